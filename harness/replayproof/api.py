@@ -1,18 +1,18 @@
 """replayproof from Python: one function for each command. Stories import `replayproof.story`."""
 
 from replayproof.apps import AppOptions
-from replayproof.audit import audit
-from replayproof.bisect import bisect
 from replayproof.catalogue import select
-from replayproof.check import check_app
-from replayproof.compare import compare
+from replayproof.commands.audit import audit
+from replayproof.commands.bisect import bisect
+from replayproof.commands.check import check_app
+from replayproof.commands.compare import compare
+from replayproof.commands.graph import draw
+from replayproof.commands.run import run
 from replayproof.errors import HarnessError, InputError, ReplayproofError
-from replayproof.fleet.merging import merge
 from replayproof.receipts import SavedRun, open_run
 from replayproof.runner import Options, Run
+from replayproof.runner.fleet.merging import merge
 from replayproof.runner.rerun import rerun
-from replayproof.running import run
-from replayproof.sketching import draw
 from replayproof.verify import verify
 
 __all__ = [

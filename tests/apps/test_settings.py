@@ -3,8 +3,8 @@ import json
 import pytest
 
 from replayproof.apps.effects import Effect, parse_effect
+from replayproof.apps.options import AppOptions, load_settings, parse_address
 from replayproof.apps.project import locate
-from replayproof.apps.settings import AppOptions, load_settings, parse_address
 from replayproof.errors import InputError
 
 

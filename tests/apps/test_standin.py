@@ -4,8 +4,8 @@ import urllib.request
 
 import pytest
 
-from replayproof.apps.replies import read_replies
-from replayproof.apps.standin import serving
+from replayproof.apps.models.replies import read_replies
+from replayproof.apps.models.standin import serving
 from replayproof.errors import InputError
 from support import ROOT, replayproof, write
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from replayproof.audit.causes import ADVICE
+from replayproof.commands.audit.causes import ADVICE
 from support import ROOT, replayproof
 
 RENAME = (

@@ -5,8 +5,8 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from replayproof.bisect.blame import Blame, blame, dependencies_first
-from replayproof.bisect.search import by_halves, one_by_one
+from replayproof.commands.bisect.blame import Blame, blame, dependencies_first
+from replayproof.commands.bisect.search import by_halves, one_by_one
 
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
-from replayproof.apps import preparing
+from replayproof.apps import loading
 from replayproof.apps.launch import running
+from replayproof.apps.options import AppOptions, load_settings
 from replayproof.apps.project import locate
-from replayproof.apps.settings import AppOptions, load_settings
-from replayproof.check.checking import check_on
-from replayproof.check.summary import problems_of
+from replayproof.commands.check.checking import check_on
+from replayproof.commands.check.summary import problems_of
 from replayproof.runner import Options, Run, Workbench, locks_for
 from replayproof.stores import parse_stores
 
@@ -43,7 +43,7 @@ def check(tmp_path_factory):
     """Checks an app of the shop. One environment and its fork servers serve them all."""
     model = locate(f"{SHOP}/sound.py:plain")
     with running(model, load_settings(model, AppOptions(variables={"SHOP_TOKEN": TOKEN}))) as app:
-        options = preparing.run_options(app, Options())
+        options = loading.run_options(app, Options())
     with Workbench(options, locks_for([], [], [], options)) as bench:
 
         def run(graph, store="sqlite", **given):

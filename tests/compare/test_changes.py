@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from receipts.made_up import ERROR, NOT_APPLICABLE, RERUN, case
-from replayproof.compare.changes import across_releases, between_releases
-from replayproof.compare.comparison import Shown, comparison_of
-from replayproof.compare.markdown import as_markdown
+from replayproof.commands.compare.changes import across_releases, between_releases
+from replayproof.commands.compare.comparison import Shown, comparison_of
+from replayproof.commands.compare.markdown import as_markdown
 from replayproof.model.manifest import EnvironmentRecord
 from replayproof.model.verdicts import judge
 

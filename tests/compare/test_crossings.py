@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from receipts.made_up import HOLDS, case
-from replayproof.compare.crossings import cross
+from replayproof.commands.compare.crossings import cross
 from replayproof.model.receipt import ProcessRecord
 from replayproof.runner import Case
 from replayproof.story import Scenario

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from receipts.made_up import SHAPE
-from replayproof.drawing import mermaid, svg, write_drawing
 from replayproof.model.receipt import Edge, GraphShape
+from replayproof.report.drawing import mermaid, svg, write_drawing
 
 MARKUP = '</text><script>alert("x")</script>"] --> `b`\n\x00\x1b[2J&amp;'
 names = st.sampled_from(["__start__", "__end__", "a", "end", "tools", "sub:review", "承認する", "x" * 90])

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from receipts.made_up import ERROR, HAZARD, HOLDS, NOT_APPLICABLE, RERUN, STORY, VIOLATED, case, save
-from replayproof.compare import compare
+from replayproof.commands.compare import compare
 from replayproof.model.manifest import Growth, Spread, StoreCost
 from replayproof.model.receipt import Edge, Event, GraphShape, ProcessRecord
 from replayproof.model.verdicts import Hazard, judge

@@ -1,6 +1,6 @@
 import pytest
 
-from replayproof.cost import measure
+from replayproof.commands.cost import measure
 from replayproof.stores import parse_stores
 from support import ROOT, replayproof, write
 from support.postgres import require_postgres

@@ -1,5 +1,5 @@
 """The user's own app, as `check` and `audit` load it: where it is, its options, and what surrounds it."""
 
-from replayproof.apps.settings import AppOptions
+from replayproof.apps.options import AppOptions
 
 __all__ = ["AppOptions"]

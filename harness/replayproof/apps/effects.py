@@ -1,9 +1,15 @@
 """Effects as the user names them, and the record of one that fired."""
 
 import dataclasses
+import json
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from replayproof.errors import InputError, suggestion
+from replayproof.story import Lab
+from replayproof.wire.values import encode
+from replayproof.wire.watching import Watch
 
 _KINDS = ("node", "tool", "call")
 _FORMS = "Write node:NAME, tool:NAME or call:module.function."
@@ -52,3 +58,20 @@ def parse_effect(text: str) -> Effect:
     if has_key and not key:
         raise InputError(f'"{text}" names no argument after "key=".')
     return Effect(f"{kind.lower()}:{target}", key or None)
+
+
+def watch(root: Path, effects: Iterable[Effect], stubs: dict[str, Any]) -> Watch:
+    return Watch({effect.name: effect.key for effect in effects}, encode(stubs))
+
+
+def firings(effects: Iterable[Effect], lab: Lab) -> list[Firing]:
+    found = []
+    for effect in lab.effect_log():
+        if any(named.covers(effect.name) for named in effects):
+            data = {name: portable(effect.details[name], lab) for name in ("arguments", "key")}
+            found.append(Firing(effect.name, **{**effect.details, **data}))
+    return found
+
+
+def portable(value: Any, lab: Lab) -> Any:
+    return json.loads(json.dumps(encode(value)).replace(json.dumps(str(lab.dir))[1:-1], "<case>"))

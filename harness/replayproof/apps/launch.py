@@ -2,34 +2,26 @@
 
 import contextlib
 import dataclasses
-import json
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from msgspec import UNSET
 
-from replayproof.apps.effects import Firing
+from replayproof.apps.effects import watch
+from replayproof.apps.models.standin import StandIn, serving
+from replayproof.apps.options import AppSettings, parse_address
 from replayproof.apps.project import Project, read_env_file
-from replayproof.apps.settings import AppSettings, parse_address
-from replayproof.apps.standin import StandIn, serving
 from replayproof.model.digests import sha256
 from replayproof.story import Lab, Process
+from replayproof.story.definition import Subject
 from replayproof.story.lab import DEFAULT_THREAD
+from replayproof.wire.confinement import Confine, ListRefusals
+from replayproof.wire.messages import STRICT_MSGPACK
+from replayproof.wire.projects import AttachApp, DescribeApp, Loaded
+from replayproof.wire.records import Operation
 from replayproof.wire.values import encode
+from replayproof.wire.watching import BeginWatching, Watch
 
 _DUMMY_KEY = "replayproof"
-
-
-@dataclasses.dataclass(frozen=True)
-class Loaded:
-    """What a worker found once it had loaded the app."""
-
-    files: list[str]
-    """The project's own, for `Project.hashes`."""
-    tools: list[str]
-    nodes: list[str]
-    variables: dict[str, str] = dataclasses.field(repr=False)
-    """Those that the app set as it was imported."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,65 +30,53 @@ class App:
     settings: AppSettings
     standin: StandIn | None = None
 
+    @property
+    def subject(self) -> Subject:
+        """Of its settings, only whether strict msgpack is on is recorded."""
+        strict = self.settings.variables.get(STRICT_MSGPACK)
+        recorded = {} if strict is None else {STRICT_MSGPACK: strict}
+        return Subject(self.project.root, self.project.target, settings=recorded)
+
     def process(
         self,
         lab: Lab,
         name: str,
         *,
         thread: str = DEFAULT_THREAD,
-        first: tuple[str, dict[str, Any]] | None = None,
-        **options: Any,
+        first: Sequence[Operation[None]] = (),
+        watching: Watch | None = None,
     ) -> Process:
-        """Its `start` and `resume` carry the app's context. `options` go to `Lab.process`.
-
-        `first` is a worker function, with its arguments, to run before any of the user's code.
-        """
+        """`first` is done inside the guard, before any of the user's code runs."""
         project, settings, given = self.project, self.settings, self.settings.options
-        surroundings = {
-            "target": project.target,
-            "cwd": str(project.working_folder()),
-            "paths": [str(path) for path in project.paths],
-            "allowed": [*settings.allowed, *([parse_address(self.standin.address)] if self.standin else [])],
-            "store_dials": lab.has("durable")
-            and not (lab.has("store:sqlite") or lab.has("store:sqlite-async")),
-            "first": first,
-            "setup": given.setup,
-            "keys": {effect.name: effect.key for effect in settings.effects},
-            "stubs": settings.stubs,
-            "configurable": given.configurable,
-        }
+        prepare = [
+            Confine(
+                cwd=str(project.working_folder()),
+                allowed=[*settings.allowed, *([parse_address(self.standin.address)] if self.standin else [])],
+                store_dials=lab.has("durable")
+                and not (lab.has("store:sqlite") or lab.has("store:sqlite-async")),
+            ),
+            *first,
+            watching or watch(project.root, settings.effects, settings.stubs),
+            project.load_request(given.setup, given.configurable),
+        ]
         process = lab.process(
-            name,
-            project.target,
-            thread=thread,
-            variables=self._variables(lab),
-            prepare=("apps.surround:prepare", surroundings),
-            **options,
+            name, project.target, thread=thread, variables=self._variables(lab), prepare=prepare
         )
         invoke_options = {} if given.context is UNSET else {"context": given.context}
         invoke_options |= {"durability": given.durability} if given.durability else {}
-        process.request("apps.surround:attach", options=invoke_options)
+        process.request(AttachApp(encode(invoke_options)))
+        process.request(BeginWatching())
         return process
 
     def describe(self, process: Process) -> Loaded:
-        return Loaded(**process.request("apps.surround:describe", root=str(self.project.root)))
+        return process.request(DescribeApp(str(self.project.root)))
 
     def refused(self, process: Process) -> list[str]:
-        """The connections that the guard refused. An app may have caught the error."""
-        return [str(address) for address in process.request("apps.surround:refused")]
+        return process.request(ListRefusals())
 
     def unanswered(self, lab: Lab) -> list[str]:
         """Why the stand-in had no reply, for each such request since the lab was last reset."""
         return self.standin.unanswered(_caller(lab)) if self.standin else []
-
-    def firings(self, lab: Lab) -> list[Firing]:
-        """The named effects, in the order in which they fired."""
-        firings = []
-        for effect in lab.effect_log():
-            if any(named.covers(effect.name) for named in self.settings.effects):
-                data = {name: portable(effect.details[name], lab) for name in ("arguments", "key")}
-                firings.append(Firing(effect.name, **{**effect.details, **data}))
-        return firings
 
     def secrets(self) -> list[str]:
         """What must reach no receipt: the variables' values, and those that the app may load for itself."""
@@ -120,11 +100,6 @@ def running(project: Project, settings: AppSettings) -> Iterator[App]:
     """Serves the scripted replies, if there are any, for as long as the block lasts."""
     with serving(list(settings.replies)) if settings.replies else contextlib.nullcontext() as standin:
         yield App(project, settings, standin)
-
-
-def portable(value: Any, lab: Lab) -> Any:
-    """Encoded for `comparing.differences`, without the case's folder, which no two runs share."""
-    return json.loads(json.dumps(encode(value)).replace(json.dumps(str(lab.dir))[1:-1], "<case>"))
 
 
 def _caller(lab: Lab) -> str:

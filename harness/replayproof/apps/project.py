@@ -16,6 +16,8 @@ from replayproof.environments.project_files import REQUIREMENTS, TOOL_LOCKS
 from replayproof.errors import InputError, suggestion
 from replayproof.model.digests import sha256
 from replayproof.textfiles import parse_json, read_bytes, read_text, read_toml
+from replayproof.wire.projects import LoadApp
+from replayproof.wire.values import encode
 
 _MARKERS = ("replayproof.toml", "langgraph.json", "pyproject.toml", *TOOL_LOCKS, *REQUIREMENTS)
 _FORMS = "Write file.py:attr, package.module:attr or langgraph.json#name."
@@ -42,6 +44,9 @@ class Project:
             if (folder / "uv.lock").is_file() and self.root in _local_packages(folder):
                 return folder / "uv.lock"
         return None
+
+    def load_request(self, setup: str | None, configurable: dict[str, Any]) -> LoadApp:
+        return LoadApp(self.target, [str(path) for path in self.paths], setup, encode(configurable))
 
     def working_folder(self) -> Path:
         """What the app's relative paths mean: the user's own folder, if that is within the project."""

@@ -9,7 +9,7 @@ import click
 from replayproof.errors import InputError
 
 if TYPE_CHECKING:
-    from replayproof.apps.settings import AppOptions
+    from replayproof.apps.options import AppOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -17,9 +17,9 @@ _OPTIONS = (
     click.option(
         "--answer",
         "answers",
-        metavar="JSON",
+        metavar="ANSWER",
         multiple=True,
-        help="What the human answers, inline or as @FILE. Repeatable.",
+        help="What the human answers: JSON, @FILE, edit:JSON, leave or call:module.function. Repeatable.",
     ),
     click.option(
         "--effect",
@@ -27,7 +27,7 @@ _OPTIONS = (
         metavar="E",
         multiple=True,
         help="What must not happen twice: node:NAME, tool:NAME or call:module.function. "
-        "Add :key=ARGUMENT if it takes an idempotency key. Repeatable.",
+        "Add :key=ARGUMENT if it takes an idempotency key, and :ungated if it needs no approval. Repeatable.",
     ),
     click.option(
         "--stub",
@@ -89,12 +89,15 @@ def given_options(
     variables: tuple[str, ...],
     input: str | None = None,
     rejections: tuple[str, ...] = (),
+    then: tuple[str, ...] = (),
+    accept: tuple[str, ...] = (),
     **others: Any,
 ) -> "AppOptions":
     """`others` are flags named like fields of `AppOptions`, such as `effects`, `envs` or `db`."""
     from msgspec import UNSET
 
-    from replayproof.apps.settings import AppOptions
+    from replayproof.apps.answers import from_flag
+    from replayproof.apps.options import AppOptions
     from replayproof.textfiles import read_json
 
     entries = {} if configurable is None else read_json(configurable, "--configurable")
@@ -105,8 +108,10 @@ def given_options(
     others = {name: list(value) if isinstance(value, tuple) else value for name, value in others.items()}
     return AppOptions(
         input=UNSET if input is None else read_json(input, "--input"),
-        answers=[read_json(answer, "--answer") for answer in answers],
-        rejections=[read_json(rejection, "--reject") for rejection in rejections],
+        answers=[from_flag(answer, "--answer") for answer in answers],
+        rejections=[from_flag(rejection, "--reject") for rejection in rejections],
+        then=[read_json(each, "--then") for each in then],
+        accept=dict.fromkeys(accept, ""),
         stubs={name: read_json(value, f"--stub {name}") if has else None for name, has, value in split_stubs},
         context=UNSET if context is None else read_json(context, "--context"),
         configurable=entries,

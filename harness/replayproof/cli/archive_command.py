@@ -26,7 +26,7 @@ def command(path: Path, out: Path | None, compress: bool, as_json: bool) -> None
 
     A run that fails verification is not packed.
     """
-    from replayproof.compare.pages import saved_objections
+    from replayproof.commands.compare.pages import saved_objections
     from replayproof.receipts import open_run
     from replayproof.receipts.archive import write_archive
     from replayproof.verify import verify

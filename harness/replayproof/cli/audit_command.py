@@ -10,7 +10,7 @@ from replayproof.cli.app_options import app_options, given_options
 from replayproof.cli.terminal import note, say
 
 if TYPE_CHECKING:
-    from replayproof.audit import Audit
+    from replayproof.commands.audit import Audit
 
 _MOST_CAUSES = 20
 
@@ -62,7 +62,7 @@ def command(
     GRAPH is file.py:attr, package.module:attr or langgraph.json#name. The scan imports it and runs
     no node; --rehearse runs your nodes, on a copy. Exits 1 if a thread is blocked.
     """
-    from replayproof.audit import audit
+    from replayproof.commands.audit import audit
     from replayproof.runner import Options
 
     how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=note)
@@ -74,7 +74,7 @@ def command(
 
 
 def _summarise(result: "Audit", *, err: bool) -> None:
-    from replayproof.audit.page import headline
+    from replayproof.commands.audit.page import headline
     from replayproof.report.wording import counted
 
     def paragraph(text: str, first: str = "  ") -> None:

@@ -11,7 +11,7 @@ from replayproof.cli import options
 from replayproof.cli.terminal import note, say, say_json
 
 if TYPE_CHECKING:
-    from replayproof.bisect import Bisection
+    from replayproof.commands.bisect import Bisection
 
 
 @click.command("bisect")
@@ -52,7 +52,7 @@ def command(
 
     Exits 0 when it has an answer, "no change" included.
     """
-    from replayproof.bisect import bisect
+    from replayproof.commands.bisect import bisect
     from replayproof.runner import Options
 
     with contextlib.redirect_stdout(sys.stderr):  # What a story prints is no part of the result.
@@ -77,7 +77,7 @@ def command(
 
 
 def _summarise(bisection: "Bisection", *, err: bool) -> None:
-    from replayproof.compare.outline import brief_lines, rows_by_scenario
+    from replayproof.commands.compare.outline import brief_lines, rows_by_scenario
 
     say(bisection.headline, err=err)
     for change in bisection.changes:

@@ -57,7 +57,7 @@ def command(
     This runs your nodes for real, many times. Their connections are refused unless you --allow
     them, but that is a guard, not a sandbox.
     """
-    from replayproof.check import check_app
+    from replayproof.commands.check import check_app
     from replayproof.runner import Options
 
     how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=note)
@@ -69,8 +69,8 @@ def command(
 
 
 def _summarise(run: "Run", *, err: bool) -> None:
-    from replayproof.check.summary import problems_of
     from replayproof.cli.summary import say_counts
+    from replayproof.commands.check.summary import problems_of
 
     manifest = run.manifest
     for problem in problems_of(run.path):

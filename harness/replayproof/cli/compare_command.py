@@ -11,7 +11,7 @@ from replayproof.cli import options
 from replayproof.cli.terminal import note, say, say_json
 
 if TYPE_CHECKING:
-    from replayproof.compare import Comparison
+    from replayproof.commands.compare import Comparison
 
 _MOST_PACKAGES = 12
 
@@ -43,8 +43,8 @@ def command(
     OLD and NEW are each an ENV (a lock file, a folder, a langgraph version, pins, `latest`, `default`)
     or a saved run. Exits 1 if anything got worse, and 3 if anything could not be compared.
     """
-    from replayproof.compare import compare
-    from replayproof.compare.pages import COMPARISON_MARKDOWN
+    from replayproof.commands.compare import compare
+    from replayproof.commands.compare.pages import COMPARISON_MARKDOWN
     from replayproof.runner import Options
 
     with contextlib.redirect_stdout(sys.stderr):  # What a story prints is no part of the result.
@@ -58,7 +58,7 @@ def command(
 
 
 def _summarise(comparison: "Comparison", *, err: bool) -> None:
-    from replayproof.compare.outline import brief_lines, headline, label, remarks, sections
+    from replayproof.commands.compare.outline import brief_lines, headline, label, remarks, sections
 
     say(f"From {label(comparison.old)} to {label(comparison.new)}", err=err)
     for package in comparison.packages[:_MOST_PACKAGES]:

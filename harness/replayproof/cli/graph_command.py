@@ -23,8 +23,8 @@ def command(graph: str, out: Path, env: str | None, as_json: bool, **how: Any) -
 
     GRAPH is file.py:attr, package.module:attr or langgraph.json#name. It is imported; no node runs.
     """
+    from replayproof.commands.graph import draw
     from replayproof.runner import Options
-    from replayproof.sketching import draw
 
     files = draw(graph, out, env=env, options=Options(progress=note, **how))
     if as_json:

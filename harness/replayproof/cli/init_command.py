@@ -10,7 +10,7 @@ from replayproof.cli.terminal import say
 @click.argument("folder", type=click.Path(path_type=Path), default="stories")
 def command(folder: Path) -> None:
     """Write a working scenario into FOLDER (default: stories) to start from."""
-    from replayproof.starter import write_starter
+    from replayproof.commands.init import write_starter
 
     files = write_starter(folder)
     for file in files:

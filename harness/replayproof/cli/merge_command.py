@@ -16,7 +16,7 @@ from replayproof.cli.terminal import say_json
 def command(shards: tuple[Path, ...], out: Path | None, fail_on: Any, as_json: bool) -> None:
     """Join all the shards of one run, as folders or zips. Exits as the whole run would have."""
     from replayproof.cli.summary import summarise
-    from replayproof.fleet.merging import merge
+    from replayproof.runner.fleet.merging import merge
 
     run = merge(*shards, out=out)
     summarise(run, err=as_json)

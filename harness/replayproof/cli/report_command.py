@@ -11,9 +11,9 @@ from replayproof.cli.terminal import note, say, say_json
 
 # By kind of run, the module whose `render` draws that command's conclusion.
 _OWN_PAGES = {
-    "compare": "replayproof.compare",
-    "bisect": "replayproof.bisect",
-    "audit": "replayproof.audit.page",
+    "compare": "replayproof.commands.compare",
+    "bisect": "replayproof.commands.bisect",
+    "audit": "replayproof.commands.audit.page",
 }
 
 

@@ -53,8 +53,8 @@ def command(
     With none, the built-in catalogue runs.
     """
     from replayproof.cli.summary import summarise
+    from replayproof.commands.run import run as run_scenarios
     from replayproof.runner import Options
-    from replayproof.running import run as run_scenarios
 
     if fail_on == "change" and len(envs) < 2 and resume is None:
         raise click.UsageError("--fail-on change needs two or more --env. For saved runs, use `compare`.")

@@ -44,6 +44,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     hazard: Hazard | None = None
     point: str | None = None
     """The kill point that the check belongs to, in a crash sweep."""
+    code: str | None = None
+    """In a check of an app, the kind of fault. Its words are in the run's check.json."""
 
 
 def judge(

@@ -22,6 +22,16 @@ class ProcessFailure(HarnessError):
     def __init__(self, message: str, detail: str = "") -> None:
         super().__init__(message)
         self.detail = detail
+        self.cause = message
+        """The message without the name of the process."""
+
+
+class OperationFailed(ProcessFailure):
+    """A worker tried what it was asked, and could not do it."""
+
+    def __init__(self, process: str, cause: str, detail: str) -> None:
+        super().__init__(f'process "{process}" failed: {cause}', detail)
+        self.cause = cause
 
 
 def describe_status(status: int) -> str:

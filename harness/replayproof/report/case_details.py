@@ -5,11 +5,11 @@ from typing import IO
 
 import msgspec
 
-from replayproof.drawing.as_svg import Figure, figure
 from replayproof.model.digests import sha256
 from replayproof.model.receipt import GraphShape
 from replayproof.model.verdicts import Finding
 from replayproof.report.cases import Case
+from replayproof.report.drawing.as_svg import Figure, figure
 from replayproof.report.overview import hazards_of
 from replayproof.report.pages import templates
 from replayproof.report.timeline import timeline

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import IO, Literal
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from replayproof.drawing.names import printable
 from replayproof.model.verdicts import Finding
 from replayproof.receipts.seal import write_sealed
 from replayproof.report.cases import Case
+from replayproof.report.drawing.names import printable
 from replayproof.report.spool import replay
 from replayproof.report.wording import check_label, clipped, wanted_and_observed
 

@@ -2,7 +2,7 @@
 
 import re
 
-from replayproof.drawing.names import printable
+from replayproof.report.drawing.names import printable
 
 # Besides markup: what would become a link, a mention, an emoji or a list, and an underscore outside a word.
 _MARKUP = re.compile(

@@ -8,9 +8,9 @@ from typing import Any
 import jinja2
 
 from replayproof import __version__
-from replayproof.drawing.names import printable
 from replayproof.receipts.seal import write_sealed
 from replayproof.report import wording
+from replayproof.report.drawing.names import printable
 
 _PIECES_AT_A_TIME = 50
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from replayproof.errors import ReplayproofError
 from replayproof.model.verdicts import Finding
-from replayproof.story import Lab
+from replayproof.story import Lab, Scenario
 from replayproof.story.journal import Journal, NotApplicable, StoryError, without_generated_ids
 from replayproof.story.setting import Setting
 from replayproof.wire.values import encode
@@ -17,9 +17,9 @@ from replayproof.wire.values import encode
 FINISHED = "the story runs to its end"
 
 
-def play(setting: Setting, parameters: Mapping[str, Any], journal: Journal) -> None:
+def play(scenario: Scenario, setting: Setting, parameters: Mapping[str, Any], journal: Journal) -> None:
     # The worker itself cannot drive a graph on a release from before `interrupt()`.
-    needs = setting.scenario.needs | ({"interrupt"} if setting.scenario.graph else set())
+    needs = scenario.needs | ({"interrupt"} if scenario.graph else set())
     if missing := sorted(needs - setting.capabilities):
         _not_applicable(journal, missing)
         return
@@ -28,14 +28,14 @@ def play(setting: Setting, parameters: Mapping[str, Any], journal: Journal) -> N
 
     def tell() -> None:
         try:
-            setting.scenario.story(lab, **parameters)
+            scenario.story(lab, **parameters)
             lab.close()
             ended.append(None)
         except BaseException as error:  # A story's sys.exit() costs its own case only.
             ended.append(error)
 
     # On a thread of its own, so that a story stuck in a loop can be left behind.
-    teller = threading.Thread(target=tell, daemon=True, name=setting.scenario.name)
+    teller = threading.Thread(target=tell, daemon=True, name=scenario.name)
     teller.start()
     while teller.is_alive():
         teller.join(min(setting.timeout, 1.0))

@@ -16,6 +16,8 @@ from replayproof.processes import Launcher, ProcessFailure
 from replayproof.runner.options import Options
 from replayproof.stores import Store
 from replayproof.story.setting import Site
+from replayproof.wire.sessions import ProbeRelease
+from replayproof.wire.stores import ProbeFactory
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 
@@ -60,9 +62,9 @@ class Venue:
         """The release's capabilities. Raises if the packages installed but cannot be imported."""
         if self._features is None:
             try:
-                found = self.build().errand("features:probe", {}, max(self._options.timeout, 60))
+                found = self.build().errand(ProbeRelease(), max(self._options.timeout, 60))
             except ProcessFailure as failure:
-                cause = str(failure).partition("failed: ")[2] or str(failure)
+                cause = failure.cause
                 raise HarnessError(f"it installs, but LangGraph cannot be imported: {cause}") from None
             self._features = frozenset(name for name, present in found.items() if present)
             self.record = replace(self.record, lacks=sorted(set(found) - self._features))
@@ -72,13 +74,11 @@ class Venue:
         if store.capabilities is None and store not in self._factories:
             site = self.build()
             with tempfile.TemporaryDirectory(dir=site.scratch) as folder:
-                factory = {"file": str(store.factory_file), "name": store.factory_name, "folder": folder}
+                probe = ProbeFactory(str(store.factory_file), str(store.factory_name), folder)
                 try:
-                    found = site.errand(
-                        "stores.factory:capabilities", factory, max(self._options.timeout, 60)
-                    )
+                    found = site.errand(probe, max(self._options.timeout, 60))
                 except ProcessFailure as failure:
-                    cause = str(failure).partition("failed: ")[2] or str(failure)
+                    cause = failure.cause
                     advice = "\nAdd its package with --with." if "ModuleNotFoundError" in cause else ""
                     raise InputError(f"--store {store.name} cannot be loaded: {cause}{advice}") from None
             self._factories[store] = frozenset(found)

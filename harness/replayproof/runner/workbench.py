@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from replayproof.environments import Lock
 from replayproof.errors import HarnessError
 from replayproof.model.manifest import EnvironmentRecord, StoreRecord
+from replayproof.model.receipt import NO_STORE
 from replayproof.runner.cases import Case
 from replayproof.runner.options import Options
 from replayproof.runner.parallel import Crew
@@ -26,6 +27,7 @@ from replayproof.runner.sources import Sources
 from replayproof.runner.venue import Venue
 from replayproof.stores import Store, StoreHost
 from replayproof.story import Lab, Scenario
+from replayproof.story.definition import Subject
 from replayproof.story.journal import Journal
 from replayproof.story.setting import Setting, Site
 
@@ -109,12 +111,12 @@ class Workbench:
                 yield from self._crew.map(self.run_prepared, batch)
 
     @contextlib.contextmanager
-    def lab(self, case: Case) -> Iterator[Lab]:
-        """A Lab for work that needs processes but writes no receipt. The case's story is not told."""
-        if unusable := self.prepare([case]):
-            raise HarnessError(f"{unusable}: {self._venues[unusable].record.error}")
+    def lab(self, subject: Subject, environment: str, store: Store | None = None) -> Iterator[Lab]:
+        """A Lab for work that needs processes but writes no receipt."""
+        if self._prepare([environment], [store] if store else [], [subject]):
+            raise HarnessError(f"{environment}: {self._venues[environment].record.error}")
         with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as folder:
-            lab = Lab(self._setting(case, Path(folder)), Journal())
+            lab = Lab(self._setting(subject, [environment], store, Path(folder)), Journal())
             try:
                 yield lab
                 lab.close()
@@ -124,21 +126,25 @@ class Workbench:
     def prepare(self, cases: Sequence[Case]) -> str | None:
         """Build what these cases of one environment, or one pair, need. Names an unusable one."""
         stores = list(dict.fromkeys(case.store for case in cases if case.store))
-        with_graphs = [case for case in cases if case.scenario.graph or case.scenario.needs]
-        for name in cases[0].environments:
+        return self._prepare(cases[0].environments, stores, [case.scenario.subject for case in cases])
+
+    def _prepare(
+        self, environments: Sequence[str], stores: Sequence[Store], subjects: Sequence[Subject]
+    ) -> str | None:
+        with_graphs = [subject for subject in subjects if subject.graph or subject.needs]
+        for name in environments:
             venue = self._keep_alive(self._venues[name])
             try:
                 if venue.record.error is None:
                     site = venue.build()
                     if with_graphs:
                         site.launcher.warm(0, site.variables)
-                        if self.options.job_count > 1 and len(cases) > 1:
-                            site.launcher.warm(1, {**site.variables, **with_graphs[0].scenario.settings})
+                        if self.options.job_count > 1 and len(subjects) > 1:
+                            site.launcher.warm(1, {**site.variables, **with_graphs[0].settings})
                         venue.features()
             except HarnessError as error:
-                venue.record = replace(
-                    venue.record, error=self._scrubber(cases[0], self.scratch).log(str(error))
-                )
+                scrub = self._scrubber(subjects[0].folder, environments, None, self.scratch)
+                venue.record = replace(venue.record, error=scrub.log(str(error)))
             if venue.record.error is not None:
                 return name
             for store in stores:
@@ -159,7 +165,13 @@ class Workbench:
         journal = Journal()
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         try:
-            play(self._setting(case, folder), case.parameters, journal)
+            setting = self._setting(case.scenario.subject, case.environments, case.store, folder)
+            play(
+                case.scenario,
+                dataclasses.replace(setting, switch_at=case.switch_at),
+                case.parameters,
+                journal,
+            )
         finally:
             shutil.rmtree(folder, ignore_errors=True)
         if case.scenario.hashes is None and (edited := self.sources.changed(journal.sources)):
@@ -172,41 +184,50 @@ class Workbench:
             self._alive.pop(0).remove()
         return venue
 
-    def _setting(self, case: Case, folder: Path) -> Setting:
-        scenario, store = case.scenario, case.store
-        venues = [self._venues[name] for name in case.environments]
+    def _setting(
+        self, subject: Subject, environments: Sequence[str], store: Store | None, folder: Path
+    ) -> Setting:
+        venues = [self._venues[name] for name in environments]
         capabilities = venues[0].store_capabilities(store) if store else frozenset()
-        if scenario.graph or scenario.needs:
+        if subject.graph or subject.needs:
             capabilities |= frozenset.intersection(*(venue.features() for venue in venues))
         lease = None
         if store:
             known = dataclasses.replace(store, capabilities=venues[0].store_capabilities(store))
-            lease = functools.partial(self.host.lease, known, needs=scenario.needs)
+            lease = functools.partial(self.host.lease, known, needs=subject.needs)
         sites = tuple(venue.build() for venue in venues)
-        timeout = self.options.timeout
-        return Setting(scenario, folder, sites, case.switch_at, case.store_name, capabilities, lease, timeout)
+        name = store.name if store else NO_STORE
+        return Setting(subject, folder, sites, None, name, capabilities, lease, self.options.timeout)
 
     def _evidence(self, case: Case, journal: Journal, folder: Path) -> Evidence:
         records = [self._venues[name].record for name in case.environments]
         sources = self.sources.of(case.scenario, case.store, journal.sources)
-        scrub = self._scrubber(case, folder)
+        scrub = self._scrubber(case.scenario.folder, case.environments, case.store, folder)
         return evidence(case, journal, records, sources, scrub, keep_output=self.options.keep_output)
 
     def report_unusable(self, name: str, planned: int) -> Evidence:
-        description = "The environment builds from its lock, and LangGraph can be imported in it."
-        scenario = Scenario(UNUSABLE, print, description, self.scratch, "environment", hashes={})
+        def environment_is_usable(lab: Lab) -> None:
+            """The environment builds from its lock, and LangGraph can be imported in it."""
+            raise HarnessError(self._venues[name].record.error or "")
+
+        story = environment_is_usable
+        scenario = Scenario(UNUSABLE, story, str(story.__doc__), self.scratch, "environment", hashes={})
         journal = Journal()
-        failed(journal, self._venues[name].record.error or "")
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            nowhere = Setting(scenario.subject, Path(folder), (), None, NO_STORE, frozenset(), None, 60)
+            play(scenario, nowhere, {}, journal)
         return dataclasses.replace(
             self._evidence(Case(scenario, (name,), None), journal, self.scratch), stands_for=planned
         )
 
-    def _scrubber(self, case: Case, folder: Path) -> Scrubber:
+    def _scrubber(
+        self, story_folder: Path, environments: Sequence[str], store: Store | None, folder: Path
+    ) -> Scrubber:
         places = {Path(os.path.expanduser("~")): "~", folder: "<dir>", self.scratch: "<scratch>"}
-        if case.store and case.store.factory_file:
-            places[case.store.factory_file.parent] = "<store>"
-        places.setdefault(case.scenario.folder, "<story>")
-        for name in case.environments:
+        if store and store.factory_file:
+            places[store.factory_file.parent] = "<store>"
+        places.setdefault(story_folder, "<story>")
+        for name in environments:
             places |= self._venues[name].places
         secrets = [*self.options.variables.values(), *self.options.secrets]
-        return Scrubber(places, secrets + (case.store.secrets if case.store else []))
+        return Scrubber(places, secrets + (store.secrets if store else []))

@@ -12,12 +12,13 @@ from typing import Any
 from replayproof.errors import HarnessError, InputError
 from replayproof.stores.cluster import Cluster
 from replayproof.stores.naming import Store
+from replayproof.wire.records import Operation
+from replayproof.wire.stores import DropSchemas, ProbeServer
 
 SQLITE_FILE = "checkpoints.sqlite"
-_DROP_SCHEMAS = "stores.postgres:drop_schemas"
 
-Errand = Callable[[str, dict[str, Any]], Any]
-"""Runs a worker function. The controller has no database driver of its own."""
+Errand = Callable[[Operation[Any]], Any]
+"""Has a worker do it. The controller has no database driver of its own."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,8 @@ class Lease:
     """What `worker.stores` needs to open it."""
     restart: Callable[[], None] | None = None
     """Restarts the server, if the case has one to itself."""
-    release_op: str | None = None
-    """A worker function, given `spec`, that removes what the case left in a server."""
+    release: Operation[None] | None = None
+    """Removes what the case left in a server."""
 
 
 class StoreHost:
@@ -47,7 +48,7 @@ class StoreHost:
             self._shared_cluster()
         elif store.url and errand:
             spec = {**_address(store.url), "schema": self._run}
-            if problem := errand("stores.postgres:problem_with", {"spec": spec}):
+            if problem := errand(ProbeServer(spec)):
                 raise InputError(f"--store postgresql://... cannot be used: {problem}")
             self._users_server = errand, spec
 
@@ -63,7 +64,8 @@ class StoreHost:
             return
         spec["schema"] = self._new_schema()
         if store.url:
-            yield Lease(spec | _address(store.url), release_op=_DROP_SCHEMAS)
+            spec |= _address(store.url)
+            yield Lease(spec, release=DropSchemas(spec))
         elif "restartable" in needs:
             with Cluster(flushes=True) as own:
                 with self._lock:  # So that it goes with the run even if its story is stuck.
@@ -77,7 +79,7 @@ class StoreHost:
         if self._users_server:
             (errand, spec), self._users_server = self._users_server, None
             try:
-                errand(_DROP_SCHEMAS, {"spec": spec})
+                errand(DropSchemas(spec))
             except HarnessError as error:
                 raise HarnessError(
                     f"Schemas named {self._run}_* may be left on the server: {error}"

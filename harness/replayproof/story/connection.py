@@ -2,13 +2,13 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, cast
 
-from replayproof.processes import Child, ProcessFailure
+from replayproof.processes import Child, OperationFailed, ProcessFailure
 from replayproof.processes.child import describe_status
 from replayproof.story.journal import Journal, NotApplicable
-from replayproof.wire.values import decode, encode
+from replayproof.wire.records import Operation, Reply
 
 _KEPT_OUTPUT = 4000
 
@@ -24,22 +24,26 @@ class Connection:
         self.points: list[str] = []
         """Those passed by the latest request."""
 
+    def request(self, operation: Operation[Reply]) -> Reply:
+        """For the harness's own work, which is not ordered and has no business raising."""
+        answer = self.ask(operation)
+        if raised := answer.get("raised"):
+            raise OperationFailed(self.name, f"{raised['type']}: {raised['message']}", raised["trace"])
+        return cast(Reply, answer["reply"])
+
     def ask(
-        self,
-        op: str,
-        arguments: dict[str, Any],
-        *,
-        order: str = "free",
-        holds: list[str] | None = None,
-        on_item: Callable[[Any], None] | None = None,
+        self, operation: Operation[Any], *, order: str = "free", holds: list[str] | None = None
     ) -> dict[str, Any]:
         """Returns a `reply`, `raised` or `held` message."""
         self.points = []
-        request = {"op": op, "arguments": encode(arguments), "order": order, "holds": holds or []}
-        return self._exchange(request, on_item)
+        return self._exchange({"op": operation, "order": order, "holds": holds or []})
 
     def release(self, holds: list[str]) -> dict[str, Any]:
-        return self._exchange({"holds": holds}, None)
+        return self._exchange({"holds": holds})
+
+    def listen(self) -> dict[str, Any]:
+        """The next answer of a request that has given one already."""
+        return self._exchange(None)
 
     def wait_for_exit(self) -> int:
         with self._waiting():
@@ -56,9 +60,10 @@ class Connection:
             kept = output if len(output) <= _KEPT_OUTPUT else output[-_KEPT_OUTPUT:].partition("\n")[2]
             self.journal.ended(self.index, how or describe_status(self.child.end()), kept)
 
-    def _exchange(self, request: dict[str, Any], on_item: Callable[[Any], None] | None) -> dict[str, Any]:
+    def _exchange(self, request: dict[str, Any] | None) -> dict[str, Any]:
         with self._waiting():
-            self.child.send(request, self.timeout)
+            if request is not None:
+                self.child.send(request, self.timeout)
             deadline = time.monotonic() + self.timeout
             while True:
                 message = self.child.receive(deadline)
@@ -66,18 +71,11 @@ class Connection:
                     for point in message["points"]:
                         self.points.append(point["point"])
                         self.journal.passed(self.index, point)
-                elif "item" in message and on_item:
-                    on_item(decode(message["item"]))
-                    deadline = time.monotonic() + self.timeout
                 elif "failed" in message:
-                    raise ProcessFailure(
-                        f"failed: {message['failed']['summary']}", message["failed"]["trace"]
-                    )
+                    raise OperationFailed(self.name, message["failed"]["summary"], message["failed"]["trace"])
                 elif "lacks" in message:
                     raise NotApplicable(message["lacks"])
-                elif "reply" in message:
-                    return {"reply": decode(message["reply"])}
-                elif "raised" in message or "held" in message:
+                elif message.keys() & {"reply", "raised", "held"}:
                     return message
                 else:
                     raise ProcessFailure("sent a message that the harness did not ask for")
@@ -89,7 +87,9 @@ class Connection:
             yield
         except ProcessFailure as failure:
             self.end()
-            named = ProcessFailure(f'process "{self.name}" {failure}', failure.detail)
+            named = failure
+            if not isinstance(failure, OperationFailed):
+                named = ProcessFailure(f'process "{self.name}" {failure}', failure.detail)
             self.journal.failure = self.journal.failure or str(named)
             raise named from None
         finally:

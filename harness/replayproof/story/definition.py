@@ -13,6 +13,16 @@ Story = Callable[..., None]
 
 
 @dataclass(frozen=True)
+class Subject:
+    """What the processes of a lab load, and with which settings."""
+
+    folder: Path
+    graph: str | None = None
+    needs: frozenset[str] = frozenset()
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Scenario:
     name: str
     story: Story
@@ -33,6 +43,10 @@ class Scenario:
     optional: bool = False
     hashes: Mapping[str, str] | None = None
     """Recorded in place of sources that must not be copied, such as a user's project."""
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.folder, self.graph, self.needs, self.settings)
 
 
 def scenario(

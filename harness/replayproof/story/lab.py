@@ -19,6 +19,8 @@ from replayproof.story.journal import Journal, NotApplicable, StoryError
 from replayproof.story.observations import Effect, ScriptResult
 from replayproof.story.process import Process
 from replayproof.story.setting import Setting
+from replayproof.wire.records import Operation
+from replayproof.wire.sessions import OpenSession
 from replayproof.wire.values import same
 
 DEFAULT_THREAD = "thread-1"
@@ -63,37 +65,37 @@ class Lab:
         store_options: Mapping[str, Any] | None = None,
         variables: Mapping[str, str] | None = None,
         paths: Sequence[Path] = (),
-        prepare: tuple[str, dict[str, Any]] | None = None,
+        prepare: Sequence[Operation[None]] = (),
     ) -> Process:
         """Start a new OS process with the scenario's graph, or another `file.py:attr`, on the case's store.
 
         `store_options` are `cross_thread=True` for LangGraph's cross-thread store and, on SQLite, `path`.
-        `paths` go on `sys.path`. `prepare` is a worker function of the harness to run before the import.
+        `paths` go on `sys.path`. `prepare` is the harness's own work, done before the import.
         """
         setting, position = self._setting, self._next_position()
-        site, target = setting.site(position), self._graph_target(graph or setting.scenario.graph)
-        chosen = {**site.variables, **setting.scenario.settings, **(variables or {})}
-        opening = {
-            "folder": str(self.dir),
-            "thread": thread,
-            "graph": target,
-            "store": self._store_spec(store_options or {}),
-            "paths": [str(path) for path in paths],
-            "prepare": prepare,
-            "draw": self._journal.shape is None and target is not None and target not in site.shapes,
-        }
+        site, target = setting.site(position), self._graph_target(graph or setting.subject.graph)
+        chosen = {**site.variables, **setting.subject.settings, **(variables or {})}
+        opening = OpenSession(
+            folder=str(self.dir),
+            thread=thread,
+            graph=target,
+            store=self._store_spec(store_options or {}),
+            paths=[str(path) for path in paths],
+            prepare=list(prepare),
+            draw=self._journal.shape is None and target is not None and target not in site.shapes,
+        )
         for cold in (False, True):
             self._journal.idle_since, began = None, self._journal.now_ms()
             child = site.launcher.worker(position, cwd or self.dir, chosen, cold=cold)
             connection = self._connect(name, child, position, began)
-            reply = connection.ask("opening:open_session", opening)["reply"]
-            if not reply.get("needs_cold_start"):
+            reply = connection.request(opening)
+            if not reply.needs_cold_start:
                 break
             connection.end()
             self._journal.processes.pop()
-        self._journal.strict_msgpack = self._journal.strict_msgpack or reply.get("strict")
-        if target and opening["draw"]:
-            site.shapes[target] = msgspec.convert(reply["shape"], GraphShape | None)
+        self._journal.strict_msgpack = self._journal.strict_msgpack or reply.strict
+        if target and opening.draw:
+            site.shapes[target] = msgspec.convert(reply.shape, GraphShape | None)
         self._journal.shape = self._journal.shape or site.shapes.get(target or "")
         self._processes.append(Process(connection))
         return self._processes[-1]
@@ -114,7 +116,7 @@ class Lab:
         command = [str(self._source(file)), *map(str, arguments)]
         site, began = setting.site(position), self._journal.now_ms()
         child = site.launcher.script(
-            position, command, cwd or self.dir, {**site.variables, **setting.scenario.settings}
+            position, command, cwd or self.dir, {**site.variables, **setting.subject.settings}
         )
         connection = self._connect(Path(file).name, child, position, began)
         self._journal.event(connection.index, "request", " ".join([Path(file).name, *command[1:]]))
@@ -193,8 +195,8 @@ class Lab:
             self._connections.pop().end("killed")
         lease, self._lease = self._lease, None
         with self._storage:
-            if lease and lease.release_op:
-                self._setting.sites[0].errand(lease.release_op, {"spec": lease.spec}, self._setting.timeout)
+            if lease and lease.release:
+                self._setting.sites[0].errand(lease.release, self._setting.timeout)
         shutil.rmtree(self.dir, ignore_errors=True)
 
     def _begin_round(self) -> None:
@@ -227,9 +229,9 @@ class Lab:
         return f"{self._source(module)}:{attribute}" if module.endswith(".py") else graph
 
     def _source(self, file: str | Path) -> Path:
-        path = Path(os.path.normpath(self._setting.scenario.folder / file))
+        path = Path(os.path.normpath(self._setting.subject.folder / file))
         if not path.is_file():
-            self._journal.missing_files.append(os.path.relpath(path, self._setting.scenario.folder))
+            self._journal.missing_files.append(os.path.relpath(path, self._setting.subject.folder))
             raise StoryError(f"there is no file {file} beside the story")
         if not path.is_relative_to(self._setting.folder):  # What the story wrote, a rerun writes again.
             self._journal.sources.add(path)

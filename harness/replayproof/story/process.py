@@ -1,6 +1,6 @@
 """A worker process as a story sees it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Any, Literal, Self, TypedDict, Unpack
@@ -10,6 +10,10 @@ from replayproof.processes import ProcessFailure
 from replayproof.story.connection import Connection
 from replayproof.story.journal import StoryError
 from replayproof.story.observations import Checkpoint, Interrupt, Raised, State
+from replayproof.wire.records import Operation, Reply
+from replayproof.wire.sessions import CloseSession
+from replayproof.wire.steps import CallFunction, GetHistory, GetState, Invoke, Returned, UpdateState
+from replayproof.wire.values import decode, encode
 
 Order = Literal["eager", "lag", "free"]
 Holds = str | Sequence[str] | None
@@ -65,7 +69,8 @@ class Outcome:
 
 class Process:
     def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+        self.connection = connection
+        """For the harness's own commands, not for stories."""
         self._journal = connection.journal
         self._held: tuple[str, bool] | None = None
         self.name = connection.name
@@ -91,16 +96,17 @@ class Process:
         subgraphs: bool = False,
         may_raise: bool = False,
     ) -> State:
-        arguments = {"where": {"thread": thread, "checkpoint": checkpoint}, "subgraphs": subgraphs}
-        answer = self._ask("state", "steps:state", arguments)
+        answer = self._ask("state", GetState(encode(thread), encode(checkpoint), subgraphs))
         if error := self._raised("state", answer, may_raise):
             return State({}, [], [], error=error)
-        return State.from_reply(answer["reply"])
+        return State.from_reply(decode(answer["reply"].value))
 
     def history(self, *, thread: str | None = None) -> list[State]:
         """Newest first."""
-        answer = self._ask("history", "steps:history", {"where": {"thread": thread, "checkpoint": None}})
-        return [] if self._raised("history", answer, False) else list(map(State.from_reply, answer["reply"]))
+        answer = self._ask("history", GetHistory(encode(thread)))
+        if self._raised("history", answer, False):
+            return []
+        return list(map(State.from_reply, decode(answer["reply"].value)))
 
     def update(
         self,
@@ -113,25 +119,16 @@ class Process:
         **options: Unpack[StepOptions],
     ) -> Outcome:
         """`update_state`. The outcome's value is the new checkpoint."""
-        arguments = {
-            "values": values,
-            "as_node": as_node,
-            "where": {"thread": thread, "checkpoint": checkpoint},
-        }
-        return self._step("update", "steps:update", arguments, options)
+        operation = UpdateState(encode(values), as_node, encode(thread), encode(checkpoint))
+        return self._step("update", operation, options)
 
     def call(self, function: str, /, *arguments: Any, **options: Unpack[StepOptions]) -> Outcome:
         """Run `function(session, *arguments)` of the graph file."""
-        return self._step(function, "steps:call", {"name": function, "arguments": list(arguments)}, options)
+        return self._step(function, CallFunction(function, encode(list(arguments))), options)
 
-    def request(self, op: str, /, *, on_item: Callable[[Any], None] | None = None, **arguments: Any) -> Any:
-        """Run one of the harness's own worker functions, `module:function`, unordered. Not for stories."""
-        answer = self._ask(op.partition(":")[2], op, arguments, on_item=on_item)
-        if "raised" in answer:
-            raised = answer["raised"]
-            summary = f'process "{self.name}" failed: {raised["type"]}: {raised["message"]}'
-            raise ProcessFailure(summary, raised["trace"])
-        return answer["reply"]
+    def request(self, operation: Operation[Reply], /) -> Reply:
+        """Run one of the harness's own operations, unordered. Not for stories."""
+        return self.connection.request(operation)
 
     def release(self, *, hold_at: Holds = None) -> Outcome:
         if self._held is None:
@@ -140,24 +137,24 @@ class Process:
         self._journal.schedule.append(
             f"{self.name}: release" + (f" until {' or '.join(holds)}" if holds else "")
         )
-        self._journal.event(self._connection.index, "release", label)
-        return self._outcome(label, self._connection.release(holds), holds, may_raise)
+        self._journal.event(self.connection.index, "release", label)
+        return self._outcome(label, self.connection.release(holds), holds, may_raise)
 
     def kill(self) -> None:
         """SIGKILL, with no chance to flush or close anything."""
-        if self._connection.alive:
+        if self.connection.alive:
             self._journal.schedule.append(f"{self.name}: kill")
-            self._journal.event(self._connection.index, "kill", "SIGKILL")
+            self._journal.event(self.connection.index, "kill", "SIGKILL")
             self._held = None
-            self._connection.end("killed")
+            self.connection.end("killed")
 
     def close(self) -> None:
         """Close the store and exit cleanly. A process that still stands at a hold is killed."""
         if self._held:
             self.kill()
-        if self._connection.alive:
-            self._raised("closing the store", self._connection.ask("opening:close", {}), False)
-            if status := self._connection.wait_for_exit():
+        if self.connection.alive:
+            self._raised("closing the store", self.connection.ask(CloseSession()), False)
+            if status := self.connection.wait_for_exit():
                 raise ProcessFailure(f'process "{self.name}" did not exit cleanly: status {status}')
 
     def __enter__(self) -> Self:
@@ -169,17 +166,17 @@ class Process:
         if kind is None:
             self.close()
         else:
-            self._connection.end("killed")
+            self.connection.end("killed")
 
     def _invoke(self, label: str, value: Any, options: RunOptions) -> Outcome:
         passed: dict[str, Any] = {name: each for name, each in options.items() if each is not None}
         step: Any = {name: passed.pop(name) for name in StepOptions.__annotations__ if name in passed}
         _refuse_unknown(options, RunOptions)
-        where = {"thread": passed.pop("thread", None), "checkpoint": passed.pop("checkpoint", None)}
-        arguments = {"value": value, "resume": label == "resume", "where": where, "options": passed}
-        return self._step(label, "steps:invoke", arguments, step)
+        thread, checkpoint = (encode(passed.pop(name, None)) for name in ("thread", "checkpoint"))
+        operation = Invoke(encode(value), label == "resume", thread, checkpoint, encode(passed))
+        return self._step(label, operation, step)
 
-    def _step(self, label: str, op: str, arguments: dict[str, Any], options: StepOptions) -> Outcome:
+    def _step(self, label: str, operation: Operation[Returned], options: StepOptions) -> Outcome:
         _refuse_unknown(options, StepOptions)
         holds, order = _holds(options.get("hold_at")), options.get("order", "eager")
         if order not in ("eager", "lag", "free"):
@@ -187,36 +184,36 @@ class Process:
         if holds or order != "eager":
             until = f", until {' or '.join(holds)}" if holds else ""
             self._journal.schedule.append(f"{self.name}: {label}, {order}{until}")
-        answer = self._ask(label, op, arguments, order=order, holds=holds)
+        answer = self._ask(label, operation, order=order, holds=holds)
         return self._outcome(label, answer, holds, options.get("may_raise", False))
 
-    def _ask(self, label: str, op: str, arguments: dict[str, Any], **how: Any) -> dict[str, Any]:
-        if not self._connection.alive:
+    def _ask(self, label: str, operation: Operation[Returned], **how: Any) -> dict[str, Any]:
+        if not self.connection.alive:
             raise StoryError(f'process "{self.name}" has ended; start another with lab.process()')
         if self._held:
             raise StoryError(f'process "{self.name}" stands at a hold; release or kill it first')
-        self._journal.event(self._connection.index, "request", label)
-        return self._connection.ask(op, arguments, **how)
+        self._journal.event(self.connection.index, "request", label)
+        return self.connection.ask(operation, **how)
 
     def _outcome(self, label: str, answer: dict[str, Any], holds: list[str], may_raise: bool) -> Outcome:
-        points = list(self._connection.points)
+        points = list(self.connection.points)
         if "held" in answer:
             self._held = (label, may_raise)
-            self._journal.event(self._connection.index, "hold", answer["held"])
+            self._journal.event(self.connection.index, "hold", answer["held"])
             return Outcome(self, points, held_at=answer["held"])
         error = self._raised(label, answer, may_raise)
         if holds:
             wanted = " or ".join(holds)
             self._journal.add(judge(f"{self.name}: reaches {wanted}", {"passed only": points}, wanted))
-        reply = answer.get("reply", {})
-        interrupts = [Interrupt(**each) for each in reply.get("interrupts", ())]
-        return Outcome(self, points, reply.get("value"), interrupts, error)
+        reply: Returned = answer.get("reply", Returned(None))
+        interrupts = [Interrupt(**each) for each in decode(reply.interrupts)]
+        return Outcome(self, points, decode(reply.value), interrupts, error)
 
     def _raised(self, label: str, answer: dict[str, Any], may_raise: bool) -> Raised | None:
         if "raised" not in answer:
             return None
         raised = Raised(answer["raised"]["type"], answer["raised"]["message"])
-        self._journal.event(self._connection.index, "raised", raised.type)
+        self._journal.event(self.connection.index, "raised", raised.type)
         if not may_raise:
             self._journal.unexpected(self.name, label, raised)
             self._journal.traces.append(answer["raised"]["trace"])

@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from replayproof.model.receipt import GraphShape
 from replayproof.processes import Launcher
 from replayproof.stores import Lease
 from replayproof.story.connection import Connection
-from replayproof.story.definition import Scenario
+from replayproof.story.definition import Subject
 from replayproof.story.journal import Journal
+from replayproof.wire.records import Operation, Reply
 
 
 @dataclass(frozen=True)
@@ -26,21 +26,22 @@ class Site:
     variables: Mapping[str, str]
     """The user's own, passed on and never recorded."""
 
-    def errand(self, op: str, arguments: dict[str, Any], timeout: float) -> Any:
-        """Run one worker function in a process that belongs to no case."""
+    def errand(self, operation: Operation[Reply], timeout: float) -> Reply:
+        """Run one operation in a process that belongs to no case."""
+        name = type(operation).__name__
         child = self.launcher.errand(self.variables)
         journal = Journal()
-        index = journal.started(op, child.pid, self.name, child.launch, 0, 0)
-        connection = Connection(op.partition(":")[2], child, index, journal, timeout)
+        index = journal.started(name, child.pid, self.name, child.launch, 0, 0)
+        connection = Connection(name, child, index, journal, timeout)
         try:
-            return connection.ask(op, arguments)["reply"]
+            return connection.request(operation)
         finally:
             connection.end()
 
 
 @dataclass(frozen=True)
 class Setting:
-    scenario: Scenario
+    subject: Subject
     folder: Path
     sites: tuple[Site, ...]
     switch_at: int | None

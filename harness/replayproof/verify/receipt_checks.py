@@ -47,7 +47,7 @@ def _verdicts(receipt: Receipt) -> Iterator[str]:
             if as_wanted != (finding.verdict == "holds"):
                 seen = "what was wanted" if as_wanted else "another value than was wanted"
                 yield f'the check "{finding.check}" says "{finding.verdict}", but observed {seen}'
-            elif finding.verdict == "hazard" and finding.hazard is None:
+            elif finding.verdict == "hazard" and finding.hazard is None and finding.code is None:
                 yield f'the check "{finding.check}" says "hazard", but gives no cause'
 
 

@@ -1,9 +1,9 @@
 """One JSON object a line, over the socket between the controller and a worker.
 
-The controller sends `{"op": "module:function", "arguments": ...}`. The worker sends any number of
-`points` and `item` messages, then one of:
+The controller sends `{"op": OPERATION, "order": ..., "holds": [...]}`. The worker sends any number
+of `points` messages, then one of:
 
-    reply    what the function returned
+    reply    what the operation replies
     raised   LangGraph or the saver raised: an observation
     lacks    the release has no such capability
     failed   the harness or the story is at fault
@@ -15,6 +15,8 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from replayproof.wire.records import flattened, revived
+
 MAX_MESSAGE_BYTES = 64 * 2**20
 
 STRICT_MSGPACK = "LANGGRAPH_STRICT_MSGPACK"
@@ -25,11 +27,11 @@ IMPORT_TIME_PREFIXES = ("LANGGRAPH_", "LANGCHAIN_", "LANGSMITH_", "PYTHON", PREL
 
 
 def pack(message: dict[str, Any]) -> bytes:
-    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
+    return json.dumps(message, separators=(",", ":"), default=flattened).encode() + b"\n"
 
 
 def unpack(line: bytes | bytearray) -> dict[str, Any]:
-    message = json.loads(line)
+    message = json.loads(line, object_hook=revived)
     if not isinstance(message, dict):
         raise ValueError("a message must be a JSON object")
     return message

@@ -8,6 +8,8 @@ import importlib.util
 import inspect
 from typing import Any, NamedTuple
 
+from replayproof.wire.sessions import ProbeRelease
+from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
 
@@ -53,8 +55,8 @@ def has(capability: str) -> bool:
     return any(map(_shows, {**FEATURES, **_SPELLINGS}[capability]))
 
 
-def probe(session: Session) -> dict[str, bool]:
-    """Raises if the set installed but cannot be imported."""
+@serves(ProbeRelease)
+def probe(session: Session, request: ProbeRelease) -> dict[str, bool]:
     importlib.import_module("langgraph.graph")
     if _exists("langgraph.prebuilt"):
         importlib.import_module("langgraph.prebuilt")

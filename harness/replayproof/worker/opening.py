@@ -5,43 +5,37 @@ from __future__ import annotations
 import os
 import sys
 from pathlib import Path
-from typing import Any
 
 from replayproof.wire.messages import IMPORT_TIME_PREFIXES, STRICT_MSGPACK
+from replayproof.wire.sessions import CloseSession, Draw, Drawing, Opened, OpenSession
 from replayproof.worker import loading, saver_watch, stores
 from replayproof.worker.endings import observing
-from replayproof.worker.serve import operation
+from replayproof.worker.handlers import perform, serves
 from replayproof.worker.session import Session
 
 
-def open_session(
-    session: Session,
-    *,
-    folder: str,
-    thread: str,
-    graph: str | None,
-    store: dict[str, Any] | None,
-    paths: list[str],
-    prepare: tuple[str, dict[str, Any]] | None,
-    draw: bool,
-) -> dict[str, Any]:
-    session.dir, session.thread = Path(folder), thread
+@serves(OpenSession)
+def open_session(session: Session, request: OpenSession) -> Opened:
+    graph, store = request.graph, request.store
+    session.dir, session.thread = Path(request.folder), request.thread
     session.is_async = bool(store and store["async"])
-    sys.path[:0] = paths
+    sys.path[:0] = request.paths
     warm, settings = "langgraph" in sys.modules, _import_time_settings()
-    if prepare:
-        session.settled(operation(prepare[0])(session, **prepare[1]))
+    for operation in request.prepare:
+        perform(session, operation)
     target, _, name = (graph or "").rpartition(":")
     if graph:
         session.module = loading.import_target(target)
     if warm and _import_time_settings() != settings:
         # The fork server imported LangGraph before the file set these, so they would go unread.
-        return {"needs_cold_start": True}
+        return Opened(needs_cold_start=True)
     if store:
+        session.opening_store = True
         stores.open_storage(session, store)
+        session.opening_store = False
         saver_watch.watch(session.saver, is_async=session.is_async)
     if not graph:
-        return {}
+        return Opened()
 
     from replayproof.worker.node_watch import NodeWatch
 
@@ -50,10 +44,11 @@ def open_session(
     if store:
         session.graph = loading.with_storage(session.graph, session)
     strict = os.environ.get(STRICT_MSGPACK, "").lower() in ("1", "true", "yes")
-    return {"strict": strict, "shape": _shape_if_drawable(session) if draw else None}
+    return Opened(strict=strict, shape=_shape_if_drawable(session) if request.draw else None)
 
 
-def shape(session: Session) -> dict[str, Any]:
+@serves(Draw)
+def shape(session: Session, request: Draw) -> Drawing:
     # LangGraph draws by a dry run, which must not reach the saver.
     drawn = session.graph.copy(update={"checkpointer": None}).get_graph(xray=True)
     edges = [
@@ -68,14 +63,15 @@ def shape(session: Session) -> dict[str, Any]:
     return {"nodes": list(drawn.nodes), "edges": edges}
 
 
-def close(session: Session) -> None:
+@serves(CloseSession)
+def close(session: Session, request: CloseSession) -> None:
     with observing():
         session.close()
 
 
-def _shape_if_drawable(session: Session) -> dict[str, Any] | None:
+def _shape_if_drawable(session: Session) -> Drawing | None:
     try:
-        return shape(session)
+        return shape(session, Draw())
     except Exception:  # The dry run can fail on a sound graph, and a picture is no finding.
         return None
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
 import traceback
 from typing import Any
 
-from replayproof.wire.values import decode, encode
+from replayproof.wire.sessions import CloseSession
 from replayproof.worker import activity
 from replayproof.worker.channel import Channel
 from replayproof.worker.endings import Lacks, Observed, Refused
+from replayproof.worker.handlers import perform
 from replayproof.worker.points import Announcer
 from replayproof.worker.session import Session
 
@@ -28,19 +28,13 @@ def serve(descriptor: int) -> None:
             answer = _answer(session, request)
             announcer.begin("free", ())
         announcer.send(answer)
-        if request["op"] == "opening:close":
+        if isinstance(request["op"], CloseSession):
             return
-
-
-def operation(name: str) -> Any:
-    module, _, function = name.partition(":")
-    return getattr(importlib.import_module(f"replayproof.worker.{module}"), function)
 
 
 def _answer(session: Session, request: dict[str, Any]) -> dict[str, Any]:
     try:
-        result = operation(request["op"])(session, **decode(request["arguments"]))
-        return {"reply": encode(session.settled(result))}
+        return {"reply": perform(session, request["op"])}
     except Observed as observed:
         error = observed.__cause__
         trace = "".join(traceback.format_exception(error))

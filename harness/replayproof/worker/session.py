@@ -10,7 +10,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
-from replayproof.wire.values import encode
 from replayproof.worker import activity
 from replayproof.worker.points import announcer
 
@@ -30,6 +29,7 @@ class Session:
     store: Any = None
     """The cross-thread store, if the process asked for one."""
     is_async = False
+    opening_store = False
 
     def __init__(self) -> None:
         self.callbacks: list[Any] = []
@@ -73,10 +73,6 @@ class Session:
         entered = self.wait_for(manager.__aenter__())
         self._resources.callback(lambda: self.wait_for(manager.__aexit__(None, None, None)))
         return entered
-
-    def emit(self, item: Any) -> None:
-        """Send part of a long answer ahead of the reply."""
-        announcer().send({"item": encode(item)})
 
     def close(self) -> None:
         self._resources.close()

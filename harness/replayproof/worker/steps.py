@@ -6,61 +6,70 @@ import inspect
 import traceback
 from typing import Any
 
+from replayproof.wire.steps import CallFunction, GetHistory, GetState, Invoke, Returned, UpdateState
+from replayproof.wire.values import decode, encode
 from replayproof.worker import features, loading
 from replayproof.worker.endings import Lacks, Observed, observing
+from replayproof.worker.handlers import serves
 from replayproof.worker.points import inside_saver
 from replayproof.worker.session import Session
 
 
-def invoke(
-    session: Session, *, value: Any, resume: bool, where: dict[str, Any], options: dict[str, Any]
-) -> dict[str, Any]:
+@serves(Invoke)
+def invoke(session: Session, request: Invoke) -> Returned:
     from langgraph.types import Command
 
-    options = {**session.invoke_options, **options}
-    config = _config(session, where)
+    value, options = decode(request.value), {**session.invoke_options, **decode(request.options)}
+    config = _config(session, request)
     extra = options.pop("config", {})
     config = {**config, **extra, "configurable": {**config["configurable"], **extra.get("configurable", {})}}
-    options = _as_this_release_spells_them(options)
+    options = as_this_release_spells_them(options)
     with observing():
         result = session.call(
-            session.graph, "invoke", Command(resume=value) if resume else value, config, **options
+            session.graph, "invoke", Command(resume=value) if request.resume else value, config, **options
         )
     interrupts = result.pop("__interrupt__", ()) if isinstance(result, dict) else ()
     if not features.has("interrupts-in-result") and session.saver is not None:
-        interrupts = _stored_interrupts(session, where["thread"])
-    return {"value": _plain(result), "interrupts": [_interrupt(each) for each in interrupts]}
+        interrupts = _stored_interrupts(session, decode(request.thread))
+    return Returned(encode(plain(result)), [encode(_interrupt(each)) for each in interrupts])
 
 
-def state(session: Session, *, where: dict[str, Any], subgraphs: bool) -> dict[str, Any]:
+@serves(GetState)
+def state(session: Session, request: GetState) -> Returned:
     with observing():
-        snapshot = session.call(session.graph, "get_state", _config(session, where), subgraphs=subgraphs)
-    return _snapshot(snapshot)
+        config = _config(session, request)
+        snapshot = session.call(session.graph, "get_state", config, subgraphs=request.subgraphs)
+    return Returned(encode(_snapshot(snapshot)))
 
 
-def history(session: Session, *, where: dict[str, Any]) -> list[dict[str, Any]]:
+@serves(GetHistory)
+def history(session: Session, request: GetHistory) -> Returned:
     with observing():
-        snapshots = session.call(session.graph, "get_state_history", _config(session, where))
-    return list(map(_snapshot, snapshots))
+        snapshots = session.call(session.graph, "get_state_history", session.config(decode(request.thread)))
+    return Returned(encode(list(map(_snapshot, snapshots))))
 
 
-def update(session: Session, *, values: Any, as_node: str | None, where: dict[str, Any]) -> dict[str, Any]:
+@serves(UpdateState)
+def update(session: Session, request: UpdateState) -> Returned:
+    config, values = _config(session, request), decode(request.values)
     with observing():
-        config = session.call(session.graph, "update_state", _config(session, where), values, as_node=as_node)
-    return {"value": _checkpoint(config)}
+        config = session.call(session.graph, "update_state", config, values, as_node=request.as_node)
+    return Returned(encode(checkpoint_of(config)))
 
 
-def call(session: Session, *, name: str, arguments: list[Any]) -> dict[str, Any]:
-    function = loading.attribute(session.module, name)
+@serves(CallFunction)
+def call(session: Session, request: CallFunction) -> Returned:
+    function, arguments = loading.attribute(session.module, request.name), decode(request.arguments)
     inspect.signature(function).bind(session, *arguments)
     try:
-        return {"value": session.settled(function(session, *arguments))}
+        result = session.settled(function(session, *arguments))
     except Lacks:
         raise
     except Exception as error:
         if _is_a_slip(error, session):
             raise
         raise Observed from error
+    return Returned(encode(result))
 
 
 def _is_a_slip(error: Exception, session: Session) -> bool:
@@ -70,7 +79,7 @@ def _is_a_slip(error: Exception, session: Session) -> bool:
     return own and isinstance(error, (NameError, AttributeError, TypeError, ImportError))
 
 
-def _as_this_release_spells_them(options: dict[str, Any]) -> dict[str, Any]:
+def as_this_release_spells_them(options: dict[str, Any]) -> dict[str, Any]:
     durability = options.get("durability")
     if durability is None or features.has("durability"):
         return options
@@ -90,11 +99,11 @@ def _stored_interrupts(session: Session, thread: str | None) -> list[Any]:
     return [each for task in snapshot.tasks for each in task.interrupts]
 
 
-def _config(session: Session, where: dict[str, Any]) -> Any:
-    return session.config(where["thread"], **(where["checkpoint"] or {}))
+def _config(session: Session, request: Invoke | GetState | UpdateState) -> Any:
+    return session.config(decode(request.thread), **(decode(request.checkpoint) or {}))
 
 
-def _checkpoint(config: Any) -> dict[str, Any] | None:
+def checkpoint_of(config: Any) -> dict[str, Any] | None:
     configurable = (config or {}).get("configurable", {})
     if "checkpoint_id" not in configurable:
         return None
@@ -102,7 +111,7 @@ def _checkpoint(config: Any) -> dict[str, Any] | None:
     return {"checkpoint_ns": "", **{name: configurable[name] for name in names if name in configurable}}
 
 
-def _plain(values: Any) -> Any:
+def plain(values: Any) -> Any:
     # Older releases hand state back in a dict subclass of their own, which is not the user's value.
     return (
         dict(values)
@@ -129,11 +138,11 @@ def _snapshot(snapshot: Any) -> dict[str, Any]:
         for task in snapshot.tasks
     ]
     return {
-        "values": _plain(snapshot.values),
+        "values": plain(snapshot.values),
         "next": list(snapshot.next),
         "tasks": tasks,
-        "checkpoint": _checkpoint(snapshot.config) if snapshot.created_at else None,
-        "parent": _checkpoint(snapshot.parent_config),
+        "checkpoint": checkpoint_of(snapshot.config) if snapshot.created_at else None,
+        "parent": checkpoint_of(snapshot.parent_config),
         "step": metadata.get("step"),
         "source": metadata.get("source"),
     }

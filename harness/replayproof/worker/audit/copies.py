@@ -17,8 +17,10 @@ from typing import Any, NamedTuple, cast
 
 from langgraph.checkpoint.memory import InMemorySaver
 
+from replayproof.wire.audits import ExportThreads
 from replayproof.worker.audit import redirect, scanning
 from replayproof.worker.audit.databases import Database
+from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
 _SPECIAL_WRITES = ("__error__", "__interrupt__", "__resume__", "__scheduled__")
@@ -39,8 +41,9 @@ class Undecoded:
         raise NotImplementedError("the audited database is never written to")
 
 
-def export(session: Session, *, threads: list[str], folder: str) -> dict[str, Any]:
-    """Write each thread to `folder/N`, and a SQLite file that has tables of the app's own to `folder/app`."""
+@serves(ExportThreads)
+def export(session: Session, request: ExportThreads) -> str | None:
+    threads, folder = request.threads, request.folder
 
     def write(database: Database) -> dict[str, Any]:
         for number, thread_id in enumerate(threads):
@@ -53,7 +56,7 @@ def export(session: Session, *, threads: list[str], folder: str) -> dict[str, An
                     connection.backup(target)
         return {}
 
-    return scanning.reading(Undecoded(), write)
+    return scanning.reading(Undecoded(), write).get("unreadable")
 
 
 def rows_of(database: Database, thread_id: str) -> bytes:

@@ -12,14 +12,17 @@ import sqlite3.dbapi2
 import urllib.parse
 from typing import Any
 
+from replayproof.wire.audits import RedirectSqlite
+from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
 connect = sqlite3.connect
 """The real one."""
 
 
-def install(session: Session, *, identity: list[int]) -> None:
-    """The app gets a file in the case's folder instead, which is empty unless a copy was put there."""
+@serves(RedirectSqlite)
+def install(session: Session, request: RedirectSqlite) -> None:
+    identity = [request.device, request.inode]
     private = session.dir / "private.sqlite"
 
     def redirected(database: Any, *arguments: Any, **options: Any) -> Any:

@@ -13,6 +13,7 @@ from typing import Any, TypedDict, TypeVar
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import StateGraph
 
+from replayproof.wire.audits import BeginScan, OutlineCode, ScanPage
 from replayproof.worker.audit import databases
 from replayproof.worker.audit.decoding import Inspector
 from replayproof.worker.audit.enums import imported_members
@@ -20,6 +21,7 @@ from replayproof.worker.audit.outline import START, Outline, outline_of
 from replayproof.worker.audit.scan import ThreadScan
 from replayproof.worker.audit.serializers import serializer_of
 from replayproof.worker.endings import Refused
+from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
 _T = TypeVar("_T")
@@ -37,23 +39,25 @@ class _Scan:
 _scan: _Scan
 
 
-def outline(session: Session) -> bytes:
-    """Asked of the old code, for `begin` in the new code's process."""
-    return pickle.dumps((outline_of(session.graph), imported_members()))
+@serves(OutlineCode)
+def outline(session: Session, request: OutlineCode) -> str:
+    return pickle.dumps((outline_of(session.graph), imported_members())).hex()
 
 
-def begin(session: Session, *, address: str, old: bytes | None, serializer: str | None) -> dict[str, Any]:
+@serves(BeginScan)
+def begin(session: Session, request: BeginScan) -> bool:
     global _scan
     logging.disable()  # LangGraph would warn once for each thread.
     _check_release()
-    old_outline, old_members = pickle.loads(old) if old else (None, None)
-    inspector = Inspector(serializer_of(session, serializer), session.module, old_members)
-    _scan = _Scan(address, outline_of(session.graph), old_outline, inspector)
-    return {"inspects_classes": inspector.can_inspect}
+    old_outline, old_members = pickle.loads(bytes.fromhex(request.old)) if request.old else (None, None)
+    inspector = Inspector(serializer_of(session, request.serializer), session.module, old_members)
+    _scan = _Scan(request.address, outline_of(session.graph), old_outline, inspector)
+    return inspector.can_inspect
 
 
-def page(session: Session, *, after: str | None, patterns: list[str]) -> str:
-    """The next threads in order of id, as JSON, which the wire carries faster than values."""
+@serves(ScanPage)
+def page(session: Session, request: ScanPage) -> str:
+    after, patterns = request.after, request.patterns
 
     def judge(database: databases.Database) -> dict[str, Any]:
         ids = database.thread_ids(after, _PAGE)

@@ -6,14 +6,17 @@ import inspect
 from pathlib import Path
 from typing import Any
 
+from replayproof.wire.stores import ProbeFactory
 from replayproof.worker import loading
 from replayproof.worker.endings import Refused
+from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
 
-def capabilities(session: Session, *, file: str, name: str, folder: str) -> list[str]:
-    session.dir = Path(folder)
-    factory = loading.attribute(loading.import_target(file), name)
+@serves(ProbeFactory)
+def capabilities(session: Session, request: ProbeFactory) -> list[str]:
+    session.dir, name = Path(request.folder), request.name
+    factory = loading.attribute(loading.import_target(request.file), name)
     declared = getattr(factory, "capabilities", {"durable"})
     if not isinstance(declared, (set, frozenset, list, tuple)) or {*map(type, declared)} - {str}:
         raise Refused(f'{name}.capabilities must be a set of names, such as {{"sync", "durable"}}.')

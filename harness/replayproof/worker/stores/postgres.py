@@ -10,7 +10,9 @@ import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
+from replayproof.wire.stores import DropSchemas, ProbeServer
 from replayproof.worker.endings import Refused
+from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
 # The driver's own messages name the server and the user, which no receipt may.
@@ -49,8 +51,9 @@ def stored_bytes(session: Session) -> int:
     return int(session.settled(cursor.fetchone())["size"])
 
 
-def problem_with(session: Session, *, spec: dict[str, Any]) -> str | None:
-    """Why cases could not work on this server. It is left as it was."""
+@serves(ProbeServer)
+def problem_with(session: Session, request: ProbeServer) -> str | None:
+    spec = request.spec
     try:
         with _connected(spec) as connection, connection.transaction(force_rollback=True):
             _create_schema(connection, spec["schema"])
@@ -59,8 +62,9 @@ def problem_with(session: Session, *, spec: dict[str, Any]) -> str | None:
     return None
 
 
-def drop_schemas(session: Session, *, spec: dict[str, Any]) -> None:
-    """A case's schema, or all those of a run: their names are the run's and a number."""
+@serves(DropSchemas)
+def drop_schemas(session: Session, request: DropSchemas) -> None:
+    spec = request.spec
     with _connected(spec) as connection:
         found = "SELECT nspname FROM pg_namespace WHERE nspname ~ %s"
         for (name,) in connection.execute(found, [f"^{spec['schema']}(_[0-9]+)?$"]).fetchall():

@@ -1,0 +1,120 @@
+"""From an app to what the runner needs: its environments, its options and a first look at it."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from replayproof.apps.launch import App
+from replayproof.errors import InputError, suggestion
+from replayproof.model.digests import sha256
+from replayproof.processes import OperationFailed
+from replayproof.runner import Options
+from replayproof.runner.scrubbing import Scrubber
+from replayproof.story import Lab
+from replayproof.textfiles import read_bytes
+from replayproof.wire.messages import IMPORT_TIME_PREFIXES, PRELOAD
+from replayproof.wire.projects import Loaded
+
+# Seconds to import, in each of hundreds of processes. None reads a setting that matters at import.
+_HEAVY_MODULES = (
+    "replayproof.worker.apps.confinement",
+    "replayproof.worker.apps.project",
+    "replayproof.worker.apps.watching",
+    "langgraph.prebuilt",
+    "langchain.agents",
+    "langchain.agents.middleware",
+    "langchain.chat_models",
+    "langchain_openai",
+    "openai.resources.chat",
+    "openai.resources.responses",
+    "langchain_anthropic",
+)
+
+
+def run_options(app: App, options: Options) -> Options:
+    """`options`, with the app's packages and Python, and with its secrets and output kept out of receipts."""
+    given = app.settings.options
+    return dataclasses.replace(
+        options,
+        extras=(*options.extras, *given.extras),
+        python=options.python or given.python,
+        variables={**options.variables, PRELOAD: ",".join(_HEAVY_MODULES)},
+        secrets=(*options.secrets, *app.secrets()),
+        keep_output=given.show_values,
+    )
+
+
+def default_env(app: App, progress: Callable[[str], None]) -> str | None:
+    """The project's lock; with none, `None` for the bundled one, and a note that says so."""
+    if lock := app.project.lock():
+        return str(lock)
+    progress(
+        "note: the project has no lock or requirements file, so the bundled lock is used. "
+        "Give --env to test the packages that you deploy."
+    )
+    return None
+
+
+def load(app: App, lab: Lab, **options: Any) -> tuple[App, Loaded]:
+    """Import the app once, to fail early. The app that comes back starts faster."""
+    try:
+        with app.process(lab, "loader", **options) as process:
+            loaded = app.describe(process)
+    except OperationFailed as failure:
+        message = _cannot_load(app, failure.cause, failure.detail)
+        raise InputError(Scrubber({}, app.secrets()).text(message)) from None
+    _refuse_mistyped_stubs(app, loaded)
+    # What the app sets as it loads is read at import. Known beforehand, it costs no cold start.
+    early = {name: text for name, text in loaded.variables.items() if name.startswith(IMPORT_TIME_PREFIXES)}
+    settings = dataclasses.replace(app.settings, variables={**app.settings.variables, **early})
+    return dataclasses.replace(app, settings=settings), loaded
+
+
+def hashes(app: App, loaded: Loaded) -> dict[str, str]:
+    """For `Scenario.hashes`: the project's files, and one hash of the options that shape a run."""
+    given, settings = app.settings.options, app.settings
+    values = [None if each is msgspec.UNSET else each for each in (given.input, given.context)]
+    values += [
+        given.answers,
+        given.rejections,
+        given.configurable,
+        given.ignore,
+        given.durability,
+        given.pauses,
+    ]
+    values += [given.then] if given.then else []
+    values += [list(map(str, settings.effects)), settings.stubs, settings.replies, sorted(settings.variables)]
+    options = json.dumps(msgspec.to_builtins(values), sort_keys=True)
+    found = {**app.project.hashes(loaded.files), "(options)": sha256(options.encode())}
+    named = {"setup": given.setup, "through": given.through}
+    named |= {f"expect {number}": each for number, each in enumerate(given.expect, 1)}
+    for option, written in named.items():
+        if (file := (written or "").rpartition(":")[0]).endswith(".py"):
+            found[f"({option})"] = sha256(read_bytes(file))
+    return found
+
+
+def _refuse_mistyped_stubs(app: App, loaded: Loaded) -> None:
+    """The real tool would run. With no name near it, the tool may be one that a node builds later."""
+    for name in (stub.removeprefix("tool:") for stub in app.settings.stubs if stub.startswith("tool:")):
+        if name not in loaded.tools and (hint := suggestion(name, loaded.tools)):
+            raise InputError(f'--stub: the app has no tool "{name}".{hint}')
+
+
+def _cannot_load(app: App, cause: str, trace: str) -> str:
+    root = f'File "{app.project.root}{os.sep}'
+    frames = [line.strip() for line in trace.splitlines() if root in line]
+    where = f" ({frames[-1].removeprefix(root).replace(chr(34), '').partition(', in ')[0]})" if frames else ""
+    if "RefusedByGuard" in trace:
+        remedy = "\nIt connects as it is imported. Replace the client with --setup or --stub, or --allow it."
+    elif cause.startswith("ModuleNotFoundError"):
+        remedy = "\nGive the project's lock with --env, or add the package with --with."
+    elif cause.startswith("KeyError") and "environ" in trace:
+        remedy = "\nThe app sees only the variables that you give it: add --var NAME or --var NAME=VALUE."
+    else:
+        remedy = ""
+    return f"{app.project.name} cannot be loaded{where}: {cause}{remedy}"

@@ -1,0 +1,102 @@
+"""An OpenAI-compatible server on loopback that answers from scripted replies."""
+
+import contextlib
+import json
+import socketserver
+import threading
+from collections.abc import Iterator
+from http.server import BaseHTTPRequestHandler
+from typing import Any
+
+from replayproof.apps.models import openai_api
+from replayproof.apps.models.replies import Reply, choose
+
+_APIS = {
+    "chat/completions": (openai_api.completion, openai_api.completion_stream),
+    "responses": (openai_api.response, openai_api.response_stream),
+}
+MAX_REQUEST_BYTES = 64 * 2**20
+
+
+class StandIn(socketserver.ThreadingTCPServer):
+    """Each caller has a URL of its own, so that a request without a reply can be laid at its door."""
+
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self, replies: list[Reply]) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.replies = replies
+        self.address = f"127.0.0.1:{self.server_address[1]}"
+        self._unanswered: dict[str, list[str]] = {}
+
+    def url(self, caller: str) -> str:
+        return f"http://{self.address}/{caller}/v1"
+
+    def unanswered(self, caller: str) -> list[str]:
+        """Kept because an app may catch the error, and go on along a path that it never takes for real."""
+        return list(self._unanswered.get(caller, []))
+
+    def note_unanswered(self, caller: str, why: str) -> None:
+        self._unanswered.setdefault(caller, []).append(why)
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """Callers get killed in mid-request, and any other failure reaches them as a dropped connection."""
+
+
+@contextlib.contextmanager
+def serving(replies: list[Reply]) -> Iterator[StandIn]:
+    with StandIn(replies) as server:
+        thread = threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True)
+        thread.start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+            thread.join()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: StandIn
+
+    def do_GET(self) -> None:
+        self.do_POST()
+
+    def do_POST(self) -> None:
+        caller, _, api = self.path.partition("?")[0].lstrip("/").partition("/v1/")
+        length = int(self.headers.get("Content-Length", 0))
+        if length > MAX_REQUEST_BYTES:
+            return self._refuse(caller, f"A model request is larger than {MAX_REQUEST_BYTES} bytes.")
+        body = self.rfile.read(length)
+        if api not in _APIS:
+            return self._refuse(caller, f'The stand-in has no "{api}". Replace that client with --setup.')
+        try:
+            request = json.loads(body)
+            prompt = openai_api.read_prompt(request)
+        except (ValueError, AttributeError, TypeError):
+            return self._refuse(caller, "A model request is not in OpenAI's format.")
+        reply = choose(self.server.replies, prompt)
+        if reply is None:
+            return self._refuse(caller, f"No scripted reply suits the request with {prompt.describe()}.")
+        build, stream = _APIS[api]
+        whole = build(request, reply)
+        if not request.get("stream"):
+            return self._send(200, "application/json", json.dumps(whole))
+        events = [*map(json.dumps, stream(whole)), "[DONE]"]
+        return self._send(200, "text/event-stream", "".join(f"data: {event}\n\n" for event in events))
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Stderr is for progress."""
+
+    def _refuse(self, caller: str, why: str) -> None:
+        self.server.note_unanswered(caller, why)
+        # 400 is a status that clients do not retry.
+        self._send(400, "application/json", json.dumps({"error": {"message": why, "type": "replayproof"}}))
+
+    def _send(self, status: int, content_type: str, text: str) -> None:
+        body = text.encode()
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)

@@ -1,6 +1,0 @@
-"""Tells which stored threads new code would harm: a read-only scan, and a rehearsal on a copy."""
-
-from replayproof.audit.auditing import audit
-from replayproof.audit.results import Audit, Cause, Reason, Summary, Thread
-
-__all__ = ["Audit", "Cause", "Reason", "Summary", "Thread", "audit"]

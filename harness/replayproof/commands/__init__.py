@@ -1,0 +1,1 @@
+"""One module or package for each command. Each plans its work, and returns a result to print."""

@@ -1,0 +1,215 @@
+"""Each reason's code with what it leads to and how to repair it, and the tally of threads by cause."""
+
+import collections
+from collections.abc import Iterable
+
+from replayproof.commands.audit.results import STATUSES, Cause, Reason, Status, Thread
+
+_SAMPLE_IDS = 5
+_MOST_CAUSES = 200
+_DRAIN = "or let these threads finish on the old code first."
+
+ADVICE = {
+    "node-missing": (
+        "A resume raises nothing and skips the node. The thread looks finished, and if the node was inside "
+        "a subgraph, the parent carries on without it.",
+        "Keep a node under the old name until these threads have passed it. After a plain rename of a "
+        "node that calls interrupt(), "
+        "update_state(config, None, as_node=<the node before it>) and invoke(None, config) ask again.",
+    ),
+    "task-lost": (
+        "A resume ends without running the stored work.",
+        f"Restore the node's edges and LangGraph's version, {_DRAIN}",
+    ),
+    "task-changed": (
+        "Stored results and answers belong to a task id that no longer comes up, so the work runs again.",
+        f"Keep the names of entrypoints, the names and order of @task calls, and the node's joins, {_DRAIN}",
+    ),
+    "subgraph-lost": (
+        "The subgraph's progress and its open question are abandoned.",
+        f"Keep calling the subgraph from this node, compiled as before, {_DRAIN}",
+    ),
+    "subgraph-unseen": (
+        "Its nodes and keys were not checked.",
+        "Use --rehearse, or add the subgraph as a node or call it through a module-level name.",
+    ),
+    "join-never-fires": (
+        "The answer is used up, and the run ends normally without the node after the join.",
+        f"List the join's sources as before, in the same order, {_DRAIN}",
+    ),
+    "breakpoint-stuck": (
+        "Every resume stops at the breakpoint again, with no error.",
+        f"Keep the old node or key in the graph, even if unused, {_DRAIN}",
+    ),
+    "node-never-ran": (
+        "These threads go on without it. That is harmless if it is only a new name for a step that they ran.",
+        "If they need it, send them back: update_state(config, None, as_node=<the node before it>), "
+        "then invoke(None, config).",
+    ),
+    "work-skipped": (
+        "These threads will never run it.",
+        f"Keep a step after the wait that does the work for threads which lack it, {_DRAIN}",
+    ),
+    "work-repeated": ("Its effects fire a second time.", f"Give its effects an idempotency key, {_DRAIN}"),
+    "key-renamed": (
+        "The code ahead raises KeyError after the answer is used up, or goes on with a default.",
+        "Keep the old key in the state, and read it where the new one has no value.",
+    ),
+    "key-missing": (
+        "The node raises KeyError, perhaps after the answer is used up.",
+        "Read the key with a default, or supply it: Command(resume=..., update={key: value}).",
+    ),
+    "key-defaulted": (
+        "Nothing raises, but these threads go on with the default.",
+        "Confirm that the default suits them, or supply the key: Command(resume=..., update={key: value}).",
+    ),
+    "key-dropped": (
+        "The value is gone from the thread at its next checkpoint.",
+        "If anything still needs it, keep the key in the state until these threads have finished.",
+    ),
+    "channel-changed": (
+        "The stored value is lost or doubled, or the next write to it raises.",
+        f"Keep the channel, reducer or `defer` setting, and put the new one under a new name, {_DRAIN}",
+    ),
+    "value-type": (
+        "Nothing converts it, so the code ahead gets the old type.",
+        "Accept both types in the code ahead, or convert the value with update_state.",
+    ),
+    "value-names-node": (
+        "If a route is taken from this value, it leads nowhere.",
+        "Map the old name to the new one in the routing function.",
+    ),
+    "class-missing": (
+        "The code ahead gets plain data or None in place of the object.",
+        "Leave an alias at the old module and name, such as `Order = Purchase`.",
+    ),
+    "class-not-allowed": (
+        "The code ahead gets plain data in place of the object.",
+        "Add the class to the serializer's allowed_msgpack_modules, or name it in the state's annotations.",
+    ),
+    "class-in-script": (
+        "Under a server or any other entry point, the value becomes plain data.",
+        "Define the class in a module that the script imports, and leave an alias in the script.",
+    ),
+    "field-missing": (
+        "Reading the field raises, perhaps after the answer is used up.",
+        "Give the field a default, or read it with one.",
+    ),
+    "field-renamed": (
+        "The stored value is silently replaced by the default.",
+        "Accept the old name too. In a pydantic model: Field(validation_alias=AliasChoices(new, old)).",
+    ),
+    "field-dropped": ("The stored value is lost.", "If anything still needs it, keep the field."),
+    "value-rejected": (
+        "LangGraph hides the error, and the code ahead gets a value that its class would not accept.",
+        "Keep accepting the stored form: restore the member, field or type, or convert it in a validator.",
+    ),
+    "value-changed": (
+        "The code ahead acts on another value than the one that was reviewed.",
+        "Keep the field's type and an enum's values, and make validators leave a valid value as it is.",
+    ),
+    "tool-missing": (
+        "An approval is used up, and the model is told that there is no such tool.",
+        f"Keep a tool under the old name, {_DRAIN}",
+    ),
+    "tool-changed": (
+        "The call that is approved fails, or runs with other arguments than the reviewer saw.",
+        f"Keep the tool's parameters, and give new ones a default, {_DRAIN}",
+    ),
+    "question-removed": (
+        "The node runs to its end whatever the reviewer says, so a rejection does not stop the action.",
+        f"Keep the interrupt() call, or the tool on the approval list, {_DRAIN}",
+    ),
+    "question-uncertain": (
+        "If the node no longer asks these threads the same questions, their answers go astray.",
+        "Use --rehearse to find out.",
+    ),
+    "question-moved": (
+        "Answers are matched to interrupt() calls by position, so they can reach the wrong question.",
+        "Keep the order of the calls, and ask anything new after them or in a node of its own.",
+    ),
+    "resume-raises": (
+        "The thread cannot be resumed, and get_state may raise too.",
+        "Give new fields of the state a default, and keep accepting the stored types.",
+    ),
+    "unreadable": (
+        "The thread cannot be resumed, nor can it be told whether it has finished.",
+        "If the database is encrypted or pickled, give --serializer or --var LANGGRAPH_AES_KEY. "
+        "Otherwise restore the thread's rows from a backup.",
+    ),
+    "old-format": ("The scan may miss what an upgrade does to it.", "Use --rehearse with --old-env."),
+    "rehearsal-raises": (
+        "The resume fails, perhaps after the answer is used up.",
+        "Run again with --show-values for the message.",
+    ),
+    "rehearsal-wait-lost": (
+        "Nobody is shown the question any more.",
+        f"Keep the waiting node's name and the edges into it, {_DRAIN}",
+    ),
+    "rehearsal-answer-ignored": (
+        "What the reviewer says has no effect, so a rejection does not stop the action.",
+        f"Keep the interrupt() call, or the tool on the approval list, {_DRAIN}",
+    ),
+    "rehearsal-answer-misdirected": (
+        "The reviewer answers one question, and the code takes it for another.",
+        "Keep the order of the interrupt() calls, and ask anything new after them.",
+    ),
+    "rehearsal-question-differs": (
+        "The reviewer saw the old question, or will be asked another.",
+        "Confirm that this is meant; --show-values prints both.",
+    ),
+    "rehearsal-effects-differ": (
+        "The same answer leads to another action.",
+        f"Run again with --show-values to compare. Undo the change, {_DRAIN}",
+    ),
+    "rehearsal-state-differs": (
+        "The same answer leads to another result.",
+        "Run again with --show-values to compare. If the change is meant, name its path with --ignore.",
+    ),
+    "rehearsal-unstable": (
+        "Two runs of the old code differ there, so the new code cannot be compared.",
+        "Script the source of chance with --replies, --stub or --setup, or name the path with --ignore.",
+    ),
+    "rehearsal-inconclusive": (
+        "The rehearsal shows nothing past that point.",
+        "Give an --answer that this question accepts, and what the app needs: --replies, --stub, --context.",
+    ),
+    "rehearsal-alike": (
+        "They were not rehearsed, and are likely to be harmed in the same way.",
+        "Repair what blocks the rehearsed ones, or raise --sample.",
+    ),
+}
+
+
+class Tally:
+    """Counts threads by status and by cause, in memory that does not grow with their number."""
+
+    def __init__(self) -> None:
+        self.counts: dict[Status, int] = dict.fromkeys(STATUSES, 0)
+        self._threads: collections.Counter[Reason] = collections.Counter()
+        self._samples: dict[Reason, list[str]] = {}
+
+    def add(self, threads: Iterable[Thread]) -> None:
+        for thread in threads:
+            self.counts[thread.status] += 1
+            for reason in dict.fromkeys(map(self._group, thread.reasons)):
+                self._threads[reason] += 1
+                if len(samples := self._samples.setdefault(reason, [])) < _SAMPLE_IDS:
+                    samples.append(thread.thread_id)
+
+    def causes(self) -> list[Cause]:
+        """Blocking ones first, then by the number of threads."""
+        causes = [
+            Cause(each.code, each.detail, each.status, count, self._samples[each], *ADVICE[each.code])
+            for each, count in self._threads.items()
+        ]
+        return sorted(
+            causes, key=lambda each: (each.status != "blocked", -each.count, each.code, each.detail)
+        )
+
+    def _group(self, reason: Reason) -> Reason:
+        if reason in self._threads or len(self._threads) < _MOST_CAUSES:
+            return reason
+        return Reason(
+            reason.code, "further causes of this kind, which the list of threads names", reason.status
+        )

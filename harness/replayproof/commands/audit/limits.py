@@ -1,0 +1,35 @@
+"""What an audit did not look at, said with every result."""
+
+from replayproof.commands.audit.scanning import MOST_KINDS
+
+_ALWAYS = [
+    "Finished threads, and checkpoints before a thread's latest, were not judged.",
+    "What callers send on resume, and what the app keeps outside checkpoints, was not looked at.",
+]
+_SCAN_ONLY = (
+    "A scan runs no node. It misses changes in what a node computes, and in interrupt() calls or key reads "
+    "that the source does not spell out. --rehearse finds those."
+)
+_NO_OLD = "Without --old, a step that moved across the wait or was added behind a route can go unnoticed."
+_REHEARSED = (
+    "Only the sampled threads were resumed, with the given answers and an empty cross-thread store. "
+    "The others were scanned."
+)
+
+
+def not_seen(
+    *, has_old: bool, old_is_new: bool, rehearsed: bool, inspects_classes: bool, refused: bool, left_out: int
+) -> list[str]:
+    limits = [_REHEARSED if rehearsed else _SCAN_ONLY, *([] if has_old else [_NO_OLD]), *_ALWAYS]
+    if old_is_new:
+        limits.insert(0, "The old code and pins are the same as the new, so comparing them shows nothing.")
+    if not inspects_classes:
+        limits.insert(0, "The serializer is not LangGraph's own, so stored classes were not checked.")
+    if refused:
+        limits.insert(0, "The guard refused a connection while the app or its values loaded. See --allow.")
+    if left_out:
+        limits.insert(
+            0,
+            f"The sample stops at {MOST_KINDS} kinds of thread, which leaves out {left_out:,} threads.",
+        )
+    return limits

@@ -1,0 +1,86 @@
+"""The old code or the new: an app, its pins, and the processes that load it."""
+
+import dataclasses
+from collections.abc import Callable
+
+from replayproof.apps import loading
+from replayproof.apps.effects import Effect
+from replayproof.apps.launch import App
+from replayproof.apps.project import read_env_file
+from replayproof.commands.audit.database import Database
+from replayproof.environments import Lock, resolve_lock
+from replayproof.errors import InputError
+from replayproof.processes import ProcessFailure
+from replayproof.runner import Case, Options
+from replayproof.story import Lab, Process, Scenario
+from replayproof.wire.audits import RedirectSqlite
+
+EVERY_TOOL = Effect("tool:*")
+# No server listens in a folder that cannot exist.
+_NOWHERE = "postgresql:///rehearsal?host=/dev/null"
+
+
+@dataclasses.dataclass(frozen=True)
+class Side:
+    label: str
+    app: App
+    lock: Lock
+    database: Database
+
+    def case(self, name: str, story: Callable[[Lab], None], about: str, hashes: dict[str, str]) -> Case:
+        """With no store: the graph keeps its own saver, which is never used but names the serializer."""
+        on = self.app.subject
+        scenario = Scenario(
+            name, story, about, on.folder, "audit", graph=on.graph, settings=on.settings, hashes=hashes
+        )
+        return Case(scenario, (self.lock.name,), None)
+
+    def process(self, lab: Lab, name: str) -> Process:
+        """The app's own connections to an audited SQLite file get a private one."""
+        first = []
+        if self.database.path:
+            status = self.database.path.stat()
+            first = [RedirectSqlite(status.st_dev, status.st_ino)]
+        try:
+            return self.app.process(lab, name, first=first)
+        except ProcessFailure:
+            try:
+                loading.load(self.app, lab, first=first)  # Fails likewise, and says what to do about it.
+            except InputError as error:
+                raise InputError(f"the {self.label} code: {error}") from None
+            raise
+
+    def hashes(self, process: Process) -> dict[str, str]:
+        return loading.hashes(self.app, self.app.describe(process))
+
+    def for_rehearsal(self) -> "Side":
+        """Every tool is watched, and no variable leads to the audited database, not even one in `.env`."""
+        settings, root = self.app.settings, self.app.project.root
+        known = {**read_env_file(root / ".env"), **settings.variables}
+        named = {name: value for name, value in known.items() if self.database.is_named_by(value, root)}
+        private = {name: self._private_address(value) for name, value in named.items()}
+        settings = dataclasses.replace(
+            settings,
+            variables={**settings.variables, **private},
+            effects=tuple(dict.fromkeys((EVERY_TOOL, *settings.effects))),
+        )
+        return dataclasses.replace(self, app=dataclasses.replace(self.app, settings=settings))
+
+    def _private_address(self, value: str) -> str:
+        if self.database.path is None:
+            return _NOWHERE
+        scheme, is_url, _ = value.partition(":///")
+        return f"{scheme}:///" * bool(is_url) + "{case}/private.sqlite"
+
+
+def lock_for(env: str | None, packages: dict[str, str], options: Options) -> Lock:
+    """`packages` are added only if the lock lacks them, so that most locks need no resolving."""
+
+    def resolved(extras: list[str]) -> Lock:
+        return resolve_lock(
+            env, extras=[*options.extras, *extras], python=options.python, exact=options.exact
+        )
+
+    lock = resolved([])
+    lacking = [requirement for name, requirement in packages.items() if name not in lock.pins]
+    return resolved(lacking) if lacking else lock

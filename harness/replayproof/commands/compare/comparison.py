@@ -1,0 +1,137 @@
+"""A whole comparison, from the receipts of its two sides and of the cases across them. Pure."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from replayproof.commands.compare.changes import (
+    DIRECTIONS,
+    RELATIONS,
+    Change,
+    Direction,
+    Relation,
+    across_releases,
+    between_releases,
+    is_judged,
+    missing_from_partial_run,
+)
+from replayproof.model.digests import run_digest
+from replayproof.model.manifest import EnvironmentRecord
+from replayproof.model.receipt import Receipt
+from replayproof.model.verdicts import FailOn, Verdict, count
+from replayproof.runner.workbench import UNUSABLE
+
+COMPARISON_SCHEMA = "replayproof/comparison/1"
+CaseKey = tuple[str, str, str]
+
+
+class Shown(Struct, frozen=True):
+    """What one side showed."""
+
+    environment: EnvironmentRecord
+    receipts: list[Receipt]
+    saved_digest: str | None = None
+    partial: bool = False
+
+
+class Side(Struct, frozen=True):
+    name: str
+    langgraph: str | None
+    python: str
+    saved_digest: str | None
+    """The digest of the saved run that this side was taken from, if it was."""
+    counts: dict[Verdict, int]
+
+
+class PackageChange(Struct, frozen=True):
+    name: str
+    old: str | None
+    new: str | None
+
+
+class Comparison(Struct, frozen=True, kw_only=True):
+    schema: str = COMPARISON_SCHEMA
+    digest: str
+    """That of the run which holds the receipts."""
+    old: Side
+    new: Side
+    packages: list[PackageChange]
+    compared: int
+    """Cases that both sides could judge."""
+    crossed: int
+    """Cases begun on one release and finished on the other."""
+    not_crossed: str | None
+    """Why there were none."""
+    counts: dict[Relation, int]
+    changes: list[Change]
+
+    def exit_code(self, fail_on: FailOn | None = None) -> int:
+        if self.counts["incomparable"] or not self.compared:
+            return 3
+        hazards = self.new.counts["hazard"] or any(change.new_verdict == "hazard" for change in self.changes)
+        asked = {"change": self.changes, "hazard": hazards, None: False}[fail_on]
+        return 1 if any(change.fails for change in self.changes) or asked else 0
+
+
+def case_key(receipt: Receipt) -> CaseKey:
+    inputs = receipt.inputs
+    return inputs.scenario, inputs.store, json.dumps(inputs.parameters, sort_keys=True)
+
+
+def by_case(receipts: Iterable[Receipt]) -> dict[CaseKey, Receipt]:
+    return {case_key(receipt): receipt for receipt in receipts}
+
+
+def package_changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[PackageChange]:
+    """LangGraph's own packages first."""
+    names = sorted(old.keys() | new.keys(), key=lambda name: (not name.startswith("langgraph"), name))
+    return [
+        PackageChange(name, old.get(name), new.get(name)) for name in names if old.get(name) != new.get(name)
+    ]
+
+
+def comparison_of(
+    old: Shown, new: Shown, crossed: Sequence[Receipt] = (), not_crossed: str | None = None
+) -> Comparison:
+    before, after = by_case(old.receipts), by_case(new.receipts)
+    keys = sorted(before.keys() | after.keys())
+    changes: list[Change] = []
+    # An environment in which nothing runs is one fact, not a vanished check for every case.
+    for key in [key for key in keys if key[0] == UNUSABLE] or keys:
+        was, now = before.get(key), after.get(key)
+        if (was is None and old.partial) or (now is None and new.partial):
+            changes.append(missing_from_partial_run(was, now))
+        else:
+            changes += between_releases(was, now)
+    for receipt in sorted(crossed, key=lambda one: (case_key(one), one.inputs.schedule.switch_at or 0)):
+        key = case_key(receipt)
+        if key not in before or key not in after:
+            changes += between_releases(None, receipt)  # An environment failed to build a second time.
+            continue
+        upgrade = receipt.run.environments[0] == old.environment.name
+        direction: Direction = "upgrade" if upgrade else "rollback"
+        first, second = (before[key], after[key]) if upgrade else (after[key], before[key])
+        changes += across_releases(first, second, receipt, direction)
+    changes.sort(key=lambda change: (RELATIONS.index(change.relation), DIRECTIONS.index(change.direction)))
+    return Comparison(
+        digest=run_digest(receipt.digest for receipt in (*old.receipts, *new.receipts, *crossed)),
+        old=_side(old),
+        new=_side(new),
+        packages=package_changes(old.environment.pins, new.environment.pins),
+        compared=sum(
+            is_judged(before[key]) and is_judged(after[key]) for key in before.keys() & after.keys()
+        ),
+        crossed=len(crossed),
+        not_crossed=None if crossed else not_crossed,
+        counts={relation: sum(change.relation == relation for change in changes) for relation in RELATIONS},
+        changes=changes,
+    )
+
+
+def _side(shown: Shown) -> Side:
+    environment = shown.environment
+    verdicts = count(receipt.verdict for receipt in shown.receipts)
+    return Side(
+        environment.name, environment.pins.get("langgraph"), environment.python, shown.saved_digest, verdicts
+    )

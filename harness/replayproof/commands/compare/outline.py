@@ -1,0 +1,195 @@
+"""A comparison as a reader meets it, shared by the terminal, the Markdown and the HTML."""
+
+import itertools
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from replayproof.commands.compare.changes import Change, Direction, Relation
+from replayproof.commands.compare.comparison import Comparison, Side
+from replayproof.model.verdicts import Hazard, Verdict
+from replayproof.report.wording import clipped, counted, listed, parameters_label, shown_pair, store_label
+
+TONES: dict[Relation, Verdict] = {
+    "worse": "violated",
+    "incomparable": "error",
+    "better": "holds",
+    "changed": "hazard",
+    "added": "not-applicable",
+    "removed": "not-applicable",
+}
+_ACROSS: dict[Direction, str] = {
+    "same-release": "",
+    "upgrade": " across the upgrade",
+    "rollback": " across a rollback",
+}
+
+
+@dataclass
+class Row:
+    """One change, on every store and at every boundary where it is the same."""
+
+    change: Change
+    stores: dict[str, None] = field(default_factory=dict)
+    boundaries: set[int] = field(default_factory=set)
+
+    @property
+    def where(self) -> str:
+        parts = [parameters_label(self.change.parameters), ", ".join(map(store_label, self.stores))]
+        if self.boundaries:
+            parts.append(f"switched after process {listed(map(str, sorted(self.boundaries)), 'or')}")
+        return "; ".join(filter(None, parts))
+
+    def values(self, limit: int) -> tuple[str | None, str | None]:
+        """`None` for a side that has no such check."""
+        old, new = shown_pair(self.change.old, self.change.new, limit)
+        return old if self.change.old_verdict else None, new if self.change.new_verdict else None
+
+
+@dataclass
+class Section:
+    relation: Relation
+    direction: Direction
+    columns: tuple[str, str]
+    scenarios: dict[str, list[Row]]
+
+    @property
+    def title(self) -> str:
+        return f"{self.relation.capitalize()}{_ACROSS[self.direction]}"
+
+    @property
+    def new_hazards(self) -> dict[Hazard, str]:
+        """Each with the first scenario that shows it."""
+        found: dict[Hazard, str] = {}
+        for change in (row.change for rows in self.scenarios.values() for row in rows):
+            if change.hazard and change.new_verdict == "hazard":
+                found.setdefault(change.hazard, change.scenario)
+        return found
+
+    @property
+    def tone(self) -> Verdict:
+        return TONES[self.relation]
+
+
+def sections(comparison: Comparison) -> list[Section]:
+    old, new = label(comparison.old), label(comparison.new)
+    columns = {
+        "same-release": (old, new),
+        "upgrade": (f"{old} alone", f"{old}, then {new}"),
+        "rollback": (f"{new} alone", f"{new}, then {old}"),
+    }
+    kinds = itertools.groupby(comparison.changes, key=lambda change: (change.relation, change.direction))
+    return [Section(*kind, columns[kind[1]], rows_by_scenario(changes)) for kind, changes in kinds]
+
+
+def rows_by_scenario(changes: Iterable[Change]) -> dict[str, list[Row]]:
+    rows: dict[str, dict[str, Row]] = {}
+    for change in changes:
+        seen = [change.old, change.new, change.old_verdict, change.new_verdict, change.reason]
+        key = json.dumps([change.parameters, change.check, seen])
+        row = rows.setdefault(change.scenario, {}).setdefault(key, Row(change))
+        row.stores[change.store] = None
+        if change.switch_at:
+            row.boundaries.add(change.switch_at)
+    return {scenario: list(its_rows.values()) for scenario, its_rows in rows.items()}
+
+
+def brief_lines(scenarios: Mapping[str, list[Row]], most: int = 3) -> Iterator[str]:
+    """For a terminal."""
+    for scenario, rows in scenarios.items():
+        yield f"  {scenario}"
+        if gone := _gone_together(rows):
+            yield f"    {gone}"
+            continue
+        for row in rows[:most]:
+            change = row.change
+            if change.relation == "incomparable":
+                yield f"    {(change.reason or '')[:600]} ({row.where})"
+            else:
+                old, new = ("no such check" if value is None else value for value in row.values(80))
+                where = "; ".join(filter(None, [row.where, change.reason]))
+                yield f"    {change.check}: {old} -> {new} ({where})"
+        if len(rows) > most:
+            yield f"    ... and {len(rows) - most} more"
+
+
+def _gone_together(rows: list[Row]) -> str | None:
+    """Checks that a side lacks for one reason are one fact."""
+    reasons = {(row.change.relation, row.change.reason) for row in rows}
+    relation, reason = reasons.pop()
+    if reasons or not reason or relation not in ("added", "removed") or any(row.change.fails for row in rows):
+        return None
+    return f"{counted(len(rows), 'check')}: {reason}"
+
+
+def gist(rows: list[Row]) -> str:
+    """A scenario's changes in a few words."""
+    change, more = rows[0].change, f", and {len(rows) - 1} more" if len(rows) > 1 else ""
+    if change.relation == "incomparable":
+        return clipped(change.reason or "", 160)
+    old, new = ("no such check" if value is None else value for value in rows[0].values(60))
+    return _gone_together(rows) or f"{change.check}: {old} → {new}{more}"
+
+
+def objections(comparison: Comparison) -> dict[str, str]:
+    """Why the comparison fails, by a name for each reason. Its cases alone may all pass."""
+    if not comparison.compared:
+        return {"something was compared": headline(comparison)[1]}
+    return {
+        f"{section.title.lower()}: {name}": "\n".join(line.strip() for line in brief_lines({name: failing}))
+        for section in sections(comparison)
+        for name, rows in section.scenarios.items()
+        if (failing := [row for row in rows if row.change.fails])
+    }
+
+
+def label(side: Side) -> str:
+    if side.langgraph is None or side.langgraph in side.name:
+        return side.name
+    if side.name.endswith(("(old)", "(new)")):
+        return f"{side.name.removesuffix(')')}, {side.langgraph})"
+    return f"{side.name} ({side.langgraph})"
+
+
+def headline(comparison: Comparison) -> tuple[Verdict, str]:
+    """One sentence, counting scenarios, and the verdict whose look it takes."""
+    parts = [
+        f"{len(section.scenarios)} {section.title.lower()}" if place else
+        f"{counted(len(section.scenarios), 'scenario')} {section.title.lower()}"
+        for place, section in enumerate(sections(comparison))
+    ]  # fmt: skip
+    if not comparison.compared:
+        return "error", "Nothing could be compared: no case was judged on both sides."
+    if not parts:
+        return "holds", f"No change in {counted(comparison.compared, 'case')}."
+    tones: dict[int, Verdict] = {3: "error", 1: "violated"}
+    calm: Verdict = "hazard" if comparison.counts["changed"] or comparison.counts["removed"] else "holds"
+    return tones.get(comparison.exit_code(), calm), f"{', '.join(parts)}."
+
+
+def remarks(comparison: Comparison) -> list[str]:
+    """What was covered, and what a reader must not take for granted."""
+    old, new = comparison.old, comparison.new
+    said = [f"{counted(comparison.compared, 'case')} judged on both sides."]
+    if comparison.crossed:
+        said.append(f"{counted(comparison.crossed, 'case')} begun on one release and finished on the other.")
+    else:
+        said.append(f"No thread was taken across the upgrade or a rollback: {comparison.not_crossed}.")
+    kinds: dict[Verdict, str] = {"violated": "a violation", "hazard": "a known hazard"}
+    bad = [
+        f"{counted(new.counts[one], 'case')} with {words}" for one, words in kinds.items() if new.counts[one]
+    ]
+    if bad:
+        said.append(f"Unchanged does not mean good: {label(new)} has {listed(bad)}.")
+    if lost := {one.scenario for one in comparison.changes if one.relation == "removed" and one.reason}:
+        said.append(f"{counted(len(lost), 'scenario')} judged on {label(old)} had no answer on {label(new)}.")
+    if any(change.relation == "added" and change.fails for change in comparison.changes):
+        said.append("An added check is violated, which counts as a failure.")
+    if old.python != new.python:
+        said.append(f"The sides ran on Python {old.python} and {new.python}, which may explain a change.")
+    said += [
+        f"{side.name} comes from the saved run {side.saved_digest}."
+        for side in (old, new)
+        if side.saved_digest
+    ]
+    return said

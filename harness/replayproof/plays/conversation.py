@@ -1,0 +1,40 @@
+"""What the people around an app say: its inputs, and the reviewer's answers. Values are encoded."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from replayproof.wire.records import Record
+from replayproof.wire.values import same_encoded
+
+
+@dataclass(frozen=True)
+class Answer(Record):
+    kind: Literal["value", "edit", "leave", "call", "continue"]
+    value: Any = None
+    """What to resume with, the update of an edit, or the `module.function` to call.
+
+    A `leave` that was written as a plain string keeps that string, which `interrupt()` gets as before.
+    """
+
+    def is_like(self, other: Answer) -> bool:
+        return self.kind == other.kind and same_encoded(self.value, other.value)
+
+
+CONTINUE = Answer("continue")
+"""`invoke(None)`, which passes a breakpoint."""
+
+
+@dataclass(frozen=True)
+class Conversation(Record):
+    inputs: list[Any]
+    """One for each turn that the user declared. A turn past these sends the first again."""
+    answers: list[Answer] = field(default_factory=list)
+    """One for each question, and the last for all that follow."""
+    rejections: list[Answer] = field(default_factory=list)
+    most_pauses: int = 50
+    """In one turn."""
+
+    def input_of(self, turn: int) -> Any:
+        return self.inputs[turn if turn < len(self.inputs) else 0]

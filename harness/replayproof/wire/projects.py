@@ -1,0 +1,45 @@
+"""Loading a user's app in a worker, and what it is found to consist of."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from replayproof.wire.records import Operation, Record
+
+
+@dataclass(frozen=True)
+class LoadApp(Operation[None]):
+    """Before the store opens."""
+
+    served_by = "apps.project"
+    target: str
+    paths: list[str]
+    setup: str | None
+    configurable: Any
+    """Encoded."""
+
+
+@dataclass(frozen=True)
+class AttachApp(Operation[None]):
+    """Fit the loaded graph to the case's storage."""
+
+    served_by = "apps.project"
+    invoke_options: Any
+    """Encoded."""
+
+
+@dataclass(frozen=True)
+class Loaded(Record):
+    files: list[str]
+    """The project's own, for `Project.hashes`."""
+    tools: list[str]
+    nodes: list[str]
+    variables: dict[str, str] = field(repr=False)
+    """Those that the app set as it was imported."""
+
+
+@dataclass(frozen=True)
+class DescribeApp(Operation[Loaded]):
+    served_by = "apps.project"
+    root: str

@@ -1,0 +1,95 @@
+"""Loading the user's app, fitting it to the case's storage, and telling what it consists of."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import inspect
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from langchain_core.tools import BaseTool
+from langgraph.pregel import Pregel
+from langgraph.store.memory import InMemoryStore
+
+from replayproof.wire.projects import AttachApp, DescribeApp, LoadApp, Loaded
+from replayproof.wire.values import decode
+from replayproof.worker import loading
+from replayproof.worker.apps import storage
+from replayproof.worker.handlers import serves
+from replayproof.worker.session import Session
+
+_TRACING = ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2")
+
+_variables_given: dict[str, str]
+_has_own_saver: bool
+
+
+@serves(LoadApp)
+def load(session: Session, request: LoadApp) -> None:
+    global _variables_given, _has_own_saver
+    _variables_given = dict(os.environ)
+    sys.path[:0] = request.paths
+    session.base_config = {"configurable": decode(request.configurable)}
+    if request.setup:
+        _run_setup(session, request.setup)
+    source, _, name = request.target.rpartition(":")
+    found = loading.attribute(loading.import_target(source), name)
+    _has_own_saver = hasattr(getattr(found, "checkpointer", None), "serde")
+    os.environ.update(dict.fromkeys(filter(os.environ.get, _TRACING), "false"))  # Whatever its .env says.
+    if inspect.isfunction(found) and "store" in str(inspect.signature(found)).lower():
+        session.store = _durable_store(session, None)
+
+
+@serves(AttachApp)
+def attach(session: Session, request: AttachApp) -> None:
+    session.invoke_options.update(decode(request.invoke_options))
+    storage.restore_allowed_classes(session.graph, has_own_saver=_has_own_saver)
+    if session.store is None:
+        session.store = _durable_store(session, session.graph.store)
+        session.graph.store = session.store
+    if session.saver is not None and not session.is_async and storage.is_async_only(session.graph):
+        storage.give_async_methods(session.saver)
+        session.is_async = True
+
+
+@serves(DescribeApp)
+def describe(session: Session, request: DescribeApp) -> Loaded:
+    files = {
+        vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__")
+    }
+    own = [
+        file
+        for file in files
+        if isinstance(file, str)
+        and Path(file).is_relative_to(request.root)
+        and not file.startswith((sys.prefix, sys.base_prefix, str(Path(loading.__file__).parent.parent)))
+    ]
+    return Loaded(
+        files=sorted(own),
+        tools=sorted({each.name for each in gc.get_objects() if issubclass(type(each), BaseTool)}),
+        nodes=_nodes(session.graph),
+        variables=dict(os.environ.items() - _variables_given.items()),
+    )
+
+
+def _run_setup(session: Session, setup: str) -> None:
+    source, _, name = setup.rpartition(":")
+    made = session.settled(loading.attribute(loading.import_target(source), name)())
+    if isinstance(made, (contextlib.AbstractContextManager, contextlib.AbstractAsyncContextManager)):
+        session.enter(made)
+
+
+def _durable_store(session: Session, own: Any) -> InMemoryStore:
+    """A store of any other kind is the user's real one, which must not be written to."""
+    return storage.make_durable(
+        own if isinstance(own, InMemoryStore) else InMemoryStore(), session.dir / "store"
+    )
+
+
+def _nodes(graph: Any) -> list[str]:
+    inner = [(name, each) for name, each in graph.get_subgraphs() if isinstance(each, Pregel)]
+    own = [name for name in graph.nodes if name != "__start__"]
+    return own + [f"{name}/{node}" for name, each in inner for node in _nodes(each)]
