@@ -81,6 +81,17 @@ def locate(graph: str) -> Project:
     return Project(graph, root, graph, _unique([Path.cwd(), *_source_folders(root)]))
 
 
+def graph_names(graph: str) -> list[str]:
+    """The GRAPHs that an argument stands for: each graph of a langgraph.json with no #name, else itself."""
+    given = graph.strip()
+    if not given.lower().endswith(".json") or given.rpartition("#")[0].lower().endswith(".json"):
+        return [graph]
+    names = _read_langgraph_json(Path(given).expanduser()).graphs
+    if not names:
+        raise InputError(f'{given} has no graph.\nAdd one under "graphs", as "name": "./file.py:attr".')
+    return [f"{given}#{name}" for name in names]
+
+
 def existing_file(path: Path, where: str = "") -> Path:
     if not os.path.isfile(path):
         beside = os.listdir(path.parent) if os.path.isdir(path.parent) else []
@@ -96,10 +107,13 @@ def read_env_file(path: Path) -> dict[str, str]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def _read_langgraph_json(given: Path) -> _LanggraphJson:
+    text = read_text(existing_file(given))
+    return convert(parse_json(text, str(given)), _LanggraphJson, str(given), text)
+
+
 def _from_langgraph_json(given: Path, name: str) -> Project:
-    path = existing_file(given)
-    text = read_text(path)
-    config = convert(parse_json(text, str(given)), _LanggraphJson, str(given), text)
+    path, config = existing_file(given), _read_langgraph_json(given)
     if not name and len(config.graphs) == 1:
         (name,) = config.graphs
     if name not in config.graphs:
