@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from replayproof.wire.project_copy import ProjectCopy
 from replayproof.wire.records import Operation
 
 
@@ -12,6 +13,7 @@ class Confine(Operation[None]):
     """Before any of the user's code runs."""
 
     served_by = "apps.confinement"
+    copy: ProjectCopy
     cwd: str
     allowed: list[tuple[str, int | None]]
     store_dials: bool
