@@ -7,6 +7,7 @@ For a new format, add `samples/format-N.zip` and its digest:
     replayproof archive reports/sample -o tests/receipts/samples/format-N.zip
 
 The samples of a comparison and a bisection are about toy packages, and were packed with `--compress`.
+So were those of a check and a rehearsed audit, of a graph that notifies before it asks and pays after.
 """
 
 import json
@@ -26,6 +27,16 @@ from replayproof.receipts import open_run
 SAMPLES = Path(__file__).with_name("samples")
 DIGESTS = {"format-1.zip": "3348c8d6e8631b400ff31c9fdb23d06b806eaf94ea848b3073b5c0f6d5fff833"}
 HEADLINES = {"comparison-1.zip": "1 scenario worse.", "bisection-1.zip": "3 changes from widget 2 to 7."}
+OF_AN_APP = {
+    "check-1.zip": (
+        "dfa9b43478434e0e0e8cb252f3fed3c3ebcf94b60c6f9b90aa7eeec07aff170b",
+        ["3 cases violated", "fired again\nCause: A node runs again", "LangGraph does not lock a thread"],
+    ),
+    "audit-1.zip": (
+        "2e933dda04f2a506cc58fe8edfc9e4ef8940014a61426fc8f5366c891e9d68b3",
+        ["would harm 2 of 2 unfinished threads", "call:post.pay fires 0 times", "order-7"],
+    ),
+}
 
 
 def test_the_current_formats_have_a_sample():
@@ -58,6 +69,20 @@ def test_a_conclusion_still_renders_and_a_newer_one_is_refused_by_name(name, tmp
     edit_json(run / "manifest.json", lambda manifest: manifest["files"].update(listed))
     refused = replayproof("report", run)
     assert (refused.exit_code, '9" is newer than' in refused.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("name", OF_AN_APP)
+def test_a_sample_about_an_app_still_verifies_renders_and_compares(name, tmp_path):
+    sample, (digest, phrases) = SAMPLES / name, OF_AN_APP[name]
+    verified = replayproof("verify", sample, "--digest", digest)
+    assert verified.exit_code == 0, verified.output
+    assert replayproof("report", sample, "--out", tmp_path / "pages").exit_code == 0
+    page = (tmp_path / "pages/report.html").read_text()
+    assert [phrase for phrase in phrases if phrase not in page] == []
+    assert "<failure" in (tmp_path / "pages/junit.xml").read_text()
+    compared = replayproof("compare", sample, sample, "--out", tmp_path / "comparison")
+    assert compared.exit_code == 0
+    assert f"No change in {len(open_run(sample).manifest.receipts)} cases." in compared.stdout
 
 
 @pytest.mark.slow

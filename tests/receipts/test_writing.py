@@ -106,5 +106,3 @@ def test_death_in_the_middle_of_a_write_leaves_no_half_receipt(tmp_path):
     assert cut_short(tmp_path / "receipts/new.json", "SIG_DFL").returncode == -signal.SIGXFSZ
     (leftover,) = set(run.names()) - set(before)
     assert not leftover.endswith(".json")
-    RunFolder.reopen(tmp_path)
-    assert run.names() == before

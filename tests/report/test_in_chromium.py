@@ -75,8 +75,7 @@ def test_what_check_found_reads_as_sentences_with_the_whole_remedy(visit, tmp_pa
     told = ["tool:pay fired again", "Cause: " + "why " * 60 + "so.", "Remedy: Move it to the 'next' node."]
     cases = [case(name, judge("effects fire once", told, [])) for name in ("kill", "race")]
     first, second = visit(rendered(tmp_path, cases, kind="check")).locator(".message").all_inner_texts()
-    assert first.splitlines() == told
-    assert second.splitlines() == [told[0], "Cause and remedy as above."]
+    assert first.splitlines() == second.splitlines() == told
 
 
 def test_a_case_shows_its_checks_timeline_and_graph(visit, report):

@@ -173,3 +173,13 @@ def test_memory_does_not_follow_the_size_of_the_receipts(tmp_path):
 
     peak(1)
     assert peak(150) < 2 * peak(15)
+
+
+@pytest.mark.parametrize("verdict", ["hazard", "violated"])
+def test_a_finding_with_a_code_and_no_cause_reads_as_plain_lines(verdict, tmp_path):
+    facts = ["call:bank.pay", "twice in <settle>"]
+    found = Finding("no effect repeats", facts, [], verdict, code="effect-repeated")
+    save(tmp_path, [case("race", found)], kind="check")
+    assert replayproof("report", tmp_path).exit_code == 0
+    assert "call:bank.pay\ntwice in &lt;settle&gt;" in (tmp_path / "report.html").read_text()
+    assert "call:bank.pay\ntwice in &lt;settle&gt;" in (tmp_path / "junit.xml").read_text()

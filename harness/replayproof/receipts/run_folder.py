@@ -10,7 +10,7 @@ from replayproof.errors import HarnessError, InputError
 from replayproof.model.digests import sha256
 from replayproof.model.manifest import Manifest, ReceiptEntry
 from replayproof.model.receipt import Receipt
-from replayproof.receipts.atomic import UNFINISHED_SUFFIX, write_atomically
+from replayproof.receipts.atomic import write_atomically
 from replayproof.receipts.documents import readable_json
 from replayproof.receipts.layout import MANIFEST, MAX_FILE_BYTES, MIB, RECEIPTS, stays_inside
 
@@ -34,15 +34,6 @@ class RunFolder:
             raise _not_empty(path) from None
         except OSError as error:
             raise _cannot_write(path, error) from None
-        return cls(path)
-
-    @classmethod
-    def reopen(cls, path: Path) -> Self:
-        """Go on with a run that stopped. `files` starts empty: add each file again."""
-        if not (path / MANIFEST).is_file():
-            raise InputError(f"{path} is not the folder of a run: it has no {MANIFEST}")
-        for leftover in path.rglob(f".*{UNFINISHED_SUFFIX}"):
-            leftover.unlink()
         return cls(path)
 
     def add_receipt(self, receipt: Receipt) -> ReceiptEntry:

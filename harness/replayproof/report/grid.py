@@ -2,11 +2,11 @@
 
 import collections
 import hashlib
-import json
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from replayproof.model.behaviour import behaviour
 from replayproof.model.verdicts import Verdict
 from replayproof.report.cases import Case, places
 from replayproof.report.wording import store_label
@@ -80,14 +80,14 @@ class Grid:
 
 
 def _behaviour(case: Case) -> bytes:
+    """Cases of two versions of a story are never the same."""
     receipt = case.receipt
-    story = {name: sha for name, sha in receipt.inputs.sources.items() if not name.startswith("store:")}
-    observed = [(f.point, f.check, f.observed, f.want, f.verdict) for f in receipt.findings]
-    return hashlib.sha256(json.dumps([story, observed], sort_keys=True).encode()).digest()[:16]
+    story = sorted(each for each in receipt.inputs.sources.items() if not each[0].startswith("store:"))
+    return hashlib.sha256(repr([story, behaviour(receipt.findings)]).encode()).digest()[:16]
 
 
 def _letters(entries: list[Entry]) -> dict[bytes, str]:
     judged = {entry.behaviour: entry.verdict for entry in entries if entry.verdict != "not-applicable"}
     if len(judged) == len(set(judged.values())):
         return {}
-    return {behaviour: chr(ord("a") + at) if at < 26 else str(at) for at, behaviour in enumerate(judged)}
+    return {seen: chr(ord("a") + at) if at < 26 else str(at) for at, seen in enumerate(judged)}

@@ -1,6 +1,6 @@
 """What the first screen says of a run as a whole."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from replayproof.model.verdicts import Finding, Hazard, Verdict, count
 from replayproof.report.cases import Case, Evidence
@@ -77,14 +77,7 @@ class Overview:
     @property
     def failures(self) -> list[Failure]:
         """The first failed case of each of a few scenarios, violations first."""
-        failures = [*self._failures["violated"].values(), *self._failures["error"].values()][:MOST_FAILURES]
-        advice_above = None
-        for place, failure in enumerate(failures):
-            problems, found, advice = failure.observed.rpartition("\nCause: ")
-            if found and advice == advice_above:
-                failures[place] = replace(failure, observed=f"{problems}\nCause and remedy as above.")
-            advice_above = advice
-        return failures
+        return [*self._failures["violated"].values(), *self._failures["error"].values()][:MOST_FAILURES]
 
     def hazards_in_order(self) -> list[tuple[Hazard, Sightings]]:
         """Those behind the first screen, then the most frequent."""

@@ -44,21 +44,18 @@ def shown_pair(left: Any, right: Any, limit: int = LONGEST_VALUE) -> tuple[str, 
 
 
 def message_of(finding: Finding) -> str | None:
-    """What an error or `check` observed is prose, which reads better without quotes and escapes."""
+    """An error, or a list of faults where none was wanted, reads better without quotes and escapes."""
     observed = finding.observed
     if finding.verdict == "error" and isinstance(observed, str):
         return clipped(observed)
-    is_list = (
-        finding.want == [] and isinstance(observed, list) and all(isinstance(one, str) for one in observed)
-    )
-    if is_list and observed and observed[-1].startswith("Remedy: "):
-        lines = (
-            observed
-            if len(observed) <= 12
-            else [*observed[:9], f"... and {len(observed) - 11} more", *observed[-2:]]
-        )
-        return "\n".join(map(clipped, lines))
-    return None
+    if finding.verdict not in ("hazard", "violated") or finding.want != [] or not isinstance(observed, list):
+        return None
+    # Bare words may be a story's own values, in which a type or a space matters.
+    if not observed or not all(isinstance(one, str) and (finding.code or " " in one) for one in observed):
+        return None
+    if len(observed) > 12:
+        observed = [*observed[:9], f"... and {len(observed) - 11} more", *observed[-2:]]
+    return "\n".join(map(clipped, observed))
 
 
 def wanted_and_observed(finding: Finding, limit: int = LONGEST_VALUE) -> tuple[str, str]:

@@ -1,9 +1,11 @@
 """A run on disk, and the exit code that it earns."""
 
 import collections
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 
+from replayproof.model.behaviour import behaviour
 from replayproof.model.digests import canonical_digest
 from replayproof.model.manifest import Manifest
 from replayproof.model.verdicts import FailOn, exit_code
@@ -28,10 +30,13 @@ class Run:
 
     def changed_scenarios(self) -> list[str]:
         """Those with a case that observed one thing in one environment, and something else in another."""
+        return list(self._changed)
+
+    @functools.cached_property
+    def _changed(self) -> list[str]:
         saved = open_run(self.path)
         observed: dict[tuple[str, str, str], set[str]] = collections.defaultdict(set)
         for entry in self.manifest.receipts:
-            findings = [[each.check, each.observed, each.verdict] for each in saved.receipt(entry).findings]
             case = (entry.scenario, entry.store, canonical_digest(entry.parameters))
-            observed[case].add(canonical_digest(findings))
+            observed[case].add(behaviour(saved.receipt(entry).findings))
         return sorted({case[0] for case, behaviours in observed.items() if len(behaviours) > 1})

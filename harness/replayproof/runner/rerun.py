@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from replayproof.environments import saved_lock
 from replayproof.errors import HarnessError, InputError
+from replayproof.model.behaviour import alike
 from replayproof.model.digests import source_file
 from replayproof.model.receipt import NO_STORE, Receipt
 from replayproof.model.verdicts import Finding
@@ -13,7 +14,7 @@ from replayproof.runner.options import Options
 from replayproof.runner.transport import Unpacker
 from replayproof.runner.workbench import UNUSABLE, Workbench
 from replayproof.stores import Store, parse_stores
-from replayproof.wire.values import decode, same_encoded, show
+from replayproof.wire.values import decode, show
 
 
 def rerun(
@@ -76,16 +77,11 @@ def _case(run: SavedRun, receipt: Receipt, unpacker: Unpacker, given: Mapping[st
 
 
 def _differences(saved: Receipt, again: Receipt) -> Iterator[str]:
-    """A hazard's wording is left out: a later harness may explain the same value better."""
     before = {finding.check: finding for finding in saved.findings}
     after = {finding.check: finding for finding in again.findings}
     for check in before | after:
-        if not same_encoded(_essence(before.get(check)), _essence(after.get(check))):
+        if not alike(before.get(check), after.get(check)):
             yield f'"{check}" was {_described(before.get(check))}, and is now {_described(after.get(check))}'
-
-
-def _essence(finding: Finding | None) -> list[object] | None:
-    return [finding.verdict, finding.observed, finding.want] if finding else None
 
 
 def _described(finding: Finding | None) -> str:

@@ -10,6 +10,7 @@ from replayproof.commands.compare.changes import Change, between_releases, is_ju
 from replayproof.commands.compare.comparison import CaseKey, by_case
 from replayproof.environments import Lock
 from replayproof.errors import HarnessError
+from replayproof.model.behaviour import behaviour
 from replayproof.model.receipt import Receipt
 from replayproof.runner import Case, Recorder, Workbench, plan
 from replayproof.stores import Store
@@ -27,17 +28,14 @@ class Trial:
 
     @property
     def observation(self) -> str | None:
-        seen = [
-            [key, [(found.check, found.observed, found.verdict) for found in self.receipts[key].findings]]
-            for key in sorted(self.receipts)
-        ]
-        return None if self.unusable else json.dumps(seen, sort_keys=True)
+        seen = (behaviour(self.receipts[key].findings) for key in sorted(self.receipts))
+        return None if self.unusable else " ".join(seen)
 
     def differences_to(self, later: "Trial") -> list[Change]:
         return [
             change
             for key, receipt in sorted(self.receipts.items())
-            if receipt.findings != later.receipts[key].findings
+            if behaviour(receipt.findings) != behaviour(later.receipts[key].findings)
             for change in between_releases(receipt, later.receipts[key])
         ]
 

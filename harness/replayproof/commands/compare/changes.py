@@ -6,9 +6,10 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
+from replayproof.model.behaviour import alike
 from replayproof.model.receipt import Receipt
 from replayproof.model.verdicts import Finding, Hazard, Verdict
-from replayproof.wire.values import same_encoded
+from replayproof.wire.values import same_encoded, show
 
 Relation = Literal["worse", "incomparable", "better", "changed", "added", "removed"]
 RELATIONS: tuple[Relation, ...] = get_args(Relation)
@@ -77,7 +78,7 @@ def across_releases(first: Receipt, second: Receipt, crossed: Receipt, direction
     changes = []
     for check, found in across.items():
         known = [side[check] for side in alone if check in side]
-        if not any(_alike(found, one) for one in known):
+        if not any(alike(found, one) for one in known):
             relation = _by_rank(found, known) if known else _appeared(found, [first, second])
             changes.append(pair.change(check, relation, alone[0].get(check), found))
     for check, found in alone[0].items():
@@ -112,6 +113,8 @@ class _Pair(Struct, frozen=True):
     ) -> Change:
         case, finding = self.new or self.old, new or old
         assert case is not None and finding is not None
+        if old and new and not reason and same_encoded(old.observed, new.observed):
+            reason = None if same_encoded(old.want, new.want) else f"the old side wanted {show(old.want)}"
         return Change(
             scenario=case.inputs.scenario,
             store=case.inputs.store,
@@ -145,7 +148,7 @@ def _differences(pair: _Pair) -> Iterator[Change]:
     for check in {**before, **after}:
         was, now = before.get(check), after.get(check)
         if was and now:
-            if not _alike(was, now):
+            if not alike(was, now):
                 yield pair.change(check, _by_rank(now, [was]), was, now)
         elif now:
             relation = _appeared(now, [old]) if old and is_judged(old) else "added"
@@ -165,10 +168,6 @@ def _appeared(found: Finding, earlier: list[Receipt]) -> Relation:
 def _by_rank(found: Finding, known: list[Finding]) -> Relation:
     badness, others = _BADNESS[found.verdict], [_BADNESS[one.verdict] for one in known]
     return "worse" if badness > max(others) else "better" if badness < min(others) else "changed"
-
-
-def _alike(one: Finding, other: Finding) -> bool:
-    return one.verdict == other.verdict and same_encoded(one.observed, other.observed)
 
 
 def _checks(receipt: Receipt | None) -> dict[str, Finding]:
