@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from receipts.made_up import ERROR, NOT_APPLICABLE, RERUN, case
 from replayproof.commands.compare.changes import across_releases, between_releases
-from replayproof.commands.compare.comparison import Shown, comparison_of
-from replayproof.commands.compare.markdown import as_markdown
+from replayproof.commands.compare.comparison import SideResults, comparison_of
 from replayproof.model.manifest import EnvironmentRecord
 from replayproof.model.verdicts import judge
+from replayproof.report.comparison_markdown import as_markdown
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 
@@ -30,7 +30,7 @@ def relations(changes):
 
 
 def side(name, *receipts, partial=False):
-    return Shown(
+    return SideResults(
         EnvironmentRecord(name, "", None, {"langgraph": name}, "3.11.2"), list(receipts), None, partial
     )
 

@@ -17,8 +17,8 @@ from pathlib import Path
 import pytest
 
 from receipts.made_up import edit_json, replayproof
-from replayproof.commands.bisect.bisection import BISECTION_SCHEMA
-from replayproof.commands.compare.comparison import COMPARISON_SCHEMA
+from replayproof.model.bisection import BISECTION_SCHEMA
+from replayproof.model.comparison import COMPARISON_SCHEMA
 from replayproof.model.digests import sha256
 from replayproof.model.manifest import MANIFEST_SCHEMA
 from replayproof.model.receipt import RECEIPT_SCHEMA

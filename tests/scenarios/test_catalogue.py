@@ -4,7 +4,7 @@ import re
 import runpy
 
 from replayproof.catalogue import built_in
-from replayproof.stores.naming import BUILT_IN
+from replayproof.stores.names import BUILT_IN
 from replayproof.story import Hazard
 from replayproof.worker.features import FEATURES
 from support import ROOT

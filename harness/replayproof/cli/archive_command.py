@@ -26,9 +26,9 @@ def command(path: Path, out: Path | None, compress: bool, as_json: bool) -> None
 
     A run that fails verification is not packed.
     """
-    from replayproof.commands.compare.pages import saved_objections
     from replayproof.receipts import open_run
     from replayproof.receipts.archive import write_archive
+    from replayproof.report.comparison_page import saved_objections
     from replayproof.verify import verify
 
     run = open_run(path)

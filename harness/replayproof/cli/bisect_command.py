@@ -77,7 +77,7 @@ def command(
 
 
 def _summarise(bisection: "Bisection", *, err: bool) -> None:
-    from replayproof.commands.compare.outline import brief_lines, rows_by_scenario
+    from replayproof.report.comparison_outline import brief_lines, rows_by_scenario
 
     say(bisection.headline, err=err)
     for change in bisection.changes:

@@ -44,7 +44,7 @@ def command(
     or a saved run. Exits 1 if anything got worse, and 3 if anything could not be compared.
     """
     from replayproof.commands.compare import compare
-    from replayproof.commands.compare.pages import COMPARISON_MARKDOWN
+    from replayproof.model.comparison import COMPARISON_MARKDOWN
     from replayproof.runner import Options
 
     with contextlib.redirect_stdout(sys.stderr):  # What a story prints is no part of the result.
@@ -58,7 +58,7 @@ def command(
 
 
 def _summarise(comparison: "Comparison", *, err: bool) -> None:
-    from replayproof.commands.compare.outline import brief_lines, headline, label, remarks, sections
+    from replayproof.report.comparison_outline import brief_lines, headline, label, remarks, sections
 
     say(f"From {label(comparison.old)} to {label(comparison.new)}", err=err)
     for package in comparison.packages[:_MOST_PACKAGES]:

@@ -8,9 +8,9 @@ from replayproof.environments import saved_lock
 from replayproof.errors import InputError
 from replayproof.receipts import RunFolder
 from replayproof.runner import Options, Recorder, Run, Workbench, locks_for, plan
-from replayproof.runner.fleet.resuming import interrupted_run, refuse_another_plan, take_over
-from replayproof.runner.fleet.sharding import parse_shard, share
-from replayproof.runner.recording import plan_digest
+from replayproof.runner.fleet.interrupted_run import interrupted_run, refuse_another_plan, take_over
+from replayproof.runner.fleet.shards import parse_shard, share
+from replayproof.runner.recorder import plan_digest
 from replayproof.stores import parse_stores
 
 _SWEEP, _COST = "--sweep", "--cost"

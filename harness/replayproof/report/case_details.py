@@ -8,7 +8,7 @@ import msgspec
 from replayproof.model.digests import sha256
 from replayproof.model.receipt import GraphShape
 from replayproof.model.verdicts import Finding
-from replayproof.report.cases import Case
+from replayproof.report.cases import ReportedCase
 from replayproof.report.drawing.as_svg import Figure, figure
 from replayproof.report.overview import hazards_of
 from replayproof.report.pages import templates
@@ -30,7 +30,7 @@ class CaseDetails:
         self.figures: dict[str, Figure] = {}
         """By their id in the page."""
 
-    def add(self, case: Case) -> None:
+    def add(self, case: ReportedCase) -> None:
         receipt = case.receipt
         graph_id = self._draw(receipt.run.graph) if receipt.run.graph else ""
         told = timeline(receipt.run)

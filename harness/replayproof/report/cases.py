@@ -16,7 +16,7 @@ _DIGITS = re.compile("[0-9]+")
 
 
 @dataclass(frozen=True)
-class Case:
+class ReportedCase:
     receipt: Receipt
     file: str
     anchor: str
@@ -38,7 +38,7 @@ class Case:
         return ", ".join(filter(None, [self.parameters, switch]))
 
 
-class Evidence:
+class ReportedRuns:
     """The runs behind a report."""
 
     def __init__(self, runs: Sequence[SavedRun], problems: Sequence[str] = ()) -> None:
@@ -54,7 +54,7 @@ class Evidence:
             for number, run in enumerate(runs, 1)
         ]
 
-    def cases(self) -> Iterator[Case]:
+    def cases(self) -> Iterator[ReportedCase]:
         for number, (run, labels) in enumerate(zip(self.runs, self._labels, strict=True), 1):
             prefix = f"run{number}-" if len(self.runs) > 1 else "case-"
             for entry in _in_reading_order(run.manifest):
@@ -69,7 +69,7 @@ class Evidence:
                 if sha256(content) != entry.sha256:
                     self._distrust(f"{entry.file}: edited since the run")
                 releases = tuple(labels.get(name, name) for name in receipt.run.environments)
-                yield Case(receipt, entry.file, prefix + receipt.case, releases)
+                yield ReportedCase(receipt, entry.file, prefix + receipt.case, releases)
 
     def _distrust(self, problem: str) -> None:
         if not self._already_verified:
@@ -110,3 +110,8 @@ def _in_reading_order(manifest: Manifest) -> list[ReceiptEntry]:
 
 def places(names: Iterable[str]) -> dict[str, int]:
     return {name: at for at, name in enumerate(dict.fromkeys(names))}
+
+
+# The names under which junit.py and run_report.py import them.
+Case = ReportedCase
+Evidence = ReportedRuns

@@ -11,7 +11,7 @@ _LABEL_HEIGHT = 14
 
 
 @dataclass(frozen=True)
-class Line:
+class PlotLine:
     name: str
     points: list[tuple[float, float]]
     label_y: float
@@ -20,7 +20,7 @@ class Line:
 
 @dataclass(frozen=True)
 class GrowthPlot:
-    lines: list[Line]
+    lines: list[PlotLine]
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
     width: int
@@ -31,7 +31,7 @@ class GrowthPlot:
 
 
 @dataclass(frozen=True)
-class Range:
+class TimeRange:
     """A spread, and its positions in per cent of the slowest time."""
 
     name: str
@@ -43,16 +43,16 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Costs:
+class CostPlots:
     stores: list[tuple[str, StoreCost]]
     growth: GrowthPlot | None
-    times: list[Range]
+    times: list[TimeRange]
 
 
-def costs(measured: Sequence[StoreCost]) -> Costs:
+def costs(measured: Sequence[StoreCost]) -> CostPlots:
     several = len({cost.environment for cost in measured}) > 1
     named = [(f"{cost.store} · {cost.environment}" if several else cost.store, cost) for cost in measured]
-    return Costs(named, _growth_plot(named), _times(named))
+    return CostPlots(named, _growth_plot(named), _times(named))
 
 
 def _growth_plot(named: list[tuple[str, StoreCost]]) -> GrowthPlot | None:
@@ -79,7 +79,7 @@ def _growth_plot(named: list[tuple[str, StoreCost]]) -> GrowthPlot | None:
     lines, label_y = [], -math.inf
     for name, points in sorted(series, key=lambda line: -line[1][-1][1]):
         label_y = max(y(points[-1][1]), label_y + _LABEL_HEIGHT)
-        lines.append(Line(name, [(x(steps), y(size)) for steps, size in points], label_y))
+        lines.append(PlotLine(name, [(x(steps), y(size)) for steps, size in points], label_y))
     return GrowthPlot(
         lines=lines,
         x_ticks=[(x(steps), f"{steps:,}") for steps in steps_seen],
@@ -95,7 +95,7 @@ def _power_of_ten_bytes(power: int) -> str:
     return f"{10 ** (power - 3 * unit):g} {units[unit]}"
 
 
-def _times(named: list[tuple[str, StoreCost]]) -> list[Range]:
+def _times(named: list[tuple[str, StoreCost]]) -> list[TimeRange]:
     spreads = [
         (name, action, spread)
         for name, cost in named
@@ -104,7 +104,7 @@ def _times(named: list[tuple[str, StoreCost]]) -> list[Range]:
     ]
     scale = 100 / (max((spread.high for *_, spread in spreads), default=0) or 1)
     return [
-        Range(
+        TimeRange(
             name, action, spread, *(round(ms * scale, 1) for ms in (spread.low, spread.median, spread.high))
         )
         for name, action, spread in spreads

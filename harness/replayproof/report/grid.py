@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 from replayproof.model.behaviour import behaviour
 from replayproof.model.verdicts import Verdict
-from replayproof.report.cases import Case, places
+from replayproof.report.cases import ReportedCase, places
 from replayproof.report.wording import store_label
 
 _FIRST_TOPIC = "core"
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class GridEntry:
     anchor: str
     verdict: Verdict
     behaviour: bytes
@@ -23,13 +23,13 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Row:
+class GridRow:
     topic: str
     scenario: str
     parameters: str
     store: str
     """Empty where stores are the columns."""
-    cells: list[list[Entry]]
+    cells: list[list[GridEntry]]
     differs: bool
     letters: dict[bytes, str]
     """Tells behaviours apart where the verdicts alone would not."""
@@ -38,17 +38,19 @@ class Row:
 class Grid:
     def __init__(self, *, by_release: bool) -> None:
         self.by_release = by_release
-        self._rows: dict[tuple[str, str, str, str], dict[str, list[Entry]]] = {}
+        self._rows: dict[tuple[str, str, str, str], dict[str, list[GridEntry]]] = {}
         self._stores_of_column: dict[str, set[str]] = collections.defaultdict(set)
         self._crossing: set[str] = set()
 
-    def add(self, case: Case) -> None:
+    def add(self, case: ReportedCase) -> None:
         receipt = case.receipt
         store = store_label(receipt.inputs.store)
         column, row_store = (case.release, store) if self.by_release else (store, "")
         row = (receipt.about.topic, receipt.inputs.scenario, case.parameters, row_store)
         cells = self._rows.setdefault(row, {})
-        cells.setdefault(sys.intern(column), []).append(Entry(case.anchor, receipt.verdict, _behaviour(case)))
+        cells.setdefault(sys.intern(column), []).append(
+            GridEntry(case.anchor, receipt.verdict, _behaviour(case))
+        )
         self._stores_of_column[column].add(store)
         if len(case.releases) > 1:
             self._crossing.add(column)
@@ -61,15 +63,15 @@ class Grid:
             if name in self._stores_of_column
         ]
 
-    def rows(self, columns: list[str]) -> Iterator[Row]:
+    def rows(self, columns: list[str]) -> Iterator[GridRow]:
         scenarios = places(row[1] for row in self._rows)
         for key in sorted(self._rows, key=lambda row: (row[0] != _FIRST_TOPIC, row[0], scenarios[row[1]])):
             cells = self._rows[key]
             entries = [entry for column in columns for entry in cells.get(column, [])]
             differs = self._differs(cells, entries, store=key[3])
-            yield Row(*key, [cells.get(column, []) for column in columns], differs, _letters(entries))
+            yield GridRow(*key, [cells.get(column, []) for column in columns], differs, _letters(entries))
 
-    def _differs(self, cells: dict[str, list[Entry]], entries: list[Entry], store: str) -> bool:
+    def _differs(self, cells: dict[str, list[GridEntry]], entries: list[GridEntry], store: str) -> bool:
         # An error shows nothing, so it is never "the same".
         if any(entry.verdict == "error" for entry in entries):
             return True
@@ -79,14 +81,14 @@ class Grid:
         return bool(expected - self._crossing - set(cells)) or len({e.behaviour for e in entries}) > 1
 
 
-def _behaviour(case: Case) -> bytes:
+def _behaviour(case: ReportedCase) -> bytes:
     """Cases of two versions of a story are never the same."""
     receipt = case.receipt
     story = sorted(each for each in receipt.inputs.sources.items() if not each[0].startswith("store:"))
     return hashlib.sha256(repr([story, behaviour(receipt.findings)]).encode()).digest()[:16]
 
 
-def _letters(entries: list[Entry]) -> dict[bytes, str]:
+def _letters(entries: list[GridEntry]) -> dict[bytes, str]:
     judged = {entry.behaviour: entry.verdict for entry in entries if entry.verdict != "not-applicable"}
     if len(judged) == len(set(judged.values())):
         return {}

@@ -1,7 +1,7 @@
 """What a report must not be taken to show."""
 
 from replayproof.model.receipt import NO_STORE
-from replayproof.report.cases import Evidence
+from replayproof.report.cases import ReportedRuns
 from replayproof.report.overview import Overview
 from replayproof.report.wording import counted, listed
 
@@ -13,7 +13,7 @@ _ALWAYS = [
 ]
 
 
-def not_tested(evidence: Evidence, overview: Overview) -> list[str]:
+def not_tested(evidence: ReportedRuns, overview: Overview) -> list[str]:
     manifests = [run.manifest for run in evidence.runs]
     limits = overview.gaps()
     if shards := overview.shards():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from replayproof.model.verdicts import Finding, Hazard, Verdict, count
-from replayproof.report.cases import Case, Evidence
+from replayproof.report.cases import ReportedCase, ReportedRuns
 from replayproof.report.wording import check_label, clipped, counted, listed, message_of, wanted_and_observed
 
 MOST_FAILURES = 8
@@ -12,7 +12,7 @@ _MOST_SCENARIOS_PER_HAZARD = 8
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedCase:
     anchor: str
     verdict: Verdict
     scenario: str
@@ -24,7 +24,7 @@ class Failure:
 
 
 @dataclass
-class Sightings:
+class HazardSightings:
     """Where one hazard showed."""
 
     cases: int = 0
@@ -34,22 +34,22 @@ class Sightings:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PageTitle:
     tone: Verdict
     sentence: str
 
 
 class Overview:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: ReportedRuns) -> None:
         self._evidence = evidence
         self.counts = count([])
         self.checks = 0
         self.scenarios: set[str] = set()
         self.stores: dict[str, None] = {}
-        self.hazards: dict[Hazard, Sightings] = {}
-        self._failures: dict[Verdict, dict[str, Failure]] = {"violated": {}, "error": {}}
+        self.hazards: dict[Hazard, HazardSightings] = {}
+        self._failures: dict[Verdict, dict[str, FailedCase]] = {"violated": {}, "error": {}}
 
-    def add(self, case: Case) -> None:
+    def add(self, case: ReportedCase) -> None:
         receipt = case.receipt
         self.counts[receipt.verdict] += 1
         self.checks += sum(finding.verdict in ("holds", "hazard", "violated") for finding in receipt.findings)
@@ -60,7 +60,7 @@ class Overview:
             failures[receipt.inputs.scenario] = self._failure(case)
         for hazard in hazards_of([finding for finding in receipt.findings if finding.verdict == "hazard"]):
             if hazard in self.hazards or len(self.hazards) < MOST_HAZARDS:
-                sightings = self.hazards.setdefault(hazard, Sightings())
+                sightings = self.hazards.setdefault(hazard, HazardSightings())
                 sightings.cases += 1
                 sightings.in_a_headline |= receipt.about.headline is not None
                 if len(sightings.scenarios) < _MOST_SCENARIOS_PER_HAZARD:
@@ -75,11 +75,11 @@ class Overview:
         return self.counts["holds"] + self.counts["hazard"] + self.counts["violated"]
 
     @property
-    def failures(self) -> list[Failure]:
+    def failures(self) -> list[FailedCase]:
         """The first failed case of each of a few scenarios, violations first."""
         return [*self._failures["violated"].values(), *self._failures["error"].values()][:MOST_FAILURES]
 
-    def hazards_in_order(self) -> list[tuple[Hazard, Sightings]]:
+    def hazards_in_order(self) -> list[tuple[Hazard, HazardSightings]]:
         """Those behind the first screen, then the most frequent."""
         return sorted(self.hazards.items(), key=lambda item: (not item[1].in_a_headline, -item[1].cases))
 
@@ -105,10 +105,10 @@ class Overview:
             f"{shard.index} of {shard.total}" for run in self._evidence.runs if (shard := run.manifest.shard)
         ]
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> PageTitle:
         """The page's title. It is reassuring only if nothing at all stands against that."""
         if self._evidence.problems:
-            return Outcome("violated", "This evidence fails verification")
+            return PageTitle("violated", "This evidence fails verification")
         violated, errors, hazards = self.counts["violated"], self.counts["error"], self.counts["hazard"]
         found = []
         if violated:
@@ -116,17 +116,19 @@ class Overview:
         if errors:
             found.append(f"{counted(errors, 'case')} could not be judged")
         if self.gaps():
-            return Outcome("error", f"Incomplete run: {listed(found) or 'no conclusion can be drawn'}")
+            return PageTitle("error", f"Incomplete run: {listed(found) or 'no conclusion can be drawn'}")
         if found:
-            return Outcome("violated" if violated else "error", listed(found))
+            return PageTitle("violated" if violated else "error", listed(found))
         if not self.judged:
-            return Outcome("error", "Nothing was judged")
+            return PageTitle("error", "Nothing was judged")
         scope = f" in shard {listed(shards)}" if (shards := self.shards()) else ""
         if hazards:
-            return Outcome("hazard", f"No violation{scope}, but known hazards in {counted(hazards, 'case')}")
-        return Outcome("holds", f"Every check that ran{scope} holds")
+            return PageTitle(
+                "hazard", f"No violation{scope}, but known hazards in {counted(hazards, 'case')}"
+            )
+        return PageTitle("holds", f"Every check that ran{scope} holds")
 
-    def _failure(self, case: Case) -> Failure:
+    def _failure(self, case: ReportedCase) -> FailedCase:
         receipt = case.receipt
         first = next(
             (finding for finding in receipt.findings if finding.verdict == receipt.verdict),
@@ -136,7 +138,7 @@ class Overview:
         where = " · ".join(filter(None, [receipt.inputs.store, release, case.variant]))
         check = f"{check_label(first)}, killed at {first.point}" if first.point else first.check
         values = wanted_and_observed(first, 200)
-        return Failure(
+        return FailedCase(
             case.anchor,
             receipt.verdict,
             receipt.inputs.scenario,

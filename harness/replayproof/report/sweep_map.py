@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass, field
 
 from replayproof.model.verdicts import Finding, Verdict
-from replayproof.report.cases import Case
+from replayproof.report.cases import ReportedCase
 from replayproof.report.wording import check_label, parameter_label, parameters_label, shown, worst
 
 _MODE_PARAMETERS = ("durability", "order")
@@ -14,18 +14,18 @@ _SAFEST_FIRST = {"sync": 0, "async": 1, "exit": 2}
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class SweepPoint:
     verdict: Verdict
     faults: str
     """The checks that did not hold there, with what they observed."""
 
 
 @dataclass(frozen=True)
-class Mode:
+class SweepMode:
     name: str
     anchor: str
     verdict: Verdict
-    points: dict[str, Point]
+    points: dict[str, SweepPoint]
     faults: dict[str, int]
     """For each check, at how many points it did not hold."""
     stopped: bool
@@ -36,9 +36,9 @@ class Mode:
 class SweepMap:
     title: str
     where: str
-    modes: list[Mode] = field(default_factory=list)
+    modes: list[SweepMode] = field(default_factory=list)
 
-    def add(self, mode: Mode) -> None:
+    def add(self, mode: SweepMode) -> None:
         self.modes.append(mode)
         self.modes.sort(key=lambda each: (_SAFEST_FIRST.get(each.name.partition(",")[0], 0), each.name))
 
@@ -68,7 +68,7 @@ class Sweeps:
         self.maps: dict[tuple[str, ...], SweepMap] = {}
         self.points = 0
 
-    def add(self, case: Case) -> None:
+    def add(self, case: ReportedCase) -> None:
         receipt, parameters = case.receipt, case.receipt.inputs.parameters
         by_point: dict[str, list[Finding]] = {}
         for finding in receipt.findings:
@@ -88,7 +88,7 @@ class Sweeps:
         for finding in itertools.chain.from_iterable(by_point.values()):
             faults[check_label(finding)] += finding.verdict != "holds"
         self.maps.setdefault((sweep.title, sweep.where), sweep).add(
-            Mode(
+            SweepMode(
                 name=mode or "default",
                 anchor=case.anchor,
                 verdict=receipt.verdict,
@@ -102,6 +102,6 @@ class Sweeps:
         self.points += len(by_point)
 
 
-def _point(findings: list[Finding]) -> Point:
+def _point(findings: list[Finding]) -> SweepPoint:
     faults = "; ".join(f"{check_label(f)}: {shown(f.observed, 80)}" for f in findings if f.verdict != "holds")
-    return Point(worst(finding.verdict for finding in findings), sys.intern(faults))
+    return SweepPoint(worst(finding.verdict for finding in findings), sys.intern(faults))

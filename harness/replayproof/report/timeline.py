@@ -11,7 +11,7 @@ _MARKED: tuple[EventKind, ...] = ("effect", "kill", "raised")
 
 
 @dataclass(frozen=True)
-class Lane:
+class TimelineLane:
     """One process. Positions are per cent of the time shown."""
 
     process: ProcessRecord
@@ -21,7 +21,7 @@ class Lane:
 
 
 @dataclass(frozen=True)
-class Turn:
+class TimelineTurn:
     """What one process did before another did anything."""
 
     who: str
@@ -31,8 +31,8 @@ class Turn:
 
 @dataclass(frozen=True)
 class Timeline:
-    lanes: list[Lane]
-    turns: list[Turn]
+    lanes: list[TimelineLane]
+    turns: list[TimelineTurn]
     span_ms: float
     processes_left_out: int
     events_left_out: int
@@ -53,7 +53,9 @@ def timeline(run: RunRecord) -> Timeline:
     for index, process in enumerate(processes):
         marks = ((e.kind, position(e.ms)) for e in events if e.process == index and e.kind in _MARKED)
         left, right = position(process.started_ms), position(process.ended_ms)
-        lanes.append(Lane(process, left, round(right - left, 1), list(dict.fromkeys(marks))[-_MOST_STEPS:]))
+        lanes.append(
+            TimelineLane(process, left, round(right - left, 1), list(dict.fromkeys(marks))[-_MOST_STEPS:])
+        )
     turns, told = _turns(events, processes, start)
     left_out = len(run.events) - told + run.events_left_out
     return Timeline(
@@ -61,13 +63,15 @@ def timeline(run: RunRecord) -> Timeline:
     )
 
 
-def _turns(events: list[Event], processes: list[ProcessRecord], start: float) -> tuple[list[Turn], int]:
+def _turns(
+    events: list[Event], processes: list[ProcessRecord], start: float
+) -> tuple[list[TimelineTurn], int]:
     """The first turns, and how many events they tell."""
-    turns: list[Turn] = []
+    turns: list[TimelineTurn] = []
     room, told = _MOST_STEPS, 0
     for index, of_process in itertools.groupby(events, lambda event: event.process):
         who = "the story" if index is None else processes[index].name
-        turns.append(Turn(who, events[told].ms - start, []))
+        turns.append(TimelineTurn(who, events[told].ms - start, []))
         for are_saves, grouped in itertools.groupby(of_process, lambda event: event.kind == "save"):
             group = list(itertools.islice(grouped, None if are_saves else room))
             # Saver calls outnumber all else, so they are only counted.

@@ -8,11 +8,11 @@ recorder.result
 """
 
 from replayproof.runner.cases import Case, plan
-from replayproof.runner.locking import locks_for
+from replayproof.runner.evidence import Evidence
+from replayproof.runner.locks import locks_for
 from replayproof.runner.options import Options
-from replayproof.runner.outcome import Run
-from replayproof.runner.receipting import Evidence
-from replayproof.runner.recording import Recorder
+from replayproof.runner.recorder import Recorder
+from replayproof.runner.result import Run
 from replayproof.runner.workbench import Workbench
 
 __all__ = ["Case", "Evidence", "Options", "Recorder", "Run", "Workbench", "locks_for", "plan"]

@@ -11,7 +11,7 @@ from replayproof.model.verdicts import Finding
 from replayproof.receipts import SavedRun
 from replayproof.runner.cases import Case
 from replayproof.runner.options import Options
-from replayproof.runner.transport import Unpacker
+from replayproof.runner.unpacker import Unpacker
 from replayproof.runner.workbench import UNUSABLE, Workbench
 from replayproof.stores import Store, parse_stores
 from replayproof.wire.values import decode, show

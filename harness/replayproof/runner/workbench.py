@@ -18,18 +18,18 @@ from replayproof.errors import HarnessError
 from replayproof.model.manifest import EnvironmentRecord, StoreRecord
 from replayproof.model.receipt import NO_STORE
 from replayproof.runner.cases import Case
+from replayproof.runner.environment import LazyEnvironment
+from replayproof.runner.evidence import Evidence, evidence
 from replayproof.runner.options import Options
-from replayproof.runner.parallel import Crew
-from replayproof.runner.playing import failed, play
-from replayproof.runner.receipting import Evidence, evidence
+from replayproof.runner.pool import DaemonPool
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.runner.sources import Sources
-from replayproof.runner.venue import Venue
+from replayproof.runner.story_thread import failed, play
 from replayproof.stores import Store, StoreHost
 from replayproof.story import Lab, Scenario
 from replayproof.story.definition import Subject
 from replayproof.story.journal import Journal
-from replayproof.story.setting import Setting, Site
+from replayproof.story.setting import ReadyEnvironment, Setting
 
 Kept = TypeVar("Kept")
 
@@ -46,10 +46,10 @@ class Workbench:
         self.sources = Sources()
         self.stores: dict[str, StoreRecord] = {}
         self._first_locks = list(locks)
-        self._venues: dict[str, Venue] = {}
-        self._alive: list[Venue] = []
-        self._prepared: dict[Store, Site] = {}
-        self._crew = Crew(options.job_count)
+        self._environments: dict[str, LazyEnvironment] = {}
+        self._alive: list[LazyEnvironment] = []
+        self._prepared: dict[Store, ReadyEnvironment] = {}
+        self._pool = DaemonPool(options.job_count)
         self._resources = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -65,16 +65,16 @@ class Workbench:
 
     def __exit__(self, *_: object) -> None:
         with self._resources:
-            self._crew.stop()
-            for venue in self._alive:
-                if venue.site:
-                    venue.site.launcher.close()
-            self._crew.join(5)  # With their processes gone, cases give their stores back at once.
+            self._pool.stop()
+            for lazy in self._alive:
+                if lazy.site:
+                    lazy.site.launcher.close()
+            self._pool.join(5)  # With their processes gone, cases give their stores back at once.
             try:
                 self.host.drop_leftovers()
             finally:
-                for venue in self._alive:
-                    venue.remove()
+                for lazy in self._alive:
+                    lazy.remove()
 
     def keep(self, resource: contextlib.AbstractContextManager[Kept]) -> Kept:
         """Enter it, and leave it with the workbench."""
@@ -83,23 +83,23 @@ class Workbench:
     def adopt(self, environments: Iterable[EnvironmentRecord], stores: Iterable[StoreRecord]) -> None:
         """Take on what another machine found when it built these."""
         for record in environments:
-            self._venues[record.name].record = record
+            self._environments[record.name].record = record
         self.stores |= {store.name: store for store in stores}
 
     def add(self, lock: Lock) -> None:
         """Cases name it by `lock.name`."""
-        if lock.name not in self._venues:
-            venue = self._venues[lock.name] = Venue(lock, self.scratch, self.options)
-            if venue.record.python_note:
-                self.options.progress(f"note: {venue.record.python_note}")
+        if lock.name not in self._environments:
+            lazy = self._environments[lock.name] = LazyEnvironment(lock, self.scratch, self.options)
+            if lazy.record.python_note:
+                self.options.progress(f"note: {lazy.record.python_note}")
 
     @property
     def locks(self) -> dict[str, Lock]:
-        return {name: venue.lock for name, venue in self._venues.items()}
+        return {name: lazy.lock for name, lazy in self._environments.items()}
 
     @property
     def environments(self) -> dict[str, EnvironmentRecord]:
-        return {name: venue.record for name, venue in self._venues.items()}
+        return {name: lazy.record for name, lazy in self._environments.items()}
 
     def run(self, cases: Iterable[Case]) -> Iterator[Evidence]:
         """In parallel, so in no fixed order. List cases environment by environment, as `plan` does."""
@@ -108,13 +108,13 @@ class Workbench:
             if unusable := self.prepare(batch):
                 yield self.report_unusable(unusable, len(batch))
             else:
-                yield from self._crew.map(self.run_prepared, batch)
+                yield from self._pool.map(self.run_prepared, batch)
 
     @contextlib.contextmanager
     def lab(self, subject: Subject, environment: str, store: Store | None = None) -> Iterator[Lab]:
         """A Lab for work that needs processes but writes no receipt."""
         if self._prepare([environment], [store] if store else [], [subject]):
-            raise HarnessError(f"{environment}: {self._venues[environment].record.error}")
+            raise HarnessError(f"{environment}: {self._environments[environment].record.error}")
         with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as folder:
             lab = Lab(self._setting(subject, [environment], store, Path(folder)), Journal())
             try:
@@ -133,22 +133,22 @@ class Workbench:
     ) -> str | None:
         with_graphs = [subject for subject in subjects if subject.graph or subject.needs]
         for name in environments:
-            venue = self._keep_alive(self._venues[name])
+            lazy = self._keep_alive(self._environments[name])
             try:
-                if venue.record.error is None:
-                    site = venue.build()
+                if lazy.record.error is None:
+                    site = lazy.build()
                     if with_graphs:
                         site.launcher.warm(0, site.variables)
                         if self.options.job_count > 1 and len(subjects) > 1:
                             site.launcher.warm(1, {**site.variables, **with_graphs[0].settings})
-                        venue.features()
+                        lazy.features()
             except HarnessError as error:
                 scrub = self._scrubber(subjects[0].folder, environments, None, self.scratch)
-                venue.record = replace(venue.record, error=scrub.log(str(error)))
-            if venue.record.error is not None:
+                lazy.record = replace(lazy.record, error=scrub.log(str(error)))
+            if lazy.record.error is not None:
                 return name
             for store in stores:
-                capabilities = sorted(venue.store_capabilities(store))
+                capabilities = sorted(lazy.store_capabilities(store))
                 self.stores[store.name] = StoreRecord(
                     store.name, capabilities, store.name if store.factory_file else None
                 )
@@ -178,29 +178,29 @@ class Workbench:
             failed(journal, f"{edited[0].name} was edited during the run, so its hash is not what ran")
         return self._evidence(case, journal, folder)
 
-    def _keep_alive(self, venue: Venue) -> Venue:
-        self._alive = [each for each in self._alive if each is not venue] + [venue]
+    def _keep_alive(self, lazy: LazyEnvironment) -> LazyEnvironment:
+        self._alive = [each for each in self._alive if each is not lazy] + [lazy]
         while len(self._alive) > _MOST_ALIVE:
             self._alive.pop(0).remove()
-        return venue
+        return lazy
 
     def _setting(
         self, subject: Subject, environments: Sequence[str], store: Store | None, folder: Path
     ) -> Setting:
-        venues = [self._venues[name] for name in environments]
-        capabilities = venues[0].store_capabilities(store) if store else frozenset()
+        used = [self._environments[name] for name in environments]
+        capabilities = used[0].store_capabilities(store) if store else frozenset()
         if subject.graph or subject.needs:
-            capabilities |= frozenset.intersection(*(venue.features() for venue in venues))
+            capabilities |= frozenset.intersection(*(lazy.features() for lazy in used))
         lease = None
         if store:
-            known = dataclasses.replace(store, capabilities=venues[0].store_capabilities(store))
+            known = dataclasses.replace(store, capabilities=used[0].store_capabilities(store))
             lease = functools.partial(self.host.lease, known, needs=subject.needs)
-        sites = tuple(venue.build() for venue in venues)
+        sites = tuple(lazy.build() for lazy in used)
         name = store.name if store else NO_STORE
         return Setting(subject, folder, sites, None, name, capabilities, lease, self.options.timeout)
 
     def _evidence(self, case: Case, journal: Journal, folder: Path) -> Evidence:
-        records = [self._venues[name].record for name in case.environments]
+        records = [self._environments[name].record for name in case.environments]
         sources = self.sources.of(case.scenario, case.store, journal.sources)
         scrub = self._scrubber(case.scenario.folder, case.environments, case.store, folder)
         return evidence(case, journal, records, sources, scrub, keep_output=self.options.keep_output)
@@ -208,7 +208,7 @@ class Workbench:
     def report_unusable(self, name: str, planned: int) -> Evidence:
         def environment_is_usable(lab: Lab) -> None:
             """The environment builds from its lock, and LangGraph can be imported in it."""
-            raise HarnessError(self._venues[name].record.error or "")
+            raise HarnessError(self._environments[name].record.error or "")
 
         story = environment_is_usable
         scenario = Scenario(UNUSABLE, story, str(story.__doc__), self.scratch, "environment", hashes={})
@@ -228,6 +228,6 @@ class Workbench:
             places[store.factory_file.parent] = "<store>"
         places.setdefault(story_folder, "<story>")
         for name in environments:
-            places |= self._venues[name].places
+            places |= self._environments[name].places
         secrets = [*self.options.variables.values(), *self.options.secrets]
         return Scrubber(places, secrets + (store.secrets if store else []))

@@ -15,7 +15,7 @@ from replayproof.wire.records import Operation, Reply
 
 
 @dataclass(frozen=True)
-class Site:
+class ReadyEnvironment:
     """A built environment, ready to start processes."""
 
     name: str
@@ -43,12 +43,12 @@ class Site:
 class Setting:
     subject: Subject
     folder: Path
-    sites: tuple[Site, ...]
+    sites: tuple[ReadyEnvironment, ...]
     switch_at: int | None
     store: str
     capabilities: frozenset[str]
     lease: Callable[[Path], AbstractContextManager[Lease]] | None
     timeout: float
 
-    def site(self, position: int) -> Site:
+    def site(self, position: int) -> ReadyEnvironment:
         return self.sites[0 if self.switch_at is None or position < self.switch_at else 1]

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 Observe = Callable[[str], Hashable | None]
 """What a release shows, or `None` if it cannot be used. It is asked again freely, so it should remember."""
-Boundary = tuple[str, str]
+Neighbours = tuple[str, str]
 
 
-def by_halves(versions: Sequence[str], observe: Observe) -> Iterator[Boundary]:
+def by_halves(versions: Sequence[str], observe: Observe) -> Iterator[Neighbours]:
     """Every boundary that differing ends lead to. A change that is undone within one half is missed."""
     if observe(versions[0]) == observe(versions[-1]):
         return
@@ -22,6 +22,6 @@ def by_halves(versions: Sequence[str], observe: Observe) -> Iterator[Boundary]:
         yield from by_halves(versions[split:], observe)
 
 
-def one_by_one(versions: Sequence[str], observe: Observe) -> Iterator[Boundary]:
+def one_by_one(versions: Sequence[str], observe: Observe) -> Iterator[Neighbours]:
     usable = (version for version in versions if observe(version) is not None)
     return ((before, after) for before, after in pairwise(usable) if observe(before) != observe(after))

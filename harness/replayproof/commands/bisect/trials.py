@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from replayproof.commands.compare.changes import Change, between_releases, is_judged
+from replayproof.commands.compare.changes import between_releases, is_judged
 from replayproof.commands.compare.comparison import CaseKey, by_case
 from replayproof.environments import Lock
 from replayproof.errors import HarnessError
 from replayproof.model.behaviour import behaviour
+from replayproof.model.comparison import CheckChange
 from replayproof.model.receipt import Receipt
 from replayproof.runner import Case, Recorder, Workbench, plan
 from replayproof.stores import Store
@@ -31,7 +32,7 @@ class Trial:
         seen = (behaviour(self.receipts[key].findings) for key in sorted(self.receipts))
         return None if self.unusable else " ".join(seen)
 
-    def differences_to(self, later: "Trial") -> list[Change]:
+    def differences_to(self, later: "Trial") -> list[CheckChange]:
         return [
             change
             for key, receipt in sorted(self.receipts.items())

@@ -1,59 +1,25 @@
 """What differs between receipts of one case. Pure: receipts in, changes out."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from replayproof.model.behaviour import alike
+from replayproof.model.comparison import CheckChange, Direction, Relation
 from replayproof.model.receipt import Receipt
-from replayproof.model.verdicts import Finding, Hazard, Verdict
+from replayproof.model.verdicts import Finding, Verdict
 from replayproof.wire.values import same_encoded, show
-
-Relation = Literal["worse", "incomparable", "better", "changed", "added", "removed"]
-RELATIONS: tuple[Relation, ...] = get_args(Relation)
-Direction = Literal["same-release", "upgrade", "rollback"]
-DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
 
 WHOLE_CASE = "the whole case"
 _BADNESS: dict[Verdict, int] = {"holds": 0, "hazard": 1, "violated": 2}
-
-
-class Change(Struct, frozen=True, kw_only=True):
-    """One check that differs. Across releases, `old` is what the thread's first release shows alone."""
-
-    scenario: str
-    store: str
-    parameters: dict[str, Any]
-    check: str
-    relation: Relation
-    direction: Direction
-    switch_at: int | None
-    """How many processes ran before the other release took over."""
-    old: Any
-    new: Any
-    want: Any
-    old_verdict: Verdict | None
-    """`None` if that side has no such check, which tells it from an observed `None`."""
-    new_verdict: Verdict | None
-    old_case: str | None
-    new_case: str | None
-    hazard: Hazard | None = None
-    reason: str | None = None
-    """Why it is incomparable, or why a side lacks it."""
-
-    @property
-    def fails(self) -> bool:
-        added_violation = self.relation == "added" and self.new_verdict == "violated"
-        return added_violation or self.relation in ("worse", "incomparable")
 
 
 def is_judged(receipt: Receipt) -> bool:
     return receipt.verdict in _BADNESS
 
 
-def between_releases(old: Receipt | None, new: Receipt | None) -> list[Change]:
+def between_releases(old: Receipt | None, new: Receipt | None) -> list[CheckChange]:
     """`None` is a side that does not have the case."""
     pair = _Pair(old, new, "same-release")
     if old and new and (edit := _edit(old, new)):
@@ -68,7 +34,9 @@ def between_releases(old: Receipt | None, new: Receipt | None) -> list[Change]:
     return changes
 
 
-def across_releases(first: Receipt, second: Receipt, crossed: Receipt, direction: Direction) -> list[Change]:
+def across_releases(
+    first: Receipt, second: Receipt, crossed: Receipt, direction: Direction
+) -> list[CheckChange]:
     """What `crossed`, begun on the release of `first`, shows that neither release shows alone."""
     pair = _Pair(first, crossed, direction)
     failure = _failure(crossed)
@@ -93,7 +61,7 @@ def across_releases(first: Receipt, second: Receipt, crossed: Receipt, direction
     return changes
 
 
-def missing_from_partial_run(old: Receipt | None, new: Receipt | None) -> Change:
+def missing_from_partial_run(old: Receipt | None, new: Receipt | None) -> CheckChange:
     side = "new" if old else "old"
     return _Pair(old, new, "same-release").incomparable(f"{side}: the run is partial, and lacks this case")
 
@@ -110,12 +78,12 @@ class _Pair(Struct, frozen=True):
         old: Finding | None,
         new: Finding | None,
         reason: str | None = None,
-    ) -> Change:
+    ) -> CheckChange:
         case, finding = self.new or self.old, new or old
         assert case is not None and finding is not None
         if old and new and not reason and same_encoded(old.observed, new.observed):
             reason = None if same_encoded(old.want, new.want) else f"the old side wanted {show(old.want)}"
-        return Change(
+        return CheckChange(
             scenario=case.inputs.scenario,
             store=case.inputs.store,
             parameters=case.inputs.parameters,
@@ -134,7 +102,7 @@ class _Pair(Struct, frozen=True):
             reason=reason,
         )
 
-    def incomparable(self, reason: str) -> Change:
+    def incomparable(self, reason: str) -> CheckChange:
         old, new = (
             Finding(WHOLE_CASE, one.verdict, "holds", one.verdict) if one else None
             for one in (self.old, self.new)
@@ -142,7 +110,7 @@ class _Pair(Struct, frozen=True):
         return self.change(WHOLE_CASE, "incomparable", old, new, reason)
 
 
-def _differences(pair: _Pair) -> Iterator[Change]:
+def _differences(pair: _Pair) -> Iterator[CheckChange]:
     old, new = pair.old, pair.new
     before, after = _checks(old), _checks(new)
     for check in {**before, **after}:

@@ -6,72 +6,36 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct
 
 from replayproof.commands.compare.changes import (
-    DIRECTIONS,
-    RELATIONS,
-    Change,
-    Direction,
-    Relation,
     across_releases,
     between_releases,
     is_judged,
     missing_from_partial_run,
 )
+from replayproof.model.comparison import (
+    DIRECTIONS,
+    RELATIONS,
+    CheckChange,
+    ComparedSide,
+    Comparison,
+    Direction,
+    PackageChange,
+)
 from replayproof.model.digests import run_digest
 from replayproof.model.manifest import EnvironmentRecord
 from replayproof.model.receipt import Receipt
-from replayproof.model.verdicts import FailOn, Verdict, count
+from replayproof.model.verdicts import count
 from replayproof.runner.workbench import UNUSABLE
 
-COMPARISON_SCHEMA = "replayproof/comparison/1"
 CaseKey = tuple[str, str, str]
 
 
-class Shown(Struct, frozen=True):
+class SideResults(Struct, frozen=True):
     """What one side showed."""
 
     environment: EnvironmentRecord
     receipts: list[Receipt]
     saved_digest: str | None = None
     partial: bool = False
-
-
-class Side(Struct, frozen=True):
-    name: str
-    langgraph: str | None
-    python: str
-    saved_digest: str | None
-    """The digest of the saved run that this side was taken from, if it was."""
-    counts: dict[Verdict, int]
-
-
-class PackageChange(Struct, frozen=True):
-    name: str
-    old: str | None
-    new: str | None
-
-
-class Comparison(Struct, frozen=True, kw_only=True):
-    schema: str = COMPARISON_SCHEMA
-    digest: str
-    """That of the run which holds the receipts."""
-    old: Side
-    new: Side
-    packages: list[PackageChange]
-    compared: int
-    """Cases that both sides could judge."""
-    crossed: int
-    """Cases begun on one release and finished on the other."""
-    not_crossed: str | None
-    """Why there were none."""
-    counts: dict[Relation, int]
-    changes: list[Change]
-
-    def exit_code(self, fail_on: FailOn | None = None) -> int:
-        if self.counts["incomparable"] or not self.compared:
-            return 3
-        hazards = self.new.counts["hazard"] or any(change.new_verdict == "hazard" for change in self.changes)
-        asked = {"change": self.changes, "hazard": hazards, None: False}[fail_on]
-        return 1 if any(change.fails for change in self.changes) or asked else 0
 
 
 def case_key(receipt: Receipt) -> CaseKey:
@@ -92,11 +56,11 @@ def package_changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[Pack
 
 
 def comparison_of(
-    old: Shown, new: Shown, crossed: Sequence[Receipt] = (), not_crossed: str | None = None
+    old: SideResults, new: SideResults, crossed: Sequence[Receipt] = (), not_crossed: str | None = None
 ) -> Comparison:
     before, after = by_case(old.receipts), by_case(new.receipts)
     keys = sorted(before.keys() | after.keys())
-    changes: list[Change] = []
+    changes: list[CheckChange] = []
     # An environment in which nothing runs is one fact, not a vanished check for every case.
     for key in [key for key in keys if key[0] == UNUSABLE] or keys:
         was, now = before.get(key), after.get(key)
@@ -129,9 +93,9 @@ def comparison_of(
     )
 
 
-def _side(shown: Shown) -> Side:
+def _side(shown: SideResults) -> ComparedSide:
     environment = shown.environment
     verdicts = count(receipt.verdict for receipt in shown.receipts)
-    return Side(
+    return ComparedSide(
         environment.name, environment.pins.get("langgraph"), environment.python, shown.saved_digest, verdicts
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from replayproof.catalogue import select
-from replayproof.commands.compare.comparison import Shown
+from replayproof.commands.compare.comparison import SideResults
 from replayproof.errors import InputError, suggestion
 from replayproof.model.digests import source_file
 from replayproof.model.receipt import NO_STORE, Receipt
@@ -69,7 +69,7 @@ def adopt(
     scenarios: Collection[str],
     stores: Collection[str],
     recorder: Recorder,
-) -> Shown:
+) -> SideResults:
     """Copy its receipts under the environment name `name`. No scenarios, or no stores, means all of them.
 
     Only labels change, which no digest covers, since both sides may call their environment `default`.
@@ -90,6 +90,6 @@ def adopt(
         files = {source: source_file(source, content) for source, content in inputs.sources.items()}
         sources = {source: run.read(file) for source, file in files.items() if file in manifest.files}
         recorder.add(Evidence(receipts[-1], sources, stands_for=0))
-    return Shown(
+    return SideResults(
         environment, receipts, manifest.digest, partial=manifest.partial or manifest.shard is not None
     )

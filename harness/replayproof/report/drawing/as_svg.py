@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from html import escape
 
 from replayproof.model.receipt import Edge, GraphShape
-from replayproof.report.drawing.layout import Link, Place, lay_out
+from replayproof.report.drawing.layout import EdgeRoute, NodePlace, lay_out
 from replayproof.report.drawing.names import TERMINALS, node_names, printable
 
 _ROW, _NODE_HEIGHT, _MARGIN, _ARROW, _LOOP = 32, 28, 8, 7, 26
@@ -46,7 +46,7 @@ def figure(shape: GraphShape) -> Figure:
     loop_room = {name: 2 * (_LOOP + _width(edge.label or "")) for name, edge in loops.items()}
     layout = lay_out(
         [widths[name] + loop_room.get(name, 0) for name in names],
-        [Link(index[edge.source], index[edge.target], _width(edge.label or "")) for edge in between],
+        [EdgeRoute(index[edge.source], index[edge.target], _width(edge.label or "")) for edge in between],
     )
     routes = list(zip(between, layout.routes, strict=True))
     ports = _ports(layout.routes, dict(zip(layout.nodes, widths.values(), strict=True)))
@@ -68,7 +68,7 @@ def figure(shape: GraphShape) -> Figure:
     )
 
 
-def _node(name: str, place: Place, width: float) -> str:
+def _node(name: str, place: NodePlace, width: float) -> str:
     x, y = _centre(place)
     kind, fill, corner = ("paper", _PAPER, _NODE_HEIGHT // 2) if name in TERMINALS else ("node", _NODE, 5)
     return (
@@ -78,7 +78,7 @@ def _node(name: str, place: Place, width: float) -> str:
     )
 
 
-def _edge(edge: Edge, route: list[Place], ports: dict[tuple[Place, Place], float]) -> str:
+def _edge(edge: Edge, route: list[NodePlace], ports: dict[tuple[NodePlace, NodePlace], float]) -> str:
     down = 1 if route[-1].row > route[0].row else -1
     reach = down * _NODE_HEIGHT / 2
     (from_x, from_y), (to_x, to_y) = _centre(route[0]), _centre(route[-1])
@@ -98,7 +98,9 @@ def _edge(edge: Edge, route: list[Place], ports: dict[tuple[Place, Place], float
     return _arrow(edge, f"M{first[0]:.1f} {first[1]:.1f}{curves}", head)
 
 
-def _ports(routes: list[list[Place]], widths: dict[Place, float]) -> dict[tuple[Place, Place], float]:
+def _ports(
+    routes: list[list[NodePlace]], widths: dict[NodePlace, float]
+) -> dict[tuple[NodePlace, NodePlace], float]:
     """How far off its centre a node meets each edge: side by side, so that arrowheads stay apart."""
     sides = collections.defaultdict(list)
     for route in routes:
@@ -117,7 +119,7 @@ def _one_loop(loops: list[Edge]) -> Edge:
     return Edge(loops[0].source, loops[0].target, all(loop.conditional for loop in loops), labels)
 
 
-def _loop(edge: Edge, place: Place, width: float) -> str:
+def _loop(edge: Edge, place: NodePlace, width: float) -> str:
     x, y = _centre(place)
     x += width / 2
     line = f"M{x:.1f} {y - 7:.1f}c{_LOOP} -6 {_LOOP} 14 {_ARROW} 14"
@@ -145,7 +147,7 @@ def _words(text: str, x: float, y: float) -> str:
     return f'<text class="ink" x="{x:.1f}" y="{y + 4:.0f}" fill="{_INK}">{escape(_label(text))}</text>'
 
 
-def _centre(place: Place) -> tuple[float, float]:
+def _centre(place: NodePlace) -> tuple[float, float]:
     return _MARGIN + place.x, _MARGIN + _NODE_HEIGHT / 2 + place.row * _ROW
 
 

@@ -16,13 +16,13 @@ _MOST_PLACES_TO_UNTANGLE = 1500
 
 
 @dataclass(frozen=True)
-class Place:
+class NodePlace:
     x: float
     row: int
 
 
 @dataclass(frozen=True)
-class Link:
+class EdgeRoute:
     """An edge between two different nodes, given by their positions in the list of nodes."""
 
     source: int
@@ -32,14 +32,14 @@ class Link:
 
 @dataclass(frozen=True)
 class Layout:
-    nodes: list[Place]
-    routes: list[list[Place]]
+    nodes: list[NodePlace]
+    routes: list[list[NodePlace]]
     """For each link, from its source to its target. The label goes on the second place."""
     width: float
     rows: int
 
 
-def lay_out(node_widths: Sequence[float], links: Sequence[Link]) -> Layout:
+def lay_out(node_widths: Sequence[float], links: Sequence[EdgeRoute]) -> Layout:
     rows = _node_rows(len(node_widths), links)
     widths = list(node_widths)
     routes = []
@@ -61,7 +61,7 @@ def lay_out(node_widths: Sequence[float], links: Sequence[Link]) -> Layout:
         shift = right - min(x - widths[place] / 2 for place, x in spread.items())
         xs |= {place: x + shift for place, x in spread.items()}
         right = max(xs[place] + widths[place] / 2 for place in group) + _GAP
-    places = [Place(xs[place], row) for place, row in enumerate(rows)]
+    places = [NodePlace(xs[place], row) for place, row in enumerate(rows)]
     return Layout(
         nodes=places[: len(node_widths)],
         routes=[[places[place] for place in route] for route in routes],
@@ -70,7 +70,7 @@ def lay_out(node_widths: Sequence[float], links: Sequence[Link]) -> Layout:
     )
 
 
-def _node_rows(nodes: int, links: Sequence[Link]) -> list[int]:
+def _node_rows(nodes: int, links: Sequence[EdgeRoute]) -> list[int]:
     """Each node below all that lead to it. A link that closes a loop runs upwards."""
     targets: list[list[int]] = [[] for _ in range(nodes)]
     for link in links:

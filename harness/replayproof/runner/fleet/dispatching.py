@@ -17,7 +17,7 @@ from replayproof.runner.workbench import UNUSABLE
 try:
     import distributed
 
-    from replayproof.runner.fleet.remote import Delivery, Parcel, RemoteBench, run_parcel
+    from replayproof.runner.fleet.remote import CaseReply, RemoteWorkbench, SentCase, run_sent_case
 except ModuleNotFoundError:
     raise InputError('--scheduler needs the dask extra. In a clone: pip install ".[dask]"') from None
 
@@ -43,7 +43,7 @@ class Dispatcher:
             ) from None
         try:
             self._client.register_plugin(
-                RemoteBench(options, list(self._bench.locks.values())), name=self._name
+                RemoteWorkbench(options, list(self._bench.locks.values())), name=self._name
             )
         except Exception as error:
             self._client.close()
@@ -68,31 +68,31 @@ class Dispatcher:
                 ) from None
 
     def _run_batch(self, unsent: "collections.deque[Case]") -> Iterator[Evidence]:
-        sent: dict[Any, tuple[Case, Parcel]] = {}
+        sent: dict[Any, tuple[Case, SentCase]] = {}
         while unsent or sent:
             # A few ahead for each thread of the cluster: all at once would hold every result in memory.
             room = 4 * self._threads()
             while unsent and len(sent) < room:
                 case = unsent.popleft()
-                parcel = self._parcel(case)
-                sent[self._client.submit(run_parcel, self._name, parcel, pure=False)] = case, parcel
+                sent_case = self._to_send(case)
+                sent[self._client.submit(run_sent_case, self._name, sent_case, pure=False)] = case, sent_case
             try:
                 with self._client.as_current():
                     done = distributed.wait(list(sent), _POLL_SECONDS, return_when="FIRST_COMPLETED").done
             except TimeoutError:
                 continue
             for future in done:
-                delivery: Delivery = future.result()
-                case, parcel = sent.pop(future)
-                self._bench.adopt(delivery.environments, delivery.stores)
-                if delivery.evidence.receipt.inputs.scenario == UNUSABLE:
+                reply: CaseReply = future.result()
+                case, sent_case = sent.pop(future)
+                self._bench.adopt(reply.environments, reply.stores)
+                if reply.evidence.receipt.inputs.scenario == UNUSABLE:
                     self._client.cancel(list(sent))
-                    yield dataclasses.replace(delivery.evidence, stands_for=1 + len(sent) + len(unsent))
+                    yield dataclasses.replace(reply.evidence, stands_for=1 + len(sent) + len(unsent))
                     return
-                if self._has_more_to_send(case, parcel, delivery.evidence.missing_files):
+                if self._has_more_to_send(case, sent_case, reply.evidence.missing_files):
                     unsent.appendleft(case)
                 else:
-                    yield delivery.evidence
+                    yield reply.evidence
 
     def _threads(self) -> int:
         deadline = time.monotonic() + self._bench.options.timeout
@@ -103,16 +103,16 @@ class Dispatcher:
                 self._client.wait_for_workers(1, timeout=_POLL_SECONDS)
         return int(threads)
 
-    def _parcel(self, case: Case) -> Parcel:
+    def _to_send(self, case: Case) -> SentCase:
         scenario = case.scenario
         assert scenario.file, "only scenarios from a file can be sent"
         sources = self._bench.sources.of(scenario, case.store, self._asked_for[scenario.name])
-        return Parcel(
+        return SentCase(
             scenario.name, scenario.file.name, sources, case.environments, case.store, case.parameters
         )
 
-    def _has_more_to_send(self, case: Case, parcel: Parcel, missing: Iterable[str]) -> bool:
+    def _has_more_to_send(self, case: Case, sent_case: SentCase, missing: Iterable[str]) -> bool:
         """Which scripts and further graphs a story runs shows only when it asks for them."""
         files = (case.scenario.folder / name for name in missing)
         self._asked_for[case.scenario.name] |= {file for file in files if file.is_file()}
-        return bool(missing) and self._parcel(case).sources.keys() != parcel.sources.keys()
+        return bool(missing) and self._to_send(case).sources.keys() != sent_case.sources.keys()

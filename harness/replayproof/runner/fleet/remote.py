@@ -14,12 +14,12 @@ from replayproof.environments import Lock
 from replayproof.errors import HarnessError
 from replayproof.model.manifest import EnvironmentRecord, StoreRecord
 from replayproof.runner import Case, Evidence, Options, Workbench
-from replayproof.runner.transport import Unpacker
+from replayproof.runner.unpacker import Unpacker
 from replayproof.stores import Store
 
 
 @dataclass(frozen=True)
-class Parcel:
+class SentCase:
     scenario: str
     story: str
     sources: Mapping[str, bytes]
@@ -29,13 +29,13 @@ class Parcel:
 
 
 @dataclass(frozen=True)
-class Delivery:
+class CaseReply:
     evidence: Evidence
     environments: list[EnvironmentRecord]
     stores: list[StoreRecord]
 
 
-class RemoteBench(WorkerPlugin):
+class RemoteWorkbench(WorkerPlugin):
     """One run's workbench on one worker, so that each environment is built there once."""
 
     def __init__(self, options: Options, locks: list[Lock]) -> None:
@@ -52,7 +52,7 @@ class RemoteBench(WorkerPlugin):
         with self._preparing:
             self._resources.close()
 
-    def run(self, parcel: Parcel) -> Delivery:
+    def run(self, sent_case: SentCase) -> CaseReply:
         if self._harness != __version__:
             raise HarnessError(
                 f"A Dask worker has replayproof {__version__}; this run needs {self._harness}."
@@ -62,18 +62,18 @@ class RemoteBench(WorkerPlugin):
                 bench = self._resources.enter_context(Workbench(self._options, self._locks))
                 self._open = bench, Unpacker(bench.scratch / "sources")
             bench, unpacker = self._open
-            store = parcel.store
+            store = sent_case.store
             if store and store.factory_file:
-                store = dataclasses.replace(unpacker.factory(store.name, parcel.sources), name=store.name)
-            scenario = unpacker.scenario(parcel.scenario, parcel.story, parcel.sources)
-            case = Case(scenario, parcel.environments, store, parcel.parameters)
+                store = dataclasses.replace(unpacker.factory(store.name, sent_case.sources), name=store.name)
+            scenario = unpacker.scenario(sent_case.scenario, sent_case.story, sent_case.sources)
+            case = Case(scenario, sent_case.environments, store, sent_case.parameters)
             unusable = bench.prepare([case])
         evidence = bench.report_unusable(unusable, 1) if unusable else bench.run_prepared(case)
-        records = [bench.environments[name] for name in parcel.environments]
-        return Delivery(evidence, records, list(bench.stores.values()))
+        records = [bench.environments[name] for name in sent_case.environments]
+        return CaseReply(evidence, records, list(bench.stores.values()))
 
 
-def run_parcel(run_name: str, parcel: Parcel) -> Delivery:
+def run_sent_case(run_name: str, sent_case: SentCase) -> CaseReply:
     bench = get_worker().plugins[run_name]
-    assert isinstance(bench, RemoteBench)
-    return bench.run(parcel)
+    assert isinstance(bench, RemoteWorkbench)
+    return bench.run(sent_case)

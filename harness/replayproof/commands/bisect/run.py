@@ -10,18 +10,18 @@ from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import Version
 
 from replayproof.catalogue import select
-from replayproof.commands.bisect.bisection import Bisection, Boundary
-from replayproof.commands.bisect.pages import BISECTION_JSON, render
+from replayproof.commands.bisect.release_range import ReleaseRange
+from replayproof.commands.bisect.script import script_scenario
 from replayproof.commands.bisect.search import by_halves, one_by_one
-from replayproof.commands.bisect.subjects import script_scenario
-from replayproof.commands.bisect.sweep import Sweep
 from replayproof.commands.bisect.trials import Trials
 from replayproof.environments import Lock
 from replayproof.environments.releases import find_release, releases
 from replayproof.environments.resolving import repinned
 from replayproof.errors import HarnessError, InputError
+from replayproof.model.bisection import BISECTION_JSON, Bisection, Boundary
 from replayproof.model.digests import run_digest
 from replayproof.receipts import RunFolder, open_run, readable_json
+from replayproof.report.bisection_page import render
 from replayproof.runner import Options, Recorder, Workbench, locks_for
 from replayproof.stores import Store, parse_stores
 from replayproof.story import Scenario
@@ -66,7 +66,7 @@ def bisect(
         folder = RunFolder.create(Path(out) if out else None, "bisect")
         with Recorder(folder, bench, [], kind="bisect", selectors=[subject], render=False) as recorder:
             trials = Trials(scenarios, chosen_stores, bench, recorder)
-            sweep = Sweep(package, ends, lock_for, trials, options, with_yanked=with_yanked)
+            sweep = ReleaseRange(package, ends, lock_for, trials, options, with_yanked=with_yanked)
             sweep.check_ends()
             if fails_throughout := len(complaints) == 4:  # Twice at each end.
                 options.progress(f"note: the script fails at both ends: {complaints[-1]}")

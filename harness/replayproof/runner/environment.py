@@ -15,14 +15,14 @@ from replayproof.model.manifest import EnvironmentRecord
 from replayproof.processes import Launcher, ProcessFailure
 from replayproof.runner.options import Options
 from replayproof.stores import Store
-from replayproof.story.setting import Site
+from replayproof.story.setting import ReadyEnvironment
 from replayproof.wire.sessions import ProbeRelease
 from replayproof.wire.stores import ProbeFactory
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
-class Venue:
+class LazyEnvironment:
     def __init__(self, lock: Lock, scratch: Path, options: Options) -> None:
         self.lock = lock
         self._scratch = scratch
@@ -31,7 +31,7 @@ class Venue:
         self._resources = contextlib.ExitStack()
         self._features: frozenset[str] | None = None
         self._factories: dict[Store, frozenset[str]] = {}
-        self.site: Site | None = None
+        self.site: ReadyEnvironment | None = None
         self.places = {self._interpreter.path.parent.parent: "<python>", Path(sys.prefix): "<harness>"}
         self.places[_PACKAGE] = "replayproof"
         label = re.sub(r"[^A-Za-z0-9_.]+", "-", lock.name.removesuffix(".lock")).strip(".-")[:60]
@@ -44,7 +44,7 @@ class Venue:
             python_note=self._interpreter.note,
         )
 
-    def build(self) -> Site:
+    def build(self) -> ReadyEnvironment:
         if self.site is None:
             self._options.progress(f"Building {self.lock.name} on Python {self._interpreter.version}")
             built = self._resources.enter_context(
@@ -55,7 +55,7 @@ class Venue:
             self._resources.callback(launcher.close)
             self.places |= {built.root: "<env>", temporary: "<tmp>"}
             self.record = replace(self.record, installed=built.installed)
-            self.site = Site(self.lock.name, launcher, {}, temporary, self._options.variables)
+            self.site = ReadyEnvironment(self.lock.name, launcher, {}, temporary, self._options.variables)
         return self.site
 
     def features(self) -> frozenset[str]:

@@ -1,12 +1,11 @@
-"""What a bisection found."""
+"""What a bisection found, as it is saved."""
 
 from msgspec import Struct
 
-from replayproof.commands.compare.changes import Change
-from replayproof.commands.compare.comparison import PackageChange
-from replayproof.report.wording import counted, listed
+from replayproof.model.comparison import CheckChange, PackageChange
 
 BISECTION_SCHEMA = "replayproof/bisection/1"
+BISECTION_JSON = "bisection.json"
 
 
 class Boundary(Struct, frozen=True, kw_only=True):
@@ -21,15 +20,13 @@ class Boundary(Struct, frozen=True, kw_only=True):
     """Releases that could not be told apart from the cause: no usable set has one without the other."""
     packages: list[PackageChange]
     """All that differ between the two."""
-    differences: list[Change]
+    differences: list[CheckChange]
 
     @property
     def sentence(self) -> str:
         said = f"Changed between {self.before} and {self.after}. Cause: {self.cause}"
-        if self.also_suspect:
-            return (
-                f"{said}, or else {listed(self.also_suspect, 'or')}, which could not be tried apart from it."
-            )
+        if others := " or ".join(self.also_suspect):
+            return f"{said}, or else {others}, which could not be tried apart from it."
         return f"{said}."
 
 
@@ -56,5 +53,5 @@ class Bisection(Struct, frozen=True, kw_only=True):
         if len(self.changes) == 1 and not self.changes[0].also_suspect:
             return f"1 change {span}, made by {self.changes[0].cause}."
         if self.changes:
-            return f"{counted(len(self.changes), 'change')} {span}."
+            return f"{len(self.changes)} change{'s' * (len(self.changes) > 1)} {span}."
         return f"No change {span}." if self.every else f"No change {span}: both ends behave alike."

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from replayproof.commands.compare.comparison import Comparison
-from replayproof.commands.compare.outline import Section, headline, label, remarks, sections
-from replayproof.report import markdown_code, markdown_text
+from replayproof.model.comparison import Comparison
+from replayproof.report.comparison_outline import ChangeSection, headline, label, remarks, sections
+from replayproof.report.markdown import markdown_code, markdown_text
 from replayproof.report.wording import clipped
 
 # GitHub refuses a comment of more than 65,536 characters.
@@ -56,13 +56,13 @@ def _packages(comparison: Comparison) -> list[str]:
     return _folded(f"Packages that differ ({len(comparison.packages)})", table) if rows else []
 
 
-def _remedies(section: Section) -> Iterator[str]:
+def _remedies(section: ChangeSection) -> Iterator[str]:
     for hazard, scenario in list(section.new_hazards.items())[:_MOST_REMEDIES]:
         cause, remedy = (markdown_text(clipped(text, 400)) for text in (hazard.cause, hazard.remedy))
         yield f"{markdown_code(scenario)}: {cause} **Remedy:** {remedy}\n"
 
 
-def _rows(section: Section) -> Iterator[str]:
+def _rows(section: ChangeSection) -> Iterator[str]:
     for scenario, rows in section.scenarios.items():
         for row in rows[:_MOST_ROWS_OF_A_SCENARIO]:
             change = row.change

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from replayproof import bundled
-from replayproof.catalogue.loading import load, refuse_duplicates
+from replayproof.catalogue.story_files import load, refuse_duplicates
 from replayproof.errors import InputError, suggestion
 from replayproof.story import Scenario
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from replayproof.errors import HarnessError, InputError
 from replayproof.stores.cluster import Cluster
-from replayproof.stores.naming import Store
+from replayproof.stores.names import Store
 from replayproof.wire.records import Operation
 from replayproof.wire.stores import DropSchemas, ProbeServer
 

@@ -14,8 +14,8 @@ from replayproof.model.manifest import MANIFEST_SCHEMA, Manifest, ReceiptEntry, 
 from replayproof.model.verdicts import count
 from replayproof.receipts import RunFolder, open_run
 from replayproof.runner.cases import Case
-from replayproof.runner.outcome import Run
-from replayproof.runner.receipting import Evidence, timestamp
+from replayproof.runner.evidence import Evidence, timestamp
+from replayproof.runner.result import Run
 from replayproof.runner.workbench import Workbench
 
 _PROGRESS_SECONDS = 2.0

@@ -14,7 +14,7 @@ from replayproof.story.definition import Subject
 
 STEPS = (10, 100, 1000)
 _WARM_UPS, _SAMPLES = 3, 21
-_GRAPHS = "replayproof.worker.stores.costing"
+_GRAPHS = "replayproof.worker.stores.cost_graphs"
 _BYTES = {
     "memory": "Bytes are the serialized values that the saver holds.",
     "sqlite": "Bytes are the pages that the database grew by.",

@@ -9,7 +9,7 @@ Work = TypeVar("Work")
 Result = TypeVar("Result")
 
 
-class Crew:
+class DaemonPool:
     """Daemon threads, unlike an executor's: a stuck story must not keep Ctrl-C from ending the run."""
 
     def __init__(self, size: int) -> None:

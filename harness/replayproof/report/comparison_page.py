@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-from replayproof.commands.compare.comparison import COMPARISON_SCHEMA, Comparison
-from replayproof.commands.compare.outline import gist, headline, label, objections, remarks, sections
+from replayproof.model.comparison import COMPARISON_JSON, COMPARISON_SCHEMA, Comparison
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT
-from replayproof.report import write_page, write_reports
-
-COMPARISON_JSON = "comparison.json"
-COMPARISON_MARKDOWN = "comparison.md"
+from replayproof.report.comparison_outline import gist, headline, label, objections, remarks, sections
+from replayproof.report.pages import write_page
+from replayproof.report.run_report import write_reports
 
 
 def render(run: SavedRun, folder: Path) -> Path:
@@ -23,7 +21,7 @@ def render(run: SavedRun, folder: Path) -> Path:
     one_case_each = {entry.scenario: entry for entry in manifest.receipts if entry.scenario in changed}
     return write_page(
         folder / HTML_REPORT,
-        "replayproof.commands.compare",
+        "replayproof.report",
         "comparison.html",
         manifest.digest,
         comparison=comparison,

@@ -5,8 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from replayproof.commands.compare.changes import Change, Direction, Relation
-from replayproof.commands.compare.comparison import Comparison, Side
+from replayproof.model.comparison import CheckChange, ComparedSide, Comparison, Direction, Relation
 from replayproof.model.verdicts import Hazard, Verdict
 from replayproof.report.wording import clipped, counted, listed, parameters_label, shown_pair, store_label
 
@@ -26,10 +25,10 @@ _ACROSS: dict[Direction, str] = {
 
 
 @dataclass
-class Row:
+class ChangeRow:
     """One change, on every store and at every boundary where it is the same."""
 
-    change: Change
+    change: CheckChange
     stores: dict[str, None] = field(default_factory=dict)
     boundaries: set[int] = field(default_factory=set)
 
@@ -47,11 +46,11 @@ class Row:
 
 
 @dataclass
-class Section:
+class ChangeSection:
     relation: Relation
     direction: Direction
     columns: tuple[str, str]
-    scenarios: dict[str, list[Row]]
+    scenarios: dict[str, list[ChangeRow]]
 
     @property
     def title(self) -> str:
@@ -71,7 +70,7 @@ class Section:
         return TONES[self.relation]
 
 
-def sections(comparison: Comparison) -> list[Section]:
+def sections(comparison: Comparison) -> list[ChangeSection]:
     old, new = label(comparison.old), label(comparison.new)
     columns = {
         "same-release": (old, new),
@@ -79,22 +78,22 @@ def sections(comparison: Comparison) -> list[Section]:
         "rollback": (f"{new} alone", f"{new}, then {old}"),
     }
     kinds = itertools.groupby(comparison.changes, key=lambda change: (change.relation, change.direction))
-    return [Section(*kind, columns[kind[1]], rows_by_scenario(changes)) for kind, changes in kinds]
+    return [ChangeSection(*kind, columns[kind[1]], rows_by_scenario(changes)) for kind, changes in kinds]
 
 
-def rows_by_scenario(changes: Iterable[Change]) -> dict[str, list[Row]]:
-    rows: dict[str, dict[str, Row]] = {}
+def rows_by_scenario(changes: Iterable[CheckChange]) -> dict[str, list[ChangeRow]]:
+    rows: dict[str, dict[str, ChangeRow]] = {}
     for change in changes:
         seen = [change.old, change.new, change.old_verdict, change.new_verdict, change.reason]
         key = json.dumps([change.parameters, change.check, seen])
-        row = rows.setdefault(change.scenario, {}).setdefault(key, Row(change))
+        row = rows.setdefault(change.scenario, {}).setdefault(key, ChangeRow(change))
         row.stores[change.store] = None
         if change.switch_at:
             row.boundaries.add(change.switch_at)
     return {scenario: list(its_rows.values()) for scenario, its_rows in rows.items()}
 
 
-def brief_lines(scenarios: Mapping[str, list[Row]], most: int = 3) -> Iterator[str]:
+def brief_lines(scenarios: Mapping[str, list[ChangeRow]], most: int = 3) -> Iterator[str]:
     """For a terminal."""
     for scenario, rows in scenarios.items():
         yield f"  {scenario}"
@@ -113,7 +112,7 @@ def brief_lines(scenarios: Mapping[str, list[Row]], most: int = 3) -> Iterator[s
             yield f"    ... and {len(rows) - most} more"
 
 
-def _gone_together(rows: list[Row]) -> str | None:
+def _gone_together(rows: list[ChangeRow]) -> str | None:
     """Checks that a side lacks for one reason are one fact."""
     reasons = {(row.change.relation, row.change.reason) for row in rows}
     relation, reason = reasons.pop()
@@ -122,7 +121,7 @@ def _gone_together(rows: list[Row]) -> str | None:
     return f"{counted(len(rows), 'check')}: {reason}"
 
 
-def gist(rows: list[Row]) -> str:
+def gist(rows: list[ChangeRow]) -> str:
     """A scenario's changes in a few words."""
     change, more = rows[0].change, f", and {len(rows) - 1} more" if len(rows) > 1 else ""
     if change.relation == "incomparable":
@@ -143,7 +142,7 @@ def objections(comparison: Comparison) -> dict[str, str]:
     }
 
 
-def label(side: Side) -> str:
+def label(side: ComparedSide) -> str:
     if side.langgraph is None or side.langgraph in side.name:
         return side.name
     if side.name.endswith(("(old)", "(new)")):

@@ -14,28 +14,28 @@ from langgraph.types import Command, interrupt
 from replayproof.worker.session import Session
 
 
-class Conversation(TypedDict, total=False):
+class ChatState(TypedDict, total=False):
     steps: int
     messages: Annotated[list[str], operator.add]
 
 
-def talk(state: Conversation) -> Conversation:
+def talk(state: ChatState) -> ChatState:
     # 100 characters that do not repeat, since a database would compress those that do.
     return {"messages": [hashlib.shake_128(b"%d" % len(state["messages"])).hexdigest(50)]}
 
 
-def review(state: Conversation) -> Conversation:
+def review(state: ChatState) -> ChatState:
     return {"messages": [interrupt("Go on?")]}
 
 
 def growing() -> Any:
-    builder = StateGraph(Conversation).add_node(talk).add_edge(START, "talk")
+    builder = StateGraph(ChatState).add_node(talk).add_edge(START, "talk")
     return builder.add_conditional_edges("talk", lambda s: "talk" if len(s["messages"]) < s["steps"] else END)
 
 
 def approval() -> Any:
     nodes: Any = [("prepare", talk), review, ("finish", talk)]
-    return StateGraph(Conversation).add_sequence(nodes).add_edge(START, "prepare")
+    return StateGraph(ChatState).add_sequence(nodes).add_edge(START, "prepare")
 
 
 def stored_bytes(session: Session, kind: str) -> int:

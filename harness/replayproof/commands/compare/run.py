@@ -9,16 +9,17 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from replayproof.catalogue import built_in, select
-from replayproof.commands.compare.comparison import Comparison, Shown, comparison_of
+from replayproof.commands.compare.comparison import SideResults, comparison_of
 from replayproof.commands.compare.crossings import cross, processes_to_cross
-from replayproof.commands.compare.markdown import as_markdown
-from replayproof.commands.compare.pages import COMPARISON_JSON, COMPARISON_MARKDOWN, render
 from replayproof.commands.compare.saved_sides import adopt, names_selected, open_if_saved
 from replayproof.environments import Lock, choose_interpreter
 from replayproof.errors import HarnessError, InputError, ReplayproofError
+from replayproof.model.comparison import COMPARISON_JSON, COMPARISON_MARKDOWN, Comparison
 from replayproof.model.manifest import EnvironmentRecord
 from replayproof.model.receipt import Receipt
 from replayproof.receipts import RunFolder, SavedRun, open_run, readable_json
+from replayproof.report.comparison_markdown import as_markdown
+from replayproof.report.comparison_page import render
 from replayproof.runner import Case, Options, Recorder, Workbench, locks_for, plan
 from replayproof.runner.workbench import UNUSABLE
 from replayproof.stores import Store, parse_stores
@@ -89,7 +90,7 @@ def compare(
                 sides[side] = adopt(run, names[side], side, scenario_names, store_names, recorder)
             for side in cases:
                 receipts = _record(cases[side], bench, recorder)
-                sides[side] = Shown(bench.environments[names[side]], receipts)
+                sides[side] = SideResults(bench.environments[names[side]], receipts)
             not_crossed = _why_not_across(sides["old"], sides["new"], across)
             crossed = [] if not_crossed else _cross(cases, sides, bench, recorder)
             not_crossed = (
@@ -163,7 +164,7 @@ def _record(cases: Sequence[Case], bench: Workbench, recorder: Recorder) -> list
     return receipts
 
 
-def _why_not_across(old: Shown, new: Shown, across: bool) -> str | None:
+def _why_not_across(old: SideResults, new: SideResults, across: bool) -> str | None:
     if not across:
         return "--no-across was given"
     if old.saved_digest or new.saved_digest:
@@ -174,7 +175,7 @@ def _why_not_across(old: Shown, new: Shown, across: bool) -> str | None:
 
 
 def _cross(
-    cases: dict[str, list[Case]], sides: dict[str, Shown], bench: Workbench, recorder: Recorder
+    cases: dict[str, list[Case]], sides: dict[str, SideResults], bench: Workbench, recorder: Recorder
 ) -> list[Receipt]:
     durable = [store.name for store in bench.stores.values() if "durable" in store.capabilities]
     alone = {receipt.case: receipt for side in sides.values() for receipt in side.receipts}

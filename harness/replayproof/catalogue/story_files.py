@@ -53,7 +53,7 @@ def _story_files(folder: Path) -> Iterable[Path]:
             yield entry
 
 
-class _Namespace(dict[str, object]):
+class _StoryNamespace(dict[str, object]):
     """Remembers every scenario bound, so that a second of the same name cannot silently replace the first."""
 
     def __init__(self, module: types.ModuleType) -> None:
@@ -78,7 +78,7 @@ def _load_file(given: Path) -> list[Scenario]:
         raise InputError(f"{given} is not a story: those are Python files. Give a lock with --env.")
     module = types.ModuleType(f"replayproof_story_{file.stem}")
     module.__file__ = str(file)
-    namespace = _Namespace(module)
+    namespace = _StoryNamespace(module)
     with _importing:
         known, writes_bytecode = set(sys.modules), sys.dont_write_bytecode
         sys.modules[module.__name__], sys.dont_write_bytecode = module, True

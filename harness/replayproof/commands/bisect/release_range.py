@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 
 from packaging.version import Version
 
-from replayproof.commands.bisect.bisection import Boundary
 from replayproof.commands.bisect.blame import blame
 from replayproof.commands.bisect.trials import Trial, Trials
 from replayproof.commands.compare.comparison import package_changes
@@ -13,11 +12,12 @@ from replayproof.environments.releases import releases
 from replayproof.environments.resolving import repinned
 from replayproof.environments.solver import dependencies
 from replayproof.errors import HarnessError, InputError
+from replayproof.model.bisection import Boundary
 from replayproof.report.wording import shown_pair
 from replayproof.runner import Options
 
 
-class Sweep:
+class ReleaseRange:
     def __init__(
         self,
         package: str,

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from replayproof.commands.bisect.bisection import BISECTION_SCHEMA, Bisection
-from replayproof.commands.compare.outline import rows_by_scenario
+from replayproof.model.bisection import BISECTION_JSON, BISECTION_SCHEMA, Bisection
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT
-from replayproof.report import write_page, write_reports
+from replayproof.report.comparison_outline import rows_by_scenario
+from replayproof.report.pages import write_page
+from replayproof.report.run_report import write_reports
 from replayproof.report.wording import clipped
 
-BISECTION_JSON = "bisection.json"
 _MOST_LINES = 200
 
 
@@ -24,7 +24,7 @@ def render(run: SavedRun, folder: Path) -> Path:
     write_reports(run, folder, html_name=CASES_REPORT)
     return write_page(
         folder / HTML_REPORT,
-        "replayproof.commands.compare",  # It shares the side-by-side table.
+        "replayproof.report",
         "bisection.html",
         run.manifest.digest,
         bisection=bisection,
