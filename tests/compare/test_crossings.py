@@ -1,15 +1,13 @@
 """Which boundaries are tried. Nothing runs: a case gets a receipt with the processes it would start."""
 
-from pathlib import Path
-
 import pytest
 from msgspec.structs import replace
 
 from receipts.made_up import HOLDS, case
+from replayproof.catalogue import select
 from replayproof.commands.compare.crossings import cross
 from replayproof.model.receipt import ProcessRecord
 from replayproof.runner import Case
-from replayproof.story import Scenario
 
 
 def boundaries_tried(positions_alone, positions_across):
@@ -25,7 +23,7 @@ def boundaries_tried(positions_alone, positions_across):
         )
         return replace(made, case=one.id, run=replace(made.run, environments=list(one.environments)))
 
-    alone = Case(Scenario("story", print, "", Path(), "topic"), ("old",), None)
+    alone = Case(select(["wait_survives_a_restart"])[0], ("old",), None)
     cross({alone: len(positions_alone)}, "old", "new", lambda cases: [receipt_of(one) for one in cases])
     return tried
 

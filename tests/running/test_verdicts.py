@@ -85,7 +85,7 @@ def exception_is_ignored(lab):
 
 @scenario(G)
 def none_is_the_hazard(lab): lab.check("value", None, 1, hazards=[None], because=Hazard("why", "how"))
-@scenario(G, needs={"teleport"})
+@scenario(G, needs={"restartable"})
 def capability_is_missing(lab): lab.check("never", 1, 2)
 
 @scenario("app_graph.py:failing")

@@ -4,12 +4,12 @@ import re
 import runpy
 
 from replayproof.catalogue import built_in
-from replayproof.stores.names import BUILT_IN
+from replayproof.stores import STORE_CAPABILITIES
 from replayproof.story import Hazard
 from replayproof.worker.features import FEATURES
 from support import ROOT
 
-CAPABILITIES = set(FEATURES).union(*(store.capabilities for store in BUILT_IN.values()))
+CAPABILITIES = {*FEATURES, *STORE_CAPABILITIES}
 
 
 def test_the_catalogue_page_is_current():
@@ -35,7 +35,6 @@ def test_every_hazard_has_a_cause_a_remedy_and_a_source():
 
 
 def test_no_scenario_needs_a_capability_that_nothing_has():
-    # A mistyped need would make its scenario not applicable everywhere, without a word.
     assert {need for scenario in built_in() for need in scenario.needs} - CAPABILITIES == set()
 
 

@@ -8,15 +8,19 @@ import click
 
 ENV_HELP = "A requirements or lock file, a folder holding one, a langgraph version, `latest`, or pins."
 
+
+class _StoreOption(click.Option):
+    """Its help lists the built-in stores, which most commands need not import."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        from replayproof.stores import BUILT_IN
+
+        self.help = f"{', '.join(BUILT_IN)}, a postgresql:// URL or file.py:factory. Repeatable."
+        return super().get_help_record(ctx)
+
+
 environments = click.option("--env", "envs", metavar="ENV", multiple=True, help=f"{ENV_HELP} Repeatable.")
-stores = click.option(
-    "--store",
-    "stores",
-    metavar="STORE",
-    multiple=True,
-    help="memory, sqlite-memory, sqlite, sqlite-async, postgres, postgres-async, "
-    "a postgresql:// URL or file.py:factory. Repeatable.",
-)
+stores = click.option("--store", "stores", metavar="STORE", multiple=True, cls=_StoreOption)
 extras = click.option(
     "--with", "extras", metavar="REQUIREMENT", multiple=True, help="A package to add on top of the lock."
 )

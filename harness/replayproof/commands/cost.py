@@ -15,12 +15,6 @@ from replayproof.story.definition import Subject
 STEPS = (10, 100, 1000)
 _WARM_UPS, _SAMPLES = 3, 21
 _GRAPHS = "replayproof.worker.stores.cost_graphs"
-_BYTES = {
-    "memory": "Bytes are the serialized values that the saver holds.",
-    "sqlite": "Bytes are the pages that the database grew by.",
-    "postgres": "Bytes are what the tables and their indexes grew by, after compression.",
-    "factory": "Bytes are what the files in the case's folder grew by; data on a server is not seen.",
-}
 
 
 class _NotMeasured(Exception):
@@ -40,7 +34,7 @@ def _measure_store(bench: Workbench, environment: str, store: Store, steps: Sequ
     subject = Subject(bench.scratch, f"{_GRAPHS}:growing", needs)
     growth: list[Growth] = []
     pause = resume = None
-    note = _BYTES[store.kind]
+    note = f"Bytes are {store.bytes_are}."
     try:
         with bench.lab(subject, environment, store) as lab:
             pause, resume = _times(lab)
@@ -71,7 +65,7 @@ def _spread(times: Sequence[float]) -> Spread:
 
 def _growth(lab: Lab, store: Store, steps: int) -> Growth:
     def size(process: Process) -> int:
-        if store.kind != "factory":
+        if not store.factory_file:
             return int(_value(process.call("stored_bytes", store.kind, order="free", may_raise=True)))
         process.close()  # So that its journals are folded into its files.
         return sum(file.stat().st_size for file in lab.dir.rglob("*") if file.is_file())

@@ -56,6 +56,7 @@ def run(
     shown = [*map(_without_absolute_path, selectors), *[_SWEEP] * sweep, *[_COST] * cost]
 
     with Workbench(options, locks) as bench:
+        bench.expect(chosen_stores)
         whole_plan = plan_digest(bench, all_cases)
         if earlier:
             refuse_another_plan(earlier, whole_plan, part)
@@ -63,7 +64,7 @@ def run(
         if scheduler:
             from replayproof.runner.fleet.dispatching import Dispatcher
 
-            execute = bench.keep(Dispatcher(scheduler, bench)).run
+            execute = bench.keep(Dispatcher(scheduler, bench, chosen_stores)).run
         folder = RunFolder(earlier.path) if earlier else RunFolder.create(Path(out) if out else None)
         with Recorder(folder, bench, cases, selectors=shown, shard=part, plan=whole_plan) as recorder:
             recorder.record(execute(take_over(earlier, cases, bench, recorder) if earlier else cases))

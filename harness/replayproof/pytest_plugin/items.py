@@ -62,13 +62,14 @@ class CaseItem(pytest.Item):
                 extras=tuple(config.getoption("replayproof_with")),
                 python=config.getoption("replayproof_python"),
             )
-            stores = {case.store for case in cases if case.store}
+            stores = parse_stores(config.getoption("replayproof_store"))
             locks = locks_for(
                 config.getoption("replayproof_env"), [case.scenario for case in cases], stores, options
             )
             resources = contextlib.ExitStack()
             config.add_cleanup(resources.close)
             config.stash[_BENCH] = resources.enter_context(Workbench(options, locks))
+            config.stash[_BENCH].expect(stores)
         return config.stash[_BENCH]
 
 

@@ -29,7 +29,7 @@ class LazyEnvironment:
         self._options = options
         self._interpreter = choose_interpreter(lock, python=options.python, exact=options.exact)
         self._resources = contextlib.ExitStack()
-        self._features: frozenset[str] | None = None
+        self._features: dict[str, bool] | None = None
         self._factories: dict[Store, frozenset[str]] = {}
         self.site: ReadyEnvironment | None = None
         self.places = {self._interpreter.path.parent.parent: "<python>", Path(sys.prefix): "<harness>"}
@@ -58,16 +58,16 @@ class LazyEnvironment:
             self.site = ReadyEnvironment(self.lock.name, launcher, {}, temporary, self._options.variables)
         return self.site
 
-    def features(self) -> frozenset[str]:
-        """The release's capabilities. Raises if the packages installed but cannot be imported."""
+    def features(self) -> dict[str, bool]:
+        """Which capabilities the release has. Raises if the packages installed but cannot be imported."""
         if self._features is None:
             try:
                 found = self.build().errand(ProbeRelease(), max(self._options.timeout, 60))
             except ProcessFailure as failure:
                 cause = failure.cause
                 raise HarnessError(f"it installs, but LangGraph cannot be imported: {cause}") from None
-            self._features = frozenset(name for name, present in found.items() if present)
-            self.record = replace(self.record, lacks=sorted(set(found) - self._features))
+            self._features = found
+            self.record = replace(self.record, lacks=sorted(name for name in found if not found[name]))
         return self._features
 
     def store_capabilities(self, store: Store) -> frozenset[str]:

@@ -25,9 +25,11 @@ class Sources:
         named = {}
         if scenario.hashes is None:
             named = self._named([*_declared(scenario), *sorted(used)], scenario.folder, "")
-        if store and store.factory_file:
-            named |= self._named([store.factory_file], store.factory_file.parent, STORE_PREFIX)
-        return dict(sorted(named.items()))
+        return dict(sorted((named | self.of_store(store)).items()))
+
+    def of_store(self, store: Store | None) -> dict[str, bytes]:
+        file = store.factory_file if store else None
+        return self._named([file], file.parent, STORE_PREFIX) if file else {}
 
     def changed(self, paths: Iterable[Path]) -> list[Path]:
         """Those that were edited after they were first read."""

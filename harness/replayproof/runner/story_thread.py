@@ -20,7 +20,12 @@ FINISHED = "the story runs to its end"
 def play(scenario: Scenario, setting: Setting, parameters: Mapping[str, Any], journal: Journal) -> None:
     # The worker itself cannot drive a graph on a release from before `interrupt()`.
     needs = scenario.needs | ({"interrupt"} if scenario.graph else set())
-    if missing := sorted(needs - setting.capabilities):
+    try:
+        missing = [need for need in sorted(needs) if need not in setting.capabilities]
+    except StoryError as error:
+        failed(journal, f"needs: {error}")
+        return
+    if missing:
         _not_applicable(journal, missing)
         return
     lab = Lab(setting, journal)

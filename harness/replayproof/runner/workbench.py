@@ -27,6 +27,7 @@ from replayproof.runner.sources import Sources
 from replayproof.runner.story_thread import failed, play
 from replayproof.stores import Store, StoreHost
 from replayproof.story import Lab, Scenario
+from replayproof.story.capabilities import Capabilities
 from replayproof.story.definition import Subject
 from replayproof.story.journal import Journal
 from replayproof.story.setting import ReadyEnvironment, Setting
@@ -46,6 +47,9 @@ class Workbench:
         self.sources = Sources()
         self.stores: dict[str, StoreRecord] = {}
         self._first_locks = list(locks)
+        self._expected: list[Store] = []
+        self._declared: frozenset[str] = frozenset()
+        self._listed: dict[str, EnvironmentRecord] = {}
         self._environments: dict[str, LazyEnvironment] = {}
         self._alive: list[LazyEnvironment] = []
         self._prepared: dict[Store, ReadyEnvironment] = {}
@@ -56,7 +60,7 @@ class Workbench:
         with contextlib.ExitStack() as resources:
             self.scratch = Path(tempfile.mkdtemp(prefix="replayproof-")).resolve()
             resources.callback(shutil.rmtree, self.scratch, ignore_errors=True)
-            self.host = StoreHost(self.scratch)
+            self.host = StoreHost()
             resources.callback(self.host.close)
             for lock in self._first_locks:
                 self.add(lock)
@@ -81,15 +85,22 @@ class Workbench:
         return self._resources.enter_context(resource)
 
     def adopt(self, environments: Iterable[EnvironmentRecord], stores: Iterable[StoreRecord]) -> None:
-        """Take on what another machine found when it built these."""
+        """Take on what another machine, or a saved run, found when it built these."""
         for record in environments:
-            self._environments[record.name].record = record
+            self._listed[record.name] = record
+            if record.name in self._environments:
+                self._environments[record.name].record = record
         self.stores |= {store.name: store for store in stores}
+
+    def expect(self, stores: Iterable[Store]) -> None:
+        """The whole run's stores, if cases come in parts: what any declares is no typo in any case."""
+        self._expected += stores
 
     def add(self, lock: Lock) -> None:
         """Cases name it by `lock.name`."""
         if lock.name not in self._environments:
             lazy = self._environments[lock.name] = LazyEnvironment(lock, self.scratch, self.options)
+            self._listed[lock.name] = lazy.record
             if lazy.record.python_note:
                 self.options.progress(f"note: {lazy.record.python_note}")
 
@@ -99,7 +110,7 @@ class Workbench:
 
     @property
     def environments(self) -> dict[str, EnvironmentRecord]:
-        return {name: lazy.record for name, lazy in self._environments.items()}
+        return self._listed | {name: lazy.record for name, lazy in self._environments.items()}
 
     def run(self, cases: Iterable[Case]) -> Iterator[Evidence]:
         """In parallel, so in no fixed order. List cases environment by environment, as `plan` does."""
@@ -128,10 +139,19 @@ class Workbench:
         stores = list(dict.fromkeys(case.store for case in cases if case.store))
         return self._prepare(cases[0].environments, stores, [case.scenario.subject for case in cases])
 
+    def try_import(self, environment: str, subject: Subject) -> None:
+        """Count the environment as unusable if LangGraph cannot be imported, even for plain scripts."""
+        self._prepare([environment], [], [subject], must_import=True)
+
     def _prepare(
-        self, environments: Sequence[str], stores: Sequence[Store], subjects: Sequence[Subject]
+        self,
+        environments: Sequence[str],
+        stores: Sequence[Store],
+        subjects: Sequence[Subject],
+        *,
+        must_import: bool = False,
     ) -> str | None:
-        with_graphs = [subject for subject in subjects if subject.graph or subject.needs]
+        with_graphs = [subject for subject in subjects if subject.graph or subject.needs or must_import]
         for name in environments:
             lazy = self._keep_alive(self._environments[name])
             try:
@@ -147,6 +167,7 @@ class Workbench:
                 lazy.record = replace(lazy.record, error=scrub.log(str(error)))
             if lazy.record.error is not None:
                 return name
+            self._declared = self._declared.union(*map(lazy.store_capabilities, [*stores, *self._expected]))
             for store in stores:
                 capabilities = sorted(lazy.store_capabilities(store))
                 self.stores[store.name] = StoreRecord(
@@ -188,12 +209,11 @@ class Workbench:
         self, subject: Subject, environments: Sequence[str], store: Store | None, folder: Path
     ) -> Setting:
         used = [self._environments[name] for name in environments]
-        capabilities = used[0].store_capabilities(store) if store else frozenset()
-        if subject.graph or subject.needs:
-            capabilities |= frozenset.intersection(*(lazy.features() for lazy in used))
+        of_store = used[0].store_capabilities(store) if store else frozenset()
+        capabilities = Capabilities(of_store, functools.partial(_common_features, used), self._declared)
         lease = None
         if store:
-            known = dataclasses.replace(store, capabilities=used[0].store_capabilities(store))
+            known = dataclasses.replace(store, capabilities=of_store)
             lease = functools.partial(self.host.lease, known, needs=subject.needs)
         sites = tuple(lazy.build() for lazy in used)
         name = store.name if store else NO_STORE
@@ -214,7 +234,7 @@ class Workbench:
         scenario = Scenario(UNUSABLE, story, str(story.__doc__), self.scratch, "environment", hashes={})
         journal = Journal()
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-            nowhere = Setting(scenario.subject, Path(folder), (), None, NO_STORE, frozenset(), None, 60)
+            nowhere = Setting(scenario.subject, Path(folder), (), None, NO_STORE, Capabilities(), None, 60)
             play(scenario, nowhere, {}, journal)
         return dataclasses.replace(
             self._evidence(Case(scenario, (name,), None), journal, self.scratch), stands_for=planned
@@ -231,3 +251,8 @@ class Workbench:
             places |= self._environments[name].places
         secrets = [*self.options.variables.values(), *self.options.secrets]
         return Scrubber(places, secrets + (store.secrets if store else []))
+
+
+def _common_features(environments: Sequence[LazyEnvironment]) -> dict[str, bool]:
+    found = [each.features() for each in environments]
+    return {name: all(features[name] for features in found) for name in found[0]}

@@ -1,6 +1,8 @@
 """The stores under test: their names and capabilities, and what a case needs to open one."""
 
-from replayproof.stores.host import Lease, StoreHost
-from replayproof.stores.names import DEFAULT_STORES, Store, parse_stores
+from replayproof.stores.built_in import BUILT_IN, DEFAULT_STORES, STORE_CAPABILITIES
+from replayproof.stores.host import StoreHost
+from replayproof.stores.names import parse_stores
+from replayproof.stores.store import Lease, Store
 
-__all__ = ["DEFAULT_STORES", "Lease", "Store", "StoreHost", "parse_stores"]
+__all__ = ["BUILT_IN", "DEFAULT_STORES", "STORE_CAPABILITIES", "Lease", "Store", "StoreHost", "parse_stores"]

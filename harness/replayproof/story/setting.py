@@ -8,6 +8,7 @@ from pathlib import Path
 from replayproof.model.receipt import GraphShape
 from replayproof.processes import Launcher
 from replayproof.stores import Lease
+from replayproof.story.capabilities import Capabilities
 from replayproof.story.connection import Connection
 from replayproof.story.definition import Subject
 from replayproof.story.journal import Journal
@@ -46,7 +47,7 @@ class Setting:
     sites: tuple[ReadyEnvironment, ...]
     switch_at: int | None
     store: str
-    capabilities: frozenset[str]
+    capabilities: Capabilities
     lease: Callable[[Path], AbstractContextManager[Lease]] | None
     timeout: float
 

@@ -73,13 +73,9 @@ class Trials:
         return _trial(trial.lock, [result.receipt for result in self._bench.run(self._prepared(trial.lock))])
 
     def _prepared(self, lock: Lock) -> list[Case]:
-        cases = plan(self._scenarios, [lock.name], self._stores)
-        if "langgraph" in lock.pins:
-            # A need makes the bench import LangGraph first. Without that, a set that cannot import it
-            # would make a script fail, and pass for a change.
-            with_need = dataclasses.replace(self._scenarios[0], needs=frozenset({"langgraph"}))
-            self._bench.prepare([Case(with_need, (lock.name,), None)])
-        return cases
+        if "langgraph" in lock.pins:  # Or a script that cannot import it would pass for a change.
+            self._bench.try_import(lock.name, self._scenarios[0].subject)
+        return plan(self._scenarios, [lock.name], self._stores)
 
 
 def _trial(lock: Lock, receipts: list[Receipt]) -> Trial:

@@ -15,7 +15,6 @@ from replayproof.commands.compare.saved_sides import adopt, names_selected, open
 from replayproof.environments import Lock, choose_interpreter
 from replayproof.errors import HarnessError, InputError, ReplayproofError
 from replayproof.model.comparison import COMPARISON_JSON, COMPARISON_MARKDOWN, Comparison
-from replayproof.model.manifest import EnvironmentRecord
 from replayproof.model.receipt import Receipt
 from replayproof.receipts import RunFolder, SavedRun, open_run, readable_json
 from replayproof.report.comparison_markdown import as_markdown
@@ -33,20 +32,6 @@ class Compared:
     path: Path
     comparison: Comparison
     report: Path
-
-
-class _Bench(Workbench):
-    """Also lists the environments of saved sides, which it never builds."""
-
-    def __init__(self, options: Options, locks: Sequence[Lock], names: Sequence[str]) -> None:
-        super().__init__(options, locks)
-        self.adopted: dict[str, EnvironmentRecord] = {}
-        self._names = names
-
-    @property
-    def environments(self) -> dict[str, EnvironmentRecord]:
-        known = super().environments | self.adopted
-        return {name: known[name] for name in self._names if name in known}
 
 
 def compare(
@@ -71,23 +56,26 @@ def compare(
     locks = _locks(envs, scenarios, chosen_stores, options)
     names = _distinct({side: locks[side].name if side in locks else _label(saved[side]) for side in SIDES})
     cases = {side: plan(scenarios, [names[side]], chosen_stores) for side in locks}
+    store_names = [store.name for store in chosen_stores]
 
-    named = [replace(lock, name=names[side]) for side, lock in locks.items()]
-    with _Bench(options, named, list(names.values())) as bench:
+    with Workbench(options) as bench:
+        for side in SIDES:
+            if side in locks:
+                bench.add(replace(locks[side], name=names[side]))
+            else:
+                manifest = saved[side].manifest
+                kept = [one for one in manifest.stores if one.name in store_names or not stores]
+                bench.adopt([replace(manifest.environments[0], name=names[side])], kept)
         folder = RunFolder.create(Path(out) if out else None, "compare")
         planned = [case for side in cases.values() for case in side]
         shown_selectors = [os.path.basename(selector) for selector in selectors]
         with Recorder(
             folder, bench, planned, kind="compare", selectors=shown_selectors, render=False
         ) as recorder:
-            sides = {}
-            for side, run in saved.items():
-                store_names = [store.name for store in chosen_stores]
-                bench.adopted[names[side]] = replace(run.manifest.environments[0], name=names[side])
-                bench.stores |= {
-                    one.name: one for one in run.manifest.stores if one.name in store_names or not stores
-                }
-                sides[side] = adopt(run, names[side], side, scenario_names, store_names, recorder)
+            sides = {
+                side: adopt(run, names[side], side, scenario_names, store_names, recorder)
+                for side, run in saved.items()
+            }
             for side in cases:
                 receipts = _record(cases[side], bench, recorder)
                 sides[side] = SideResults(bench.environments[names[side]], receipts)

@@ -13,6 +13,7 @@ from typing import Any, Self
 from replayproof.errors import HarnessError, InputError, ReplayproofError
 from replayproof.runner import Case, Evidence, Options, Workbench
 from replayproof.runner.workbench import UNUSABLE
+from replayproof.stores import Store
 
 try:
     import distributed
@@ -26,7 +27,8 @@ _POLL_SECONDS = 2
 
 
 class Dispatcher:
-    def __init__(self, address: str, bench: Workbench) -> None:
+    def __init__(self, address: str, bench: Workbench, stores: Iterable[Store]) -> None:
+        self._factories = {each.name: bench.sources.of_store(each) for each in stores if each.factory_file}
         self._address = address
         self._bench = bench
         self._name = f"replayproof-{uuid.uuid4().hex}"
@@ -43,7 +45,7 @@ class Dispatcher:
             ) from None
         try:
             self._client.register_plugin(
-                RemoteWorkbench(options, list(self._bench.locks.values())), name=self._name
+                RemoteWorkbench(options, list(self._bench.locks.values()), self._factories), name=self._name
             )
         except Exception as error:
             self._client.close()

@@ -38,7 +38,10 @@ class CaseReply:
 class RemoteWorkbench(WorkerPlugin):
     """One run's workbench on one worker, so that each environment is built there once."""
 
-    def __init__(self, options: Options, locks: list[Lock]) -> None:
+    def __init__(
+        self, options: Options, locks: list[Lock], factories: Mapping[str, Mapping[str, bytes]]
+    ) -> None:
+        self._factories = factories
         self._options = options
         self._locks = locks
         self._harness = __version__
@@ -61,10 +64,13 @@ class RemoteWorkbench(WorkerPlugin):
             if self._open is None:
                 bench = self._resources.enter_context(Workbench(self._options, self._locks))
                 self._open = bench, Unpacker(bench.scratch / "sources")
+                self._stores = {
+                    name: dataclasses.replace(self._open[1].factory(name, sources), name=name)
+                    for name, sources in self._factories.items()
+                }
+                bench.expect(self._stores.values())
             bench, unpacker = self._open
-            store = sent_case.store
-            if store and store.factory_file:
-                store = dataclasses.replace(unpacker.factory(store.name, sent_case.sources), name=store.name)
+            store = sent_case.store and self._stores.get(sent_case.store.name, sent_case.store)
             scenario = unpacker.scenario(sent_case.scenario, sent_case.story, sent_case.sources)
             case = Case(scenario, sent_case.environments, store, sent_case.parameters)
             unusable = bench.prepare([case])

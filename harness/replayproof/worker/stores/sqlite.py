@@ -11,11 +11,12 @@ def open_storage(session: Session, spec: dict[str, Any]) -> None:
         from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver as saver
     else:
         from langgraph.checkpoint.sqlite import SqliteSaver as saver
-    session.saver = session.enter(saver.from_conn_string(spec["path"]))
+    path = spec.get("path", ":memory:")
+    session.saver = session.enter(saver.from_conn_string(path))
     if spec.get("cross_thread"):
         from langgraph.store.sqlite import AsyncSqliteStore, SqliteStore
 
-        path = spec["path"] if spec["path"] == ":memory:" else f"{spec['path']}.store"
+        path = path if path == ":memory:" else f"{path}.store"
         store = AsyncSqliteStore if session.is_async else SqliteStore
         session.store = session.enter(store.from_conn_string(path))
         session.settled(session.store.setup())
