@@ -5,6 +5,8 @@ from pathlib import Path
 
 import msgspec
 
+from replayproof.model.bisection import BISECTION_SCHEMA, Bisection
+from replayproof.model.comparison import COMPARISON_SCHEMA, RELATIONS, Comparison
 from replayproof.model.manifest import MANIFEST_SCHEMA, Manifest
 from replayproof.model.receipt import RECEIPT_SCHEMA, Receipt
 from replayproof.model.verdicts import VERDICTS
@@ -13,17 +15,20 @@ from replayproof.model.verdicts import VERDICTS
 def schemas() -> dict[str, str]:
     """Each schema's text, by file name."""
     return {
-        "manifest.schema.json": _schema(Manifest, MANIFEST_SCHEMA),
+        "manifest.schema.json": _schema(Manifest, MANIFEST_SCHEMA, VERDICTS),
         "receipt.schema.json": _schema(Receipt, RECEIPT_SCHEMA),
+        "comparison.schema.json": _schema(Comparison, COMPARISON_SCHEMA, RELATIONS),
+        "bisection.schema.json": _schema(Bisection, BISECTION_SCHEMA),
     }
 
 
-def _schema(document: type, format_name: str) -> str:
+def _schema(document: type, format_name: str, counted: tuple[str, ...] = ()) -> str:
     definitions = msgspec.json.schema(document)["$defs"]
     root = definitions.pop(document.__name__)
     root["properties"]["schema"] = {"const": format_name}
-    if "counts" in root["properties"]:
-        root["properties"]["counts"]["required"] = list(VERDICTS)
+    root["required"] = list(dict.fromkeys(["schema", *root["required"]]))
+    if counted:
+        root["properties"]["counts"]["required"] = list(counted)
     for definition in (root, *definitions.values()):
         for name in definition["properties"].keys() & {"digest", "sha256"}:
             definition["properties"][name]["pattern"] = "^[0-9a-f]{64}$"

@@ -4,6 +4,7 @@ import pytest
 
 from environments.toy_index import ToyIndex, use_index
 from support import replayproof, write
+from support.schemas import validator
 
 PRINTS = {"1": "good", "2": "good", "3": "bad", "4": "bad", "5": "bad", "6": "good", "7": "bad", "8": "bad"}
 
@@ -38,6 +39,7 @@ def test_every_shows_a_fault_come_and_go_and_lists_what_it_skipped(bisect, tmp_p
     assert result.json["changes"][0]["also_suspect"] == ["widget==3", "widget==4"]
     assert (result.json["tested"], result.json["skipped"]) == (["2", "5", "6", "7"], ["3", "4"])
     assert result.json["changes"][0]["packages"] == [{"name": "widget", "old": "2", "new": "5"}]
+    validator("bisection").validate(result.json)
     assert "-good\n+bad" in (tmp_path / "out/report.html").read_text()
     assert "base>=2" in result.json["skipped_because"]["4"]
     assert replayproof("verify", tmp_path / "out", "--digest", result.json["digest"]).exit_code == 0

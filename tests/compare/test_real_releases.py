@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from support import COMMAND, ROOT, receipts, replayproof, write
+from support.schemas import validator
 
 LATEST = ROOT / "locks/latest.lock"
 FILES = {
@@ -58,6 +59,7 @@ def test_a_rollback_gives_the_wrong_answer_that_neither_release_gives(story, tmp
         ("ids differ", False, True, "better", "same-release", None),
     ]
     assert result.exit_code == 1
+    validator("comparison").validate(result.json)
     assert result.json["old"]["python"] == result.json["new"]["python"]
     initials = [[process["environment"][0] for process in one["run"]["processes"]] for one in receipts(out)]
     assert sorted(map("".join, initials)) == ["ddd", "ddl", "dll", "ldd", "lld", "lll"]

@@ -23,6 +23,7 @@ from replayproof.model.digests import sha256
 from replayproof.model.manifest import MANIFEST_SCHEMA
 from replayproof.model.receipt import RECEIPT_SCHEMA
 from replayproof.receipts import open_run
+from support.schemas import validator
 
 SAMPLES = Path(__file__).with_name("samples")
 DIGESTS = {"format-1.zip": "3348c8d6e8631b400ff31c9fdb23d06b806eaf94ea848b3073b5c0f6d5fff833"}
@@ -83,6 +84,14 @@ def test_a_sample_about_an_app_still_verifies_renders_and_compares(name, tmp_pat
     compared = replayproof("compare", sample, sample, "--out", tmp_path / "comparison")
     assert compared.exit_code == 0
     assert f"No change in {len(open_run(sample).manifest.receipts)} cases." in compared.stdout
+
+
+@pytest.mark.parametrize("name", ["comparison", "bisection"])
+def test_a_saved_conclusion_fits_its_schema_and_a_damaged_one_does_not(name):
+    document, schema = json.loads(open_run(SAMPLES / f"{name}-1.zip").read(f"{name}.json")), validator(name)
+    schema.validate(document)
+    assert [key for key in document if schema.is_valid(document | {key: [[]]})] == []
+    assert not schema.is_valid(document | {"schema": "replayproof/other/1"})
 
 
 @pytest.mark.slow

@@ -5,9 +5,9 @@ import runpy
 import shutil
 
 import pytest
-from jsonschema import Draft202012Validator
 
 from support import ROOT, receipts, replayproof, write
+from support.schemas import validator
 
 STORY = {
     "toll_graph.py": """
@@ -47,12 +47,6 @@ def run(tmp_path_factory):
     assert done.exit_code == 0, done.output
     shutil.rmtree(project)
     return out
-
-
-def validator(name):
-    schema = json.loads((ROOT / f"schemas/{name}.schema.json").read_text())
-    Draft202012Validator.check_schema(schema)
-    return Draft202012Validator(schema)
 
 
 def test_the_schemas_are_current():

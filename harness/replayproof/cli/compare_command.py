@@ -26,6 +26,9 @@ _MOST_PACKAGES = 12
 @options.fail_on
 @options.as_json
 @click.option("--no-across", is_flag=True, help="Take no thread across the upgrade or a rollback. Quicker.")
+@click.option(
+    "--graph", metavar="GRAPH", help="Your graph: say which regressions touch features that it uses."
+)
 def command(
     old: str,
     new: str,
@@ -36,6 +39,7 @@ def command(
     fail_on: Any,
     as_json: bool,
     no_across: bool,
+    graph: str | None,
     **how: Any,
 ) -> None:
     """Show what changes between two releases, and across the upgrade and a rollback.
@@ -49,7 +53,9 @@ def command(
 
     with contextlib.redirect_stdout(sys.stderr):  # What a story prints is no part of the result.
         chosen = Options(fork=not no_fork, progress=note, **how)
-        done = compare(old, new, *selectors, stores=stores, out=out, across=not no_across, options=chosen)
+        done = compare(
+            old, new, *selectors, stores=stores, out=out, across=not no_across, graph=graph, options=chosen
+        )
     _summarise(done.comparison, err=as_json)
     say(f"Report: {done.report}\nMarkdown: {done.path / COMPARISON_MARKDOWN}", err=as_json)
     if as_json:

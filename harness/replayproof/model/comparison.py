@@ -60,6 +60,23 @@ class PackageChange(Struct, frozen=True):
     new: str | None
 
 
+class Regression(Struct, frozen=True):
+    """A scenario that fails the comparison."""
+
+    scenario: str
+    features: list[str]
+    """What it is about. Empty if any graph can meet it."""
+    touches: bool
+
+
+class GraphUse(Struct, frozen=True):
+    """What the comparison means for the user's graph."""
+
+    name: str
+    features: list[str]
+    regressions: list[Regression]
+
+
 class Comparison(Struct, frozen=True, kw_only=True):
     schema: str = COMPARISON_SCHEMA
     digest: str
@@ -75,6 +92,9 @@ class Comparison(Struct, frozen=True, kw_only=True):
     """Why there were none."""
     counts: dict[Relation, int]
     changes: list[CheckChange]
+    warnings: list[str] = []
+    """Where a side is not what the user's project would install."""
+    graph: GraphUse | None = None
 
     def exit_code(self, fail_on: FailOn | None = None) -> int:
         if self.counts["incomparable"] or not self.compared:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from replayproof.model.comparison import CheckChange, ComparedSide, Comparison, Direction, Relation
+from replayproof.model.comparison import CheckChange, ComparedSide, Comparison, Direction, GraphUse, Relation
 from replayproof.model.verdicts import Hazard, Verdict
 from replayproof.report.wording import clipped, counted, listed, parameters_label, shown_pair, store_label
 
@@ -17,6 +17,7 @@ TONES: dict[Relation, Verdict] = {
     "added": "not-applicable",
     "removed": "not-applicable",
 }
+_MOST_NAMED = 20
 _ACROSS: dict[Direction, str] = {
     "same-release": "",
     "upgrade": " across the upgrade",
@@ -169,7 +170,9 @@ def headline(comparison: Comparison) -> tuple[Verdict, str]:
 def remarks(comparison: Comparison) -> list[str]:
     """What was covered, and what a reader must not take for granted."""
     old, new = comparison.old, comparison.new
-    said = [f"{counted(comparison.compared, 'case')} judged on both sides."]
+    said = [f"Warning: {warning}" for warning in comparison.warnings]
+    said += _for_the_graph(comparison.graph) if comparison.graph else []
+    said.append(f"{counted(comparison.compared, 'case')} judged on both sides.")
     if comparison.crossed:
         said.append(f"{counted(comparison.crossed, 'case')} begun on one release and finished on the other.")
     else:
@@ -192,3 +195,17 @@ def remarks(comparison: Comparison) -> list[str]:
         if side.saved_digest
     ]
     return said
+
+
+def _for_the_graph(graph: GraphUse) -> Iterator[str]:
+    yield f"{graph.name} uses {listed(graph.features) or 'none of the features that are looked for'}."
+    touching = [
+        f"{one.scenario} ({listed(each for each in one.features if each in graph.features) or 'any graph'})"
+        for one in graph.regressions
+        if one.touches
+    ]
+    others = [f"{one.scenario} ({listed(one.features)})" for one in graph.regressions if not one.touches]
+    for names, words in ((touching, "Touching what it uses"), (others, "About features not found in it")):
+        if names:
+            more = f", and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+            yield f"{words}: {', '.join(names[:_MOST_NAMED])}{more}."

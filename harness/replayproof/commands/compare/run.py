@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from replayproof.catalogue import built_in, select
 from replayproof.commands.compare.comparison import SideResults, comparison_of
 from replayproof.commands.compare.crossings import cross, processes_to_cross
+from replayproof.commands.compare.graph_use import features_used, regressions
 from replayproof.commands.compare.saved_sides import adopt, names_selected, open_if_saved
 from replayproof.environments import Lock, choose_interpreter
 from replayproof.errors import HarnessError, InputError, ReplayproofError
@@ -41,9 +42,13 @@ def compare(
     stores: Sequence[str] = (),
     out: str | Path | None = None,
     across: bool = True,
+    graph: str | None = None,
     options: Options | None = None,
 ) -> Compared:
-    """Each side is an ENV or a saved run. Without `across`, no case goes from one release to the other."""
+    """Each side is an ENV or a saved run. Without `across`, no case goes from one release to the other.
+
+    With `graph`, the comparison says which regressions touch features that this graph uses.
+    """
     options = options or Options()
     given = dict(zip(SIDES, (str(old), str(new)), strict=True))
     saved = {side: run for side, text in given.items() if (run := open_if_saved(text))}
@@ -57,6 +62,7 @@ def compare(
     names = _distinct({side: locks[side].name if side in locks else _label(saved[side]) for side in SIDES})
     cases = {side: plan(scenarios, [names[side]], chosen_stores) for side in locks}
     store_names = [store.name for store in chosen_stores]
+    use = features_used(graph, envs.get("old"), options) if graph else None
 
     with Workbench(options) as bench:
         for side in SIDES:
@@ -85,6 +91,8 @@ def compare(
                 not_crossed or "no case that both sides judged has several processes on a durable store"
             )
             comparison = comparison_of(sides["old"], sides["new"], crossed, not_crossed)
+            use = use and replace(use, regressions=regressions(comparison.changes, use.features))
+            comparison = replace(comparison, graph=use)
             folder.add_file(COMPARISON_JSON, readable_json(comparison))
             folder.add_file(COMPARISON_MARKDOWN, as_markdown(comparison).encode())
     report = render(open_run(folder.path), folder.path)
