@@ -12,6 +12,7 @@ from replayproof.catalogue import built_in, select
 from replayproof.commands.compare.comparison import SideResults, comparison_of
 from replayproof.commands.compare.crossings import cross, processes_to_cross
 from replayproof.commands.compare.graph_use import features_used, regressions
+from replayproof.commands.compare.project_fit import misfits, project_side
 from replayproof.commands.compare.saved_sides import adopt, names_selected, open_if_saved
 from replayproof.environments import Lock, choose_interpreter
 from replayproof.errors import HarnessError, InputError, ReplayproofError
@@ -62,6 +63,12 @@ def compare(
     names = _distinct({side: locks[side].name if side in locks else _label(saved[side]) for side in SIDES})
     cases = {side: plan(scenarios, [names[side]], chosen_stores) for side in locks}
     store_names = [store.name for store in chosen_stores]
+    warnings = []
+    if len(locks) == 2 and (own := project_side(envs, locks)):
+        (other,) = locks.keys() - {own}
+        warnings = list(misfits(envs[own], locks[own], locks[other]))
+    for warning in warnings:  # Now too, since the cases take minutes.
+        options.progress(f"warning: {warning}")
     use = features_used(graph, envs.get("old"), options) if graph else None
 
     with Workbench(options) as bench:
@@ -92,7 +99,7 @@ def compare(
             )
             comparison = comparison_of(sides["old"], sides["new"], crossed, not_crossed)
             use = use and replace(use, regressions=regressions(comparison.changes, use.features))
-            comparison = replace(comparison, graph=use)
+            comparison = replace(comparison, warnings=warnings, graph=use)
             folder.add_file(COMPARISON_JSON, readable_json(comparison))
             folder.add_file(COMPARISON_MARKDOWN, as_markdown(comparison).encode())
     report = render(open_run(folder.path), folder.path)

@@ -26,7 +26,9 @@ def open_if_saved(side: str) -> SavedRun | None:
     is_folder = os.path.isfile(path / MANIFEST) and any(
         os.path.isdir(path / one) for one in (RECEIPTS, "locks")
     )
-    if side in ("latest", "default") or not (is_folder or path.name == MANIFEST or path.suffix == ".zip"):
+    if side in ("latest", "default", "upgraded") or not (
+        is_folder or path.name == MANIFEST or path.suffix == ".zip"
+    ):
         return None
     run = open_run(path)
     if problems := verify(run).problems:

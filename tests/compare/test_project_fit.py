@@ -1,0 +1,63 @@
+"""The user's own upgrade, on toy packages from an index on loopback."""
+
+import pytest
+
+from environments.toy_index import ToyIndex, use_index
+from support import replayproof, write
+
+PINS = "langgraph==1.0\nlanggraph-checkpoint-sqlite==1.0\nold-helper==1.0\n"
+FILES = {
+    "version.py": "import langgraph; print(langgraph.VERSION)",
+    "story.py": """
+        from replayproof.story import scenario
+
+        @scenario()
+        def prints_its_version(lab):
+            lab.check("version", lab.script("version.py").stdout.strip(), "1.0")
+    """,
+}
+
+
+@pytest.fixture
+def compare(monkeypatch, tmp_path):
+    index = ToyIndex()
+    for name in ("old-helper", "langgraph-checkpoint-sqlite", "transport"):
+        index.publish(name, "1.0", "2025-01-01")
+    index.publish("langchain", "1.0", "2025-01-01", ["langgraph<2", "transport"])
+    index.publish("langgraph", "1.0", "2025-01-01", ["old-helper"])
+    index.publish("langgraph", "1.5", "2025-02-01")
+    index.publish("langgraph", "2.0", "2025-03-01")
+    use_index(index, monkeypatch, tmp_path / "cache")
+
+    def compare(old, new, pins, *requirements):
+        pyproject = f'[project]\nname = "app"\nversion = "1"\ndependencies = {list(requirements)}'
+        write(
+            tmp_path,
+            FILES | {"requirements.lock": pins} | ({"pyproject.toml": pyproject} if requirements else {}),
+        )
+        return replayproof("compare", old, new, "story.py", "--out", "out", "--json", cwd=tmp_path)
+
+    yield compare
+    index.stop()
+
+
+def test_a_side_that_drops_a_package_or_breaks_a_constraint_is_warned_of_everywhere(compare, tmp_path):
+    pins = f"{PINS}langchain==1.0\ntransport==1.0"
+    result = compare("requirements.lock", "latest", pins, "LangGraph>=1,<1.5", "langchain")
+    told = [
+        "latest drops langchain, which requirements.lock has.",
+        "langgraph 2.0, but the project requires langgraph",
+    ]
+    assert len(result.json["warnings"]) == 2
+    for text in (
+        result.stderr,
+        *((tmp_path / "out" / name).read_text() for name in ("report.html", "comparison.md")),
+    ):
+        assert [phrase for phrase in told if phrase not in text] == []
+
+
+@pytest.mark.parametrize("requirements", [(), ("langgraph>=1",)])
+def test_what_only_the_old_langgraph_needed_is_not_missed(compare, requirements):
+    result = compare("requirements.lock", "latest", PINS, *requirements)
+    assert "old-helper" in [package["name"] for package in result.json["packages"]]
+    assert result.json["warnings"] == []
