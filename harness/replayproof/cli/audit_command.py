@@ -74,7 +74,7 @@ def command(
 
 
 def _summarise(result: "Audit", *, err: bool) -> None:
-    from replayproof.commands.audit.page import headline
+    from replayproof.report.audit_page import headline
     from replayproof.report.wording import counted
 
     def paragraph(text: str, first: str = "  ") -> None:

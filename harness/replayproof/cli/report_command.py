@@ -13,7 +13,7 @@ from replayproof.cli.terminal import note, say, say_json
 _OWN_PAGES = {
     "compare": "replayproof.commands.compare",
     "bisect": "replayproof.commands.bisect",
-    "audit": "replayproof.commands.audit.page",
+    "audit": "replayproof.report.audit_page",
 }
 
 

@@ -14,7 +14,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
 from truth import THREAD, build, questions
 
-from replayproof.worker.audit.databases import Database
+from replayproof.worker.audit.databases import OpenDatabase
 from replayproof.worker.audit.decoding import Inspector
 from replayproof.worker.audit.outline import outline_of
 from replayproof.worker.audit.scan import ThreadScan
@@ -54,7 +54,7 @@ def objections(graph, outline, connection):
 
     inspector = Inspector(JsonPlusSerializer())
     saver = SqliteSaver(connection, serde=inspector.serde)
-    judged = ThreadScan(Database(saver, column, ()), inspector, "t").judge(outline, outline)
+    judged = ThreadScan(OpenDatabase(saver, column, ()), inspector, "t").judge(outline, outline)
     if judged is None:
         tasks = graph.copy(update={"checkpointer": SqliteSaver(connection)}).get_state(THREAD).tasks
         return ["taken for finished"] if tasks else []

@@ -1,6 +1,7 @@
 """Tells which stored threads new code would harm: a read-only scan, and a rehearsal on a copy."""
 
 from replayproof.commands.audit.auditing import audit
-from replayproof.commands.audit.results import Audit, Cause, Reason, Summary, Thread
+from replayproof.commands.audit.results import Audit
+from replayproof.model.audit import Cause, Reason, Summary, Thread
 
 __all__ = ["Audit", "Cause", "Reason", "Summary", "Thread", "audit"]

@@ -12,17 +12,18 @@ from replayproof.apps import loading
 from replayproof.apps.launch import running
 from replayproof.apps.options import AppOptions, load_settings
 from replayproof.apps.project import locate
-from replayproof.commands.audit import page
 from replayproof.commands.audit.causes import Tally
 from replayproof.commands.audit.database import Database, locate_database
 from replayproof.commands.audit.limits import not_seen
 from replayproof.commands.audit.rehearsal import Rehearsal, Stage
-from replayproof.commands.audit.results import SUMMARY_FILE, THREADS_FOLDER, Audit, Cause, Summary
+from replayproof.commands.audit.results import Audit
 from replayproof.commands.audit.scanning import Scan, refuse_unreadable
-from replayproof.commands.audit.sides import Side, lock_for
+from replayproof.commands.audit.sides import Deployment, lock_for
 from replayproof.errors import HarnessError, InputError, ReplayproofError
+from replayproof.model.audit import SUMMARY_FILE, THREADS_FOLDER, Cause, Summary
 from replayproof.receipts import RunFolder, open_run
 from replayproof.receipts.layout import MANIFEST, RECEIPTS
+from replayproof.report import audit_page
 from replayproof.runner import Case, Evidence, Options, Recorder, Workbench
 from replayproof.story import Hazard, Lab
 from replayproof.wire.audits import BeginScan, ExportThreads, OutlineCode
@@ -54,13 +55,13 @@ def audit(
             if isinstance(error, ReplayproofError):
                 raise type(error)(_without(options.secrets, str(error))) from None
             raise
-    return Audit(folder.path, summary, page.render(open_run(folder.path), folder.path))
+    return Audit(folder.path, summary, audit_page.render(open_run(folder.path), folder.path))
 
 
 @contextlib.contextmanager
 def _sides(
     graph: str, given: AppOptions | None, config: str | Path | None, rehearse: bool, options: Options
-) -> Iterator[tuple[Side, Side | None, Options]]:
+) -> Iterator[tuple[Deployment, Deployment | None, Options]]:
     project = locate(graph)
     settings = load_settings(project, given, config)
     chosen = settings.options
@@ -77,19 +78,19 @@ def _sides(
     with running(project, settings) as app:
         options = loading.run_options(app, options)
         env = chosen.envs[-1] if chosen.envs else loading.default_env(app, options.progress)
-        new, old = Side("new", app, lock_for(env, database.packages, options), database), None
+        new, old = Deployment("new", app, lock_for(env, database.packages, options), database), None
         if old_project:
             # The old code gets the same options, over the variables of its own langgraph.json.
             variables = {**old_project.variables, **settings.variables}
             old_app = dataclasses.replace(
                 app, project=old_project, settings=dataclasses.replace(settings, variables=variables)
             )
-            old = _old_side(Side("old", old_app, new.lock, database), chosen.old_env, options)
+            old = _old_side(Deployment("old", old_app, new.lock, database), chosen.old_env, options)
         secrets = (*options.secrets, *database.secrets, *(old.app.secrets() if old else ()))
         yield new, old, dataclasses.replace(options, secrets=secrets, keep_output=False)
 
 
-def _old_side(side: Side, env: str | None, options: Options) -> Side:
+def _old_side(side: Deployment, env: str | None, options: Options) -> Deployment:
     """`side` has the new pins, and keeps them unless the old code has others of its own."""
     own = side.app.project.lock()
     if env is None and own is None:
@@ -101,7 +102,7 @@ def _old_side(side: Side, env: str | None, options: Options) -> Side:
 
 
 class _Auditor:
-    def __init__(self, bench: Workbench, new: Side, old: Side | None, rehearse: bool) -> None:
+    def __init__(self, bench: Workbench, new: Deployment, old: Deployment | None, rehearse: bool) -> None:
         self._bench, self._new, self._old, self._rehearse = bench, new, old, rehearse
         self._options = new.app.settings.options
         self._database: Database = new.database

@@ -3,7 +3,7 @@
 import collections
 from collections.abc import Iterable
 
-from replayproof.commands.audit.results import STATUSES, Cause, Reason, Status, Thread
+from replayproof.model.audit import STATUSES, Cause, Reason, Status, Thread
 
 _SAMPLE_IDS = 5
 _MOST_CAUSES = 200

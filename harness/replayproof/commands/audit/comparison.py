@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from replayproof.commands.audit.results import Reason, Status
+from replayproof.model.audit import Reason, Status
 from replayproof.plays.differences import Difference, Generated, differences
 from replayproof.wire.values import show
 

@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from replayproof.commands.audit.causes import Tally
 from replayproof.commands.audit.database import Database
-from replayproof.commands.audit.results import Reason, Status, Thread, status_of
 from replayproof.errors import HarnessError, InputError
+from replayproof.model.audit import Reason, Status, Thread, status_of
 from replayproof.model.digests import sha256
 from replayproof.story import Process
 from replayproof.wire.audits import ScanPage

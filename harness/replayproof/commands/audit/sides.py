@@ -21,7 +21,7 @@ _NOWHERE = "postgresql:///rehearsal?host=/dev/null"
 
 
 @dataclasses.dataclass(frozen=True)
-class Side:
+class Deployment:
     label: str
     app: App
     lock: Lock
@@ -53,7 +53,7 @@ class Side:
     def hashes(self, process: Process) -> dict[str, str]:
         return loading.hashes(self.app, self.app.describe(process))
 
-    def for_rehearsal(self) -> "Side":
+    def for_rehearsal(self) -> "Deployment":
         """Every tool is watched, and no variable leads to the audited database, not even one in `.env`."""
         settings, root = self.app.settings, self.app.project.root
         known = {**read_env_file(root / ".env"), **settings.variables}

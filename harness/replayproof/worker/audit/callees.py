@@ -7,9 +7,12 @@ import inspect
 import types
 from typing import Any
 
+from langgraph.func import task
+
 from replayproof.worker.audit import functions
 
 _PLAIN_METHODS = frozenset({"result", *dir(dict), *dir(list), *dir(str), *dir(set)})
+_TASK = type(task(lambda: None))
 _PLAIN_MODULES = frozenset({"logging", "json", "uuid", "re", "os", "copy"})
 
 
@@ -30,7 +33,7 @@ def is_from_a_plain_module(callee: Any) -> bool:
 
 
 def is_task(value: Any) -> bool:
-    return type(value).__name__.lstrip("_") == "TaskFunction"
+    return type(value) is _TASK
 
 
 def is_own_function(value: Any) -> bool:

@@ -10,7 +10,7 @@ from replayproof.worker.audit.annotations import Misfit, Shape, misfits
 from replayproof.worker.audit.field_use import FieldUse
 from replayproof.worker.audit.outline import Outline
 from replayproof.worker.audit.position import Position, Stored, is_done, is_sent
-from replayproof.worker.audit.reasons import Reason, blocked, warning
+from replayproof.worker.audit.reasons import Objection, blocked, warning
 from replayproof.worker.audit.routes import code_ahead
 
 
@@ -23,7 +23,7 @@ class _Held(NamedTuple):
 
 def judge_contents(
     new: Outline, old: Outline | None, at: Position, values: dict[str, Any], stored: Stored, tasks: list[Any]
-) -> Iterator[Reason]:
+) -> Iterator[Objection]:
     # A pydantic state converts what it can, and has raised by now over what it cannot.
     converts = any(hasattr(type(task.input), "model_fields") for task in tasks)
     for key, value, shape, old_shape in _held(new, old, values, stored, tasks):
@@ -69,7 +69,7 @@ def _use_of(outline: Outline, at: Position, key: str) -> FieldUse:
 
 def _judge_absent(
     absent: Misfit, has_spare: bool, use: FieldUse, earlier: FieldUse | None
-) -> Iterator[Reason]:
+) -> Iterator[Objection]:
     """Annotations are often loose, so one sign alone blocks nothing."""
     name = absent.name
     if name not in use.looked_up or (earlier and name in earlier.looked_up):
@@ -87,7 +87,7 @@ def _judge_absent(
         yield (blocked if certain else warning)("field-renamed", detail)
 
 
-def _judge_type(misfit: Misfit, use: FieldUse, earlier: FieldUse | None) -> Reason:
+def _judge_type(misfit: Misfit, use: FieldUse, earlier: FieldUse | None) -> Objection:
     detail = f'"{misfit.path}" holds a value of type {misfit.name} that its annotation does not allow'
     if earlier and not use.checks_types and (lacking := misfit.lacks & use.attributes - earlier.attributes):
         return blocked("value-type", f"{detail}, and the code ahead reads its .{min(lacking)}")

@@ -19,11 +19,18 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from replayproof.wire.audits import ExportThreads
 from replayproof.worker.audit import redirect, scanning
-from replayproof.worker.audit.databases import Database
+from replayproof.worker.audit.databases import OpenDatabase
+from replayproof.worker.compat.channels import (
+    ERROR,
+    INTERRUPT,
+    RESUME,
+    SCHEDULED,
+    SENDS,
+)
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
-_SPECIAL_WRITES = ("__error__", "__interrupt__", "__resume__", "__scheduled__")
+_SPECIAL_WRITES = (ERROR, INTERRUPT, RESUME, SCHEDULED)
 
 
 class _Bytes(NamedTuple):
@@ -45,7 +52,7 @@ class Undecoded:
 def export(session: Session, request: ExportThreads) -> str | None:
     threads, folder = request.threads, request.folder
 
-    def write(database: Database) -> dict[str, Any]:
+    def write(database: OpenDatabase) -> dict[str, Any]:
         for number, thread_id in enumerate(threads):
             Path(folder, str(number)).write_bytes(rows_of(database, thread_id))
         connection = database.saver.conn
@@ -59,7 +66,7 @@ def export(session: Session, request: ExportThreads) -> str | None:
     return scanning.reading(Undecoded(), write).get("unreadable")
 
 
-def rows_of(database: Database, thread_id: str) -> bytes:
+def rows_of(database: OpenDatabase, thread_id: str) -> bytes:
     """`database` must have been opened with `Undecoded`."""
     rows = database.saver.list({"configurable": {"thread_id": thread_id}})
     return pickle.dumps(
@@ -113,9 +120,9 @@ def saver_with(rows: bytes, serde: Any) -> InMemorySaver:
             }
         elif checkpoint.get("pending_sends"):
             checkpoint["pending_sends"] = []  # The saver reads them again from the parent's writes.
-        sends = checkpoint["channel_values"].get("__pregel_tasks")
+        sends = checkpoint["channel_values"].get(SENDS)
         if isinstance(sends, list):  # PostgreSQL's saver has lifted them out of an older format.
-            checkpoint["channel_values"]["__pregel_tasks"] = _Later(functools.partial(_each, sends))
+            checkpoint["channel_values"][SENDS] = _Later(functools.partial(_each, sends))
         where = {
             **config["configurable"],
             "checkpoint_id": parent and parent["configurable"]["checkpoint_id"],

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from replayproof.worker.apps.guard import as_the_store
 from replayproof.worker.audit import redirect
+from replayproof.worker.compat.savers import sqlite_reader
 
 _T = TypeVar("_T")
 _COLUMNS = {"thread_id", "checkpoint_ns", "checkpoint_id", "checkpoint"}
@@ -20,7 +21,7 @@ class UnreadableError(Exception):
     """The database as a whole cannot be audited. The message is safe to show."""
 
 
-class Database(NamedTuple):
+class OpenDatabase(NamedTuple):
     saver: Any
     column: Callable[[str, tuple[Any, ...]], list[Any]]
     """Run a query with `?` for its parameters, and return its first column."""
@@ -37,7 +38,7 @@ class Database(NamedTuple):
         return self.column(query, (thread_id,))
 
 
-def read(address: str, serde: Any, work: Callable[[Database], _T]) -> _T:
+def read(address: str, serde: Any, work: Callable[[OpenDatabase], _T]) -> _T:
     """Do `work` on one consistent view. Keep it short: an open view holds back the app's housekeeping."""
     if address.startswith(("postgres://", "postgresql://")):
         with _postgres(address, serde) as database:
@@ -66,9 +67,7 @@ def _state_if_idle(path: Path) -> tuple[int, ...] | None:
 
 
 @contextlib.contextmanager
-def _sqlite(path: Path, mode: str, serde: Any) -> Iterator[Database]:
-    from langgraph.checkpoint.sqlite import SqliteSaver
-
+def _sqlite(path: Path, mode: str, serde: Any) -> Iterator[OpenDatabase]:
     try:
         opened = redirect.connect(f"{path.as_uri()}?{mode}", uri=True, timeout=20, isolation_level=None)
         with contextlib.closing(opened) as connection:
@@ -79,16 +78,14 @@ def _sqlite(path: Path, mode: str, serde: Any) -> Iterator[Database]:
             connection.execute("PRAGMA query_only = ON")
             connection.execute("BEGIN")
             _require_tables(lambda table: column("SELECT name FROM pragma_table_info(?)", (table,)), "writes")
-            saver: Any = SqliteSaver(connection, serde=serde)
-            saver.is_setup = True  # Its setup writes, even before a read.
-            saver._has_task_path = "task_path" in column("SELECT name FROM pragma_table_info('writes')", ())
-            yield Database(saver, column, (sqlite3.OperationalError,))
+            saver = sqlite_reader(connection, serde)
+            yield OpenDatabase(saver, column, (sqlite3.OperationalError,))
     except sqlite3.Error as error:
         raise UnreadableError(f"SQLite says: {error}") from None
 
 
 @contextlib.contextmanager
-def _postgres(url: str, serde: Any) -> Iterator[Database]:
+def _postgres(url: str, serde: Any) -> Iterator[OpenDatabase]:
     import psycopg
     from langgraph.checkpoint.postgres import PostgresSaver
     from psycopg.conninfo import conninfo_to_dict
@@ -111,7 +108,7 @@ def _postgres(url: str, serde: Any) -> Iterator[Database]:
             query = "SELECT attname::text FROM pg_attribute WHERE attrelid = to_regclass(?)"
             _require_tables(lambda table: column(query, (table,)), "checkpoint_writes")
             saver = PostgresSaver(connection, serde=serde)
-            yield Database(saver, column, (psycopg.Error,))
+            yield OpenDatabase(saver, column, (psycopg.Error,))
     except psycopg.Error as error:
         raise UnreadableError(f"PostgreSQL says: {' '.join(str(error).split())}") from None
 

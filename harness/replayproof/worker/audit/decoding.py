@@ -17,24 +17,29 @@ import ormsgpack
 
 from replayproof.worker.audit.enums import Members, judge_member
 from replayproof.worker.audit.models import judge_fields, judge_model
-from replayproof.worker.audit.reasons import Reason, blocked, warning
+from replayproof.worker.audit.reasons import Objection, blocked, warning
+from replayproof.worker.compat.serializers import (
+    CONSTRUCTED,
+    DELTA_SNAPSHOT,
+    PYDANTIC,
+    allowed_classes,
+    allows,
+    hook_of,
+    set_hook,
+)
 
-_CONSTRUCTED = range(4)
-_PYDANTIC = (4, 5)
-_DELTA_SNAPSHOT = 7
 
-
-class Fault(NamedTuple):
-    reason: Reason
+class Flaw(NamedTuple):
+    reason: Objection
     raw: bool = False
     """The value came back as its plain contents, from which a pydantic state can rebuild it."""
 
 
 class _Flagged:
-    """Stands in for a faulty value until `take_faults` finds out which key holds it."""
+    """Stands in for a faulty value until `take_flaws` finds out which key holds it."""
 
-    def __init__(self, value: Any, faults: list[Fault]) -> None:
-        self.value, self.faults = value, faults
+    def __init__(self, value: Any, flaws: list[Flaw]) -> None:
+        self.value, self.flaws = value, flaws
 
 
 class Inspector:
@@ -45,71 +50,72 @@ class Inspector:
         self.script = script
         self.flagging = False
         self.flagged = False
-        self.unplaced: list[Fault] = []
-        """Faults met while `flagging` was off, such as in the history of a delta channel."""
+        self.unplaced: list[Flaw] = []
+        """Flaws met while `flagging` was off, such as in the history of a delta channel."""
         self.serde = inner = copy.copy(serde)
         while hasattr(inner, "serde"):  # An encrypting serializer wraps the real one.
             inner.serde = inner = copy.copy(inner.serde)
-        self.can_inspect = hasattr(inner, "_unpack_ext_hook")
+        self.can_inspect = hook_of(inner) is not None
         self._readers: dict[tuple[Any, ...], Any] = {(): copy.copy(inner)}
         self._reader = self._readers[()]
+        self._build: Any = hook_of(self._reader)
         if self.can_inspect:
-            inner._unpack_ext_hook = self._outermost
+            set_hook(inner, self._outermost)
 
     def allow_also(self, subgraphs: tuple[Any, ...]) -> None:
         """In strict mode a subgraph adds the classes of its own state to what may be loaded."""
         readers = self._readers
         if subgraphs not in readers:
-            more = {each for graph in subgraphs for each in getattr(graph, "_serde_allowlist", None) or ()}
+            more = {each for graph in subgraphs for each in allowed_classes(graph) or ()}
             extend = getattr(readers[()], "with_msgpack_allowlist", None)
             readers[subgraphs] = extend(more) if more and extend else readers[()]
         self._reader = readers[subgraphs]
+        self._build = hook_of(self._reader)
 
     def _outermost(self, code: int, data: bytes) -> Any:
-        faults: list[Fault] = []
-        value = self._inspect(code, data, faults)
-        if faults and self.flagging:
+        flaws: list[Flaw] = []
+        value = self._inspect(code, data, flaws)
+        if flaws and self.flagging:
             self.flagged = True
-            return _Flagged(value, faults)
-        self.unplaced += faults
+            return _Flagged(value, flaws)
+        self.unplaced += flaws
         return value
 
-    def _inspect(self, code: int, data: bytes, faults: list[Fault]) -> Any:
-        value = self._reader._unpack_ext_hook(code, data)
-        if code in _PYDANTIC and type(value).__module__.startswith("langchain_core.messages"):
+    def _inspect(self, code: int, data: bytes, flaws: list[Flaw]) -> Any:
+        value = self._build(code, data)
+        if code in PYDANTIC and type(value).__module__.startswith("langchain_core.messages"):
             return value  # Most of a typical database, and not the user's to change.
-        if code not in (*_CONSTRUCTED, *_PYDANTIC, _DELTA_SNAPSHOT):
+        if code not in (*CONSTRUCTED, *PYDANTIC, DELTA_SNAPSHOT):
             return value
         record = ormsgpack.unpackb(
             data,
-            ext_hook=lambda inner, body: self._inspect(inner, body, faults),
+            ext_hook=lambda inner, body: self._inspect(inner, body, flaws),
             option=ormsgpack.OPT_NON_STR_KEYS,
         )
-        if code == _DELTA_SNAPSHOT:
+        if code == DELTA_SNAPSHOT:
             return value
         module, name, contents = record[:3]
         if module == "__main__" and hasattr(self.script, name):
             # The app ran as a script, so there its module was `__main__`.
             setattr(sys.modules[module], name, getattr(self.script, name))
-            value = self._reader._unpack_ext_hook(code, data)
+            value = self._build(code, data)
             detail = f"{name} was stored by a script, and loads only while the app is run as one"
-            faults.append(Fault(warning("class-in-script", detail)))
-        listed: Any = getattr(self._reader, "_allowed_msgpack_modules", True)
-        allowed = listed is True or (module, name) in (listed or ())
-        faults.extend(_judge(code, module, name, contents, value, allowed))
+            flaws.append(Flaw(warning("class-in-script", detail)))
+        allowed = allows(self._reader, module, name)
+        flaws.extend(_judge(code, module, name, contents, value, allowed))
         if isinstance(value, enum.Enum):
-            faults.extend(map(Fault, judge_member(value, self.old_members.get((module, name), {}))))
+            flaws.extend(map(Flaw, judge_member(value, self.old_members.get((module, name), {}))))
         return value
 
 
-def _judge(code: int, module: str, name: str, contents: Any, value: Any, allowed: bool) -> Iterator[Fault]:
+def _judge(code: int, module: str, name: str, contents: Any, value: Any, allowed: bool) -> Iterator[Flaw]:
     # Never import here: a strict serializer has just refused to.
     kind = getattr(sys.modules.get(module), name, None)
     if inspect.isclass(kind) and isinstance(value, kind):
-        if code in _PYDANTIC:
-            yield from map(Fault, judge_model(value, contents))
+        if code in PYDANTIC:
+            yield from map(Flaw, judge_model(value, contents))
         elif not module.startswith("langgraph."):  # Its own classes know their earlier fields.
-            yield from map(Fault, judge_fields(value, contents))
+            yield from map(Flaw, judge_fields(value, contents))
         return
     if value is not None and kind is not None and not inspect.isclass(kind):
         return  # A function that builds the value, such as `re.compile`.
@@ -122,16 +128,16 @@ def _judge(code: int, module: str, name: str, contents: Any, value: Any, allowed
         )
     else:
         reason = blocked("class-not-allowed", f"the serializer refuses {module}.{name} and returns {becomes}")
-    yield Fault(reason, raw=value is not None)
+    yield Flaw(reason, raw=value is not None)
 
 
-def take_faults(value: Any, faults: list[Fault]) -> Any:
-    """`value` as the app would get it. What was wrong with it is added to `faults`."""
+def take_flaws(value: Any, flaws: list[Flaw]) -> Any:
+    """`value` as the app would get it. What was wrong with it is added to `flaws`."""
     if isinstance(value, _Flagged):
-        faults += value.faults
+        flaws += value.flaws
         return value.value
     if type(value) is list:
-        return [take_faults(item, faults) for item in value]
+        return [take_flaws(item, flaws) for item in value]
     if type(value) is dict:
-        return {take_faults(key, faults): take_faults(item, faults) for key, item in value.items()}
+        return {take_flaws(key, flaws): take_flaws(item, flaws) for key, item in value.items()}
     return value

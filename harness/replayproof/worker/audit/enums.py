@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from replayproof.worker.audit.reasons import Reason, blocked
+from replayproof.worker.audit.reasons import Objection, blocked
 
 Members = dict[tuple[str, str], dict[Any, str]]
 """For each enum, by module and name, the name of the member that has each value."""
@@ -24,7 +24,7 @@ def imported_members() -> Members:
     return found
 
 
-def judge_member(member: enum.Enum, old_names: dict[Any, str]) -> Iterator[Reason]:
+def judge_member(member: enum.Enum, old_names: dict[Any, str]) -> Iterator[Objection]:
     kind = type(member)
     was = old_names.get(member.value) if type(member.value) in (int, str) else None
     # A member that only has a new name means the same.

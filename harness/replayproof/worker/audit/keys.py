@@ -7,10 +7,16 @@ from typing import Any, NamedTuple
 
 from replayproof.worker.audit.annotations import fits
 from replayproof.worker.audit.code_facts import CodeFacts
-from replayproof.worker.audit.outline import START, Outline, is_state_key
-from replayproof.worker.audit.position import NO_TASK, Position, Stored
-from replayproof.worker.audit.reasons import Reason, blocked, quoted, warning
+from replayproof.worker.audit.outline import Outline
+from replayproof.worker.audit.position import Position, Stored
+from replayproof.worker.audit.reasons import Objection, blocked, quoted, warning
 from replayproof.worker.audit.routes import ahead, code_ahead
+from replayproof.worker.compat.channels import (
+    DELTA_COUNTERS,
+    NO_TASK,
+    START,
+    is_state_key,
+)
 
 
 class _Gap(NamedTuple):
@@ -27,7 +33,7 @@ def held_values(new: Outline, saved: Any, stored: Stored, *, is_subgraph: bool) 
     values = saved.checkpoint["channel_values"]
     held = {key: value for key, value in values.items() if is_state_key(key)}
     held.update((key, value) for key, value in stored.writes.get(NO_TASK, ()) if is_state_key(key))
-    for key in saved.metadata.get("counters_since_delta_snapshot") or ():
+    for key in saved.metadata.get(DELTA_COUNTERS) or ():
         if key in saved.checkpoint["channel_versions"]:
             held.setdefault(key, [])
     if START in new.nodes and (given := values.get(START)) is not None:
@@ -50,7 +56,7 @@ def possible_renames(
 
 def judge_keys(
     new: Outline, old: Outline | None, at: Position, renames: frozenset[tuple[str, str]], *, is_subgraph: bool
-) -> Iterator[Reason]:
+) -> Iterator[Objection]:
     dropped, code = at.keys - new.keys.keys(), code_ahead(new, at)
     gaps = {key: _gap(new, at, key) for key in sorted(new.keys.keys() - at.keys)}
     added = gaps.keys() - old.keys.keys() if old else set()

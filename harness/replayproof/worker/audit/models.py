@@ -8,10 +8,17 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
-from replayproof.worker.audit.reasons import Reason, blocked, error_name, quoted, validation_problems, warning
+from replayproof.worker.audit.reasons import (
+    Objection,
+    blocked,
+    error_name,
+    quoted,
+    validation_problems,
+    warning,
+)
 
 
-def judge_model(model: Any, stored: dict[str, Any]) -> Iterator[Reason]:
+def judge_model(model: Any, stored: dict[str, Any]) -> Iterator[Objection]:
     """`model` is what LangGraph made of `stored`: validated if it could be, and forced together if not."""
     kind = type(model)
     if absent := [field for field in _fields(model) if field not in vars(model)]:
@@ -27,7 +34,7 @@ def judge_model(model: Any, stored: dict[str, Any]) -> Iterator[Reason]:
     yield from judge_fields(model, stored)
 
 
-def judge_fields(loaded: Any, stored: Any) -> Iterator[Reason]:
+def judge_fields(loaded: Any, stored: Any) -> Iterator[Objection]:
     """Compare models with the dicts that they were built from, at any depth."""
     if isinstance(loaded, list | tuple) and isinstance(stored, list | tuple):
         for item, was in zip(loaded, stored, strict=False):

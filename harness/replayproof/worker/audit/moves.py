@@ -6,10 +6,13 @@ import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from replayproof.worker.audit.outline import START, Outline
+from replayproof.worker.audit.outline import Outline
 from replayproof.worker.audit.position import Position
-from replayproof.worker.audit.reasons import Reason, blocked
+from replayproof.worker.audit.reasons import Objection, blocked
 from replayproof.worker.audit.routes import ahead, reach
+from replayproof.worker.compat.channels import (
+    START,
+)
 
 _Steps = dict[tuple[str, str], str]
 """The path of each step, by its name and the fingerprint of its code."""
@@ -25,7 +28,7 @@ class Level(NamedTuple):
 
 
 @functools.lru_cache(maxsize=4096)
-def judge_moves(levels: tuple[Level, ...]) -> tuple[Reason, ...]:
+def judge_moves(levels: tuple[Level, ...]) -> tuple[Objection, ...]:
     ran: _Steps = {}
     was_ahead: _Steps = {}
     now_ahead: _Steps = {}

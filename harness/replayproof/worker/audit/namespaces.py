@@ -6,11 +6,11 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from replayproof.worker.audit.databases import Database
+from replayproof.worker.audit.databases import OpenDatabase
 
 
 class Namespaces:
-    def __init__(self, database: Database, thread_id: str, load: Callable[[str], Any]) -> None:
+    def __init__(self, database: OpenDatabase, thread_id: str, load: Callable[[str], Any]) -> None:
         """`load` returns the latest checkpoint tuple of a namespace."""
         self._database, self._thread_id, self._load = database, thread_id, load
 

@@ -14,10 +14,12 @@ from replayproof.worker.audit.code_facts import CodeFacts
 from replayproof.worker.audit.code_reading import read_code
 from replayproof.worker.audit.field_use import FieldUse
 from replayproof.worker.audit.tools import Gate, gate_of
+from replayproof.worker.compat.channels import (
+    JOIN,
+    START,
+    is_state_key,
+)
 
-START = "__start__"
-BRANCH = "branch:to:"
-JOIN = "join:"
 _MAX_DEPTH = 12
 
 
@@ -72,10 +74,6 @@ class Outline:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "graph": None}
-
-
-def is_state_key(channel: str) -> bool:
-    return channel == "__root__" or not channel.startswith(("__", BRANCH, JOIN))
 
 
 def outline_of(graph: Pregel[Any], _above: tuple[Any, ...] = ()) -> Outline:

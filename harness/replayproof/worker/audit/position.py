@@ -9,15 +9,23 @@ import zlib
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from replayproof.worker.audit.outline import BRANCH, JOIN, START, is_state_key
+from replayproof.worker.compat.channels import (
+    BRANCH,
+    ERROR,
+    ERROR_SOURCE,
+    INTERRUPT,
+    JOIN,
+    NO_TASK,
+    PUSH,
+    RESUME,
+    SCHEDULED,
+    SENDS,
+    START,
+    TRIGGERS,
+    is_state_key,
+)
 
-SENDS = "__pregel_tasks"
-INTERRUPT = "__interrupt__"
-RESUME = "__resume__"
-ERROR = "__error__"
-RETURN = "__return__"
-NO_TASK = "00000000-0000-0000-0000-000000000000"
-_NOT_A_RESULT = frozenset({INTERRUPT, RESUME, ERROR, "__error_source_node__", "__scheduled__"})
+_NOT_A_RESULT = frozenset({INTERRUPT, RESUME, ERROR, ERROR_SOURCE, SCHEDULED})
 _NAMING_KEYS = ("name", "action", "action_name", "tool", "tool_name", "type", "kind")
 
 Writes = dict[str, list[tuple[str, Any]]]
@@ -68,7 +76,7 @@ def read_stored(checkpoint: Any, pending_writes: Any) -> Stored:
     for channel, value in values.items():
         if channel == START:
             stored.due.add(START)
-        elif channel.startswith(("branch:", "start:")):
+        elif channel.startswith(TRIGGERS):
             released = value[1] if is_deferred(value) else True
             (stored.due if released else stored.deferred).add(channel.rpartition(":")[2])
         elif channel.startswith(JOIN):
@@ -100,7 +108,7 @@ def is_deferred(value: Any) -> bool:
 
 
 def is_sent(task: Any) -> bool:
-    return bool(task.path[0] == "__pregel_push")
+    return bool(task.path[0] == PUSH)
 
 
 def is_done(writes: list[tuple[str, Any]]) -> bool:

@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from replayproof.worker.audit.outline import Node, Outline
-from replayproof.worker.audit.position import ERROR, INTERRUPT, RESUME
-from replayproof.worker.audit.reasons import Reason, blocked, quoted, warning
+from replayproof.worker.audit.reasons import Objection, blocked, quoted, warning
+from replayproof.worker.compat.channels import (
+    ERROR,
+    INTERRUPT,
+    RESUME,
+)
 
 
 def judge_question(
     new: Outline, name: str, was: Node | None, writes: list[tuple[str, Any]], calls: list[dict[str, Any]]
-) -> Iterator[Reason]:
+) -> Iterator[Objection]:
     """`calls` are the model's open tool calls, which the approval middleware asks about."""
     node, question = new.nodes[name], _question(writes)
     match question:
@@ -32,7 +36,7 @@ def judge_question(
             yield from _judge_source(name, node, was, writes)
 
 
-def _off_the_list(tools: set[str]) -> Reason:
+def _off_the_list(tools: set[str]) -> Objection:
     return blocked("question-removed", f"the approval middleware no longer asks about {quoted(tools)} here")
 
 
@@ -41,7 +45,9 @@ def _question(writes: list[tuple[str, Any]]) -> Any:
     return getattr(asked[0] if isinstance(asked, list | tuple) else asked, "value", "")
 
 
-def _judge_source(name: str, node: Node, was: Node | None, writes: list[tuple[str, Any]]) -> Iterator[Reason]:
+def _judge_source(
+    name: str, node: Node, was: Node | None, writes: list[tuple[str, Any]]
+) -> Iterator[Objection]:
     """A waiting node runs again from its top, and answers are handed to its questions by position."""
     code = node.code
     if node.is_graph:

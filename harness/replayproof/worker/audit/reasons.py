@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 
-class Reason(NamedTuple):
+class Objection(NamedTuple):
     """`detail` names nodes, keys and classes, never values, so threads with one cause share it."""
 
     status: str
@@ -14,12 +14,12 @@ class Reason(NamedTuple):
     detail: str
 
 
-def blocked(code: str, detail: str) -> Reason:
-    return Reason("blocked", code, detail)
+def blocked(code: str, detail: str) -> Objection:
+    return Objection("blocked", code, detail)
 
 
-def warning(code: str, detail: str) -> Reason:
-    return Reason("warning", code, detail)
+def warning(code: str, detail: str) -> Objection:
+    return Objection("warning", code, detail)
 
 
 def quoted(names: Iterable[str]) -> str:

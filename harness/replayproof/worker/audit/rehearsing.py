@@ -16,9 +16,9 @@ from replayproof.wire.watching import Rehearse
 from replayproof.worker.apps.arguments import as_data
 from replayproof.worker.apps.storage import is_async_only
 from replayproof.worker.audit import copies
-from replayproof.worker.audit.outline import is_state_key
 from replayproof.worker.audit.reasons import error_name
 from replayproof.worker.audit.serializers import serializer_of
+from replayproof.worker.compat.channels import is_state_key
 from replayproof.worker.handlers import serves
 from replayproof.worker.points import current_task, path_of
 from replayproof.worker.session import Session

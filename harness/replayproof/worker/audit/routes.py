@@ -6,9 +6,14 @@ from collections.abc import Iterable, Iterator, Set
 from typing import Any
 
 from replayproof.worker.audit.code_facts import CodeFacts
-from replayproof.worker.audit.outline import BRANCH, START, Outline
-from replayproof.worker.audit.position import INTERRUPT, Position
-from replayproof.worker.audit.reasons import Reason, blocked, quoted, warning
+from replayproof.worker.audit.outline import Outline
+from replayproof.worker.audit.position import Position
+from replayproof.worker.audit.reasons import Objection, blocked, quoted, warning
+from replayproof.worker.compat.channels import (
+    BRANCH,
+    INTERRUPT,
+    START,
+)
 
 
 def reach(
@@ -47,7 +52,7 @@ def code_ahead(outline: Outline, at: Position) -> list[tuple[str, CodeFacts]]:
     return [(name, facts) for name, node in nodes for facts in (node.code, *node.routing)]
 
 
-def judge_routes(new: Outline, old: Outline | None, at: Position) -> Iterator[Reason]:
+def judge_routes(new: Outline, old: Outline | None, at: Position) -> Iterator[Objection]:
     passed_by = _passed_by(new, old, at)
     yield from _starved_joins(new, old, at, passed_by)
     was_ahead = ahead(old, at) if old else set()
@@ -64,7 +69,7 @@ def judge_routes(new: Outline, old: Outline | None, at: Position) -> Iterator[Re
                 yield blocked("work-repeated", f'"{name}" has run and now lies ahead, so it runs again')
 
 
-def judge_breakpoints(new: Outline, checkpoint: Any, at: Position, *, stopped: bool) -> Iterator[Reason]:
+def judge_breakpoints(new: Outline, checkpoint: Any, at: Position, *, stopped: bool) -> Iterator[Objection]:
     """A resume passes `interrupt_before` by marking channels as seen, but only the new graph's."""
     before = new.graph.interrupt_before_nodes
     if not before and not (stopped and not new.graph.interrupt_after_nodes):
@@ -87,7 +92,7 @@ def judge_breakpoints(new: Outline, checkpoint: Any, at: Position, *, stopped: b
         yield warning("breakpoint-stuck", f"an interrupt_before that callers give cannot be passed {why}")
 
 
-def _dead_ends(new: Outline, old: Outline | None, at: Position) -> Iterator[Reason]:
+def _dead_ends(new: Outline, old: Outline | None, at: Position) -> Iterator[Objection]:
     """A node that is kept only for stored threads must still lead on."""
     live = reach(new, [START])
     if START not in new.nodes or not (kept := (at.pending | at.sent) & new.nodes.keys() - live):
@@ -130,7 +135,9 @@ def _is_renamed(name: str, new: Outline, old: Outline, at: Position) -> bool:
     return bool(fingerprint) and any(old.nodes[each].code.fingerprint == fingerprint for each in gone)
 
 
-def _starved_joins(new: Outline, old: Outline | None, at: Position, passed_by: set[str]) -> Iterator[Reason]:
+def _starved_joins(
+    new: Outline, old: Outline | None, at: Position, passed_by: set[str]
+) -> Iterator[Objection]:
     """A join fires when all its sources have arrived, and arrivals are kept under the join's exact name."""
     possible, certain = ahead(new, at), ahead(new, at, surely=True)
     abandoned = {source for channel, source in at.arrivals if channel not in new.joins}

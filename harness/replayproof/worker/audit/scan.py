@@ -6,18 +6,16 @@ import functools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from replayproof.worker.audit import internals
 from replayproof.worker.audit import tasks as task_rules
 from replayproof.worker.audit import values as value_rules
 from replayproof.worker.audit.contents import judge_contents
-from replayproof.worker.audit.databases import Database
+from replayproof.worker.audit.databases import OpenDatabase
 from replayproof.worker.audit.decoding import Inspector
 from replayproof.worker.audit.keys import held_values, judge_keys, possible_renames
 from replayproof.worker.audit.moves import Level, judge_moves
 from replayproof.worker.audit.namespaces import Namespaces
-from replayproof.worker.audit.outline import BRANCH, Node, Outline
+from replayproof.worker.audit.outline import Node, Outline
 from replayproof.worker.audit.position import (
-    ERROR,
     Position,
     Stored,
     is_done,
@@ -28,9 +26,14 @@ from replayproof.worker.audit.position import (
     without_leftovers,
 )
 from replayproof.worker.audit.questions import judge_question
-from replayproof.worker.audit.reasons import Reason, blocked, error_name, warning
+from replayproof.worker.audit.reasons import Objection, blocked, error_name, warning
 from replayproof.worker.audit.routes import judge_breakpoints, judge_routes
 from replayproof.worker.audit.tool_calls import judge_tool_calls, open_calls
+from replayproof.worker.compat import planning
+from replayproof.worker.compat.channels import (
+    BRANCH,
+    ERROR,
+)
 
 _OLDEST_FORMAT = 3
 
@@ -40,7 +43,7 @@ class Judged(NamedTuple):
     state: str
     """`waiting`, `failed`, `stopped` (at a breakpoint, or cut off) or `unreadable`."""
     at: list[str]
-    reasons: list[Reason]
+    reasons: list[Objection]
     question: int = 0
     """The same for threads whose open questions look alike, so that a sample can cover each sort."""
 
@@ -48,7 +51,7 @@ class Judged(NamedTuple):
 class _Loaded(NamedTuple):
     saved: Any
     stored: Stored
-    faults: value_rules.Faults
+    flaws: value_rules.Flaws
 
 
 class _RowError(Exception):
@@ -58,12 +61,12 @@ class _RowError(Exception):
 class ThreadScan:
     """One thread, from its top-level checkpoint down through the subgraphs that it is inside."""
 
-    def __init__(self, database: Database, inspector: Inspector, thread_id: str) -> None:
+    def __init__(self, database: OpenDatabase, inspector: Inspector, thread_id: str) -> None:
         self.database, self.inspector, self.thread_id = database, inspector, thread_id
         self.at: set[str] = set()
         self.shapes: set[int] = set()
         self._namespaces = Namespaces(database, thread_id, lambda namespace: self._load(namespace).saved)
-        self.reasons: dict[Reason, None] = {}
+        self.reasons: dict[Objection, None] = {}
         self.levels: list[Level] = []
         self._inside: list[Outline] = []
 
@@ -72,7 +75,7 @@ class ThreadScan:
         try:
             loaded = self._load("")
             if loaded.saved.checkpoint["v"] < _OLDEST_FORMAT:
-                new.graph._migrate_checkpoint(loaded.saved.checkpoint)
+                planning.migrate(new.graph, loaded.saved.checkpoint)
                 loaded = loaded._replace(
                     stored=read_stored(loaded.saved.checkpoint, loaded.saved.pending_writes)
                 )
@@ -102,10 +105,10 @@ class ThreadScan:
             saved = self.database.saver.get_tuple(config)
             if saved is None:
                 raise _RowError("the thread has checkpoints of subgraphs, but none of its own")
-            faults = value_rules.take_all_faults(saved) if self.inspector.flagged else {}
+            flaws = value_rules.take_all_flaws(saved) if self.inspector.flagged else {}
             if not {"v", "id", "channel_versions", "versions_seen"} <= saved.checkpoint.keys():
                 raise _RowError("the latest checkpoint lacks some of a checkpoint's fields")
-            return _Loaded(saved, read_stored(saved.checkpoint, saved.pending_writes), faults)
+            return _Loaded(saved, read_stored(saved.checkpoint, saved.pending_writes), flaws)
         except _RowError:
             raise
         except self.database.outages:
@@ -127,27 +130,27 @@ class ThreadScan:
 
     def _judge_level(
         self, new: Outline, old: Outline | None, loaded: _Loaded, path: tuple[str, ...]
-    ) -> Iterator[Reason]:
-        saved, stored, faults = loaded
+    ) -> Iterator[Objection]:
+        saved, stored, flaws = loaded
         values = saved.checkpoint["channel_values"]
         if lost := list(task_rules.judge_triggers(new, values, stored)):
             yield from lost
-            yield from value_rules.judge_faults(new, faults, values, [])
+            yield from value_rules.judge_flaws(new, flaws, values, [])
             return
-        new.graph._migrate_checkpoint(saved.checkpoint)
+        planning.migrate(new.graph, saved.checkpoint)
         self.inspector.unplaced.clear()
         self.inspector.allow_also(tuple(each.graph for each in self._inside))
         try:
-            channels, managed = internals.restore_channels(new.graph, saved, self.database.saver)
-            tasks = internals.plan_tasks(new.graph, saved, channels, managed)
+            channels, managed = planning.restore_channels(new.graph, saved, self.database.saver)
+            tasks = planning.plan_tasks(new.graph, saved, channels, managed)
         except self.database.outages:
             raise
         except Exception as error:
             yield blocked("resume-raises", f"building the state for the next step raises {error_name(error)}")
-            yield from value_rules.judge_faults(new, faults, values, [])
+            yield from value_rules.judge_flaws(new, flaws, values, [])
             return
-        yield from (fault.reason for fault in self.inspector.unplaced)
-        yield from value_rules.judge_faults(new, faults, values, tasks)
+        yield from (flaw.reason for flaw in self.inspector.unplaced)
+        yield from value_rules.judge_flaws(new, flaws, values, tasks)
         yield from value_rules.judge_channels(new, old, saved, channels, tasks)
         if stored.finished:  # A subgraph that has ended only hands its values back.
             return
@@ -183,7 +186,7 @@ class ThreadScan:
         at = position_of(saved.checkpoint, stored, tasks, entered, set(held))
         yield from _judge_position(new, old, at, possible_renames(new, stored, held, at), bool(path))
         yield from judge_breakpoints(new, saved.checkpoint, at, stopped=not stored.writes and not entered)
-        sound = {key: value for key, value in restored.items() if not faults.get(key)}
+        sound = {key: value for key, value in restored.items() if not flaws.get(key)}
         yield from judge_contents(new, old, at, sound, stored, tasks)
         yield from judge_tool_calls(new, old, at, calls)
         if old:
@@ -192,7 +195,7 @@ class ThreadScan:
 
     def _enter(
         self, task: Any, node: Node, was: Node | None, namespace: str, child: _Loaded, path: tuple[str, ...]
-    ) -> Iterator[Reason]:
+    ) -> Iterator[Objection]:
         inner = _best_match(node.subgraphs, child)
         if inner is None:
             if child.stored.finished:
@@ -205,7 +208,7 @@ class ThreadScan:
                 yield warning(
                     "subgraph-unseen", f'the scan cannot find the subgraph that "{task.name}" calls'
                 )
-                yield from (fault.reason for faults in child.faults.values() for fault in faults)
+                yield from (flaw.reason for flaws in child.flaws.values() for flaw in flaws)
             return
         own_saver = inner.graph.checkpointer
         if not child.stored.finished and (
@@ -236,5 +239,5 @@ def _best_match(candidates: list[Outline], child: _Loaded) -> Outline | None:
 @functools.lru_cache(maxsize=4096)
 def _judge_position(
     new: Outline, old: Outline | None, at: Position, renames: frozenset[tuple[str, str]], is_subgraph: bool
-) -> tuple[Reason, ...]:
+) -> tuple[Objection, ...]:
     return (*judge_routes(new, old, at), *judge_keys(new, old, at, renames, is_subgraph=is_subgraph))

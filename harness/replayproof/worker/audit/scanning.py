@@ -17,9 +17,13 @@ from replayproof.wire.audits import BeginScan, OutlineCode, ScanPage
 from replayproof.worker.audit import databases
 from replayproof.worker.audit.decoding import Inspector
 from replayproof.worker.audit.enums import imported_members
-from replayproof.worker.audit.outline import START, Outline, outline_of
+from replayproof.worker.audit.outline import Outline, outline_of
 from replayproof.worker.audit.scan import ThreadScan
 from replayproof.worker.audit.serializers import serializer_of
+from replayproof.worker.compat.channels import (
+    START,
+)
+from replayproof.worker.compat.probes import probe_all
 from replayproof.worker.endings import Refused
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
@@ -41,6 +45,7 @@ _scan: _Scan
 
 @serves(OutlineCode)
 def outline(session: Session, request: OutlineCode) -> str:
+    probe_all()
     return pickle.dumps((outline_of(session.graph), imported_members())).hex()
 
 
@@ -48,6 +53,7 @@ def outline(session: Session, request: OutlineCode) -> str:
 def begin(session: Session, request: BeginScan) -> bool:
     global _scan
     logging.disable()  # LangGraph would warn once for each thread.
+    probe_all()
     _check_release()
     old_outline, old_members = pickle.loads(bytes.fromhex(request.old)) if request.old else (None, None)
     inspector = Inspector(serializer_of(session, request.serializer), session.module, old_members)
@@ -59,7 +65,7 @@ def begin(session: Session, request: BeginScan) -> bool:
 def page(session: Session, request: ScanPage) -> str:
     after, patterns = request.after, request.patterns
 
-    def judge(database: databases.Database) -> dict[str, Any]:
+    def judge(database: databases.OpenDatabase) -> dict[str, Any]:
         ids = database.thread_ids(after, _PAGE)
         chosen = [each for each in ids if not patterns or _matches(each, patterns)]
         judged = (ThreadScan(database, _scan.inspector, each).judge(_scan.new, _scan.old) for each in chosen)
@@ -69,7 +75,7 @@ def page(session: Session, request: ScanPage) -> str:
     return json.dumps(reading(_scan.inspector.serde, judge))
 
 
-def reading(serde: Any, work: Callable[[databases.Database], _T]) -> _T | dict[str, str]:
+def reading(serde: Any, work: Callable[[databases.OpenDatabase], _T]) -> _T | dict[str, str]:
     """`work` on the audited database, or why it cannot be read."""
     try:
         return databases.read(_scan.address, serde, work)
@@ -86,7 +92,7 @@ class _Probe(TypedDict):
 
 
 def _check_release() -> None:
-    """The scan leans on private functions. If a release changes them, that must not read as a finding."""
+    """A private function can keep its name and change its meaning. That must not read as a finding."""
 
     def graph(name: str) -> Any:
         builder = StateGraph(_Probe).add_node(name, lambda state: None).add_edge(START, name)
@@ -94,9 +100,7 @@ def _check_release() -> None:
 
     saver = InMemorySaver()
     graph("a").invoke({"count": 1}, {"configurable": {"thread_id": "probe"}})
-    database, inspector = databases.Database(saver, lambda *_: [], ()), Inspector(saver.serde)
+    database, inspector = databases.OpenDatabase(saver, lambda *_: [], ()), Inspector(saver.serde)
     judged = (ThreadScan(database, inspector, "probe").judge(outline_of(graph(name)), None) for name in "ab")
     if [each and [reason.code for reason in each.reasons] for each in judged] != [[], ["node-missing"]]:
-        raise Refused(
-            "audit misjudges a known thread under this release of LangGraph, so it cannot be trusted."
-        )
+        raise Refused("cannot judge: under this release of LangGraph, the scan misjudges a known thread.")

@@ -9,7 +9,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from replayproof.worker import loading
-from replayproof.worker.audit import internals
+from replayproof.worker.compat.serializers import serializer_for
 from replayproof.worker.endings import Refused
 from replayproof.worker.session import Session
 
@@ -31,4 +31,4 @@ def serializer_of(session: Session, named: str | None) -> Any:
         serde = EncryptedSerializer.from_pycryptodome_aes()
     else:
         serde = JsonPlusSerializer()
-    return internals.serializer_for(session.graph, InMemorySaver(serde=serde))
+    return serializer_for(session.graph, InMemorySaver(serde=serde))

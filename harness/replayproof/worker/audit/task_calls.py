@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from replayproof.worker.audit import internals
 from replayproof.worker.audit.code_facts import TaskCall
 from replayproof.worker.audit.outline import Outline
-from replayproof.worker.audit.reasons import Reason, blocked, warning
+from replayproof.worker.audit.reasons import Objection, blocked, warning
+from replayproof.worker.compat import planning
 
 _GAP = 12
 
@@ -25,7 +25,7 @@ def find_calls(outline: Outline, saved: Any, tasks: list[Any], ids: set[str]) ->
     found: dict[str, StoredCall] = {}
     for task in tasks:
         names = outline.nodes[task.name].code.tasks if task.name in outline.nodes else set()
-        first = internals.as_caller(task)
+        first = planning.as_caller(task)
         callers = [first]
         while callers and names and len(found) < len(ids):
             caller = callers.pop(0)
@@ -33,7 +33,7 @@ def find_calls(outline: Outline, saved: Any, tasks: list[Any], ids: set[str]) ->
             index, last = 0, _GAP
             while index <= last and len(found) < len(ids):
                 for name in names:
-                    call = internals.call_of(saved, caller, name, index)
+                    call = planning.call_of(saved, caller, name, index)
                     if call.id in ids:
                         found[call.id] = StoredCall(task.name, name, index if caller is first else None)
                         last = index + _GAP
@@ -43,7 +43,7 @@ def find_calls(outline: Outline, saved: Any, tasks: list[Any], ids: set[str]) ->
     return found
 
 
-def judge_order(new: Outline, old: Outline | None, stored: StoredCall) -> Iterator[Reason]:
+def judge_order(new: Outline, old: Outline | None, stored: StoredCall) -> Iterator[Objection]:
     node, name, place = stored
     now = new.nodes[node].code.calls
     before = old.nodes[node].code.calls if old and node in old.nodes else None

@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from replayproof.worker.audit.outline import BRANCH, JOIN, START, Outline
-from replayproof.worker.audit.position import (
+from replayproof.worker.audit.outline import Outline
+from replayproof.worker.audit.position import Stored, is_deferred, is_done, is_sent, is_waiting
+from replayproof.worker.audit.reasons import Objection, blocked, quoted, warning
+from replayproof.worker.audit.task_calls import find_calls, judge_order
+from replayproof.worker.compat.channels import (
+    BRANCH,
+    ERROR_SOURCE,
+    JOIN,
     NO_TASK,
     RETURN,
     SENDS,
-    Stored,
-    is_deferred,
-    is_done,
-    is_sent,
-    is_waiting,
+    START,
 )
-from replayproof.worker.audit.reasons import Reason, blocked, quoted, warning
-from replayproof.worker.audit.task_calls import find_calls, judge_order
 
 
-def judge_triggers(new: Outline, values: dict[str, Any], stored: Stored) -> Iterator[Reason]:
+def judge_triggers(new: Outline, values: dict[str, Any], stored: Stored) -> Iterator[Objection]:
     """Work that is stored under a name or in a form that the new graph does not have."""
     due = (stored.due | stored.deferred) - {START}
     sent = {send.node for send in stored.sends if hasattr(send, "node")}
@@ -41,7 +41,7 @@ def judge_triggers(new: Outline, values: dict[str, Any], stored: Stored) -> Iter
 
 def judge_tasks(
     new: Outline, old: Outline | None, saved: Any, stored: Stored, tasks: list[Any]
-) -> Iterator[Reason]:
+) -> Iterator[Objection]:
     planned = {task.name for task in tasks}
     addressed = {send.node for send in stored.sends if hasattr(send, "node")}
     if unplanned := (stored.due | addressed) - planned - {START}:
@@ -59,7 +59,7 @@ def judge_tasks(
             yield from _judge_input(new, old, task)
 
 
-def _judge_input(new: Outline, old: Outline | None, task: Any) -> Iterator[Reason]:
+def _judge_input(new: Outline, old: Outline | None, task: Any) -> Iterator[Objection]:
     code = new.nodes[task.name].code
     was = old.nodes[task.name].code if old and task.name in old.nodes else None
     if lacking := code.needs - task.input.keys():
@@ -78,7 +78,7 @@ def _judge_input(new: Outline, old: Outline | None, task: Any) -> Iterator[Reaso
 
 def _judge_strays(
     new: Outline, old: Outline | None, saved: Any, stored: Stored, tasks: list[Any], strays: set[str]
-) -> Iterator[Reason]:
+) -> Iterator[Objection]:
     """Stored results and questions of tasks that the plan lacks: `@task` calls, or tasks with a new id."""
     calls = find_calls(new, saved, tasks, strays)
     strays = strays - calls.keys()
@@ -89,7 +89,7 @@ def _judge_strays(
     results = [each for each in writes if any(channel == RETURN for channel, _ in each)]
     others = [each for each in writes if each not in results]
     unstarted = [task.name for task in tasks if task.id not in stored.writes]
-    handling_error = any(c == "__error_source_node__" for each in stored.writes.values() for c, _ in each)
+    handling_error = any(c == ERROR_SOURCE for each in stored.writes.values() for c, _ in each)
     if unstarted and any(map(is_waiting, others)):
         detail = f"{quoted(unstarted)} gets a new task id, so its open question and earlier answers are lost"
         yield blocked("task-changed", detail)

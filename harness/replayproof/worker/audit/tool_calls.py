@@ -8,7 +8,7 @@ from typing import Any
 
 from replayproof.worker.audit.outline import Outline
 from replayproof.worker.audit.position import Position, Stored
-from replayproof.worker.audit.reasons import Reason, blocked, error_name, quoted, warning
+from replayproof.worker.audit.reasons import Objection, blocked, error_name, quoted, warning
 from replayproof.worker.audit.routes import code_ahead
 from replayproof.worker.audit.tools import Tool
 
@@ -30,7 +30,7 @@ def open_calls(values: dict[str, Any], stored: Stored) -> list[dict[str, Any]]:
 
 def judge_tool_calls(
     new: Outline, old: Outline | None, at: Position, calls: list[dict[str, Any]]
-) -> Iterator[Reason]:
+) -> Iterator[Objection]:
     tools, mentioned = _tools_ahead(new, at)
     known, was_mentioned = _tools_ahead(old, at) if old else (None, set())
     for call in calls:
@@ -56,7 +56,7 @@ def _tools_ahead(outline: Outline, at: Position) -> tuple[dict[str, Tool], set[s
     return tools, {text for facts in everywhere for text in facts.mentions}
 
 
-def _judge_arguments(call: dict[str, Any], tool: Tool, was: Tool | None) -> Iterator[Reason]:
+def _judge_arguments(call: dict[str, Any], tool: Tool, was: Tool | None) -> Iterator[Objection]:
     if tool.parameters is None or (was and was.parameters == tool.parameters):
         return
     subject = f'the tool "{call["name"]}"'

@@ -6,32 +6,39 @@ from collections.abc import Iterator, Sized
 from typing import Any
 
 from replayproof.worker.audit.annotations import fits
-from replayproof.worker.audit.decoding import Fault, take_faults
+from replayproof.worker.audit.decoding import Flaw, take_flaws
 from replayproof.worker.audit.models import judge_fields
-from replayproof.worker.audit.outline import Outline, is_state_key
-from replayproof.worker.audit.position import ERROR, INTERRUPT, SENDS, Stored, is_done
-from replayproof.worker.audit.reasons import Reason, blocked, error_name, warning
+from replayproof.worker.audit.outline import Outline
+from replayproof.worker.audit.position import Stored, is_done
+from replayproof.worker.audit.reasons import Objection, blocked, error_name, warning
+from replayproof.worker.compat.channels import (
+    DELTA_COUNTERS,
+    ERROR,
+    INTERRUPT,
+    SENDS,
+    is_state_key,
+)
+from replayproof.worker.compat.serializers import is_wrapper
 
-Faults = dict[str, list[Fault]]
+Flaws = dict[str, list[Flaw]]
 """By channel."""
-_WRAPPERS = ("_DeltaSnapshot", "_TranscriptRef")
 
 
-def take_all_faults(saved: Any) -> Faults:
+def take_all_flaws(saved: Any) -> Flaws:
     """Put the real values back into a checkpoint that was loaded with flags."""
-    faults: Faults = {}
+    flaws: Flaws = {}
     values = saved.checkpoint["channel_values"]
     for channel, value in values.items():
-        values[channel] = take_faults(value, faults.setdefault(channel, []))
+        values[channel] = take_flaws(value, flaws.setdefault(channel, []))
     if sends := saved.checkpoint.get("pending_sends"):
-        sends[:] = take_faults(sends, faults.setdefault(SENDS, []))
+        sends[:] = take_flaws(sends, flaws.setdefault(SENDS, []))
     for index, (task, channel, value) in enumerate(saved.pending_writes):
-        saved.pending_writes[index] = (task, channel, take_faults(value, faults.setdefault(channel, [])))
-    return faults
+        saved.pending_writes[index] = (task, channel, take_flaws(value, flaws.setdefault(channel, [])))
+    return flaws
 
 
-def judge_faults(new: Outline, faults: Faults, values: dict[str, Any], tasks: list[Any]) -> Iterator[Reason]:
-    for channel, found in faults.items():
+def judge_flaws(new: Outline, flaws: Flaws, values: dict[str, Any], tasks: list[Any]) -> Iterator[Objection]:
+    for channel, found in flaws.items():
         if channel == ERROR or (is_state_key(channel) and channel not in new.keys):
             continue
         holder = f'in "{channel}"' if is_state_key(channel) else "in a stored input, result or answer"
@@ -59,14 +66,14 @@ def _is_rebuilt(key: str, value: Any, tasks: list[Any]) -> bool:
 
 def judge_channels(
     new: Outline, old: Outline | None, saved: Any, channels: Any, tasks: list[Any]
-) -> Iterator[Reason]:
+) -> Iterator[Objection]:
     values = saved.checkpoint["channel_values"]
     state = next((task.input for task in tasks if hasattr(type(task.input), "model_fields")), None)
     for key, spec in new.keys.items():
         channel = channels[key]
         value = channel.get() if channel.is_available() else None
         if key not in values:
-            kept_as_deltas = key in (saved.metadata.get("counters_since_delta_snapshot") or ())
+            kept_as_deltas = key in (saved.metadata.get(DELTA_COUNTERS) or ())
             written = key in saved.checkpoint["channel_versions"]
             if kept_as_deltas and written and not hasattr(channel, "replay_writes") and not value:
                 yield blocked(
@@ -74,7 +81,7 @@ def judge_channels(
                 )
             elif written and type(channel).__name__ == "LastValue":
                 yield warning("key-missing", f'"{key}" was written, but the checkpoint has lost its value')
-        elif type(value).__name__ in _WRAPPERS or (values[key] and not channel.is_available()):
+        elif is_wrapper(value) or (values[key] and not channel.is_available()):
             yield blocked("channel-changed", f'the new channel of "{key}" does not restore its stored value')
         elif state is not None and hasattr(state, key):
             yield from judge_fields(getattr(state, key), value)
@@ -85,7 +92,7 @@ def judge_channels(
             yield warning("value-names-node", f'"{key}" holds the name of a node that the new graph lacks')
 
 
-def _judge_reducer(key: str, channel: Any, value: Any) -> Iterator[Reason]:
+def _judge_reducer(key: str, channel: Any, value: Any) -> Iterator[Objection]:
     blank = channel.__class__(channel.typ, channel.operator) if hasattr(channel, "operator") else None
     if blank is not None and blank.is_available():
         try:
@@ -97,7 +104,7 @@ def _judge_reducer(key: str, channel: Any, value: Any) -> Iterator[Reason]:
 
 def judge_writes(
     new: Outline, old: Outline | None, stored: Stored, channels: Any, tasks: list[Any]
-) -> Iterator[Reason]:
+) -> Iterator[Objection]:
     """Merge what finished tasks have stored, as the end of this step will."""
     updates: dict[str, list[Any]] = {}
     for task in tasks:

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from replayproof.commands.audit.results import SCHEMA, SUMMARY_FILE, Summary
+from replayproof.model.audit import SCHEMA, SUMMARY_FILE, Summary
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import CASES_REPORT
-from replayproof.report import write_page, write_reports
+from replayproof.report.pages import write_page
+from replayproof.report.run_report import write_reports
 from replayproof.report.wording import counted
 
 
@@ -16,7 +17,7 @@ def render(run: SavedRun, folder: Path) -> Path:
     verdict, sentence = headline(summary)
     context = {"summary": summary, "manifest": run.manifest, "verdict": verdict, "sentence": sentence}
     return write_page(
-        folder / "report.html", "replayproof.commands.audit", "audit.html", run.manifest.digest, **context
+        folder / "report.html", "replayproof.report", "audit.html", run.manifest.digest, **context
     )
 
 

@@ -1,0 +1,119 @@
+"""Planning a thread's next step with LangGraph's own functions, exactly as a resume would."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from replayproof.worker.compat.channels import PUSH
+from replayproof.worker.compat.missing import MissingName, first_module, is_at_least, required
+
+_PLANNING = ("for_execution", "store", "checkpointer", "manager", "trigger_to_nodes", "updated_channels")
+
+
+@functools.cache
+def _function(module: str, name: str) -> Callable[..., Any]:
+    # These modules gained their underscore in 0.6.
+    found = first_module(f"langgraph.pregel._{module}", f"langgraph.pregel.{module}")
+    function: Callable[..., Any] = required(found, name)
+    return function
+
+
+@functools.cache
+def _takes(module: str, name: str, parameter: str) -> bool:
+    return parameter in inspect.signature(_function(module, name)).parameters
+
+
+@functools.cache
+def _restores_by_function() -> bool:
+    return is_at_least(0, 5) or hasattr(
+        first_module("langgraph.pregel.checkpoint"), "channels_from_checkpoint"
+    )
+
+
+def probe(graph: Any) -> None:
+    for name in ("prepare_next_tasks", "task_path_str", "_xxhash_str"):
+        _function("algo", name)
+    for parameter in _PLANNING:
+        if not _takes("algo", "prepare_next_tasks", parameter):
+            raise MissingName(f"prepare_next_tasks({parameter}=)")
+    if _restores_by_function():
+        _function("checkpoint", "channels_from_checkpoint")
+    else:
+        _function("loop", "LoopProtocol")
+        _function("manager", "ChannelsManager")
+    required(graph, "_migrate_checkpoint")
+    required(graph, "trigger_to_nodes")
+
+
+def migrate(graph: Any, checkpoint: Any) -> None:
+    """Bring it to the present format, in place."""
+    graph._migrate_checkpoint(checkpoint)
+
+
+class Caller(NamedTuple):
+    """A task, as far as the ids of the `@task` calls that it makes depend on it."""
+
+    id: str
+    namespace: str
+    path: tuple[Any, ...]
+
+
+def restore_channels(graph: Any, saved: Any, saver: Any) -> tuple[Any, Any]:
+    if not _restores_by_function():
+        step = next_step(saved)
+        loop = _function("loop", "LoopProtocol")(config=saved.config, step=step, stop=step + 25)
+        manager = _function("manager", "ChannelsManager")
+        with manager(graph.channels, saved.checkpoint, loop, skip_context=True) as (channels, managed):
+            return channels, managed
+    restore = ("checkpoint", "channels_from_checkpoint")
+    history = {"saver": saver, "config": saved.config} if _takes(*restore, "saver") else {}
+    channels, managed = _function(*restore)(graph.channels, saved.checkpoint, **history)
+    return channels, managed
+
+
+def plan_tasks(graph: Any, saved: Any, channels: Any, managed: Any) -> list[Any]:
+    """The tasks of the next step with their inputs, which validates a pydantic state. Runs none."""
+    step = next_step(saved)
+    # Unlike `get_state`, a real resume looks only at the channels that the last step changed.
+    updated = saved.checkpoint.get("updated_channels")
+    tasks = _function("algo", "prepare_next_tasks")(
+        saved.checkpoint,
+        saved.pending_writes or [],
+        graph.nodes,
+        channels,
+        managed,
+        saved.config,
+        *((step, step + 25) if _takes("algo", "prepare_next_tasks", "stop") else (step,)),
+        for_execution=True,
+        store=None,
+        checkpointer=None,
+        manager=None,
+        trigger_to_nodes=graph.trigger_to_nodes,
+        updated_channels=set(updated) if updated else None,
+    )
+    return list(tasks.values())
+
+
+def next_step(saved: Any) -> int:
+    return int(saved.metadata.get("step", -1)) + 1
+
+
+def as_caller(task: Any) -> Caller:
+    return Caller(task.id, task.config["configurable"]["checkpoint_ns"], task.path)
+
+
+def call_of(saved: Any, caller: Caller, name: str, index: int) -> Caller:
+    """The `@task` of that name as its caller's call number `index`."""
+    identity = _function("algo", "_xxhash_str")(
+        bytes.fromhex(saved.checkpoint["id"].replace("-", "")),
+        f"{caller.namespace}|{name}",
+        str(next_step(saved)),
+        name,
+        PUSH,
+        _function("algo", "task_path_str")(caller.path),
+        str(index),
+    )
+    return Caller(identity, f"{caller.namespace}|{name}:{identity}", (PUSH, caller.path, index, True))
