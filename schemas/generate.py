@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from replayproof.model.bisection import BISECTION_SCHEMA, Bisection
-from replayproof.model.comparison import COMPARISON_SCHEMA, RELATIONS, Comparison
+from replayproof.model.comparison import COMPARISON_SCHEMA, RELATIONS, ReleaseComparison
 from replayproof.model.manifest import MANIFEST_SCHEMA, Manifest
 from replayproof.model.receipt import RECEIPT_SCHEMA, Receipt
 from replayproof.model.verdicts import VERDICTS
@@ -17,7 +17,7 @@ def schemas() -> dict[str, str]:
     return {
         "manifest.schema.json": _schema(Manifest, MANIFEST_SCHEMA, VERDICTS),
         "receipt.schema.json": _schema(Receipt, RECEIPT_SCHEMA),
-        "comparison.schema.json": _schema(Comparison, COMPARISON_SCHEMA, RELATIONS),
+        "comparison.schema.json": _schema(ReleaseComparison, COMPARISON_SCHEMA, RELATIONS),
         "bisection.schema.json": _schema(Bisection, BISECTION_SCHEMA),
     }
 

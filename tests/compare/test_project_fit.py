@@ -24,6 +24,8 @@ def compare(monkeypatch, tmp_path):
     for name in ("old-helper", "langgraph-checkpoint-sqlite", "transport"):
         index.publish(name, "1.0", "2025-01-01")
     index.publish("langchain", "1.0", "2025-01-01", ["langgraph<2", "transport"])
+    index.publish("agents", "1.0", "2025-01-01", ["langgraph<2"])
+    index.publish("agents", "2.0", "2025-03-01", ["langgraph"])
     index.publish("langgraph", "1.0", "2025-01-01", ["old-helper"])
     index.publish("langgraph", "1.5", "2025-02-01")
     index.publish("langgraph", "2.0", "2025-03-01")
@@ -48,7 +50,7 @@ def test_a_side_that_drops_a_package_or_breaks_a_constraint_is_warned_of_everywh
         "latest drops langchain, which requirements.lock has.",
         "langgraph 2.0, but the project requires langgraph",
     ]
-    assert len(result.json["warnings"]) == 2
+    assert len(result.json["warnings"]) == 3
     for text in (
         result.stderr,
         *((tmp_path / "out" / name).read_text() for name in ("report.html", "comparison.md")),
@@ -61,3 +63,11 @@ def test_what_only_the_old_langgraph_needed_is_not_missed(compare, requirements)
     result = compare("requirements.lock", "latest", PINS, *requirements)
     assert "old-helper" in [package["name"] for package in result.json["packages"]]
     assert result.json["warnings"] == []
+
+
+@pytest.mark.parametrize(("requirement", "blocked"), [("agents<2", True), ("agents", False)])
+def test_a_dropped_package_blocks_langgraph_only_if_no_allowed_release_of_it_fits(
+    compare, requirement, blocked
+):
+    result = compare("requirements.lock", "latest", f"{PINS}agents==1.0", "langgraph", requirement)
+    assert ["cannot install" in warning for warning in result.json["warnings"]] == [False] + [True] * blocked

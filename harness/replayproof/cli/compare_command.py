@@ -11,7 +11,7 @@ from replayproof.cli import options
 from replayproof.cli.terminal import note, say, say_json
 
 if TYPE_CHECKING:
-    from replayproof.commands.compare import Comparison
+    from replayproof.commands.compare import ReleaseComparison
 
 _MOST_PACKAGES = 12
 
@@ -63,7 +63,7 @@ def command(
     sys.exit(done.comparison.exit_code(fail_on))
 
 
-def _summarise(comparison: "Comparison", *, err: bool) -> None:
+def _summarise(comparison: "ReleaseComparison", *, err: bool) -> None:
     from replayproof.report.comparison_outline import brief_lines, headline, label, remarks, sections
 
     say(f"From {label(comparison.old)} to {label(comparison.new)}", err=err)

@@ -77,7 +77,7 @@ class GraphUse(Struct, frozen=True):
     regressions: list[Regression]
 
 
-class Comparison(Struct, frozen=True, kw_only=True):
+class ReleaseComparison(Struct, frozen=True, kw_only=True):
     schema: str = COMPARISON_SCHEMA
     digest: str
     """That of the run which holds the receipts."""

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from typing import Any, TypeVar
 
 import msgspec
@@ -50,9 +51,8 @@ def read_document(content: bytes, where: str, kind: type[_Document], schema: str
             _require_format(msgspec.json.decode(content, type=_Header).schema, schema, where)
         return msgspec.json.decode(content, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(
-            f"{where}: not a {kind.__name__.lower()} as replayproof writes it: {error}"
-        ) from None
+        noun = re.findall("[A-Z][a-z]*", kind.__name__)[-1].lower()
+        raise InputError(f"{where}: not a {noun} as replayproof writes it: {error}") from None
 
 
 def _require_format(found: str, known: str, where: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from replayproof.model.comparison import Comparison
+from replayproof.model.comparison import ReleaseComparison
 from replayproof.report.comparison_outline import ChangeSection, headline, label, remarks, sections
 from replayproof.report.markdown import markdown_code, markdown_text
 from replayproof.report.wording import clipped
@@ -13,7 +13,7 @@ _MOST_ROWS_OF_A_SCENARIO, _MOST_PACKAGES, _WIDEST_VALUE = 6, 100, 120
 _MOST_REMEDIES = 4
 
 
-def as_markdown(comparison: Comparison) -> str:
+def as_markdown(comparison: ReleaseComparison) -> str:
     lines = [
         f"## replayproof: {markdown_text(label(comparison.old))} to {markdown_text(label(comparison.new))}",
         "",
@@ -47,7 +47,7 @@ def _folded(summary: str, lines: list[str]) -> list[str]:
     return [f"<details><summary>{summary}</summary>", "", *lines, "", "</details>", ""]
 
 
-def _packages(comparison: Comparison) -> list[str]:
+def _packages(comparison: ReleaseComparison) -> list[str]:
     rows = [
         f"| {' | '.join(markdown_text(text or 'absent') for text in (one.name, one.old, one.new))} |"
         for one in comparison.packages[:_MOST_PACKAGES]

@@ -5,7 +5,14 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from replayproof.model.comparison import CheckChange, ComparedSide, Comparison, Direction, GraphUse, Relation
+from replayproof.model.comparison import (
+    CheckChange,
+    ComparedSide,
+    Direction,
+    GraphUse,
+    Relation,
+    ReleaseComparison,
+)
 from replayproof.model.verdicts import Hazard, Verdict
 from replayproof.report.wording import clipped, counted, listed, parameters_label, shown_pair, store_label
 
@@ -71,7 +78,7 @@ class ChangeSection:
         return TONES[self.relation]
 
 
-def sections(comparison: Comparison) -> list[ChangeSection]:
+def sections(comparison: ReleaseComparison) -> list[ChangeSection]:
     old, new = label(comparison.old), label(comparison.new)
     columns = {
         "same-release": (old, new),
@@ -131,7 +138,7 @@ def gist(rows: list[ChangeRow]) -> str:
     return _gone_together(rows) or f"{change.check}: {old} → {new}{more}"
 
 
-def objections(comparison: Comparison) -> dict[str, str]:
+def objections(comparison: ReleaseComparison) -> dict[str, str]:
     """Why the comparison fails, by a name for each reason. Its cases alone may all pass."""
     if not comparison.compared:
         return {"something was compared": headline(comparison)[1]}
@@ -151,7 +158,7 @@ def label(side: ComparedSide) -> str:
     return f"{side.name} ({side.langgraph})"
 
 
-def headline(comparison: Comparison) -> tuple[Verdict, str]:
+def headline(comparison: ReleaseComparison) -> tuple[Verdict, str]:
     """One sentence, counting scenarios, and the verdict whose look it takes."""
     parts = [
         f"{len(section.scenarios)} {section.title.lower()}" if place else
@@ -167,7 +174,7 @@ def headline(comparison: Comparison) -> tuple[Verdict, str]:
     return tones.get(comparison.exit_code(), calm), f"{', '.join(parts)}."
 
 
-def remarks(comparison: Comparison) -> list[str]:
+def remarks(comparison: ReleaseComparison) -> list[str]:
     """What was covered, and what a reader must not take for granted."""
     old, new = comparison.old, comparison.new
     said = [f"Warning: {warning}" for warning in comparison.warnings]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from replayproof.model.comparison import COMPARISON_JSON, COMPARISON_SCHEMA, Comparison
+from replayproof.model.comparison import COMPARISON_JSON, COMPARISON_SCHEMA, ReleaseComparison
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT
 from replayproof.report.comparison_outline import gist, headline, label, objections, remarks, sections
@@ -15,7 +15,7 @@ def render(run: SavedRun, folder: Path) -> Path:
     manifest = run.manifest
     if COMPARISON_JSON not in manifest.files:  # It was interrupted.
         return write_reports(run, folder)
-    comparison = run.conclusion(COMPARISON_JSON, Comparison, COMPARISON_SCHEMA)
+    comparison = run.conclusion(COMPARISON_JSON, ReleaseComparison, COMPARISON_SCHEMA)
     write_reports(run, folder, html_name=CASES_REPORT, objections=objections(comparison))
     changed = {change.scenario for change in comparison.changes}
     one_case_each = {entry.scenario: entry for entry in manifest.receipts if entry.scenario in changed}
@@ -40,4 +40,4 @@ def saved_objections(run: SavedRun) -> dict[str, str]:
     """Those of the comparison that a run holds, if it holds one."""
     if COMPARISON_JSON not in run.manifest.files:
         return {}
-    return objections(run.conclusion(COMPARISON_JSON, Comparison, COMPARISON_SCHEMA))
+    return objections(run.conclusion(COMPARISON_JSON, ReleaseComparison, COMPARISON_SCHEMA))

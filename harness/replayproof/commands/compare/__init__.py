@@ -1,7 +1,7 @@
 """What changes between two releases, and whether a waiting thread survives going from one to the other."""
 
 from replayproof.commands.compare.run import Compared, compare
-from replayproof.model.comparison import Comparison
+from replayproof.model.comparison import ReleaseComparison
 from replayproof.report.comparison_page import render
 
-__all__ = ["Compared", "Comparison", "compare", "render"]
+__all__ = ["Compared", "ReleaseComparison", "compare", "render"]

@@ -16,9 +16,9 @@ from replayproof.model.comparison import (
     RELATIONS,
     CheckChange,
     ComparedSide,
-    Comparison,
     Direction,
     PackageChange,
+    ReleaseComparison,
 )
 from replayproof.model.digests import run_digest
 from replayproof.model.manifest import EnvironmentRecord
@@ -57,7 +57,7 @@ def package_changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[Pack
 
 def comparison_of(
     old: SideResults, new: SideResults, crossed: Sequence[Receipt] = (), not_crossed: str | None = None
-) -> Comparison:
+) -> ReleaseComparison:
     before, after = by_case(old.receipts), by_case(new.receipts)
     keys = sorted(before.keys() | after.keys())
     changes: list[CheckChange] = []
@@ -78,7 +78,7 @@ def comparison_of(
         first, second = (before[key], after[key]) if upgrade else (after[key], before[key])
         changes += across_releases(first, second, receipt, direction)
     changes.sort(key=lambda change: (RELATIONS.index(change.relation), DIRECTIONS.index(change.direction)))
-    return Comparison(
+    return ReleaseComparison(
         digest=run_digest(receipt.digest for receipt in (*old.receipts, *new.receipts, *crossed)),
         old=_side(old),
         new=_side(new),

@@ -2,16 +2,17 @@
 
 import contextlib
 import os
+import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from replayproof.environments import Lock, choose_interpreter
-from replayproof.environments.locks import is_address
+from replayproof.environments import Lock, choose_interpreter, resolve_lock
+from replayproof.environments.locks import is_address, requirement_for
 from replayproof.environments.solver import dependencies
-from replayproof.errors import HarnessError
+from replayproof.errors import HarnessError, ReplayproofError
 from replayproof.report.wording import listed
 from replayproof.textfiles import read_toml
 
@@ -43,6 +44,30 @@ def misfits(env: str, project: Lock, other: Lock) -> Iterator[str]:
                     f"{other.name} has {name} {other.pins[name]}, but the project requires "
                     f"{name}{requirement.specifier}. {advice}"
                 )
+    # A dropped package has requirements of its own. It may rise to meet them, as far as the project allows.
+    wanted = [
+        f"{name}{specifier}"
+        for name in dropped
+        if not is_address(project.pins[name])
+        for specifier in [str(one.specifier) for one in declared.get(name, [])] or [f">={project.pins[name]}"]
+    ]
+    if wanted and not _resolves(wanted, other, project) and _resolves(wanted, project, project):
+        yield (
+            f"The project cannot install the LangGraph of {other.name}: no allowed release of "
+            f"what that side drops works with it. {advice}"
+        )
+
+
+def _resolves(wanted: list[str], release: Lock, project: Lock) -> bool:
+    held = [requirement_for(*pin) for pin in release.pins.items() if pin[0].startswith("langgraph")]
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "requirements.txt")
+        file.write_text("\n".join([*project.index_options, *wanted, *held]), encoding="utf-8")
+        try:
+            resolve_lock(str(file), python=str(choose_interpreter(project).path))
+        except ReplayproofError:
+            return False
+    return True
 
 
 def _declared(pyproject: Path, project: Lock) -> dict[str, list[Requirement]]:

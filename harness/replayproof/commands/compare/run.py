@@ -16,7 +16,7 @@ from replayproof.commands.compare.project_fit import misfits, project_side
 from replayproof.commands.compare.saved_sides import adopt, names_selected, open_if_saved
 from replayproof.environments import Lock, choose_interpreter
 from replayproof.errors import HarnessError, InputError, ReplayproofError
-from replayproof.model.comparison import COMPARISON_JSON, COMPARISON_MARKDOWN, Comparison
+from replayproof.model.comparison import COMPARISON_JSON, COMPARISON_MARKDOWN, ReleaseComparison
 from replayproof.model.receipt import Receipt
 from replayproof.receipts import RunFolder, SavedRun, open_run, readable_json
 from replayproof.report.comparison_markdown import as_markdown
@@ -32,7 +32,7 @@ SIDES = ("old", "new")
 @dataclasses.dataclass(frozen=True)
 class Compared:
     path: Path
-    comparison: Comparison
+    comparison: ReleaseComparison
     report: Path
 
 
