@@ -5,11 +5,18 @@ from pathlib import Path
 
 import msgspec
 
+from replayproof.model import audit
 from replayproof.model.bisection import BISECTION_SCHEMA, Bisection
 from replayproof.model.comparison import COMPARISON_SCHEMA, RELATIONS, ReleaseComparison
 from replayproof.model.manifest import MANIFEST_SCHEMA, Manifest
 from replayproof.model.receipt import RECEIPT_SCHEMA, Receipt
 from replayproof.model.verdicts import VERDICTS
+
+
+class Audit(audit.Summary, frozen=True, kw_only=True):
+    """audit.json, and what `audit --json` prints, which also has the `threads`."""
+
+    threads: tuple[audit.Thread, ...] = ()
 
 
 def schemas() -> dict[str, str]:
@@ -19,6 +26,7 @@ def schemas() -> dict[str, str]:
         "receipt.schema.json": _schema(Receipt, RECEIPT_SCHEMA),
         "comparison.schema.json": _schema(ReleaseComparison, COMPARISON_SCHEMA, RELATIONS),
         "bisection.schema.json": _schema(Bisection, BISECTION_SCHEMA),
+        "audit.schema.json": _schema(Audit, audit.SCHEMA, audit.STATUSES),
     }
 
 

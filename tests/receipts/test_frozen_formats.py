@@ -86,7 +86,7 @@ def test_a_sample_about_an_app_still_verifies_renders_and_compares(name, tmp_pat
     assert f"No change in {len(open_run(sample).manifest.receipts)} cases." in compared.stdout
 
 
-@pytest.mark.parametrize("name", ["comparison", "bisection"])
+@pytest.mark.parametrize("name", ["comparison", "bisection", "audit"])
 def test_a_saved_conclusion_fits_its_schema_and_a_damaged_one_does_not(name):
     document, schema = json.loads(open_run(SAMPLES / f"{name}-1.zip").read(f"{name}.json")), validator(name)
     schema.validate(document)

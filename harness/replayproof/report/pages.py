@@ -17,10 +17,8 @@ _PIECES_AT_A_TIME = 50
 
 @functools.cache
 def templates(package: str = "replayproof.report") -> jinja2.Environment:
-    """The templates in the `templates` folder of `package`, and the report's own."""
-    loaders = [jinja2.PackageLoader(name) for name in (package, "replayproof.report")]
     environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader(loaders),
+        loader=jinja2.PackageLoader(package),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
