@@ -58,12 +58,11 @@ def project(tmp_path):
     return write(tmp_path / "repository" / "shop", {"app.py": EVALUATOR, "replayproof.toml": ""})
 
 
-@pytest.fixture(scope="session")
-def opened(tmp_path_factory):
-    """Opens an app in a case of its own. One environment and its fork servers serve them all."""
-    model = locate(f"{write(tmp_path_factory.mktemp('model'), {'app.py': ''})}/app.py:graph")
+@contextlib.contextmanager
+def opener(folder, **options):
+    model = locate(f"{write(folder, {'app.py': ''})}/app.py:graph")
     with running(model, load_settings(model)) as app:
-        options = loading.run_options(app, Options())
+        options = loading.run_options(app, Options(**options))
     with Workbench(options, locks_for([], [], [], options)) as bench:
 
         @contextlib.contextmanager
@@ -75,3 +74,18 @@ def opened(tmp_path_factory):
                     yield Opened(app, lab)
 
         yield open_app
+
+
+@pytest.fixture(scope="session")
+def opened(tmp_path_factory):
+    """Opens an app in a case of its own. One environment and its fork servers serve them all."""
+    with opener(tmp_path_factory.mktemp("model")) as open_app:
+        yield open_app
+
+
+@pytest.fixture
+def with_packages(tmp_path_factory):
+    """Like `opened`, in an environment of its own."""
+    with contextlib.ExitStack() as stack:
+        folder = tmp_path_factory.mktemp("model")
+        yield lambda packages: stack.enter_context(opener(folder, extras=tuple(packages), timeout=300))

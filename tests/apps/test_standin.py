@@ -2,10 +2,11 @@ import json
 import urllib.error
 import urllib.request
 
+import msgspec
 import pytest
 
-from replayproof.apps.models.replies import read_replies
-from replayproof.apps.models.standin import serving
+from replayproof.apps.models.replies import Reply, read_replies
+from replayproof.apps.models.standin import ModelScript, serving
 from replayproof.errors import InputError
 from support import ROOT, replayproof, write
 
@@ -22,14 +23,15 @@ REPLIES = [
 @pytest.fixture
 def standin(tmp_path):
     (tmp_path / "replies.json").write_text(json.dumps(REPLIES), "utf-16")
-    with serving(read_replies(tmp_path / "replies.json")) as server:
+    with serving() as server:
+        server.script = ModelScript(tuple(read_replies(tmp_path / "replies.json")))
         yield server
 
 
 def ask(standin, text, caller="one", **request):
     body = json.dumps({"messages": [{"role": "user", "content": text}], **request}).encode()
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with opener.open(f"{standin.url(caller)}/chat/completions", body) as response:
+    with opener.open(f"{standin.url(caller, standin.script)}/chat/completions", body) as response:
         return json.load(response)["choices"][0]["message"]
 
 
@@ -48,9 +50,92 @@ def test_an_unanswered_request_is_kept_for_its_caller_without_its_text(standin):
     with pytest.raises(urllib.error.HTTPError, match="400"):
         ask(standin, "private words")
     assert standin.unanswered("one") == [
-        'No scripted reply suits the request with last_role "user", tools [].'
+        'No scripted reply suits the request with last_role "user", tools []. '
+        'The nearest is reply 3, but its "contains" does not fit.'
     ]
     assert standin.unanswered("two") == []
+
+
+def offered(*names, **parameters):
+    plain = [{"name": name} for name in names]
+    typed = [
+        {"name": name, "parameters": {"properties": properties, "required": list(properties)}}
+        for name, properties in parameters.items()
+    ]
+    return [{"type": "function", "function": each} for each in plain + typed]
+
+
+def called(message):
+    functions = [call["function"] for call in message.get("tool_calls", [])]
+    return [(each["name"], json.loads(each["arguments"])) for each in functions]
+
+
+def after(tool, result):
+    return [
+        {"role": "user", "content": "go"},
+        {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": tool}}]},
+        {"role": "tool", "tool_call_id": "1", "content": result},
+    ]
+
+
+def script(standin, *replies):
+    standin.script = ModelScript(msgspec.convert(replies, tuple[Reply, ...]))
+
+
+def test_tool_choice_is_honoured(standin):
+    script(standin, *({"tool_calls": [{"name": name}]} for name in "ab"), {"content": "text"})
+    tools = offered("a", "b")
+    assert ask(standin, "", tools=tools, tool_choice="none")["content"] == "text"
+    assert called(ask(standin, "", tools=tools, tool_choice=tools[1])) == [("b", {})]
+    with pytest.raises(urllib.error.HTTPError):
+        ask(standin, "", tools=offered("c", "d"), tool_choice="required")
+
+
+@pytest.mark.parametrize("when", [{}, {"schema": "Triage"}])
+def test_structured_output_is_found_among_other_tools(standin, when):
+    script(standin, {"when": when, "structured": {"urgent": True}})
+    tools = offered(Triage={"urgent": {}}, refund={"order": {}})
+    assert called(ask(standin, "", tools=tools, tool_choice="required")) == [("Triage", {"urgent": True})]
+
+
+def test_a_reply_uses_an_earlier_result(standin):
+    args = {
+        "amount": "{{result:charge.items.0.cents}}",
+        "note": "for {{result:charge.id}}",
+        "found": "{{result:charge~pay_(\\d{2})}}",
+    }
+    script(standin, {"tool_calls": [{"name": "refund", "args": args}]})
+    result = {"id": "pay_42", "items": [{"cents": 700}]}
+    for text in (json.dumps(result), str(result)):
+        message = ask(standin, "", messages=after("charge", text), tools=offered("refund"))
+        assert called(message) == [("refund", {"amount": 700, "note": "for pay_42", "found": "42"})]
+    with pytest.raises(urllib.error.HTTPError):
+        ask(standin, "", messages=after("charge", '{"id": "pay_42"}'), tools=offered("refund"))
+    assert "no earlier result has {{result:charge.items.0.cents}}" in standin.unanswered("one")[0]
+
+
+@pytest.mark.parametrize("order", [[0, 1], [0, 1, 0], [0, 1, 0, 2]])
+def test_a_call_without_its_result_is_refused_and_is_no_miss(standin, order):
+    script(standin, {"content": "text"})
+    with pytest.raises(urllib.error.HTTPError) as refusal:
+        ask(standin, "", messages=[after("charge", "")[index] for index in order])
+    assert b"These have none: charge" in refusal.value.read()
+    assert standin.unanswered("one") == []
+
+
+def test_the_automatic_model_calls_each_tool_once_in_each_turn(standin):
+    standin.script = ModelScript(automatic=True)
+    tools = offered(charge={"cents": {"type": "integer"}}, refund={"payment_id": {"type": "string"}})
+    messages, said = [], []
+    for _ in range(2):
+        messages.append({"role": "user", "content": "go"})
+        while calls := (message := ask(standin, "", messages=messages, tools=tools)).get("tool_calls"):
+            messages += [
+                message,
+                {"role": "tool", "tool_call_id": calls[0]["id"], "content": '{"payment_id": "p"}'},
+            ]
+            said += called(message)
+    assert said == [("charge", {"cents": 1}), ("refund", {"payment_id": "p"})] * 2
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from replayproof.apps.project import Project
@@ -14,11 +15,14 @@ _ENTRIES_AHEAD, _BYTES_AHEAD = 60, 2 * 2**20
 _LEVELS_ABOVE, _MOST_NEIGHBOURS = 3, 100
 
 
-def copy_of(project: Project, case: Path) -> ProjectCopy:
-    """Made on the first call for a case. An audit has two projects in one case."""
+def copy_of(project: Project, case: Path, masks: Mapping[str, str]) -> ProjectCopy:
+    """Made on the first call for a case. An audit has two projects in one case.
+
+    `masks` has the text that the copy holds in place of a file.
+    """
     original = project.root
     above = [folder for folder in original.parents[:_LEVELS_ABOVE] if folder != folder.parent]
-    top = case / f"app-{sha256(bytes(original))[:8]}"
+    top = case / f"app-{sha256(bytes(original) + bytes(bool(masks)))[:8]}"
     root = top / original.relative_to(above[-1] if above else original.parent)
     copy = ProjectCopy(str(original), str(root), str(case))
     if not top.exists():
@@ -27,6 +31,13 @@ def copy_of(project: Project, case: Path) -> ProjectCopy:
         for folder, counterpart in zip(above, root.parents, strict=False):
             _link_neighbours(folder, counterpart)
         copy.fill(_ENTRIES_AHEAD, _BYTES_AHEAD)
+        for file, text in masks.items():
+            place = Path(os.path.normpath(root / os.path.relpath(file, original)))
+            copy.own(str(place), follow=False)
+            # Beyond a link to a neighbour lies the user's own file.
+            if place.parent.resolve().is_relative_to(top) and os.path.lexists(place):
+                place.unlink()
+                place.write_text(text, "utf-8")
     return copy
 
 

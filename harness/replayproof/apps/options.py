@@ -24,6 +24,9 @@ Durability = Literal["sync", "async", "exit"]
 Skippable = Literal["kills", "races", "failures", "streams", "turns", "edits", "forks", "delays"]
 
 
+Permit = Literal["secrets", "subprocesses", "writes", "tools"]
+
+
 class PathOptions(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """One named way through the app. What it leaves out comes from the top of the file."""
 
@@ -73,6 +76,9 @@ class AppOptions(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"
     accept: dict[str, str] = {}
     """Why each finding is accepted, by its id."""
     paths: dict[str, PathOptions] = {}
+    permit: list[Permit] = []
+    """What an app keeps in strict mode."""
+    from_thread: str | None = None
 
 
 _Options = TypeVar("_Options", AppOptions, PathOptions)
@@ -94,7 +100,7 @@ class AppSettings:
 # A flag adds to these, so that naming one more effect cannot switch the others off.
 _ADDED_TO = (
     *("effects", "stubs", "configurable", "variables", "pass_variables"),
-    *("allow", "ignore", "extras", "expect", "accept"),
+    *("allow", "ignore", "extras", "expect", "accept", "permit"),
 )
 _SINGULAR = {
     "answer": "answers",
@@ -279,7 +285,7 @@ def _effects(written: list[str]) -> tuple[Effect, ...]:
 
 def _stubbed(written: str) -> str:
     name = parse_effect(written).name
-    if name.startswith("node:") or name == "tool:*":
+    if name.startswith("node:"):
         raise InputError(f"{json.dumps(written)} cannot be stubbed.\nName one tool: or call:.")
     return name
 

@@ -36,7 +36,7 @@ _OPTIONS = (
         multiple=True,
         help="Do not run this tool: or call:, and return JSON (default null) in its place. Repeatable.",
     ),
-    click.option("--replies", metavar="FILE", help="Scripted replies for the OpenAI-compatible stand-in."),
+    click.option("--replies", metavar="FILE", help="Scripted replies that stand in for the chat model."),
     click.option(
         "--setup", metavar="FILE.py:FUNCTION", help="Runs in each process before the app is imported."
     ),
@@ -54,6 +54,12 @@ _OPTIONS = (
         metavar="HOST[:PORT]",
         multiple=True,
         help="Let the app connect there. All other connections are refused. Repeatable.",
+    ),
+    click.option(
+        "--permit",
+        type=click.Choice(["secrets", "subprocesses", "writes", "tools"]),
+        multiple=True,
+        help="What the app keeps although its tool calls or approvals are made up. Repeatable.",
     ),
     click.option(
         "--ignore",
@@ -78,6 +84,14 @@ def app_options(command: F) -> F:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def thread_options(command: F) -> F:
+    """Adds the flags that `apps.models.threads.from_thread` reads, for `given_options`."""
+    source = "The SQLite file or postgresql:// URL that holds that thread. It is only read."
+    thread = "Take the input, the model's replies and the answers from this stored thread."
+    command = click.option("--db", metavar="DB", help=source)(command)
+    return click.option("--from-thread", metavar="ID", help=thread)(command)
 
 
 def given_options(

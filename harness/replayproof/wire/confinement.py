@@ -5,7 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from replayproof.wire.project_copy import ProjectCopy
-from replayproof.wire.records import Operation
+from replayproof.wire.records import Operation, Record
+
+
+@dataclass(frozen=True)
+class Denials(Record):
+    """What strict mode takes from an app."""
+
+    subprocesses: bool = False
+    writes: bool = False
+    """Outside the case's folder."""
+    secret_paths: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -17,10 +27,23 @@ class Confine(Operation[None]):
     cwd: str
     allowed: list[tuple[str, int | None]]
     store_dials: bool
+    denials: Denials
+    landlock: int
+    """The version to use; 0 for none."""
+    mounts: bool
+    mark: int | None
+    """By which the controller knows the processes that descend from this one."""
+
+
+@dataclass(frozen=True)
+class HoldNetwork(Operation[None]):
+    """Have the kernel refuse what the guard refuses. That is final, so a store that dials goes first."""
+
+    served_by = "apps.confinement"
 
 
 @dataclass(frozen=True)
 class ListRefusals(Operation[list[str]]):
-    """The connections that the guard refused. An app may have caught the error."""
+    """What the guard refused: addresses, and in strict mode deeds. An app may have caught the error."""
 
     served_by = "apps.confinement"

@@ -10,7 +10,8 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from replayproof.apps.models.replies import Prompt, Reply
+from replayproof.apps.models.prompts import Prompt
+from replayproof.apps.models.replies import Reply
 
 Json = dict[str, Any]
 
@@ -22,16 +23,49 @@ def read_prompt(request: Json) -> Prompt:
     if request.get("instructions"):
         items = [{"role": "system", "content": request["instructions"]}, *items]
     messages = [(_role(item), _text(item.get("content") or item.get("output"))) for item in items]
-    tools = [_name(tool) for tool in request.get("tools") or []]
+    tools = {
+        _name(tool): tool.get("function", tool).get("parameters") or {} for tool in request.get("tools") or []
+    }
     wanted: Any = request.get("response_format") or (request.get("text") or {}).get("format") or {}
-    if wanted.get("type") in ("json_schema", "json_object"):
-        return Prompt(messages, tools, wanted.get("json_schema", wanted).get("name", "json_object"))
-    forced = request.get("tool_choice")
-    if isinstance(forced, dict):
-        return Prompt(messages, tools, _name(forced), schema_is_tool=True)
-    if forced == "required" and len(tools) == 1:
-        return Prompt(messages, tools, tools[0], schema_is_tool=True)
-    return Prompt(messages, tools, None)
+    is_structured = wanted.get("type") in ("json_schema", "json_object")
+    wanted = wanted.get("json_schema", wanted)
+    choice: Any = request.get("tool_choice") or "auto"
+    forced = None
+    if isinstance(choice, dict) and choice.get("type") == "allowed_tools":
+        allowed = choice.get("allowed_tools", choice)
+        choice, tools = allowed["mode"], {name: tools[name] for name in map(_name, allowed["tools"])}
+    if isinstance(choice, dict):
+        choice, forced = "required", _name(choice)
+    elif choice == "required" and len(tools) == 1:
+        (forced,) = tools
+    called, results, without_result = _tool_history(items, in_order="messages" in request)
+    schema = wanted.get("name", "json_object") if is_structured else None
+    return Prompt(
+        messages, tools, choice, forced, schema, wanted.get("schema"), called, results, without_result
+    )
+
+
+def _tool_history(items: list[Json], *, in_order: bool) -> tuple[list[str], list[tuple[str, str]], list[str]]:
+    """Chat Completions wants the results right after the calls, Responses only somewhere."""
+    called: list[str] = []
+    results = []
+    without_result: list[str] = []
+    waiting: dict[Any, str] = {}
+    for item in items:
+        if _role(item) == "tool":
+            name = waiting.pop(item.get("tool_call_id") or item.get("call_id"), "")
+            results.append((name, _text(item.get("content") or item.get("output"))))
+        elif item.get("type") == "function_call":
+            waiting[item["call_id"]] = item["name"]
+            called.append(item["name"])
+        elif "role" in item:
+            if in_order:
+                without_result += waiting.values()
+                waiting = {}
+            calls = {call.get("id"): _name(call) for call in item.get("tool_calls") or []}
+            waiting |= calls
+            called = [] if item["role"] == "user" else [*called, *calls.values()]
+    return called, results, [*without_result, *waiting.values()]
 
 
 def completion(request: Json, reply: Reply) -> Json:

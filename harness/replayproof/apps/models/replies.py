@@ -3,32 +3,21 @@
 Never by a counter: a killed or racing process asks the same thing again, and must get the same reply.
 """
 
+import json
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from replayproof.apps.models.prompts import Prompt, as_value
 from replayproof.apps.shapes import convert
 from replayproof.errors import InputError
 from replayproof.textfiles import parse_json, read_text
 
-
-class Prompt(Struct, frozen=True):
-    """What a reply can depend on, whichever API the request came by."""
-
-    messages: list[tuple[str, str]]
-    """Role and text."""
-    tools: list[str]
-    schema: str | None
-    """The name of the structured output asked for."""
-    schema_is_tool: bool = False
-
-    def describe(self) -> str:
-        """Leaves the messages' text out, since that may come from a user's database."""
-        role = self.messages[-1][0] if self.messages else "none"
-        asked = f', schema "{self.schema}"' if self.schema else ""
-        return f'last_role "{role}", tools [{", ".join(self.tools)}]{asked}'
+_RESULT = re.compile(r"\{\{result:(?P<tool>[\w-]+)(?P<path>(?:\.[\w-]+)*)(?:~(?P<pattern>.+?))?\}\}(?!\})")
 
 
 class When(Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,16 +26,19 @@ class When(Struct, frozen=True, forbid_unknown_fields=True):
     last_role: str | None = None
     tool: str | None = None
     schema: str | None = None
+    step: int | msgspec.UnsetType = msgspec.UNSET
 
-    def fits(self, prompt: Prompt) -> bool:
+    def misses(self, prompt: Prompt) -> list[str]:
         role, last = prompt.messages[-1] if prompt.messages else ("", "")
-        return (
-            (self.contains is None or any(self.contains in text for _, text in prompt.messages))
-            and (self.last_contains is None or self.last_contains in last)
-            and self.last_role in (None, role)
-            and (self.tool is None or self.tool in prompt.tools)
-            and self.schema in (None, prompt.schema)
-        )
+        fits = {
+            "contains": self.contains is None or any(self.contains in text for _, text in prompt.messages),
+            "last_contains": self.last_contains is None or self.last_contains in last,
+            "last_role": self.last_role in (None, role),
+            "tool": self.tool is None or self.tool in prompt.tools,
+            "schema": self.schema in (None, prompt.schema, *prompt.tools),
+            "step": self.step in (msgspec.UNSET, prompt.step),
+        }
+        return [f'its "{name}" does not fit' for name, does in fits.items() if not does]
 
 
 class ToolCall(Struct, frozen=True, forbid_unknown_fields=True):
@@ -60,11 +52,42 @@ class Reply(Struct, frozen=True, forbid_unknown_fields=True):
     tool_calls: list[ToolCall] = []
     structured: dict[str, Any] | None = None
 
-    def suits(self, prompt: Prompt) -> bool:
-        """A real model calls only the tools it was offered, and gives structure only when asked."""
-        if self.structured is not None and prompt.schema is None:
-            return False
-        return self.when.fits(prompt) and all(call.name in prompt.tools for call in self.tool_calls)
+    def put_to(self, prompt: Prompt) -> tuple["Reply", list[str]]:
+        """The reply as this request would get it, and each reason why a real model could not give it."""
+        misses = self.when.misses(prompt)
+        said = {"content": self.content, "tool_calls": msgspec.to_builtins(self.tool_calls)}
+        if self.structured is not None:
+            if tool := self._output_tool(prompt):
+                said = {"tool_calls": [{"name": tool, "args": self.structured}]}
+            elif prompt.schema:
+                said = {"content": msgspec.json.encode(_filled(self.structured, prompt, misses)).decode()}
+            else:
+                return self, [*misses, "no structured output is asked for"]
+        said = _filled(said, prompt, misses)
+        if said.get("content") is not None:
+            said["content"] = _as_text(said["content"])
+        reply = msgspec.convert(said, Reply)
+        names = [call.name for call in reply.tool_calls]
+        misses += [f'the tool "{name}" is not offered' for name in names if name not in prompt.tools]
+        if prompt.forced and set(names) != {prompt.forced}:
+            misses.append(f'the request demands a call of "{prompt.forced}"')
+        elif prompt.choice == ("none" if names else "required"):
+            misses.append(f"the request {'forbids' if names else 'demands'} a tool call")
+        return reply, misses
+
+    def _output_tool(self, prompt: Prompt) -> str | None:
+        """Structured output may be asked for as a tool, alone or among others as by `ToolStrategy`."""
+        if prompt.schema and self.when.schema in (None, prompt.schema):
+            return None
+        if self.when.schema in prompt.tools:
+            return self.when.schema
+        if prompt.forced or prompt.choice != "required":
+            return prompt.forced
+        keys = set(self.structured or {})
+        for name, schema in reversed(prompt.tools.items()):
+            if set(schema.get("required", [])) <= keys <= set(schema.get("properties", {})):
+                return name
+        return None
 
 
 def read_replies(path: Path) -> list[Reply]:
@@ -77,15 +100,71 @@ def read_replies(path: Path) -> list[Reply]:
         reply = convert(entry, Reply, where)
         if reply.content is None and not reply.tool_calls and reply.structured is None:
             raise InputError(f'{where} says nothing. Give it "content", "tool_calls" or "structured".')
+        for text in _texts(entry):
+            for pattern in filter(None, (found["pattern"] for found in _RESULT.finditer(text))):
+                try:
+                    re.compile(pattern)
+                except re.error as error:
+                    raise InputError(f'{where}: "{pattern}" is no regular expression: {error}.') from None
         replies.append(reply)
     return replies
 
 
-def choose(replies: list[Reply], prompt: Prompt) -> Reply | None:
-    """The first reply that suits, with structured output put the way the client asked for it."""
-    reply = next((reply for reply in replies if reply.suits(prompt)), None)
-    if reply is None or reply.structured is None:
-        return reply
-    if prompt.schema_is_tool and prompt.schema:
-        return Reply(tool_calls=[ToolCall(prompt.schema, reply.structured)])
-    return Reply(content=msgspec.json.encode(reply.structured).decode())
+def choose(replies: Sequence[Reply], prompt: Prompt) -> Reply | str:
+    """The first reply that suits, or else why none does."""
+    failed = []
+    for number, reply in enumerate(replies, 1):
+        put, misses = reply.put_to(prompt)
+        if not misses:
+            return put
+        failed.append((len(misses), number, misses))
+    why = f"No scripted reply suits the request with {prompt.describe()}."
+    if not failed:
+        return why
+    _, number, misses = min(failed)
+    return f"{why} The nearest is reply {number}, but {' and '.join(misses)}."
+
+
+def _texts(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        return [
+            text for each in (value.values() if isinstance(value, dict) else value) for text in _texts(each)
+        ]
+    return [value] if isinstance(value, str) else []
+
+
+def _filled(value: Any, prompt: Prompt, misses: list[str]) -> Any:
+    """With each `{{result:TOOL.key}}` replaced. One that stands alone keeps its value's type."""
+    if isinstance(value, dict):
+        return {key: _filled(item, prompt, misses) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_filled(item, prompt, misses) for item in value]
+    if not isinstance(value, str):
+        return value
+
+    def look_up(reference: re.Match[str]) -> Any:
+        try:
+            return _referred_to(reference, prompt)
+        except (LookupError, TypeError, ValueError):
+            misses.append(f"no earlier result has {reference[0]}")
+            return ""
+
+    if (first := _RESULT.match(value)) and first.end() == len(value):
+        return look_up(first)
+    return _RESULT.sub(lambda reference: _as_text(look_up(reference)), value)
+
+
+def _referred_to(reference: re.Match[str], prompt: Prompt) -> Any:
+    value = as_value(dict(prompt.results)[reference["tool"]])
+    for key in reference["path"].split(".")[1:]:
+        value = value[int(key) if isinstance(value, list) else key]
+    if not reference["pattern"]:
+        return value
+    found = next(re.finditer(reference["pattern"], _as_text(value)), None)
+    if found is None:
+        raise LookupError
+    return found[1 if found.re.groups else 0]
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

@@ -1,6 +1,7 @@
-"""An OpenAI-compatible server on loopback that answers from scripted replies."""
+"""An OpenAI-compatible server on loopback that chooses every reply, whichever way the request came."""
 
 import contextlib
+import dataclasses
 import json
 import socketserver
 import threading
@@ -9,6 +10,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from replayproof.apps.models import openai_api
+from replayproof.apps.models.automatic import automatic_reply
 from replayproof.apps.models.replies import Reply, choose
 
 _APIS = {
@@ -18,19 +20,27 @@ _APIS = {
 MAX_REQUEST_BYTES = 64 * 2**20
 
 
+@dataclasses.dataclass(frozen=True)
+class ModelScript:
+    replies: tuple[Reply, ...] = ()
+    automatic: bool = False
+    """Make up a reply where none suits."""
+
+
 class StandIn(socketserver.ThreadingTCPServer):
     """Each caller has a URL of its own, so that a request without a reply can be laid at its door."""
 
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, replies: list[Reply]) -> None:
+    def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.replies = replies
+        self.scripts: dict[str, ModelScript] = {}
         self.address = f"127.0.0.1:{self.server_address[1]}"
         self._unanswered: dict[str, list[str]] = {}
 
-    def url(self, caller: str) -> str:
+    def url(self, caller: str, script: ModelScript) -> str:
+        self.scripts[caller] = script
         return f"http://{self.address}/{caller}/v1"
 
     def unanswered(self, caller: str) -> list[str]:
@@ -45,8 +55,8 @@ class StandIn(socketserver.ThreadingTCPServer):
 
 
 @contextlib.contextmanager
-def serving(replies: list[Reply]) -> Iterator[StandIn]:
-    with StandIn(replies) as server:
+def serving() -> Iterator[StandIn]:
+    with StandIn() as server:
         thread = threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True)
         thread.start()
         try:
@@ -73,11 +83,19 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             request = json.loads(body)
             prompt = openai_api.read_prompt(request)
-        except (ValueError, AttributeError, TypeError):
+        except (ValueError, AttributeError, TypeError, KeyError):
             return self._refuse(caller, "A model request is not in OpenAI's format.")
-        reply = choose(self.server.replies, prompt)
-        if reply is None:
-            return self._refuse(caller, f"No scripted reply suits the request with {prompt.describe()}.")
+        if prompt.without_result:  # The app's own fault, so it is not noted against the script.
+            return self._reject(
+                "Each tool call must be followed by its tool result. "
+                f"These have none: {', '.join(prompt.without_result)}."
+            )
+        script = self.server.scripts.get(caller, ModelScript())
+        reply = choose(script.replies, prompt)
+        if isinstance(reply, str):
+            if not script.automatic:
+                return self._refuse(caller, reply)
+            reply = automatic_reply(prompt)
         build, stream = _APIS[api]
         whole = build(request, reply)
         if not request.get("stream"):
@@ -90,6 +108,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _refuse(self, caller: str, why: str) -> None:
         self.server.note_unanswered(caller, why)
+        self._reject(why)
+
+    def _reject(self, why: str) -> None:
         # 400 is a status that clients do not retry.
         self._send(400, "application/json", json.dumps({"error": {"message": why, "type": "replayproof"}}))
 

@@ -13,11 +13,14 @@ import os
 import pathlib
 import sqlite3
 import sys
+import traceback
 import urllib.parse
 from collections.abc import Callable
 from typing import Any
 
+from replayproof.wire.confinement import Denials
 from replayproof.wire.project_copy import ProjectCopy, copying, is_within
+from replayproof.worker.apps.landlock import HARMLESS_TO_WRITE
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 # For each path that an event changes: its position, that of its folder's descriptor, and
@@ -37,15 +40,18 @@ _CHANGES: dict[str, list[tuple[int, int | None, bool]]] = {
     "os.utime": [(0, 3, True)],
     "shutil.rmtree": [(0, None, True)],
 }
-STARTS = frozenset({"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"})
-_EVENTS = frozenset({"open", "sqlite3.connect", "os.scandir", *_CHANGES, *STARTS})
+_STARTS = frozenset({"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn"})
+_EVENTS = frozenset({"open", "sqlite3.connect", "os.scandir", *_CHANGES, *_STARTS})
 _ENTRIES_FOR_A_PROGRAM, _BYTES_FOR_A_PROGRAM = 1000, 32 * 2**20
+# They start programs to learn about the machine, and do without if that fails.
+_LOOK_UPS = ("platform", "ctypes.util", "uuid")
 _real_path = os.path.realpath
 
 
 class FileGuard:
-    def __init__(self, copy: ProjectCopy) -> None:
-        self._copy = copy
+    def __init__(self, copy: ProjectCopy, denials: Denials, refused: list[str]) -> None:
+        """What `denials` stop is added to `refused`."""
+        self._copy, self._denials, self._refused = copy, denials, refused
         self._filled = False
 
     def install(self) -> None:
@@ -101,13 +107,17 @@ class FileGuard:
                     self._before_change(file + suffix)
         elif event == "os.scandir":
             self._copy.reveal(os.path.normpath(_absolute(arguments[0] or ".", None)))
-        elif event in STARTS:
+        elif event in _STARTS:
             self._before_program()
         else:
             for path, folder, follow in _CHANGES[event]:
                 self._before_change(arguments[path], None if folder is None else arguments[folder], follow)
 
     def _before_program(self) -> None:
+        if self._denials.subprocesses:
+            frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+            is_a_look_up = any(frame.f_globals.get("__name__") in _LOOK_UPS for frame in frames)
+            self._deny("a subprocess", "subprocesses", noted=not is_a_look_up)
         if not self._filled:
             self._filled = True
             self._copy.fill(_ENTRIES_FOR_A_PROGRAM, _BYTES_FOR_A_PROGRAM)
@@ -123,6 +133,16 @@ class FileGuard:
         real = _real_path(path) if follow else os.path.join(_real_path(head), name)
         if self._copy.is_original(real):
             raise PermissionError(errno.EACCES, "replayproof refused a change to the project itself", real)
+        if self._denials.writes and not any(
+            is_within(real, folder) for folder in (self._copy.case, *HARMLESS_TO_WRITE, "/proc")
+        ):
+            self._deny("a write outside the case", "writes")
+
+    def _deny(self, deed: str, permit: str, *, noted: bool = True) -> None:
+        entry = f"{deed} (--permit {permit})"
+        if noted and entry not in self._refused:
+            self._refused.append(entry)
+        raise PermissionError(errno.EACCES, f"replayproof refused {entry}")
 
 
 def _absolute(path: Any, folder: int | None) -> str:

@@ -1,7 +1,7 @@
 """Refuses the connections that nobody allowed.
 
 It listens to the interpreter's audit events, so it sees every use of Python's `socket`, however
-that was imported. Clients written in C and subprocesses raise no such event, and pass.
+that was imported. Clients written in C and subprocesses raise no such event: see `landlock`.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import os
 import socket
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from os.path import realpath  # Before the file guard replaces it.
 from typing import Any
 
 _SENDS = frozenset({"socket.connect", "socket.sendto", "socket.sendmsg"})
@@ -43,6 +44,11 @@ class Guard:
         self._for_store = for_store
         self._allowed = {(_canonical(host), port) for host, port in allowed}
         self.refused: list[str] = []
+        self.store_has_dialled = False
+
+    @property
+    def allowed(self) -> set[tuple[str, int | None]]:
+        return set(self._allowed)
 
     def install(self) -> None:
         """For the rest of the process: an audit hook cannot be removed."""
@@ -81,6 +87,7 @@ class Guard:
     def _refuse(self, host: str, port: Any) -> None:
         if _as_the_store.get() or self._for_store():
             self._allowed.add((host, int(port) if str(port).isdigit() else None))
+            self.store_has_dialled = True
             return
         where = host if not port else f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
         if where not in self.refused:
@@ -91,7 +98,7 @@ class Guard:
 def _canonical(host: Any) -> str:
     text = os.fsdecode(host) if isinstance(host, (bytes, os.PathLike)) else str(host)
     if "/" in text:
-        return os.path.realpath(text)
+        return realpath(text)
     with contextlib.suppress(ValueError):
         return str(ipaddress.ip_address(text))
     return text.lower().rstrip(".")

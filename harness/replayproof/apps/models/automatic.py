@@ -1,0 +1,33 @@
+"""The model that needs no script: in each human turn it calls every tool once, one at a time, and ends."""
+
+import json
+from typing import Any
+
+from replayproof.apps.models.prompts import Prompt, as_value
+from replayproof.apps.models.replies import Reply, ToolCall
+from replayproof.wire.examples import example
+
+
+def automatic_reply(prompt: Prompt) -> Reply:
+    offered = [] if prompt.choice == "none" else [prompt.forced] if prompt.forced else list(prompt.tools)
+    # An agent's structured output is its last tool, and calling that ends the turn.
+    due = [name for name in offered if name not in prompt.called] or offered[-1:] * (
+        prompt.choice == "required"
+    )
+    if due:
+        return Reply(tool_calls=[ToolCall(due[0], _arguments(prompt.tools.get(due[0]), prompt))])
+    if prompt.schema:
+        return Reply(content=json.dumps(example(prompt.output or {"type": "object"})))
+    return Reply(content="Done.")
+
+
+def _arguments(schema: Any, prompt: Prompt) -> dict[str, Any]:
+    """An argument such as `payment_id` takes the value that an earlier result has under that name."""
+    arguments: dict[str, Any] = example({**(schema or {}), "type": "object"})
+    for _, text in prompt.results:
+        if isinstance(result := as_value(text), dict):
+            ids = [name for name in arguments if name.lower().endswith("id") and name in result]
+            arguments = arguments | {
+                name: result[name] for name in ids if type(result[name]) is type(arguments[name])
+            }
+    return arguments

@@ -1,0 +1,114 @@
+"""What went into a stored thread: its inputs, its model's replies and its human's answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, convert_to_openai_messages
+from pydantic_core import to_jsonable_python
+
+from replayproof.wire.models import ReadConversation, StoredConversation
+from replayproof.worker.apps.models.chat_requests import text_of
+from replayproof.worker.audit import databases
+from replayproof.worker.endings import Refused
+from replayproof.worker.handlers import serves
+from replayproof.worker.session import Session
+
+# As they stand in every database that LangGraph has written.
+_INPUT, _RESUME, _NO_TASK = "__start__", "__resume__", "00000000-0000-0000-0000-000000000000"
+
+
+@serves(ReadConversation)
+def read(session: Session, request: ReadConversation) -> StoredConversation:
+    config = {"configurable": {"thread_id": request.thread}}
+    try:
+        saved = databases.read(request.database, session.saver.serde, lambda db: list(db.saver.list(config)))
+    except databases.UnreadableError as error:
+        raise Refused(f"the database cannot be read: {error}") from None
+    if not saved:
+        raise Refused("the database has no such thread")
+    saved = _without_abandoned_branches(sorted(saved, key=lambda each: each.checkpoint["id"]))
+    inputs = [
+        each.checkpoint["channel_values"][_INPUT]
+        for each in saved
+        if not _namespace(each)
+        and each.metadata.get("source") == "input"
+        and _INPUT in each.checkpoint["channel_values"]
+    ]
+    return StoredConversation(_plain(inputs), _plain(_answers(saved)), _plain(_replies(saved)))
+
+
+def _namespace(saved: Any) -> str:
+    return str(saved.config["configurable"]["checkpoint_ns"])
+
+
+def _root_checkpoint(saved: Any) -> str:
+    return str((saved.metadata.get("parents") or {}).get("", saved.checkpoint["id"]))
+
+
+def _answers(saved: list[Any]) -> list[Any]:
+    """A task lists the answers that it got, but a saver may keep the list from before the last one."""
+    listed: dict[str, list[Any]] = {}
+    last = {}
+    for each in saved:
+        answers = listed.setdefault(_root_checkpoint(each), [])
+        for task, channel, given in each.pending_writes:
+            if channel == _RESUME and task == _NO_TASK:
+                last[_root_checkpoint(each)] = given
+            elif channel == _RESUME:
+                answers += given
+    for step, answer in last.items():
+        listed[step] += [] if listed[step][-1:] == [answer] else [answer]
+    return [answer for answers in listed.values() for answer in answers]
+
+
+def _without_abandoned_branches(saved: list[Any]) -> list[Any]:
+    parents = {
+        each.checkpoint["id"]: each.parent_config and each.parent_config["configurable"]["checkpoint_id"]
+        for each in saved
+        if not _namespace(each)
+    }
+    line, reached = set(), max(parents, default=None)
+    while reached in parents and reached not in line:
+        line.add(reached)
+        reached = parents[reached]
+    return [each for each in saved if _root_checkpoint(each) in line]
+
+
+def _replies(saved: list[Any]) -> list[dict[str, Any]]:
+    """Each suits the request that has as many of the model's messages as came before it."""
+    conversations: dict[str, dict[Any, AIMessage]] = {}
+    for each in saved:
+        known = conversations.setdefault(_namespace(each), {})
+        for message in _model_messages(each.checkpoint["channel_values"], each.pending_writes):
+            # The first version is the model's own: a reviewer's edit keeps the id.
+            said = [call["id"] for call in message.tool_calls] or message.id or text_of(message.content)
+            known.setdefault(message.id or str(said), message)
+    replies = [
+        {
+            "when": {"step": step},
+            "content": text_of(message.content),
+            "tool_calls": [{"name": call["name"], "args": call["args"]} for call in message.tool_calls],
+        }
+        for known in conversations.values()
+        for step, message in enumerate(known.values())
+    ]
+    # One that calls tools suits fewer requests, so it must be tried first.
+    return sorted(replies, key=lambda reply: not reply["tool_calls"])
+
+
+def _model_messages(*values: Any) -> Iterator[AIMessage]:
+    for value in values:
+        if isinstance(value, AIMessage):
+            yield value
+        elif isinstance(value, (dict, list, tuple)):
+            yield from _model_messages(*(value.values() if isinstance(value, dict) else value))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, BaseMessage):
+        return convert_to_openai_messages(value)
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return list(map(_plain, value)) if isinstance(value, (list, tuple)) else to_jsonable_python(value)
