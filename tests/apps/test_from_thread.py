@@ -5,7 +5,6 @@ import pytest
 
 from replayproof.apps.models.threads import from_thread
 from replayproof.errors import InputError
-from replayproof.stores.host import SQLITE_FILE
 from support import write
 
 APP = """
@@ -39,7 +38,7 @@ def test_a_stored_thread_gives_the_input_the_replies_and_the_answers(opened, tmp
             process.start(INPUT)
             process.resume({"ok": True})
             process.resume("yes")
-        shutil.copy(run.lab.dir / SQLITE_FILE, database)
+        shutil.copy(next(run.lab.dir.glob("*.sqlite")), database)
     before = database.read_bytes()
     with opened(graph, from_thread="t", db=str(database)) as run:
         settings = from_thread(run.app, run.lab).settings

@@ -13,7 +13,9 @@ WRITES = [
     "os.remove('data/1.txt')",
     "os.rename('data/2.txt', 'data/two.txt')",
     "os.makedirs('data/deep/er')",
-    "shutil.rmtree('more')",
+    "os.rename('more', 'moved')",
+    "open('moved/in/1.txt', 'a').write('x')",
+    "shutil.rmtree('moved')",
     "sqlite3.connect('data/shop.db', isolation_level=None).execute('insert into t values (1)').rowcount",
     "subprocess.run('echo x >> other/3.txt', shell=True, check=True).returncode",
 ]

@@ -98,6 +98,12 @@ def test_structured_output_is_found_among_other_tools(standin, when):
     assert called(ask(standin, "", tools=tools, tool_choice="required")) == [("Triage", {"urgent": True})]
 
 
+def test_step_counts_the_models_replies(standin):
+    script(standin, *({"when": {"step": step}, "content": str(step)} for step in range(3)))
+    said = [ask(standin, "", messages=after("charge", "") * turns)["content"] for turns in (1, 2)]
+    assert [ask(standin, "")["content"], *said] == ["0", "1", "2"]
+
+
 def test_a_reply_uses_an_earlier_result(standin):
     args = {
         "amount": "{{result:charge.items.0.cents}}",

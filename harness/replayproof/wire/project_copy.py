@@ -57,7 +57,7 @@ class ProjectCopy(Record):
             folders = [self.root]
             for folder in folders:
                 if self._is_link(folder):
-                    with contextlib.suppress(OSError), os.scandir(self.outside(folder)) as listing:
+                    with contextlib.suppress(OSError), os.scandir(os.readlink(folder)) as listing:
                         count = len(list(itertools.islice(listing, max(entries, 0) + 1)))
                         if count <= entries or folder == self.root:
                             size -= self._unfold(folder, entries, size)
@@ -106,7 +106,7 @@ class ProjectCopy(Record):
     def _is_link(self, path: str) -> bool:
         """One of ours, as opposed to the copy of a link that the project has."""
         try:
-            return os.readlink(path) == self.outside(path)
+            return self.is_original(os.readlink(path))
         except OSError:
             return False
 
@@ -116,7 +116,7 @@ class ProjectCopy(Record):
         if os.path.isdir(link):
             self._unfold(link, 0, 0)
         elif os.path.isfile(link):
-            _copy_file(self.outside(link), f"{self.case}/.copying")
+            _copy_file(os.readlink(link), f"{self.case}/.copying")
             os.replace(f"{self.case}/.copying", link)
 
     def _copy_files(self, folder: str, size: int) -> int:
@@ -130,7 +130,7 @@ class ProjectCopy(Record):
 
     def _unfold(self, link: str, files: int, size: int) -> int:
         """Put a real folder in the place of a link, and return how many bytes were copied."""
-        with os.scandir(self.outside(link)) as listing:
+        with os.scandir(os.readlink(link)) as listing:
             entries = sorted(listing, key=lambda each: each.name)
         made, used = f"{self.case}/.unfolding", 0
         shutil.rmtree(made, ignore_errors=True)  # Left by a process that was killed.
