@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from replayproof import textfiles
 from replayproof.environments import saved_lock
 from replayproof.environments.locks import Pin, lock_text, pins_in
-from replayproof.environments.project_files import find_lock, read_wishes
+from replayproof.environments.project_files import find_lock, read_needs
 from replayproof.errors import InputError
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -44,9 +44,9 @@ def test_any_way_of_saving_pins_reads_as_those_pins(pins, data):
     text = "\n".join(lines).replace("\n", any_of("\n", "\r\n", "\r"))
     content = text.encode(any_of("utf-8", "utf-8-sig", "utf-16"))
 
-    wishes = read_wishes(textfiles.decode(content, "r.txt"), Path("r.txt"))
+    needs = read_needs(textfiles.decode(content, "r.txt"), Path("r.txt"))
 
-    assert [Pin(wish.name, wish.pinned, wish.hashes) for wish in wishes.wanted] == pins
+    assert [Pin(need.name, need.pinned, need.hashes) for need in needs.wanted] == pins
 
 
 @seeded
@@ -54,7 +54,7 @@ def test_any_way_of_saving_pins_reads_as_those_pins(pins, data):
 def test_a_written_lock_reads_back_by_both_readers(pins):
     text = lock_text(pins, python="3.12.4", resolved_for="3.12", requirements_sha256="ab" * 32)
     assert set(pins_in(text, "lock")) == set(pins)
-    assert {Pin(w.name, w.pinned, w.hashes) for w in read_wishes(text, Path("lock")).wanted} == set(pins)
+    assert {Pin(w.name, w.pinned, w.hashes) for w in read_needs(text, Path("lock")).wanted} == set(pins)
     assert (saved_lock(text, "x").python, saved_lock(text, "x").requirements_sha256) == ("3.12.4", "ab" * 32)
 
 
@@ -84,7 +84,7 @@ PIECES = [
 @given(st.lists(st.sampled_from([*PIECES, "[[package]]\n", "version=1\n", "git+x://"])).map("".join))
 def test_any_text_is_read_or_refused_with_the_files_name(text):
     try:
-        assert read_wishes(text, Path("nowhere/r.txt")).wanted
+        assert read_needs(text, Path("nowhere/r.txt")).wanted
     except InputError as error:
         assert "r.txt" in str(error)
 
@@ -101,8 +101,8 @@ def test_any_text_is_read_or_refused_with_the_files_name(text):
         ("a==1 --hash=sha256:abc", "not a whole hash"),
         ("# nothing\n", "names no package"),
         ("<<<<<<< HEAD\na==1", "line 1: .* is not a requirement"),
-        ("version = 2\n[[package]]", "format 2 is newer"),
-        ("version = 1\n[[package]]\nname = 'a'", "'source' is missing"),
+        ("version = 2\n[[package]]", "uv cannot read it"),
+        ("version = 1\n[[package]]\nname = 'a'", "uv cannot read it"),
         ("[project]\ndependencies = 'langgraph'", "Expected `array`, got `str` - at `dependencies`"),
         ("[project]\ndependencies = ['a']\nrequires-python = '3.11'", "Invalid specifier: '3.11'"),
         ("[project]\ndependencies = ['A']\n[tool.uv.sources]\na.path = '../a'", '"a" has its own source'),
@@ -113,12 +113,12 @@ def test_any_text_is_read_or_refused_with_the_files_name(text):
 def test_a_bad_file_names_its_line_and_cause(save, text, told):
     path = Path(save(text))
     with pytest.raises(InputError, match=told):
-        read_wishes(textfiles.read_text(path), path)
+        read_needs(textfiles.read_text(path), path)
 
 
 def test_a_pyproject_is_told_by_its_content(save):
     path = Path(save("[project]\ndependencies = ['langgraph==1.0.0']", "old.TOML"))
-    assert [wanted.name for wanted in read_wishes(path.read_text(), path).wanted] == ["langgraph"]
+    assert [wanted.name for wanted in read_needs(path.read_text(), path).wanted] == ["langgraph"]
 
 
 def test_a_saved_lock_cannot_steer_the_installer():

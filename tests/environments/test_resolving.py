@@ -1,5 +1,4 @@
 import hashlib
-from pathlib import Path
 
 import pytest
 
@@ -149,75 +148,22 @@ def test_a_local_wheel_becomes_a_hashed_pin(index, save):
     assert hashlib.sha256(content).hexdigest() in lock.text
 
 
-UV_LOCK = """version = 1
-requires-python = ">=3.10"
-[[package]]
-name = "app"
-source = {{ editable = "." }}
-dependencies = [{{ name = "langgraph" }}, {{ name = "driver", marker = "sys_platform == 'win32'" }}]
-dev-dependencies.dev = [{{ name = "saver" }}]
-[[package]]
-name = "driver"
-version = "1.0"
-source = {{ registry = "{url}" }}
-[[package]]
-name = "langgraph"
-version = "1.0.0"
-source = {{ registry = "{url}" }}
-wheels = [{{ hash = "sha256:{hash}" }}]
-[[package]]
-name = "langgraph-checkpoint"
-version = "1.0.0"
-source = {{ registry = "{url}" }}
-"""
-PYLOCK = """lock-version = "1.0"
-default-groups = ["main"]
-[[packages]]
-name = "app"
-directory = {{ path = "." }}
-[[packages]]
-name = "langgraph"
-version = "1.0.0"
-marker = "'main' in dependency_groups"
-wheels = [{{ hashes = {{ sha256 = "{hash}" }} }}]
-[[packages]]
-name = "langgraph-checkpoint"
-version = "1.0.0"
-[[packages]]
-name = "saver"
-version = "1.0"
-marker = "'dev' in dependency_groups"
-"""
-POETRY_LOCK = """[[package]]
-name = "langgraph"
-version = "1.0.0"
-groups = ["main", "dev"]
-files = [{{ hash = "sha256:{hash}" }}]
-[[package]]
-name = "langgraph-checkpoint"
-version = "1.0.0"
-groups = ["main"]
-[[package]]
-name = "driver"
-version = "1.0"
-groups = ["main", "dev"]
-markers = {{ main = "sys_platform == 'win32'" }}
-[[package]]
-name = "saver"
-version = "1.0"
-groups = ["dev"]
-[metadata]
-lock-version = "2.1"
-"""
+def test_a_bare_path_a_variable_and_a_marker_on_a_path_are_read_as_pip_does(index, save, monkeypatch):
+    save("[project]\nname='shared'\ndependencies=['saver==1.0']", "libs/shared/pyproject.toml")
+    save("[project]\nname='win'\ndependencies=['driver']", "libs/win/pyproject.toml")
+    monkeypatch.setenv("WANTED", "1.0.0")
+    lines = "libs/shared\n./libs/win ; sys_platform == 'win32'\nlanggraph==${WANTED} --config-settings a=b\n"
+    assert resolve_lock(save(f"{lines}langgraph-checkpoint==1.0.0")).pins == {**OLD, "saver": "1.0"}
 
 
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [("uv.lock", UV_LOCK), ("pylock.toml", PYLOCK), ("poetry.lock", POETRY_LOCK)],
-    ids=["uv", "pylock", "poetry"],
-)
-def test_a_tools_lock_gives_what_is_deployed_with_its_own_hashes(index, save, name, text):
-    folder = Path(save(text.format(url=index.url, hash="7" * 64), name)).parent
-    lock = resolve_lock(str(folder), exact=True)
-    assert (lock.name, lock.pins) == (name, OLD)
-    assert f"langgraph==1.0.0 \\\n    --hash=sha256:{'7' * 64}\nlanggraph-checkpoint" in lock.text
+@pytest.mark.parametrize("env", ["1.0.0", "file"])
+def test_an_extra_may_move_a_pin_that_the_user_never_wrote(index, save, env):
+    env = save("langgraph==1.0.0") if env == "file" else env
+    assert resolve_lock(env, extras=["langgraph-checkpoint<1.1"]).pins.items() >= OLD.items()
+
+
+def test_pips_index_for_install_is_followed(index, save, monkeypatch, tmp_path):
+    monkeypatch.delenv("UV_DEFAULT_INDEX")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.setenv("PIP_CONFIG_FILE", save(f"[install]\nindex-url = {index.url}", "pip.conf"))
+    assert resolve_lock(save("langgraph==1.1.0")).pins["langgraph-checkpoint"] == "2.0.0"

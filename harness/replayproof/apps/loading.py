@@ -1,18 +1,22 @@
 """From an app to what the runner needs: its environments, its options and a first look at it."""
 
+import contextlib
 import dataclasses
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from replayproof.apps.launch import App
-from replayproof.errors import InputError, suggestion
+from replayproof.environments import Lock, misfits, of_project
+from replayproof.environments.interpreters import find_interpreter
+from replayproof.errors import InputError, ReplayproofError, suggestion
 from replayproof.model.digests import sha256
 from replayproof.processes import OperationFailed
-from replayproof.runner import Options
+from replayproof.runner import Options, locks_for
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.story import Lab
 from replayproof.textfiles import read_bytes
@@ -41,17 +45,49 @@ def run_options(app: App, options: Options) -> Options:
     return dataclasses.replace(
         options,
         extras=(*options.extras, *given.extras),
-        python=options.python or given.python,
+        python=options.python or given.python or _deployed_python(app, options.progress),
         variables={**options.variables, PRELOAD: ",".join(_HEAVY_MODULES)},
         secrets=(*options.secrets, *app.secrets()),
         keep_output=given.show_values,
     )
 
 
+def _deployed_python(app: App, progress: Callable[[str], None]) -> str | None:
+    version = app.project.deployment and app.project.deployment.python
+    if not version:
+        return None
+    try:
+        find_interpreter(version)
+    except InputError:
+        progress(
+            f"note: langgraph.json asks for Python {version}, which is not installed, so another is used."
+        )
+        return None
+    return version
+
+
+def app_locks(app: App, envs: Sequence[str], options: Options) -> list[Lock]:
+    """A lock for each ENV, or the project's own. It warns of one that does not fit the project."""
+    own = app.project.env()
+    chosen = [of_project(env, own) for env in envs]
+    locks = locks_for(chosen or [default_env(app, options.progress)], [], [], options)
+    for env, lock in zip(chosen, locks, strict=False):
+        if own and env != own:
+            # The user may give --env because the project's own file cannot be read.
+            with contextlib.suppress(ReplayproofError):
+                for misfit in misfits(lock, own, python=options.python):
+                    options.progress(f"warning: {lock.name} {misfit}.")
+    return locks
+
+
 def default_env(app: App, progress: Callable[[str], None]) -> str | None:
-    """The project's lock; with none, `None` for the bundled one, and a note that says so."""
-    if lock := app.project.lock():
-        return str(lock)
+    """What the project deploys; if nothing tells, `None` for the bundled lock, and a note that says so."""
+    if env := app.project.env():
+        files = app.project.deployment.files if app.project.deployment else [Path(env)]
+        for file in files:
+            if not file.is_relative_to(app.project.root):
+                progress(f"note: the packages are those of {os.path.relpath(file)}.")
+        return env
     progress(
         "note: the project has no lock or requirements file, so the bundled lock is used. "
         "Give --env to test the packages that you deploy."

@@ -11,11 +11,19 @@ import dotenv
 from msgspec import Struct
 
 from replayproof.apps.shapes import convert
-from replayproof.environments import find_lock
-from replayproof.environments.project_files import REQUIREMENTS, TOOL_LOCKS
+from replayproof.environments.deployment import Deployment, read_deployment
+from replayproof.environments.project_files import (
+    REQUIREMENTS,
+    TOOL_LOCKS,
+    declaring_file,
+    find_lock,
+    lock_above,
+    names_langgraph,
+)
+from replayproof.environments.workspaces import local_folders, workspace_lock
 from replayproof.errors import InputError, suggestion
 from replayproof.model.digests import sha256
-from replayproof.textfiles import parse_json, read_bytes, read_text, read_toml
+from replayproof.textfiles import parse_json, read_bytes, read_text
 from replayproof.wire.projects import LoadApp
 from replayproof.wire.values import encode
 
@@ -34,16 +42,27 @@ class Project:
     """What makes the project importable."""
     variables: dict[str, str] = dataclasses.field(default_factory=dict, repr=False)
     """From `langgraph.json`."""
+    config: Path | None = None
+    """The `langgraph.json` that names the graph."""
+    deployment: Deployment | None = None
 
     def lock(self) -> Path | None:
         """Its own, or that of the uv workspace that it belongs to."""
-        own = find_lock(self.root)
-        if own or not (self.root / "pyproject.toml").is_file():
-            return own
-        for folder in self.root.parents:
-            if (folder / "uv.lock").is_file() and self.root in _local_packages(folder):
-                return folder / "uv.lock"
-        return None
+        return find_lock(self.root) or workspace_lock(self.root)
+
+    def env(self) -> str | None:
+        """The ENV that it deploys; `None` if nothing says which packages it needs."""
+        if self.deployment:
+            file = self.deployment.only_file
+            if file and file.parent == self.root:
+                return str(file)
+            return str(self.config) if self.deployment.files or self.deployment.packages else None
+        file = declaring_file(self.root)
+        if file is None or (file.name == "pyproject.toml" and not names_langgraph(file)):
+            file = lock_above(self.root)
+        elif file.parent != self.root:
+            return str(self.root)  # Of a workspace's lock, only this member's part.
+        return str(file) if file else None
 
     def load_request(self, setup: str | None, configurable: dict[str, Any]) -> LoadApp:
         return LoadApp(self.target, [str(path) for path in self.paths], setup, encode(configurable))
@@ -122,8 +141,8 @@ def _from_langgraph_json(given: Path, name: str) -> Project:
     entry, root = config.graphs[name], path.parent
     where = f'{given}, graph "{name}"'
     source, attribute = _split(entry if isinstance(entry, str) else str(entry.get("path", "")), where)
-    local = [_below(root, each) for each in config.dependencies if each.strip().startswith(".")]
-    paths = [folder for each in (*local, root) for folder in _source_folders(each)]
+    deployment = read_deployment(path)
+    paths = [folder for each in (*deployment.folders, root) for folder in _source_folders(each)]
     if source.endswith(".py"):
         project = _of_file(existing_file(_below(root, source), f"{where}: "), attribute, root, paths)
     else:
@@ -132,7 +151,9 @@ def _from_langgraph_json(given: Path, name: str) -> Project:
         variables = read_env_file(_below(root, config.env))
     else:
         variables = {key: as_variable(value) for key, value in (config.env or {}).items()}
-    return dataclasses.replace(project, name=f"{path.name}#{name}", variables=variables)
+    return dataclasses.replace(
+        project, name=f"{path.name}#{name}", variables=variables, config=path, deployment=deployment
+    )
 
 
 def as_variable(value: str | float | bool) -> str:
@@ -172,20 +193,11 @@ def _root_above(start: Path) -> Path | None:
 
 
 def _source_folders(root: Path) -> list[Path]:
-    projects = [root, *_local_packages(root)]
+    projects = [root, *local_folders((workspace_lock(root) or root / "uv.lock").parent)]
     folders = [folder for project in projects for folder in (project, project / "src")]
     # A dependency may be the package's own folder.
     folders += [root.parent] if (root / "__init__.py").is_file() else []
     return [folder for folder in folders if folder.is_dir()]
-
-
-def _local_packages(root: Path) -> list[Path]:
-    """The folders that uv.lock installs from, which an environment built from it leaves out."""
-    if not (root / "uv.lock").is_file():
-        return []
-    sources = [package.get("source", {}) for package in read_toml(root / "uv.lock").get("package", [])]
-    kinds = ("editable", "directory", "virtual")
-    return [_below(root, source[kind]) for source in sources for kind in kinds if kind in source]
 
 
 def _below(root: Path, relative: str) -> Path:

@@ -11,7 +11,7 @@ from replayproof.apps.project import locate
 from replayproof.errors import InputError
 from replayproof.model.receipt import GraphShape
 from replayproof.report.drawing import write_drawing
-from replayproof.runner import Options, Workbench, locks_for
+from replayproof.runner import Options, Workbench
 from replayproof.wire.sessions import Draw
 
 
@@ -24,7 +24,7 @@ def draw(
     project = locate(graph)
     with running(project, load_settings(project, None, None)) as app:
         options = loading.run_options(app, options or Options())
-        (lock,) = locks_for([env], [], [], options)
+        (lock,) = loading.app_locks(app, [env] if env else [], options)
         with Workbench(options, [lock]) as bench, bench.lab(app.subject, lock.name) as lab:
             app, _ = loading.load(app, lab)
             shape = app.process(lab, "drawing").request(Draw())

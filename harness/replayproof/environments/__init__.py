@@ -4,7 +4,7 @@ from replayproof.environments.building import Environment, fresh_environment
 from replayproof.environments.interpreters import Interpreter, choose_interpreter
 from replayproof.environments.locks import Lock, saved_lock
 from replayproof.environments.project_files import find_lock
-from replayproof.environments.resolving import resolve_lock
+from replayproof.environments.resolving import misfits, of_project, resolve_lock
 
 __all__ = [
     "Environment",
@@ -13,6 +13,8 @@ __all__ = [
     "choose_interpreter",
     "find_lock",
     "fresh_environment",
+    "misfits",
+    "of_project",
     "resolve_lock",
     "saved_lock",
 ]

@@ -1,6 +1,8 @@
 """Building a fresh virtual environment that holds exactly a lock."""
 
 import contextlib
+import logging
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -8,10 +10,17 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from replayproof.environments import cache
 from replayproof.environments.bytecode import add_bytecode
 from replayproof.environments.interpreters import Interpreter
 from replayproof.environments.locks import Lock, is_address, pins_in
-from replayproof.environments.tools import ToolFailed, run_tool, run_uv, run_uv_on
+from replayproof.environments.tools import (
+    ToolFailed,
+    run_tool,
+    run_uv,
+    run_uv_on,
+    run_uv_without_dead_indexes,
+)
 from replayproof.errors import HarnessError
 
 
@@ -40,11 +49,39 @@ def fresh_environment(lock: Lock, interpreter: Interpreter, scratch: Path) -> It
         shutil.rmtree(root, ignore_errors=True)
 
 
+def overridden(lock: Lock, interpreter: Interpreter) -> list[str]:
+    """The packages that a tool's lock pins against the wishes of others. Only their metadata tells."""
+    question = ["overridden", sorted(lock.pins.items()), interpreter.minor]
+    names: list[str] | None = cache.recall(question)
+    if names is None:
+        with tempfile.TemporaryDirectory(prefix="replayproof-") as scratch:
+            try:
+                unmet = _unmet(lock, _install(lock, interpreter, Path(scratch)))
+            except ToolFailed as failure:
+                raise HarnessError(f"{lock.name} cannot be installed: {failure.explanation}") from None
+        names = re.findall(r"requires `([\w.-]+)", "\n".join(unmet))
+        cache.remember(question, names)
+    return names
+
+
+def _unmet(lock: Lock, python: Path) -> list[str]:
+    """Requirements between packages that do not hold. That is a failure, unless a tool decided it."""
+    try:
+        run_uv("pip", "check", "--python", python)
+    except ToolFailed as failure:
+        unmet = re.findall(r"(?m)^The package (.*)", str(failure))
+        if not (lock.as_locked and unmet):
+            raise
+        return unmet
+    return []
+
+
 def _build(lock: Lock, interpreter: Interpreter, root: Path) -> Environment:
-    python = root / "bin" / "python"
-    run_uv("venv", "--quiet", "--no-project", "--python", interpreter.path, root)
-    _install(lock, python)
-    run_uv("pip", "check", "--python", python)
+    python = _install(lock, interpreter, root)
+    if unmet := _unmet(lock, python):
+        logging.getLogger(__name__).warning(
+            "%s is installed as it is, although: %s", lock.name, "; ".join(unmet)
+        )
     site_packages = next(root.glob("lib/*/site-packages"))
     installed = _installed(site_packages)
     if differences := _differences(lock.pins, installed):
@@ -54,7 +91,9 @@ def _build(lock: Lock, interpreter: Interpreter, root: Path) -> Environment:
     return Environment(lock, interpreter, root, python, installed)
 
 
-def _install(lock: Lock, python: Path) -> None:
+def _install(lock: Lock, interpreter: Interpreter, root: Path) -> Path:
+    python = root / "bin" / "python"
+    run_uv("venv", "--quiet", "--no-project", "--python", interpreter.path, root)
     # Hashes that are there are enforced either way; a package from a repository has none.
     hashed = all(pin.hashes for pin in pins_in(lock.text, lock.name))
     arguments: list[str | Path] = ["sync", "--quiet", "--python", python]
@@ -63,7 +102,9 @@ def _install(lock: Lock, python: Path) -> None:
         # With the downloads cached this is quicker, and needs no network.
         run_uv_on([lock.text], lock.index_options, *arguments, "--offline")
     except ToolFailed:
-        run_uv_on([lock.text], lock.index_options, *arguments)
+        if run_uv_without_dead_indexes([lock.text], lock.index_options, *arguments):
+            logging.getLogger(__name__).warning("An extra index of %s could not be reached.", lock.name)
+    return python
 
 
 def _installed(site_packages: Path) -> dict[str, str]:

@@ -9,6 +9,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -16,6 +17,9 @@ from replayproof.environments import cache
 from replayproof.environments.locks import Lock
 from replayproof.environments.tools import ToolFailed, run_tool, run_uv
 from replayproof.errors import InputError
+
+if TYPE_CHECKING:
+    from packaging import markers
 
 OLDEST = (3, 10)
 _ASK_VERSION = "import sys; print('%d.%d.%d' % sys.version_info[:3])"
@@ -31,6 +35,15 @@ class Interpreter(Struct, frozen=True):
     @property
     def minor(self) -> str:
         return self.version.rpartition(".")[0]
+
+    def markers(self) -> "markers.Environment":
+        """What a requirement's marker is judged by."""
+        from packaging.markers import default_environment
+
+        found = default_environment().copy()
+        found["python_version"] = self.minor
+        found["python_full_version"] = found["implementation_version"] = self.version
+        return found
 
 
 def choose_interpreter(lock: Lock, *, python: str | None = None, exact: bool = False) -> Interpreter:

@@ -10,6 +10,7 @@ from replayproof.errors import InputError
 _HEADER = re.compile(
     r"^\s*#\s*(python|resolved-for|requirements-sha256)\s*:\s*(\d+(?:\.\d+)+|[0-9a-f]{64})\s*$", re.M | re.I
 )
+_AS_LOCKED = "# These pins are installed as they are, even where a package asks for others."
 _PIN = re.compile(
     r"(?P<name>[a-z0-9][a-z0-9-]*)(?:==(?P<version>[\w.!+-]+)| @ (?P<url>[a-z+]+://\S+))"
     r"(?P<hashes>(?:\s+--hash=\w+:[0-9a-f]+)*)"
@@ -42,6 +43,15 @@ class Lock(Struct, frozen=True):
     index_options: tuple[str, ...] = ()
     """Lines of the user's file that say where to download from. They may hold passwords: never save them."""
 
+    @property
+    def as_locked(self) -> bool:
+        """Its pins are another tool's decision, which may override what packages require."""
+        return is_as_locked(self.text)
+
+
+def is_as_locked(text: str) -> bool:
+    return _AS_LOCKED in text
+
 
 def is_address(version: str) -> bool:
     return "://" in version
@@ -56,10 +66,16 @@ def headers(text: str) -> dict[str, str]:
 
 
 def lock_text(
-    pins: Iterable[Pin], *, python: str | None, resolved_for: str | None, requirements_sha256: str | None
+    pins: Iterable[Pin],
+    *,
+    python: str | None,
+    resolved_for: str | None,
+    requirements_sha256: str | None,
+    as_locked: bool = False,
 ) -> str:
     stated = {"python": python, "resolved-for": resolved_for, "requirements-sha256": requirements_sha256}
     lines = ["# Written by replayproof.", *(f"# {key}: {value}" for key, value in stated.items() if value)]
+    lines += [_AS_LOCKED] if as_locked else []
     for pin in sorted(pins, key=lambda pin: pin.name):
         lines.append(" \\\n    --hash=".join([pin.requirement, *sorted(pin.hashes)]))
     return "\n".join(lines) + "\n"

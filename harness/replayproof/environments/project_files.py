@@ -1,20 +1,25 @@
 """Which file of a project says what to install, and in which format."""
 
+import os
 import re
+import stat
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from replayproof.environments.interpreters import Interpreter, find_interpreter
+from replayproof.environments.workspaces import workspace_lock
 from replayproof.errors import InputError
+from replayproof.textfiles import parse_toml, read_text
 
 if TYPE_CHECKING:
-    from replayproof.environments.wishes import Wishes
+    from replayproof.environments.needs import Needs
 
 TOOL_LOCKS = ("uv.lock", "pylock.toml", "poetry.lock")
 REQUIREMENTS = ("requirements.lock", "requirements.txt")
 _UNREAD_FORMATS = {
     "Pipfile.lock": "Export it: pipenv requirements --hash > requirements.txt",
     "environment.yml": "Export the environment: pip list --format=freeze > requirements.txt",
-    "langgraph.json": "Name the project's folder or its lock.",
 }
 
 
@@ -26,21 +31,79 @@ def find_lock(folder: Path) -> Path | None:
     return next((folder / name for name in (*locks, *REQUIREMENTS) if (folder / name).is_file()), None)
 
 
-def read_wishes(text: str, path: Path) -> "Wishes":
-    """The format is told by content, so that `git show HEAD:uv.lock > old.lock` works."""
+def declaring_file(folder: Path) -> Path | None:
+    """Its lock, that of its workspace, or else a pyproject.toml that lists dependencies."""
+    if found := find_lock(folder) or workspace_lock(folder):
+        return found
+    pyproject = folder / "pyproject.toml"
+    lists = pyproject.is_file() and re.search(
+        r"(?m)^\s*(\[tool.poetry.)?dependencies\b", read_text(pyproject)
+    )
+    return pyproject if lists else None
+
+
+def lock_above(folder: Path) -> Path | None:
+    """The nearest that installs LangGraph, within the repository. Never one in a home or a shared folder."""
+    for below, above in zip((folder, *folder.parents), folder.parents, strict=False):
+        if os.path.lexists(below / ".git") or above == Path.home() or above.stat().st_mode & stat.S_ISVTX:
+            break
+        if (found := find_lock(above)) and names_langgraph(found):
+            return found
+    return None
+
+
+def names_langgraph(file: Path) -> bool:
+    """Itself, or through a package or a file that brings it."""
+    return bool(re.search(r"(?im)langgraph|langchain(?![-_\w])|deepagents|^\s*(-[re]|\.)", read_text(file)))
+
+
+def _any_python(allowed: str) -> Interpreter:
+    return find_interpreter(None, allowed=allowed)
+
+
+def read_needs(
+    text: str, path: Path, python_for: Callable[[str], Interpreter] = _any_python, member: Path | None = None
+) -> "Needs":
+    """The format is told by content, so that `git show HEAD:uv.lock > old.lock` works.
+
+    `python_for` chooses within a range of versions. `member` is the folder to install for, in a workspace.
+    """
+    from replayproof.environments.needs import Needs
     from replayproof.environments.requirements_file import add_project, read_requirements
-    from replayproof.environments.tool_locks import read_tool_lock
-    from replayproof.environments.wishes import Wishes
 
     if re.search(r"^\s*\[\[packages?\]\]", text, re.M) or path.name in TOOL_LOCKS:
-        wishes = read_tool_lock(text, path)
+        needs = _read_tool_lock(text, path, python_for, member or path.parent)
     elif re.search(r"^\s*\[(project|build-system)\]", text, re.M) or path.name == "pyproject.toml":
-        wishes = Wishes()
-        add_project(path, [], str(path), wishes)
+        needs = Needs()
+        add_project(path, [], str(path), needs)
     elif remedy := _UNREAD_FORMATS.get(path.name):
         raise InputError(f"{path}: replayproof does not take packages from this format.\n{remedy}")
     else:
-        wishes = read_requirements(text, path)
-    if not wishes.wanted and not wishes.projects:
+        needs = read_requirements(text, path)
+    if not needs.wanted and not needs.projects:
         raise InputError(f"{path}: names no package to install.\nAdd a line such as langgraph==1.2.12")
-    return wishes
+    return needs
+
+
+def _read_tool_lock(text: str, path: Path, python_for: Callable[[str], Interpreter], member: Path) -> "Needs":
+    from replayproof.environments.poetry_lock import read_poetry_lock
+    from replayproof.environments.pylock import read_pylock, read_uv_lock
+    from replayproof.environments.requirements_file import warn_not_installed
+
+    document = parse_toml(text, path)
+    try:
+        if "lock-version" in document:
+            needs = read_pylock(document, path, python_for)
+        elif "metadata" in document:
+            needs = read_poetry_lock(document, path, python_for)
+        else:
+            needs = read_uv_lock(text, path, member, python_for)
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        raise InputError(
+            f"{path}: not a whole uv.lock, pylock.toml or poetry.lock: {cause}.\nHave its tool rewrite it."
+        ) from None
+    for name, folder in needs.folders.items():
+        if folder.resolve() != member.resolve():
+            warn_not_installed(name, str(path))
+    return needs

@@ -1,5 +1,6 @@
 """Reading a requirements file as pip would."""
 
+import dataclasses
 import logging
 import os
 import re
@@ -7,8 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
+from replayproof.environments.needs import Need, Needs, need
 from replayproof.environments.pyproject import declared_project, needs_of, with_own_source
-from replayproof.environments.wishes import Wish, Wishes, wish, without_credentials
+from replayproof.environments.tools import without_credentials
 from replayproof.errors import InputError, suggestion
 from replayproof.textfiles import read_text, read_toml
 
@@ -23,20 +25,27 @@ _WHERE_FROM = ("--index-url", "--extra-index-url", "--find-links")
 # These steer pip, and do not change which version a pin means.
 _IGNORED = (
     "--trusted-host", "--pre", "--prefer-binary", "--require-hashes", "--only-binary", "--no-binary",
-    "--use-feature", "--no-deps",
+    "--use-feature", "--no-deps", "--config-settings",
 )  # fmt: skip
 _KNOWN = (*_SHORT.values(), *_WHERE_FROM, "--no-index", *_IGNORED)
 _HASH = re.compile(r"\s--hash\s*[=\s]\s*(\S*)", re.I)
+_BUILD_SETTING = re.compile(r"""\s(?:--config-settings?|-C)[=\s]\s*(?:"[^"]*"|'[^']*'|\S)+""")
+_ARCHIVES = (".whl", ".tar.gz", ".zip")
 _LOCAL = re.compile(
     r"(?:[\w.-]+(?P<early>\[.*\])?\s*@\s*)?(?:file:(?://)?|(?=[./~]))(?P<path>.*?)(?P<late>\[.*\])?"
 )
 
 
-def read_requirements(text: str, path: Path) -> Wishes:
-    wishes = Wishes()
-    _read(text, (path,), wishes, constraining=False)
-    first_pins: dict[tuple[str, str], Wish] = {}
-    for wanted in wishes.wanted:
+def read_requirements(text: str, path: Path) -> Needs:
+    needs = Needs()
+    add_requirements(text, path, needs)
+    return needs
+
+
+def add_requirements(text: str, path: Path, needs: Needs) -> None:
+    _read(text, (path,), needs, constraining=False)
+    first_pins: dict[tuple[str, str], Need] = {}
+    for wanted in needs.wanted:
         if wanted.pinned is None or wanted.requirement.url:
             continue
         first = first_pins.setdefault((wanted.name, str(wanted.requirement.marker)), wanted)
@@ -45,7 +54,6 @@ def read_requirements(text: str, path: Path) -> Wishes:
                 f'{wanted.where}: "{wanted.requirement}" conflicts with "{first.requirement}" '
                 f"({first.where}).\nKeep one of them."
             )
-    return wishes
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
@@ -64,12 +72,17 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
             parts = []
 
 
-def _read(text: str, trail: tuple[Path, ...], wishes: Wishes, *, constraining: bool) -> None:
+def _read(text: str, trail: tuple[Path, ...], needs: Needs, *, constraining: bool) -> None:
     folder = trail[-1].parent
     for number, line in _lines(text):
         where = f"{trail[-1]}, line {number}"
+        # As in pip, a variable that is not set stays as it is written.
+        line = re.sub(r"\$\{([A-Z0-9_]+)\}", lambda found: os.environ.get(found[1]) or found[0], line)
+        line, settings = _BUILD_SETTING.subn("", line)
+        if settings:
+            logging.getLogger(__name__).warning("%s: --config-settings is not passed to the build.", where)
         if not line.startswith("-"):
-            add_requirement(line, where, folder, wishes, constraining=constraining)
+            add_requirement(line, where, folder, needs, constraining=constraining)
             continue
         for option, value in _options(line, where):
             if option in ("--requirement", "--constraint"):
@@ -81,16 +94,16 @@ def _read(text: str, trail: tuple[Path, ...], wishes: Wishes, *, constraining: b
                 if any(earlier.exists() and included.samefile(earlier) for earlier in trail):
                     raise InputError(f'{where}: "{value}" includes itself.\nRemove this line.')
                 binding = constraining or option == "--constraint"
-                _read(read_text(included), (*trail, included), wishes, constraining=binding)
+                _read(read_text(included), (*trail, included), needs, constraining=binding)
             elif option == "--editable":
                 local = "://" not in value and not value.startswith(("/", ".", "~", "file:"))
-                add_requirement(f"./{value}" if local else value, where, folder, wishes)
+                add_requirement(f"./{value}" if local else value, where, folder, needs)
             elif option in _WHERE_FROM:
                 value = os.path.expandvars(value)
                 address = value if "://" in value else (folder / value).resolve().as_uri()
-                wishes.add_index_option(f"{option} {address}")
+                needs.add_index_option(f"{option} {address}")
             elif option == "--no-index":
-                wishes.add_index_option(option)
+                needs.add_index_option(option)
 
 
 def _options(line: str, where: str) -> Iterator[tuple[str, str]]:
@@ -111,9 +124,7 @@ def _options(line: str, where: str) -> Iterator[tuple[str, str]]:
         yield option, found[2].strip("'\"")
 
 
-def add_requirement(
-    line: str, where: str, folder: Path, wishes: Wishes, *, constraining: bool = False
-) -> None:
+def add_requirement(line: str, where: str, folder: Path, needs: Needs, *, constraining: bool = False) -> None:
     hashes = tuple(found.lower() for found in _HASH.findall(line))
     for found in hashes:
         if not re.fullmatch(r"sha256:[0-9a-f]{64}|sha384:[0-9a-f]{96}|sha512:[0-9a-f]{128}", found):
@@ -121,12 +132,15 @@ def add_requirement(
                 f'{where}: "{found}" is not a whole hash.\nWrite --hash=sha256: and 64 hex digits.'
             )
     text = _HASH.sub("", line).strip()
-    if "://" not in text and text.endswith(".whl") and not _LOCAL.fullmatch(text):
-        text = f"./{text}"
-    if local := _LOCAL.fullmatch(text.partition(";")[0].partition("#egg=")[0].strip()):
+    named, _, marker = (part.strip() for part in text.partition(";"))
+    bare = named.endswith(_ARCHIVES) or re.fullmatch(r"[^@=<>]*/[^@=<>]*", named)
+    if bare and "://" not in named and not _LOCAL.fullmatch(named):
+        named = f"./{named}"
+    if local := _LOCAL.fullmatch(named.partition("#egg=")[0].strip()):
         path = folder / os.path.expanduser(unquote(local["path"]))
-        if path.suffix == ".whl":
-            wishes.add_wheel(path, where)
+        wanted_before, projects_before = len(needs.wanted), len(needs.projects)
+        if path.name.endswith(_ARCHIVES):
+            needs.add_file(path, where)
         elif not path.is_dir():
             # In a conda environment, `pip freeze` gives the folders that the packages were built in.
             frozen = "If `pip freeze` wrote this, use `pip list --format=freeze`."
@@ -134,9 +148,16 @@ def add_requirement(
             raise InputError(f'{where}: "{path.name}" is not a folder or a wheel.\n{remedy}')
         else:
             extras = re.findall(r"[\w.-]+", local["early"] or local["late"] or "")
-            add_project(path / "pyproject.toml", extras, where, wishes)
+            add_project(path / "pyproject.toml", extras, where, needs)
             if path.resolve() != folder.resolve():
                 warn_not_installed(local["path"], where)
+        if marker:
+            needs.wanted[wanted_before:] = [
+                _only_if(marker, each, where) for each in needs.wanted[wanted_before:]
+            ]
+            needs.projects[projects_before:] = [
+                f"{each} ; {marker}" for each in needs.projects[projects_before:]
+            ]
         return
     if "+file:" in text:
         raise InputError(f"{where}: a lock cannot name a repository on this machine.\nName a wheel of it.")
@@ -147,7 +168,14 @@ def add_requirement(
                 f"{where}: this address names no package.\nWrite NAME @ {without_credentials(text)}"
             )
         text = f"{egg[1]} @ {text}"
-    (wishes.constraints if constraining else wishes.wanted).append(wish(text, where, hashes))
+    (needs.constraints if constraining else needs.wanted).append(need(text, where, hashes))
+
+
+def _only_if(marker: str, wanted: Need, where: str) -> Need:
+    requirement = need(str(wanted.requirement), where).requirement
+    both = f"({marker}) and ({requirement.marker})" if requirement.marker else marker
+    requirement.marker = need(f"{wanted.name} ; {both}", where).requirement.marker
+    return dataclasses.replace(wanted, requirement=requirement)
 
 
 def warn_not_installed(name: str, where: str) -> None:
@@ -158,12 +186,12 @@ def warn_not_installed(name: str, where: str) -> None:
     )
 
 
-def add_project(pyproject: Path, extras: list[str], where: str, wishes: Wishes) -> None:
+def add_project(pyproject: Path, extras: list[str], where: str, needs: Needs) -> None:
     """The dependencies of a local project. Its own code is imported from its folder, not installed."""
     folder = pyproject.parent
     settings = read_toml(pyproject) if pyproject.is_file() else {}
     if project := declared_project(settings, pyproject):
-        wishes.requires_python = wishes.requires_python or project.requires_python
+        needs.requires_python = needs.requires_python or project.requires_python
         elsewhere = with_own_source(settings)
         for wanted in needs_of(project, extras, pyproject, where):
             if wanted.name in elsewhere:
@@ -171,11 +199,11 @@ def add_project(pyproject: Path, extras: list[str], where: str, wishes: Wishes) 
                     f'{pyproject}: "{wanted.name}" has its own source in [tool.uv.sources], and a namesake '
                     "on the index would be another package.\nRun `uv lock`, and name uv.lock."
                 )
-            add_requirement(str(wanted.requirement), wanted.where, folder, wishes)
+            add_requirement(str(wanted.requirement), wanted.where, folder, needs)
     elif "build-system" in settings or (folder / "setup.py").is_file():
         if pyproject.name != "pyproject.toml":
             raise InputError(
                 f"{pyproject}: only the project's build backend knows its dependencies.\n"
                 "Name the project's folder or its lock."
             )
-        wishes.projects.append(folder.resolve().as_uri() + (f"[{','.join(extras)}]" if extras else ""))
+        needs.projects.append(folder.resolve().as_uri() + (f"[{','.join(extras)}]" if extras else ""))

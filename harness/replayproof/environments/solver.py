@@ -1,7 +1,6 @@
-"""Completing wishes to a full set of hashed pins with uv, and remembering the answer."""
+"""Completing needs to a full set of hashed pins with uv, and remembering the answer."""
 
 import logging
-import os
 import platform
 import re
 import sys
@@ -17,9 +16,14 @@ from packaging.utils import canonicalize_version
 from replayproof.environments import cache
 from replayproof.environments.interpreters import Interpreter
 from replayproof.environments.locks import Pin, is_address, pins_in, requirement_for
+from replayproof.environments.needs import Needs
 from replayproof.environments.releases import FRESH_SECONDS
-from replayproof.environments.tools import ToolFailed, run_uv_on
-from replayproof.environments.wishes import Wishes, without_credentials
+from replayproof.environments.tools import (
+    ToolFailed,
+    run_uv_on,
+    run_uv_without_dead_indexes,
+    without_credentials,
+)
 from replayproof.errors import HarnessError
 
 _log = logging.getLogger(__name__)
@@ -34,19 +38,22 @@ class Solution(msgspec.Struct, frozen=True):
     """True if no later release can change it."""
 
 
-def solve(wishes: Wishes, interpreter: Interpreter, name: str, as_of: datetime | None = None) -> list[Pin]:
+def solve(needs: Needs, interpreter: Interpreter, name: str, as_of: datetime | None = None) -> list[Pin]:
     """With `as_of`, whatever is not pinned is chosen among the files uploaded before then."""
-    wanted = sorted({str(wish.requirement) for wish in wishes.wanted})
-    constraints = sorted({str(wish.requirement) for wish in wishes.constraints})
+    if needs.complete and all(each.hashes or each.requirement.url for each in needs.wanted):
+        return [Pin(each.name, without_credentials(str(each.pinned)), each.hashes) for each in needs.wanted]
+    wanted = [*sorted(needs.first), *sorted({str(need.requirement) for need in needs.wanted})]
+    constraints = sorted({str(need.requirement) for need in needs.constraints})
     question = [
-        wanted, constraints, wishes.projects, wishes.index_options, str(as_of),
-        interpreter.minor, sys.platform, platform.machine(),
+        wanted, constraints, needs.projects, needs.index_options, str(as_of),
+        interpreter.minor, sys.platform, platform.machine(), needs.complete,
+        [str(each.requirement) for each in needs.overrides], [pin.requirement for pin in needs.preferred],
     ]  # fmt: skip
     kept = msgspec.convert(cache.recall(question), Solution | None)
-    changes_locally = wishes.projects or any("file:" in option for option in wishes.index_options)
+    changes_locally = needs.projects or any("file:" in option for option in needs.index_options)
     if kept is None or changes_locally or not (kept.settled or time.time() - kept.at < FRESH_SECONDS):
         try:
-            kept = _ask_uv(wishes, wanted, constraints, interpreter, as_of)
+            kept = _ask_uv(needs, wanted, constraints, interpreter, as_of)
             cache.remember(question, msgspec.to_builtins(kept))
         except ToolFailed as failure:
             if kept is None or not failure.unreachable:
@@ -59,23 +66,24 @@ def solve(wishes: Wishes, interpreter: Interpreter, name: str, as_of: datetime |
         _log.warning(
             "An extra index of %s could not be reached. As pip would, this goes on without it.", name
         )
-        options = enumerate(wishes.index_options)
-        wishes.index_options = [
+        options = enumerate(needs.index_options)
+        needs.index_options = [
             option for position, option in options if position not in kept.left_out_indexes
         ]
-    return [_with_given_hashes(pin, wishes) for pin in kept.pins]
+    return [with_hashes_of(pin, needs) for pin in kept.pins]
 
 
 def _ask_uv(
-    wishes: Wishes,
+    needs: Needs,
     wanted: list[str],
     constraints: list[str],
     interpreter: Interpreter,
     as_of: datetime | None,
 ) -> Solution:
-    pinned = {wish.name for wish in (*wishes.wanted, *wishes.constraints) if wish.pinned}
+    pinned = {need.name for need in (*needs.wanted, *needs.constraints) if need.pinned}
     arguments: list[str | Path] = ["compile", "--python", interpreter.path, "--generate-hashes"]
     arguments += ["--no-header", "--no-annotate", "--no-sources", "--quiet"]
+    arguments += ["--no-deps"] if needs.complete else []
     if as_of:
         arguments += [f"--exclude-newer={as_of.isoformat()}"]
         arguments += [f"--exclude-newer-package={name}=9000-01-01T00:00:00Z" for name in sorted(pinned)]
@@ -83,8 +91,15 @@ def _ask_uv(
         # As an address, so that a space in the path does not split it.
         bounds, output = Path(scratch, "constraints.txt"), Path(scratch, "resolved.txt")
         bounds.write_text("\n".join(constraints), encoding="utf-8")
-        lines = [f"-c {bounds.as_uri()}", *wanted, *wishes.projects]
-        left_out = _compile(lines, wishes.index_options, [*arguments, "--output-file", output])
+        overrides = Path(scratch, "overrides.txt")
+        overrides.write_text("\n".join(str(each.requirement) for each in needs.overrides), encoding="utf-8")
+        arguments += ["--overrides", overrides.as_uri()]
+        # uv keeps the pins that it finds in the file that it is to write.
+        output.write_text("\n".join(pin.requirement for pin in needs.preferred), encoding="utf-8")
+        lines = [f"-c {bounds.as_uri()}", *wanted, *needs.projects]
+        left_out = run_uv_without_dead_indexes(
+            lines, needs.index_options, *arguments, "--output-file", output
+        )
         text = output.read_text(encoding="utf-8")
     # Local projects were named only for the sake of their dependencies.
     text = re.sub(r"(?m)^(-.*|(\S+ @ )?(file:|[./]).*)$", "", text.replace("\\\n", " "))
@@ -94,34 +109,14 @@ def _ask_uv(
     return Solution(pins, left_out, time.time(), settled=not left_out and (in_the_past or not floating))
 
 
-def _compile(lines: list[str], options: Sequence[str], arguments: list[str | Path]) -> list[int]:
-    """Returns the positions of the extra indexes that had to be left out."""
-    left_out: list[int] = []
-    while True:
-        try:
-            run_uv_on(lines, [one for place, one in enumerate(options) if place not in left_out], *arguments)
-            return left_out
-        except ToolFailed as failure:
-            down = [
-                place
-                for place, option in enumerate(options)
-                if place not in left_out
-                and option.startswith("--extra-index-url")
-                and without_credentials(option.split()[1]).rstrip("/") in without_credentials(str(failure))
-            ]
-            if not down or not failure.unreachable or os.environ.get("UV_OFFLINE"):
-                raise
-            left_out += down
-
-
-def _with_given_hashes(pin: Pin, wishes: Wishes) -> Pin:
+def with_hashes_of(pin: Pin, needs: Needs) -> Pin:
     """The user's own hashes are the ones to enforce, not those that the index offers today."""
     given = {
         found
-        for wish in (*wishes.wanted, *wishes.constraints)
-        if wish.name == pin.name
-        and canonicalize_version(wish.pinned or pin.version) == canonicalize_version(pin.version)
-        for found in wish.hashes
+        for need in (*needs.wanted, *needs.constraints)
+        if need.name == pin.name
+        and canonicalize_version(need.pinned or pin.version) == canonicalize_version(pin.version)
+        for found in need.hashes
     }
     return Pin(pin.name, pin.version, tuple(sorted(given))) if given else pin
 

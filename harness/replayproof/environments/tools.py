@@ -14,7 +14,7 @@ from replayproof.environments import cache
 # These would change what is installed, or how it is checked, behind the lock's back.
 _IGNORED_VARIABLES = re.compile(
     r"UV_(CONSTRAINT|OVERRIDE|EXCLUDE.*|RESOLUTION|PRERELEASE|NO_VERIFY_HASHES|REQUIRE_HASHES|COMPILE_BYTECODE"
-    r"|PYTHON|SYSTEM_PYTHON|MANAGED_PYTHON|NO_CACHE|VENV_SEED|PROJECT|WORKING_DIR|CONFIG_SETTINGS?)"
+    r"|LOCKED|FROZEN|NO_SOURCES|ONLY_GROUP|DEV|PYTHON|SYSTEM_PYTHON|MANAGED_PYTHON|NO_CACHE|VENV_SEED|PROJECT|WORKING_DIR|CONFIG_SETTINGS?)"
     r"|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|PYTHONHOME"
 )
 _UNREACHABLE = re.compile(
@@ -79,6 +79,32 @@ def run_uv_on(requirements: Sequence[str], index_options: Sequence[str], *argume
     return run_uv("pip", *arguments, *strategy, "-", stdin="\n".join([*options, *requirements, ""]))
 
 
+def run_uv_without_dead_indexes(
+    lines: Sequence[str], options: Sequence[str], *arguments: str | Path
+) -> list[int]:
+    """As pip would, go on without an extra index that cannot be reached. Returns the positions of those."""
+    left_out: list[int] = []
+    while True:
+        try:
+            run_uv_on(lines, [one for place, one in enumerate(options) if place not in left_out], *arguments)
+            return left_out
+        except ToolFailed as failure:
+            down = [
+                place
+                for place, option in enumerate(options)
+                if place not in left_out
+                and option.startswith("--extra-index-url")
+                and without_credentials(option.split()[1]).rstrip("/") in without_credentials(str(failure))
+            ]
+            if not down or not failure.unreachable or os.environ.get("UV_OFFLINE"):
+                raise
+            left_out += down
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?<=://)(?!git@)[^/\s]*@", "", text)
+
+
 def with_pip_index(index_options: Sequence[str]) -> list[str]:
     """uv does not read pip's settings, where many firms name their only index."""
     if any(option.startswith(("--index-url", "--no-index")) for option in index_options):
@@ -92,5 +118,9 @@ def with_pip_index(index_options: Sequence[str]) -> list[str]:
     files = ["/etc/pip.conf", os.path.expanduser("~/.pip/pip.conf"), f"{config}/pip/pip.conf"]
     with contextlib.suppress(configparser.Error, UnicodeDecodeError):
         settings.read([*files, os.environ.get("PIP_CONFIG_FILE", "")])
-    index = os.environ.get("PIP_INDEX_URL") or settings.get("global", "index-url", fallback=None)
+    sections = ("install", "global")  # A command's own section wins.
+    stated = (
+        settings.get(each, key, fallback=None) for each in sections for key in ("index-url", "index_url")
+    )
+    index = os.environ.get("PIP_INDEX_URL") or next(filter(None, stated), None)
     return [f"--index-url {index}", *index_options] if index else list(index_options)
