@@ -44,8 +44,10 @@ def command(
 ) -> None:
     """Show what changes between two releases, and across the upgrade and a rollback.
 
-    OLD and NEW are each an ENV (a lock file, a folder, a langgraph version, pins, `latest`, `default`)
-    or a saved run. Exits 1 if anything got worse, and 3 if anything could not be compared.
+    OLD and NEW are each an ENV (a lock file, a folder, a langgraph version, pins, `latest`, `default`,
+    `upgraded`) or a saved run.
+
+    Exits 1 if anything got worse, and 3 if anything could not be compared.
     """
     from replayproof.commands.compare import compare
     from replayproof.model.comparison import COMPARISON_MARKDOWN

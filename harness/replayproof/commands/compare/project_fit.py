@@ -1,105 +1,34 @@
-"""Warnings for a side of a comparison that is not what the user's project would install."""
+"""The side of a comparison that is the user's project, and where the other is not what it would install."""
 
 import contextlib
 import os
-import tempfile
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+import re
+from collections.abc import Iterable, Iterator
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
 
-from replayproof.environments import Lock, choose_interpreter, resolve_lock
-from replayproof.environments.locks import is_address, requirement_for
-from replayproof.environments.solver import dependencies
-from replayproof.errors import HarnessError, ReplayproofError
-from replayproof.report.wording import listed
-from replayproof.textfiles import read_toml
+from replayproof.environments import Lock, misfits, of_project, resolve_lock
+from replayproof.errors import ReplayproofError
 
-_MOST_NAMED = 8
+# These keep their meaning beside a folder of the same name.
+_NAMED = re.compile(r"latest|default|upgraded|v?\d+(\.\d+)+")
 
 
-def project_side(envs: Mapping[str, str], locks: Mapping[str, Lock]) -> str | None:
-    """The side that is the user's own file. Two such are two states of a project, each as it is meant."""
-    own = [
-        side
-        for side, lock in locks.items()
-        if lock.requirements_sha256 and envs[side] not in ("default", "upgraded")
-    ]
+def project_among(envs: Iterable[str]) -> str | None:
+    """None if both are files: those are two states of a project, each as it is meant."""
+    own = [env for env in envs if os.path.exists(os.path.expanduser(env)) and not _NAMED.fullmatch(env)]
     return own[0] if len(own) == 1 else None
 
 
-def misfits(env: str, project: Lock, other: Lock) -> Iterator[str]:
-    """`project` is the lock of `env`."""
-    path = Path(os.path.expanduser(env))
-    declared = _declared((path if path.is_dir() else path.parent) / "pyproject.toml", project)
-    advice = "To compare what the project can install, use the ENV upgraded."
-    if dropped := _dropped(project, other, declared):
-        more = [f"{len(dropped) - _MOST_NAMED} more"] if len(dropped) > _MOST_NAMED else []
-        yield f"{other.name} drops {listed(dropped[:_MOST_NAMED] + more)}, which {project.name} has. {advice}"
-    for name, requirements in declared.items():
-        for requirement in requirements:
-            if name in other.pins and not _allows(requirement, other.pins[name]):
-                yield (
-                    f"{other.name} has {name} {other.pins[name]}, but the project requires "
-                    f"{name}{requirement.specifier}. {advice}"
-                )
-    # A dropped package has requirements of its own. It may rise to meet them, as far as the project allows.
-    wanted = [
-        f"{name}{specifier}"
-        for name in dropped
-        if not is_address(project.pins[name])
-        for specifier in [str(one.specifier) for one in declared.get(name, [])] or [f">={project.pins[name]}"]
-    ]
-    if wanted and not _resolves(wanted, other, project) and _resolves(wanted, project, project):
-        yield (
-            f"The project cannot install the LangGraph of {other.name}: no allowed release of "
-            f"what that side drops works with it. {advice}"
-        )
-
-
-def _resolves(wanted: list[str], release: Lock, project: Lock) -> bool:
-    held = [requirement_for(*pin) for pin in release.pins.items() if pin[0].startswith("langgraph")]
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "requirements.txt")
-        file.write_text("\n".join([*project.index_options, *wanted, *held]), encoding="utf-8")
-        try:
-            resolve_lock(str(file), python=str(choose_interpreter(project).path))
-        except ReplayproofError:
-            return False
-    return True
-
-
-def _declared(pyproject: Path, project: Lock) -> dict[str, list[Requirement]]:
-    """Only what the lock meets: the rest is overridden, or for another platform or another lock."""
-    settings = read_toml(pyproject) if pyproject.is_file() else {}
-    lines = []
-    for keys in (("project", "dependencies"), ("tool", "uv", "constraint-dependencies")):
-        found: object = settings
-        for key in keys:
-            found = found.get(key) if isinstance(found, dict) else None
-        lines += found if isinstance(found, list) else []
-    declared: dict[str, list[Requirement]] = {}
-    for line in lines:
-        with contextlib.suppress(InvalidRequirement):
-            requirement = Requirement(str(line))
-            name = canonicalize_name(requirement.name)
-            if name in project.pins and _allows(requirement, project.pins[name]):
-                declared.setdefault(name, []).append(requirement)
-    return declared
-
-
-def _allows(requirement: Requirement, version: str) -> bool:
-    return is_address(version) or requirement.specifier.contains(version, prereleases=True)
-
-
-def _dropped(project: Lock, other: Lock, declared: Mapping[str, object]) -> list[str]:
-    """What the project has for its own sake. Another LangGraph may well need other packages."""
-    absent = project.pins.keys() - other.pins.keys()
-    needed: set[str] = set()
-    if absent - declared.keys():
-        with contextlib.suppress(HarnessError):  # A lock with overrides does not resolve; all are then named.
-            needs = dependencies(project.pins, choose_interpreter(project), project.index_options)
-            needed = set().union(*needs.values())
-    own = (name for name in absent if name in declared or name not in needed)
-    return sorted(own, key=lambda name: (not name.startswith("lang"), name))
+def warnings_for(other: Lock, project: str, own: Lock, python: str | None) -> Iterator[str]:
+    """`own` is the lock of the ENV `project`."""
+    found = misfits(other, project, python=python)
+    # What the dropped packages require of LangGraph shows only by resolving.
+    with contextlib.suppress(KeyError, InvalidVersion, ReplayproofError):
+        if (asked := Version(other.pins["langgraph"])) > Version(own.pins["langgraph"]):
+            highest = resolve_lock(of_project("upgraded", project), python=python).pins["langgraph"]
+            if asked > Version(highest):
+                found.append(f"has a LangGraph that the project cannot install: it allows {highest} at most")
+    if found:
+        yield from (f"{other.name} {misfit}." for misfit in found[:-1])
+        yield f"{other.name} {found[-1]}. The ENV upgraded is what the project can install."

@@ -12,9 +12,9 @@ from replayproof.catalogue import built_in, select
 from replayproof.commands.compare.comparison import SideResults, comparison_of
 from replayproof.commands.compare.crossings import cross, processes_to_cross
 from replayproof.commands.compare.graph_use import features_used, regressions
-from replayproof.commands.compare.project_fit import misfits, project_side
+from replayproof.commands.compare.project_fit import project_among, warnings_for
 from replayproof.commands.compare.saved_sides import adopt, names_selected, open_if_saved
-from replayproof.environments import Lock, choose_interpreter
+from replayproof.environments import Lock, choose_interpreter, of_project
 from replayproof.errors import HarnessError, InputError, ReplayproofError
 from replayproof.model.comparison import COMPARISON_JSON, COMPARISON_MARKDOWN, ReleaseComparison
 from replayproof.model.receipt import Receipt
@@ -54,6 +54,8 @@ def compare(
     given = dict(zip(SIDES, (str(old), str(new)), strict=True))
     saved = {side: run for side, text in given.items() if (run := open_if_saved(text))}
     envs = {side: text for side, text in given.items() if side not in saved}
+    if project := project_among(envs.values()):
+        envs = {side: of_project(env, project) for side, env in envs.items()}
     scenarios = _scenarios(selectors, list(saved.values())) if envs else []
     chosen_stores = parse_stores(stores or _stores_of(list(saved.values()))) if envs or stores else []
     scenario_names = (
@@ -64,9 +66,10 @@ def compare(
     cases = {side: plan(scenarios, [names[side]], chosen_stores) for side in locks}
     store_names = [store.name for store in chosen_stores]
     warnings = []
-    if len(locks) == 2 and (own := project_side(envs, locks)):
-        (other,) = locks.keys() - {own}
-        warnings = list(misfits(envs[own], locks[own], locks[other]))
+    if project and len(locks) == 2:
+        own, other = SIDES if envs["old"] == project else SIDES[::-1]
+        if not envs[other].startswith("upgraded"):
+            warnings = list(warnings_for(locks[other], project, locks[own], options.python))
     for warning in warnings:  # Now too, since the cases take minutes.
         options.progress(f"warning: {warning}")
     use = features_used(graph, envs.get("old"), options) if graph else None

@@ -26,7 +26,7 @@ def open_if_saved(side: str) -> SavedRun | None:
     is_folder = os.path.isfile(path / MANIFEST) and any(
         os.path.isdir(path / one) for one in (RECEIPTS, "locks")
     )
-    if side in ("latest", "default", "upgraded") or not (
+    if side.partition(":")[0] in ("latest", "default", "upgraded") or not (
         is_folder or path.name == MANIFEST or path.suffix == ".zip"
     ):
         return None
