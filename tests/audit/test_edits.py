@@ -88,3 +88,17 @@ def test_a_thread_cut_off_after_any_save_is_unfinished_and_suits_unchanged_code(
     seen = run("cuts.py", python_of(None, "langgraph-checkpoint-sqlite"), tmp_path)
     assert seen["cuts"] > 1000
     assert seen["objections"] == []
+
+
+def test_what_the_scan_cannot_see_is_neither_blocked_nor_passed(python_of, tmp_path):
+    seen = run("indirect.py", python_of(None, "langgraph-checkpoint-sqlite"), tmp_path)
+    assert list(harmful(seen)) == ["swap_the_helper_in_a_table"]
+    assert [reason[:2] for reason in seen["swap_the_helper_in_a_table"]["with_old"]] == [
+        ["warning", "question-uncertain"]
+    ]
+    assert not [name for name, each in seen.items() if blocking(each["alone"] + each["with_old"])]
+    assert (
+        seen["log_in_one_of_twin_subgraphs"]["with_old"]
+        == seen["keep_tools_with_fallbacks"]["with_old"]
+        == []
+    )

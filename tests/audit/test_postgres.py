@@ -87,3 +87,19 @@ def test_a_database_that_cannot_be_audited_is_bad_input(shop, server):
         assert (result.exit_code, result.stdout) == (2, "")
         assert cause in result.stderr
         assert PASSWORD not in result.stderr
+
+
+def test_uuid_columns_are_read_and_a_row_of_broken_json_blocks_one_thread(shop, server, reader):
+    for table in ("checkpoints", "checkpoint_blobs", "checkpoint_writes"):
+        sql(server, f"ALTER TABLE {table} ALTER thread_id TYPE uuid USING md5(thread_id)::uuid")
+    for table, column in (
+        ("checkpoints", "checkpoint_id"),
+        ("checkpoints", "parent_checkpoint_id"),
+        ("checkpoint_writes", "checkpoint_id"),
+        ("checkpoint_writes", "task_id"),
+    ):
+        sql(server, f"ALTER TABLE {table} ALTER {column} TYPE uuid USING {column}::uuid")
+    broken = "jsonb_set(checkpoint, '{channel_versions}', '7')"
+    sql(server, f"UPDATE checkpoints SET checkpoint = {broken} WHERE thread_id = md5('second')::uuid")
+    result = shop.audit(shop.old, reader, "--json")
+    assert sorted(shop.findings(result).values()) == [("blocked", ["unreadable"]), ("ok", []), ("ok", [])]

@@ -8,6 +8,8 @@ import subprocess
 import pytest
 
 from replayproof.commands.audit.causes import ADVICE
+from replayproof.commands.audit.database import locate_database
+from replayproof.errors import InputError
 from support import ROOT, replayproof
 
 RENAME = (
@@ -25,7 +27,7 @@ compiled = graph.compile(checkpointer=SqliteSaver(connection, serde=globals().ge
 
 
 def contents(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir() if not file.name.endswith("-shm")}
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
 def change(db, statement):
@@ -47,6 +49,9 @@ def test_a_rename_inside_a_subgraph_blocks_the_waiting_threads(shop, db):
     assert "update_state" in cause["repair"]
     assert "imports your app" in result.stderr
     assert "A scan runs no node" in result.json["not_seen"][0]
+    assert re.match("1 finished thread left out.*--finished", result.json["not_seen"][1])
+    assert (shop.out / cause["file"]).read_text().split() == list(WAITING)
+    assert (result.json["need_old_code"], result.json["unproven"]) == (3, 0)
 
     assert contents(db.parent) == before
     assert sorted(before) == [file.name for file in db.parent.iterdir()]
@@ -124,10 +129,12 @@ def test_a_database_without_langgraphs_threads_is_never_all_well(shop, db, state
 
 
 @pytest.mark.slow
-def test_the_wal_of_a_crashed_app_is_read_and_left_alone(shop, tmp_path):
+@pytest.mark.parametrize("has_shm", [True, False])
+def test_the_wal_of_a_crashed_app_is_read_and_left_alone(shop, tmp_path, has_shm):
     (tmp_path / "crashed").mkdir()
     db = shop.seed(tmp_path / "crashed" / "shop.sqlite", "--crash")
-    (db.parent / "shop.sqlite-shm").unlink()
+    if not has_shm:
+        (db.parent / "shop.sqlite-shm").unlink()
     before = contents(db.parent)
     assert shop.audit(shop.old, db, "--json").json["counts"]["ok"] == 3
     assert contents(db.parent) == before
@@ -145,6 +152,7 @@ def test_more_threads_than_a_page_are_each_listed_once(shop, db):
         *(f"clone-{number:04}" for number in range(996)),
         *WAITING,
     ]
+    assert len((shop.out / result.json["causes"][0]["file"]).read_text().split()) == 999
     digest = json.loads((shop.out / "manifest.json").read_text())["digest"]
     shop.audit(shop.version(RENAME), db)
     assert json.loads((shop.out / "manifest.json").read_text())["digest"] == digest
@@ -185,9 +193,15 @@ def test_a_thread_that_is_older_than_the_old_code_is_not_excused_by_it(shop, db)
 
 def test_the_manual_and_the_advice_cover_the_codes_that_the_rules_give():
     manual = (ROOT / "docs/auditing.md").read_text(encoding="utf-8")
-    assert [code for code in ADVICE if f"`{code}`" not in manual] == []
-    rules = "".join(file.read_text() for file in (ROOT / "harness/replayproof/worker/audit").glob("*.py"))
-    given = set(re.findall(r'(?:blocked|warning)\)?\(\s*"([a-z-]+)"', rules))
+    assert [code for code in ADVICE if f"`{code.partition('/')[0]}`" not in manual] == []
+    sources = [
+        *(ROOT / "harness/replayproof/worker/audit").glob("*.py"),
+        ROOT / "harness/replayproof/commands/audit/scanners.py",
+    ]
+    rules = "".join(file.read_text() for file in sources)
+    given = set(
+        re.findall(r'(?:(?:blocked|warning)\)?\(|\("(?:blocked|warning)",|code =)\s*"([a-z/-]+)"', rules)
+    )
     assert given == {code for code in ADVICE if not code.startswith("rehearsal-")}
 
 
@@ -205,3 +219,53 @@ def test_a_class_that_dials_as_it_is_loaded_is_refused(shop, db):
             listener.accept()
     assert result.json["counts"]["blocked"] == 3
     assert "guard refused" in result.json["not_seen"][0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stall", ["threading').Event().wait()", "os')._exit(1)"])
+def test_a_thread_that_hangs_or_crashes_as_it_loads_is_reported_and_the_rest_are_judged(shop, db, stall):
+    stalls = f"""    cents: int
+
+    def model_post_init(self, context):
+        if self.payee.endswith("first-b"):
+            __import__('{stall}
+"""
+    result = shop.audit(shop.version(("    cents: int\n", stalls)), db, "--json", "--timeout", "15")
+    assert shop.findings(result) == {
+        "first-a": ("ok", []),
+        "first-b": ("blocked", ["unreadable"]),
+        "second": ("ok", []),
+    }
+    assert "--timeout" in result.json["causes"][0]["repair"]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        *(
+            f"postgresql://me:{password}@/db"
+            for password in ("sec/ret", "12/sec", "s@sec", "sec/r?t", "1/sec?t")
+        ),
+        "postgresql://me:sec/db",
+        "postgres:/me:sec@/db",
+        "me:sec@x://db",
+        "user=me password = sec",
+    ],
+)
+def test_an_address_that_cannot_be_parsed_is_refused_without_quoting_it(url):
+    with pytest.raises(InputError) as refusal:
+        locate_database(url)
+    assert "sec" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "me:s%2Fec@[::1]:5432,localhost/db?user=a@b",
+        "me:s%2Fec@/db",
+        "/db?password=s%2Fec",
+        "me:s%2Fec@localhost",
+    ],
+)
+def test_the_password_of_a_sound_url_is_a_secret(rest):
+    assert "s/ec" in locate_database(f"postgresql+psycopg://{rest}").secrets

@@ -1,3 +1,4 @@
+import shlex
 import sys
 import textwrap
 from pathlib import Path
@@ -26,6 +27,9 @@ _MOST_CAUSES = 20
     "--rehearse", is_flag=True, help="Also resume copies of sampled threads under the old and the new code."
 )
 @click.option(
+    "--finished", is_flag=True, help="Also judge finished threads, whose next turn loads their values."
+)
+@click.option(
     "--sample", type=click.IntRange(min=1), metavar="N", help="Threads to rehearse of each kind. Default: 5."
 )
 @click.option(
@@ -47,6 +51,7 @@ _MOST_CAUSES = 20
 def command(
     graph: str,
     rehearse: bool,
+    finished: bool,
     config: Path | None,
     exact: bool,
     out: Path | None,
@@ -59,14 +64,23 @@ def command(
 ) -> None:
     """Tell which stored threads the new code in GRAPH would harm.
 
-    GRAPH is file.py:attr, package.module:attr or langgraph.json#name. The scan imports it and runs
-    no node; --rehearse runs your nodes, on a copy. Exits 1 if a thread is blocked.
+    GRAPH is file.py:attr, package.module:attr, langgraph.json#name, or a langgraph.json for all its
+    graphs. The scan imports it and runs no node; --rehearse runs your nodes, on a copy.
+    Exits 1 if a thread is blocked.
     """
     from replayproof.commands.audit import audit
     from replayproof.runner import Options
 
     how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=note)
-    result = audit(graph, given_options(**given), rehearse=rehearse, config=config, out=out, options=how)
+    result = audit(
+        graph,
+        given_options(**given),
+        rehearse=rehearse,
+        finished=finished,
+        config=config,
+        out=out,
+        options=how,
+    )
     _summarise(result, err=as_json)
     if as_json:
         _print_json(result)
@@ -74,7 +88,7 @@ def command(
 
 
 def _summarise(result: "Audit", *, err: bool) -> None:
-    from replayproof.report.audit_page import headline
+    from replayproof.report.audit_page import headline, remarks
     from replayproof.report.wording import counted
 
     def paragraph(text: str, first: str = "  ") -> None:
@@ -86,20 +100,43 @@ def _summarise(result: "Audit", *, err: bool) -> None:
         say(line, verdict="violated" if cause.status == "blocked" else "hazard", err=err)
         paragraph(cause.consequence)
         paragraph(f"Repair: {cause.repair}")
-        say(
-            f"  Threads: {', '.join(cause.sample_ids)}{', ...' * (cause.count > len(cause.sample_ids))}\n",
-            err=err,
-        )
+        more = f", ... (all in {result.path / (cause.file or '')})" * (cause.count > len(cause.sample_ids))
+        say(f"  Threads: {', '.join(cause.sample_ids)}{more}\n", err=err)
     if len(summary.causes) > _MOST_CAUSES:
         say(f"The report has {counted(len(summary.causes) - _MOST_CAUSES, 'more cause')}.\n", err=err)
     say("Not seen:", err=err)
     for limit in summary.not_seen:
         paragraph(limit, "  - ")
+    say(err=err)
+    for remark in remarks(summary):
+        paragraph(remark, "")
+    if summary.unproven and not summary.rehearsal:
+        say(f"  {_proving_command(has_old=summary.old is not None)}", err=err)
     verdict, sentence = headline(summary)
     counts = ", ".join(f"{count:,} {status}" for status, count in summary.counts.items())
     rehearsed = f"; {summary.rehearsal.threads:,} rehearsed" if summary.rehearsal else ""
     say(f"\n{sentence} ({counts}; {summary.finished:,} finished{rehearsed}).", verdict=verdict, err=err)
     say(f"Report: {result.report}", err=err)
+
+
+def _proving_command(*, has_old: bool) -> str:
+    """This command as a rehearsal, without its folder and without what may be a secret."""
+    context = click.get_current_context()
+    words = ["replayproof", "audit", shlex.quote(context.params["graph"])]
+    for option in context.command.params:
+        name = option.name or ""
+        if not isinstance(option, click.Option) or name in ("out", "as_json"):
+            continue
+        if context.get_parameter_source(name) is not click.core.ParameterSource.COMMANDLINE:
+            continue
+        flag, given = max(option.opts, key=len), context.params[name]
+        for value in map(str, given if option.multiple else [given]):
+            if flag == "--db" and "://" in value and not value.startswith("sqlite"):
+                words += [flag, '"$DATABASE_URL"']
+            else:
+                shown = value.partition("=")[0] if flag == "--var" else value
+                words += [flag] if option.is_flag else [flag, shlex.quote(shown)]
+    return " ".join([*words, *([] if has_old else ["--old", "OLD_GRAPH"]), "--rehearse"])
 
 
 def _print_json(result: "Audit") -> None:
@@ -108,8 +145,13 @@ def _print_json(result: "Audit") -> None:
 
     import msgspec
 
+    def _one_line(thread: object) -> str:
+        text = msgspec.json.encode(thread)
+        # `json` escapes what a terminal could act on.
+        return text.decode() if text.isascii() else json.dumps(msgspec.to_builtins(thread))
+
     head = json.dumps(msgspec.to_builtins(result.summary), indent=2).removesuffix("\n}")
     sys.stdout.write(f'{head},\n  "threads": [')
     for index, thread in enumerate(result.threads()):
-        sys.stdout.write(f"{',' if index else ''}\n    {json.dumps(msgspec.to_builtins(thread))}")
+        sys.stdout.write(f"{',' if index else ''}\n    {_one_line(thread)}")
     sys.stdout.write("\n  ]\n}\n")

@@ -8,15 +8,18 @@ from msgspec import Struct
 SCHEMA = "replayproof/audit/1"
 SUMMARY_FILE = "audit.json"
 THREADS_FOLDER = "threads/"
+LISTS_FOLDER = "lists/"
 
 Status = Literal["ok", "warning", "blocked"]
 STATUSES: tuple[Status, ...] = ("ok", "warning", "blocked")
 
 
-class Reason(Struct, frozen=True):
+class Reason(Struct, frozen=True, omit_defaults=True):
     code: str
     detail: str
     status: Status
+    topic: str = ""
+    """Picks the repair, where one code has several."""
 
 
 class Thread(Struct, frozen=True):
@@ -24,10 +27,13 @@ class Thread(Struct, frozen=True):
     status: Status
     reasons: list[Reason]
     state: str
-    """`waiting`, `failed`, `stopped` (at a breakpoint, or cut off) or `unreadable`."""
+    """`waiting`, `failed`, `stopped` (at a breakpoint, or cut off), `finished` or `unreadable`."""
     at: list[str]
     """The nodes that are due, as `sub/node` inside a subgraph."""
     rehearsed: bool = False
+    """If not, it was only scanned."""
+    graph: str | None = None
+    """The one that it was judged against."""
 
 
 class Cause(Struct, frozen=True):
@@ -38,6 +44,15 @@ class Cause(Struct, frozen=True):
     sample_ids: list[str]
     consequence: str
     repair: str
+    file: str | None = None
+    """Lists all its threads."""
+
+
+class ThreadGroup(Struct, frozen=True):
+    name: str | None
+    count: int
+    sample_ids: list[str]
+    file: str
 
 
 class Rehearsed(Struct, frozen=True):
@@ -56,11 +71,20 @@ class Summary(Struct, frozen=True, kw_only=True):
     database: str
     """Its file's name, or `postgresql`."""
     counts: dict[Status, int]
-    """Of unfinished threads."""
+    """Of the threads that were judged."""
     finished: int
+    finished_judged: bool = False
     causes: list[Cause]
     rehearsal: Rehearsed | None
     not_seen: list[str]
+    apart: list[ThreadGroup] = []
+    """Threads of other graphs, by their stored `graph_id`. They are in no other count."""
+    kept_nodes: list[ThreadGroup] = []
+    """Nodes that only stored threads can still reach, each with those threads."""
+    need_old_code: int | None = None
+    """Threads that are blocked, or that have such a node ahead."""
+    unproven: int = 0
+    """Threads that were only scanned and are not blocked, while the code may have changed."""
 
 
 def status_of(reasons: Iterable[Reason]) -> Status:

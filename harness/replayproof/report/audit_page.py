@@ -15,15 +15,42 @@ def render(run: SavedRun, folder: Path) -> Path:
     summary = run.conclusion(SUMMARY_FILE, Summary, SCHEMA)
     write_reports(run, folder, html_name=CASES_REPORT)
     verdict, sentence = headline(summary)
-    context = {"summary": summary, "manifest": run.manifest, "verdict": verdict, "sentence": sentence}
+    context = {
+        "summary": summary,
+        "manifest": run.manifest,
+        "verdict": verdict,
+        "sentence": sentence,
+        "remarks": remarks(summary),
+    }
     return write_page(
         folder / "report.html", "replayproof.report", "audit.html", run.manifest.digest, **context
     )
 
 
+def remarks(summary: Summary) -> list[str]:
+    """What the counts leave unsaid."""
+    found = []
+    for group in summary.apart:
+        whose = f'of the graph "{group.name}"' if group.name else "that the old code cannot place either"
+        found.append(f"Listed apart and not judged: {counted(group.count, 'thread')} {whose} ({group.file}).")
+    for group in summary.kept_nodes:
+        found.append(
+            f'Keep the node "{group.name}": no edge is seen to lead new threads there, but it lies ahead of '
+            f"{counted(group.count, 'stored thread')} ({group.file})."
+        )
+    if summary.need_old_code is not None:
+        found.append(f"Threads that still depend on the old code: {summary.need_old_code:,}.")
+    if summary.unproven:
+        found.append(
+            f"Unproven: {counted(summary.unproven, 'thread')} only scanned, and changed code may lie ahead. "
+            "A rehearsal (--rehearse with --old) runs it."
+        )
+    return found
+
+
 def headline(summary: Summary) -> tuple[Verdict, str]:
     counts, rehearsal = summary.counts, summary.rehearsal
-    unfinished = counted(sum(counts.values()), "unfinished thread")
+    unfinished = counted(sum(counts.values()), "thread" if summary.finished_judged else "unfinished thread")
     if counts["blocked"]:
         return "violated", f"The new code would harm {counts['blocked']:,} of {unfinished}"
     if rehearsal and rehearsal.inconclusive:
@@ -33,6 +60,8 @@ def headline(summary: Summary) -> tuple[Verdict, str]:
             "hazard",
             f"Nothing is blocked, but there are warnings for {counts['warning']:,} of {unfinished}",
         )
+    if not counts["ok"] and not summary.finished:
+        return "hazard", "No stored thread belongs to the audited code"
     if not counts["ok"]:
         return "holds", "Every thread has finished"
     return "holds", f"The {'scan and the rehearsal' if rehearsal else 'scan'} found no harm to {unfinished}"

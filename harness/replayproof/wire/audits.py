@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from replayproof.wire.records import Operation
+from replayproof.wire.records import Operation, Record
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,35 @@ class RedirectSqlite(Operation[None]):
     served_by = "audit.redirect"
     device: int
     inode: int
+
+
+@dataclass(frozen=True)
+class GraphParts(Record):
+    """The names by which a graph's threads are known."""
+
+    nodes: list[str]
+    keys: list[str]
+
+
+@dataclass(frozen=True)
+class Roster(Record):
+    """The audited graphs. `ids`, `new` and `old` have one entry for each."""
+
+    ids: list[list[str]]
+    """The values of `graph_id` that its threads may have stored."""
+    new: list[GraphParts]
+    old: list[GraphParts | None]
+    others: list[str]
+    """Ids of graphs that were not asked for."""
+    removed: list[str]
+    """Ids that only the old code has."""
+    is_whole: bool
+    """It has every graph of a langgraph.json."""
+
+
+@dataclass(frozen=True)
+class ListGraphParts(Operation[GraphParts]):
+    served_by = "audit.scanning"
 
 
 @dataclass(frozen=True)
@@ -31,15 +60,33 @@ class BeginScan(Operation[bool]):
     address: str
     old: str | None
     serializer: str | None
+    roster: Roster
+    place: int
+    """Of this process's graph in the roster."""
+    finished: bool
+    scratch: str
+    """A folder with a file `MARKER`."""
+
+
+MARKER = "marker"
+"""Four bytes that outlive a scanner: which thread of its request it is at, from 1. Between threads, 0."""
 
 
 @dataclass(frozen=True)
-class ScanPage(Operation[str]):
-    """The next threads in order of id, as JSON, which the controller spools as it is."""
+class ListThreads(Operation[str]):
+    """The next ids in order, as JSON."""
 
     served_by = "audit.scanning"
     after: str | None
-    patterns: list[str]
+
+
+@dataclass(frozen=True)
+class ScanThreads(Operation[str]):
+    """Replies, as JSON, for as many of the threads as it starts on within `seconds`."""
+
+    served_by = "audit.scanning"
+    threads: list[str]
+    seconds: float
 
 
 @dataclass(frozen=True)

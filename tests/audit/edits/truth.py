@@ -66,7 +66,7 @@ def resume(edit, new, path):
 
 
 def resume_a_rehearsal_copy(edit, path):
-    rows = databases.read(str(path), copies.Undecoded(), lambda db: copies.rows_of(db, "t"))
+    rows = databases.read(str(path), copies.Undecoded(), lambda db: copies.rows_of(db, "t"), path.parent)
     graph = build(edit, True)
     return outcome(edit, graph.copy(update={"checkpointer": copies.saver_with(rows, JsonPlusSerializer())}))
 
@@ -85,10 +85,10 @@ def scan(edit, new, path, old=None, members=None):
     outline, inspector = outline_of(build(edit, new)), Inspector(JsonPlusSerializer(), None, members)
     kit.EVENTS.clear()
     judged = databases.read(
-        str(path), inspector.serde, lambda db: ThreadScan(db, inspector, "t").judge(outline, old)
+        str(path), inspector.serde, lambda db: ThreadScan(db, inspector, "t").judge(outline, old), path.parent
     )
     assert not kit.EVENTS, "the scan ran a node"
-    return judged.reasons
+    return [(status, code.partition("/")[0], detail) for status, code, detail in judged.reasons]
 
 
 def observe(edit, path):

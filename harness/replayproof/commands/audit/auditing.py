@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -11,22 +11,24 @@ import msgspec
 from replayproof.apps import loading
 from replayproof.apps.launch import running
 from replayproof.apps.options import AppOptions, load_settings
-from replayproof.apps.project import locate
+from replayproof.apps.project import Project, graph_names, locate
 from replayproof.commands.audit.causes import Tally
 from replayproof.commands.audit.database import Database, locate_database
 from replayproof.commands.audit.limits import not_seen
+from replayproof.commands.audit.lists import ThreadLists
 from replayproof.commands.audit.rehearsal import Rehearsal, Stage
 from replayproof.commands.audit.results import Audit
-from replayproof.commands.audit.scanning import Scan, refuse_unreadable
-from replayproof.commands.audit.sides import Deployment, lock_for
+from replayproof.commands.audit.scanners import Scanners
+from replayproof.commands.audit.scanning import Scan, Scanned, refuse_unreadable
+from replayproof.commands.audit.sides import AuditedGraph, Deployment, lock_for
 from replayproof.errors import HarnessError, InputError, ReplayproofError
-from replayproof.model.audit import SUMMARY_FILE, THREADS_FOLDER, Cause, Summary
+from replayproof.model.audit import LISTS_FOLDER, SUMMARY_FILE, THREADS_FOLDER, Cause, Rehearsed, Summary
 from replayproof.receipts import RunFolder, open_run
 from replayproof.receipts.layout import MANIFEST, RECEIPTS
 from replayproof.report import audit_page
 from replayproof.runner import Case, Evidence, Options, Recorder, Workbench
 from replayproof.story import Hazard, Lab
-from replayproof.wire.audits import BeginScan, ExportThreads, OutlineCode
+from replayproof.wire.audits import ExportThreads
 
 _SAMPLE = 5
 _SCAN = "The new code can take up each unfinished thread as it was stored."
@@ -38,16 +40,19 @@ def audit(
     given: AppOptions | None = None,
     *,
     rehearse: bool = False,
+    finished: bool = False,
     config: str | Path | None = None,
     out: str | Path | None = None,
     options: Options | None = None,
 ) -> Audit:
     """`given` holds `db`, `old` and the app's other options, on top of those in its config file."""
-    with _sides(graph, given, config, rehearse, options or Options()) as (new, old, options):
+    with _sides(graph, given, config, rehearse, options or Options()) as (graphs, options):
         folder = RunFolder.create(Path(out) if out else None, "audit")
         try:
-            with Workbench(options, [side.lock for side in (new, old) if side]) as bench:
-                summary = _Auditor(bench, new, old, rehearse).record(folder)
+            with Workbench(options, [side.lock for side in _first_pair(graphs) if side]) as bench:
+                summary = _Auditor(
+                    bench, graphs, rehearse, finished, is_whole=graph_names(graph) != [graph]
+                ).record(folder)
         except (ReplayproofError, KeyboardInterrupt) as error:
             _discard(folder)
             if out is None:
@@ -61,8 +66,9 @@ def audit(
 @contextlib.contextmanager
 def _sides(
     graph: str, given: AppOptions | None, config: str | Path | None, rehearse: bool, options: Options
-) -> Iterator[tuple[Deployment, Deployment | None, Options]]:
-    project = locate(graph)
+) -> Iterator[tuple[list[AuditedGraph], Options]]:
+    projects = list(map(locate, graph_names(graph)))
+    project = projects[0]
     settings = load_settings(project, given, config)
     chosen = settings.options
     if not chosen.db:
@@ -72,7 +78,8 @@ def _sides(
     if len(chosen.envs) > 1 and given and given.envs:
         raise InputError("audit takes one --env, that of the new code. Give the old code's as --old-env.")
     database = locate_database(chosen.db)
-    old_project = locate(chosen.old) if chosen.old else project if chosen.old_env else None
+    earlier = _old_projects(projects, chosen.old) if chosen.old else projects if chosen.old_env else []
+    old_project = next(filter(None, earlier), None)
     doing = "--rehearse runs your nodes on a copy" if rehearse else "audit runs no node, but imports your app"
     options.progress(f"note: {doing}. Connections are refused unless you --allow them.")
     with running(project, settings) as app:
@@ -87,7 +94,32 @@ def _sides(
             )
             old = _old_side(Deployment("old", old_app, new.lock, database), chosen.old_env, options)
         secrets = (*options.secrets, *database.secrets, *(old.app.secrets() if old else ()))
-        yield new, old, dataclasses.replace(options, secrets=secrets, keep_output=False)
+        graphs = [
+            AuditedGraph(_serving(new, each), _serving(old, was) if old and was else None)
+            for each, was in zip(projects, earlier or [None] * len(projects), strict=True)
+        ]
+        yield graphs, dataclasses.replace(options, secrets=secrets, keep_output=False)
+
+
+def _old_projects(projects: list[Project], old: str) -> Sequence[Project | None]:
+    """For each graph, the old one of the same name. A graph that is new has none."""
+    found = list(map(locate, graph_names(old)))
+    if len(found) == len(projects) == 1:
+        return found
+    by_name = {each.name.partition("#")[2]: each for each in found if "#" in each.name}
+    paired = [by_name.get(each.name.partition("#")[2]) for each in projects]
+    if not any(paired):
+        raise InputError("--old has no graph of the same name as GRAPH.\nName one graph in each, with #name.")
+    return paired
+
+
+def _serving(side: Deployment, project: Project) -> Deployment:
+    return dataclasses.replace(side, app=dataclasses.replace(side.app, project=project))
+
+
+def _first_pair(graphs: list[AuditedGraph]) -> AuditedGraph:
+    """All graphs of a side share their pins and options."""
+    return next((each for each in graphs if each.old), graphs[0])
 
 
 def _old_side(side: Deployment, env: str | None, options: Options) -> Deployment:
@@ -102,25 +134,24 @@ def _old_side(side: Deployment, env: str | None, options: Options) -> Deployment
 
 
 class _Auditor:
-    def __init__(self, bench: Workbench, new: Deployment, old: Deployment | None, rehearse: bool) -> None:
-        self._bench, self._new, self._old, self._rehearse = bench, new, old, rehearse
-        self._options = new.app.settings.options
-        self._database: Database = new.database
-        self._copies = bench.scratch / "copies"
-        self._scan = Scan(new.database, bench.scratch / "pages", (self._options.sample or _SAMPLE) * rehearse)
-        self._hashes: dict[str, str] = {}
-        self._inspects_classes = True
-        self._refused = False
+    def __init__(
+        self, bench: Workbench, graphs: list[AuditedGraph], rehearse: bool, finished: bool, *, is_whole: bool
+    ) -> None:
+        self._bench, self._graphs, self._rehearse, self._finished = bench, graphs, rehearse, finished
+        self._new, self._old = _first_pair(graphs)
+        self._options = self._new.app.settings.options
+        self._database: Database = self._new.database
+        self._scanners = Scanners(bench, graphs, finished=finished, is_whole=is_whole)
+        self._scan = Scan(self._database, bench.scratch, (self._options.sample or _SAMPLE) * rehearse)
+        self._hashes = self._scanners.hashes
+        self._kept: ThreadLists[str] = ThreadLists(bench.scratch, lambda _: "kept-node")
+        self._need_old_code = self._only_scanned = 0
 
     def record(self, folder: RunFolder) -> Summary:
         interrupted = True
         with Recorder(folder, self._bench, [], kind="audit", render=False) as recorder:
-            _keep(recorder, *self._scanned(self._old_outline()))
-            rehearsal = None
-            if self._rehearse and self._old:
-                rehearsal = Stage(
-                    self._bench, self._old, self._new, self._scan.sample(), self._copies
-                ).rehearse()
+            _keep(recorder, *self._scanned())
+            rehearsal = self._rehearsal() if self._rehearse else None
             tally = self._save_threads(folder, rehearsal)
             if rehearsal:
                 _keep(recorder, *self._rehearsed(rehearsal, tally))
@@ -132,44 +163,47 @@ class _Auditor:
             raise KeyboardInterrupt
         return summary
 
-    def _old_outline(self) -> str | None:
-        if self._old is None:
-            return None
-        with self._bench.lab(self._old.app.subject, self._old.lock.name) as lab:
-            process = self._old.process(lab, "old")
-            hashes = self._old.hashes(process)
-            self._hashes |= {f"old:{name}": digest for name, digest in hashes.items()}
-            return process.request(OutlineCode())
-
-    def _scanned(self, old: str | None) -> tuple[Case, Evidence]:
-        failures: list[BaseException] = []
+    def _scanned(self) -> tuple[Case, Evidence]:
+        with self._scanners as scanners:
+            self._scan.run(scanners, self._options.threads, self._bench.options.progress)
+            for place in range(len(self._graphs)):
+                if sample := [thread.thread_id for thread in self._sample(place)]:
+                    self._copies(place).mkdir()
+                    export = ExportThreads(sample, str(self._copies(place)))
+                    refuse_unreadable(self._database, scanners.process(place).request(export))
 
         def story(lab: Lab) -> None:
-            try:
-                self._run_scan(lab, old)
-            except BaseException as error:
-                failures.append(error)  # The runner would turn it into a receipt.
-                return
             lab.check("threads that the scan blocks", self._scan.tally.counts["blocked"], 0)
             _check_causes(lab, self._scan.tally.causes())
 
-        played = self._play(
+        return self._play(
             self._new.case("stored_threads_suit_the_new_code", story, _SCAN, hashes=self._hashes)
         )
-        if failures:
-            raise failures[0]
-        return played
 
-    def _run_scan(self, lab: Lab, old: str | None) -> None:
-        process = self._new.process(lab, "scanner")
-        self._hashes |= self._new.hashes(process)
-        begin = BeginScan(self._database.address, old, self._options.serializer)
-        self._inspects_classes = process.request(begin)
-        self._scan.run(process, self._options.threads, self._bench.options.progress)
-        self._refused = bool(self._new.app.refused(process))
-        if sample := [thread.thread_id for thread in self._scan.sample()]:
-            self._copies.mkdir()
-            refuse_unreadable(self._database, process.request(ExportThreads(sample, str(self._copies))))
+    def _sample(self, place: int) -> list[Scanned]:
+        new, old = self._graphs[place]
+        return [each for each in self._scan.sample() if old and each.graph == new.app.project.name]
+
+    def _copies(self, place: int) -> Path:
+        return self._bench.scratch / f"copies-{place}"
+
+    def _rehearsal(self) -> Rehearsal:
+        parts = [
+            Stage(self._bench, old, new, self._sample(place), self._copies(place)).rehearse()
+            for place, (new, old) in enumerate(self._graphs)
+            if old
+        ]
+        return Rehearsal(
+            {thread: found for part in parts for thread, found in part.reasons.items()},
+            {kind for part in parts for kind in part.harmed},
+            Rehearsed(
+                sum(part.totals.threads for part in parts),
+                sum(part.totals.kinds for part in parts),
+                parts[0].totals.answers,
+                sum(part.totals.inconclusive for part in parts),
+            ),
+            list(dict.fromkeys(note for part in parts for note in part.notes)),
+        )
 
     def _rehearsed(self, rehearsal: Rehearsal, tally: Tally) -> tuple[Case, Evidence]:
         def story(lab: Lab) -> None:
@@ -191,7 +225,7 @@ class _Auditor:
         return case, self._bench.run_prepared(case)
 
     def _save_threads(self, folder: RunFolder, rehearsal: Rehearsal | None) -> Tally:
-        tally = Tally()
+        tally = Tally(self._bench.scratch) if rehearsal else self._scan.tally
         for number, scanned in enumerate(filter(None, self._scan.pages()), 1):
             threads = [
                 each.as_thread(rehearsal.reasons_for(each), each.thread_id in rehearsal.reasons)
@@ -199,8 +233,17 @@ class _Auditor:
                 else each.as_thread([])
                 for each in scanned
             ]
-            tally.add(threads)
+            if rehearsal:
+                tally.add(threads)
+            for each, thread in zip(scanned, threads, strict=True):
+                is_harmed = thread.status == "blocked" and thread.state != "unreadable"
+                self._need_old_code += is_harmed or bool(each.needs)
+                self._only_scanned += thread.status != "blocked" and not thread.rehearsed
+                for node in each.needs:
+                    self._kept.add(f"{each.graph} {node}" if len(self._graphs) > 1 else node, each.thread_id)
             folder.add_file(f"{THREADS_FOLDER}{number:06}.json", msgspec.json.encode(threads))
+        for lists in (tally.lists, self._kept, self._scan.apart):
+            lists.save(folder)
         return tally
 
     def _old_is_new(self) -> bool:
@@ -217,16 +260,22 @@ class _Auditor:
             has_old=self._old is not None,
             old_is_new=self._old_is_new(),
             rehearsed=rehearsal is not None,
-            inspects_classes=self._inspects_classes,
-            refused=self._refused,
+            inspects_classes=self._scanners.inspects_classes,
+            refused=self._scanners.refused,
             left_out=self._scan.left_out,
+            finished=0 if self._finished else self._scan.finished,
         )
         return Summary(
-            graph=self._new.app.project.name,
-            old=self._old.app.project.name if self._old else None,
+            graph=", ".join(each.new.app.project.name for each in self._graphs),
+            old=", ".join(each.old.app.project.name for each in self._graphs if each.old) or None,
             database=self._database.name,
             counts=tally.counts,
             finished=self._scan.finished,
+            finished_judged=self._finished,
+            apart=list(self._scan.apart.groups().values()),
+            kept_nodes=list(self._kept.groups().values()),
+            need_old_code=self._need_old_code,
+            unproven=0 if self._old_is_new() else self._only_scanned,
             causes=tally.causes(),
             rehearsal=rehearsal.totals if rehearsal else None,
             not_seen=[*(rehearsal.notes if rehearsal else ()), *limits],
@@ -237,7 +286,7 @@ def _discard(folder: RunFolder) -> None:
     """Half an audit is no evidence, and would stand in the way of the next."""
     for name in (*folder.files, MANIFEST):
         (folder.path / name).unlink(missing_ok=True)
-    for name in (RECEIPTS, "locks", THREADS_FOLDER):
+    for name in (RECEIPTS, "locks", THREADS_FOLDER, LISTS_FOLDER):
         shutil.rmtree(folder.path / name, ignore_errors=True)
 
 

@@ -1,14 +1,19 @@
 """Each reason's code with what it leads to and how to repair it, and the tally of threads by cause."""
 
-import collections
 from collections.abc import Iterable
+from pathlib import Path
 
+from replayproof.commands.audit.lists import ThreadLists
 from replayproof.model.audit import STATUSES, Cause, Reason, Status, Thread
 
-_SAMPLE_IDS = 5
 _MOST_CAUSES = 200
 _DRAIN = "or let these threads finish on the old code first."
+_UNSEEN = (
+    "If it no longer asks these threads, it runs to its end, and a rejection does not stop the action.",
+    "Use --rehearse to find out.",
+)
 
+# A key is a code, or `code/topic`.
 ADVICE = {
     "node-missing": (
         "A resume raises nothing and skips the node. The thread looks finished, and if the node was inside "
@@ -16,6 +21,46 @@ ADVICE = {
         "Keep a node under the old name until these threads have passed it. After a plain rename of a "
         "node that calls interrupt(), "
         "update_state(config, None, as_node=<the node before it>) and invoke(None, config) ask again.",
+    ),
+    "node-missing/send": (
+        "A resume raises nothing and drops the work that was sent.",
+        f"Keep a node under the old name, with its edges, {_DRAIN}",
+    ),
+    "node-missing/middleware": (
+        "A resume raises nothing and ends the run, so the answer is ignored and the tool never runs.",
+        f"Keep the middleware in the agent's list under the same name, {_DRAIN}",
+    ),
+    "graph-missing": (
+        "The server has no graph to run these threads on.",
+        "Keep the old name in langgraph.json. If another deployment serves it, name each graph with #name.",
+    ),
+    "graph-uncertain": (
+        "The thread stores no graph_id, so it was given the verdict of the graph that suits it best.",
+        "Audit each graph by its #name, and pick its threads with --thread.",
+    ),
+    "jammed-already": (
+        "Model providers refuse such a history, under the old code too. The deploy is not the cause.",
+        "Put a ToolMessage right after each such call with update_state, or drop the call before the model "
+        "sees it.",
+    ),
+    "question-moved/approval-list": (
+        "The middleware wants one decision for each listed call. It gets fewer, so the resume raises.",
+        "Add the tool to the approval list once these threads have been answered, or have callers send a "
+        "decision for its call too.",
+    ),
+    "question-moved/subgraph": (
+        "An answer that is addressed to the old question's id reaches nothing.",
+        f"Keep the plain node under this name and give the subgraph another, {_DRAIN}",
+    ),
+    "question-removed/approval-list": (
+        "The tool runs whatever the reviewer says, so a rejection does not stop it.",
+        f"Keep the tool on the approval list, and the middleware's mode, {_DRAIN}",
+    ),
+    "question-removed/unseen": _UNSEEN,
+    "question-uncertain/unseen": _UNSEEN,
+    "unreadable/stalls": (
+        "A resume would do the same. Loading a thread runs the constructors and validators of its classes.",
+        "Call get_state on one of these threads to see where it stops. If it is only slow, raise --timeout.",
     ),
     "task-lost": (
         "A resume ends without running the stored work.",
@@ -118,7 +163,7 @@ ADVICE = {
     ),
     "question-removed": (
         "The node runs to its end whatever the reviewer says, so a rejection does not stop the action.",
-        f"Keep the interrupt() call, or the tool on the approval list, {_DRAIN}",
+        f"Keep the interrupt() call, {_DRAIN}",
     ),
     "question-uncertain": (
         "If the node no longer asks these threads the same questions, their answers go astray.",
@@ -184,32 +229,40 @@ ADVICE = {
 class Tally:
     """Counts threads by status and by cause, in memory that does not grow with their number."""
 
-    def __init__(self) -> None:
+    def __init__(self, spool: Path) -> None:
         self.counts: dict[Status, int] = dict.fromkeys(STATUSES, 0)
-        self._threads: collections.Counter[Reason] = collections.Counter()
-        self._samples: dict[Reason, list[str]] = {}
+        self.lists: ThreadLists[Reason] = ThreadLists(spool, lambda reason: reason.code)
 
     def add(self, threads: Iterable[Thread]) -> None:
         for thread in threads:
             self.counts[thread.status] += 1
             for reason in dict.fromkeys(map(self._group, thread.reasons)):
-                self._threads[reason] += 1
-                if len(samples := self._samples.setdefault(reason, [])) < _SAMPLE_IDS:
-                    samples.append(thread.thread_id)
+                self.lists.add(reason, thread.thread_id)
 
     def causes(self) -> list[Cause]:
         """Blocking ones first, then by the number of threads."""
         causes = [
-            Cause(each.code, each.detail, each.status, count, self._samples[each], *ADVICE[each.code])
-            for each, count in self._threads.items()
+            Cause(
+                each.code,
+                each.detail,
+                each.status,
+                group.count,
+                group.sample_ids,
+                *ADVICE[f"{each.code}/{each.topic}".rstrip("/")],
+                group.file,
+            )
+            for each, group in self.lists.groups().items()
         ]
         return sorted(
             causes, key=lambda each: (each.status != "blocked", -each.count, each.code, each.detail)
         )
 
     def _group(self, reason: Reason) -> Reason:
-        if reason in self._threads or len(self._threads) < _MOST_CAUSES:
+        if reason in self.lists or len(self.lists) < _MOST_CAUSES:
             return reason
         return Reason(
-            reason.code, "further causes of this kind, which the list of threads names", reason.status
+            reason.code,
+            "further causes of this kind, which the list of threads names",
+            reason.status,
+            reason.topic,
         )

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 import urllib.parse
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from replayproof.apps.project import existing_file
 from replayproof.errors import InputError
 
 _SQLITE_HEADER = b"SQLite format 3\0"
+_HOST = r"(?:\[[^\]/@]+\]|[^\[\]:/@?,]*)(?::\d*)?"
+# As libpq reads it, but with no "@" in the host or the database's name.
+_AFTER_THE_SCHEME = re.compile(rf"(?:[^/@]*@)?+{_HOST}(?:,{_HOST})*(?:/[^?@]*)?(?:\?\w+=.*)?")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,8 +36,8 @@ class Database:
     def secrets(self) -> list[str]:
         if self.path:
             return []
-        url = urllib.parse.urlsplit(self.address)
-        passwords = [url.password or "", *urllib.parse.parse_qs(url.query).get("password", [])]
+        in_front = re.findall(r"^postgresql://[^:/@]*:([^/@]*)@", self.address)
+        passwords = [*in_front, *re.findall(r"[?&]password=([^&]*)", self.address)]
         return list(filter(None, [self.address, *passwords, *map(urllib.parse.unquote, passwords)]))
 
     def is_named_by(self, value: str, folder: Path) -> bool:
@@ -48,15 +52,16 @@ def locate_database(given: str) -> Database:
     given = given.strip()
     scheme, is_url, rest = given.partition("://")
     if is_url and scheme.lower().partition("+")[0] in ("postgres", "postgresql"):
-        address = f"postgresql://{rest}"
-        try:
-            urllib.parse.urlsplit(address)
-        except ValueError:
-            raise InputError("--db: the URL cannot be parsed. Percent-encode its password.") from None
-        return Database("postgresql", address)
-    if is_url and not scheme.lower().startswith("sqlite"):
+        if not _AFTER_THE_SCHEME.fullmatch(rest):
+            # Any part of it may be the password, and the server's client would quote it as a host or port.
+            raise InputError(
+                "--db: the URL cannot be parsed. Percent-encode its password: / as %2F, @ as %40."
+            )
+        return Database("postgresql", f"postgresql://{rest}")
+    if is_url and re.fullmatch(r"[\w+.-]+", scheme) and not scheme.lower().startswith("sqlite"):
         raise InputError(f"--db: audit reads SQLite files and postgresql:// URLs, not {scheme}://.")
-    if "password=" in given or "dbname=" in given:
+    has_login = re.search(":.*@", given) and not os.path.isfile(_without_sqlite_scheme(given))
+    if has_login or re.search(r"(?i)(password|pwd|dbname)\s*=", given):
         raise InputError("--db: write PostgreSQL's address as a URL, postgresql://user@host/database.")
     path = existing_file(Path(_without_sqlite_scheme(given)).expanduser(), "--db: ").resolve()
     try:

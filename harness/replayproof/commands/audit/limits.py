@@ -1,9 +1,10 @@
 """What an audit did not look at, said with every result."""
 
 from replayproof.commands.audit.scanning import MOST_KINDS
+from replayproof.report.wording import counted
 
 _ALWAYS = [
-    "Finished threads, and checkpoints before a thread's latest, were not judged.",
+    "Checkpoints before a thread's latest were not judged.",
     "What callers send on resume, and what the app keeps outside checkpoints, was not looked at.",
 ]
 _SCAN_ONLY = (
@@ -18,9 +19,23 @@ _REHEARSED = (
 
 
 def not_seen(
-    *, has_old: bool, old_is_new: bool, rehearsed: bool, inspects_classes: bool, refused: bool, left_out: int
+    *,
+    has_old: bool,
+    old_is_new: bool,
+    rehearsed: bool,
+    inspects_classes: bool,
+    refused: bool,
+    left_out: int,
+    finished: int,
 ) -> list[str]:
+    """`finished` threads were not judged."""
     limits = [_REHEARSED if rehearsed else _SCAN_ONLY, *([] if has_old else [_NO_OLD]), *_ALWAYS]
+    if finished:
+        limits.insert(
+            1,
+            f"{counted(finished, 'finished thread')} left out, although a next turn loads their values. "
+            "--finished judges them.",
+        )
     if old_is_new:
         limits.insert(0, "The old code and pins are the same as the new, so comparing them shows nothing.")
     if not inspects_classes:

@@ -8,6 +8,7 @@ import msgspec
 
 from replayproof.model.audit import THREADS_FOLDER, Summary, Thread
 from replayproof.receipts import SavedRun, open_run
+from replayproof.report.audit_page import headline
 
 
 @dataclasses.dataclass(frozen=True)
@@ -17,14 +18,14 @@ class Audit:
     report: Path
 
     def threads(self) -> Iterator[Thread]:
-        """Every unfinished thread, in order of id."""
+        """Every thread that was judged, in order of id."""
         return saved_threads(open_run(self.path))
 
     def exit_code(self, *, fail_on_warning: bool = False) -> int:
         counts, rehearsal = self.summary.counts, self.summary.rehearsal
         if rehearsal and rehearsal.inconclusive:
             return 3
-        return 1 if counts["blocked"] or (fail_on_warning and counts["warning"]) else 0
+        return 1 if counts["blocked"] or (fail_on_warning and headline(self.summary)[0] == "hazard") else 0
 
 
 def saved_threads(run: SavedRun) -> Iterator[Thread]:

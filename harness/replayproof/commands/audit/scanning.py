@@ -1,72 +1,85 @@
 """Drives the scan page by page, keeping the pages on disk and a sample for the rehearsal in memory."""
 
 import bisect
+import fnmatch
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 from msgspec import Struct
 
 from replayproof.commands.audit.causes import Tally
 from replayproof.commands.audit.database import Database
+from replayproof.commands.audit.lists import ThreadLists
 from replayproof.errors import HarnessError, InputError
 from replayproof.model.audit import Reason, Status, Thread, status_of
 from replayproof.model.digests import sha256
-from replayproof.story import Process
-from replayproof.wire.audits import ScanPage
 
 _PROGRESS_SECONDS = 2.0
 MOST_KINDS = 50
 
-Kind = tuple[str, tuple[str, ...], tuple[str, ...], int]
+Kind = tuple[str | None, str, tuple[str, ...], tuple[str, ...], int]
 
 
-class Scanned(Struct, array_like=True):
+class Scanned(Struct, array_like=True, gc=False):
     thread_id: str
     state: str
     at: list[str]
     reasons: list[tuple[Status, str, str]]
-    question: int
+    """A code may end with `/topic`."""
+    question: int = 0
+    needs: list[str] = []
+    """Nodes ahead of it that a new thread cannot reach."""
+    graph_id: str | None = None
+    """As stored."""
+    owners: list[int] = []
+    """Places in the roster of the graphs that it may belong to."""
+    graph: str | None = None
+    """The name of the project that it was judged against. `None` if its graph is gone or unknown."""
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state == "finished"
+
+    @property
+    def is_jammed(self) -> bool:
+        return any(code == "jammed-already" for _, code, _ in self.reasons)
 
     @property
     def kind(self) -> Kind:
-        return self.state, tuple(self.at), tuple(code for _, code, _ in self.reasons), self.question
+        codes = tuple(code for _, code, _ in self.reasons)
+        return self.graph, self.state, tuple(self.at), codes, self.question
 
     def as_thread(self, further: list[Reason], rehearsed: bool = False) -> Thread:
-        reasons = [*(Reason(code, detail, status) for status, code, detail in self.reasons), *further]
-        return Thread(self.thread_id, status_of(reasons), reasons, self.state, self.at, rehearsed)
+        own = ((status, *code.partition("/")[::2], detail) for status, code, detail in self.reasons)
+        reasons = [*(Reason(code, detail, status, topic) for status, code, topic, detail in own), *further]
+        return Thread(self.thread_id, status_of(reasons), reasons, self.state, self.at, rehearsed, self.graph)
 
 
-class _Page(Struct):
-    threads: list[Scanned] = []
-    scanned: int = 0
-    last: str | None = None
-    unreadable: str | None = None
+class ThreadSource(Protocol):
+    def ids(self, after: str | None) -> list[str]: ...
+    def judge(self, ids: list[str]) -> list[Scanned]: ...
 
 
 class Scan:
-    def __init__(self, database: Database, spool: Path, sample_size: int) -> None:
-        self.tally = Tally()
+    def __init__(self, database: Database, scratch: Path, sample_size: int) -> None:
+        self.tally = Tally(scratch)
+        self.apart: ThreadLists[str | None] = ThreadLists(scratch, lambda _: "apart")
         self.finished = 0
         self.left_out = 0
         """Threads of the kinds that came after the first `MOST_KINDS`."""
-        self._database, self._spool, self._sample_size = database, spool, sample_size
+        self._database, self._spool, self._sample_size = database, scratch / "pages", sample_size
         self._samples: dict[Kind, list[tuple[str, Scanned]]] = {}
 
-    def run(self, process: Process, patterns: list[str], progress: Callable[[str], None]) -> None:
+    def run(self, source: ThreadSource, patterns: list[str], progress: Callable[[str], None]) -> None:
         after, total, reported = None, 0, time.monotonic()
-        with self._spool.open("w") as spool:
-            while True:
-                text = process.request(ScanPage(after, patterns))
-                page = msgspec.json.decode(text, type=_Page)
-                refuse_unreadable(self._database, page.unreadable)
-                print(text, file=spool)
-                self._take(page)
-                total += page.scanned
-                if (after := page.last) is None:
-                    break
+        with self._spool.open("wb") as spool:
+            while ids := source.ids(after):
+                after, chosen = ids[-1], [each for each in ids if not patterns or _matches(each, patterns)]
+                spool.write(msgspec.json.encode(self._take(source.judge(chosen))) + b"\n")
+                total += len(chosen)
                 if time.monotonic() - reported > _PROGRESS_SECONDS:
                     reported = time.monotonic()
                     progress(f"{total:,} threads scanned")
@@ -78,19 +91,26 @@ class Scan:
             )
 
     def pages(self) -> Iterator[list[Scanned]]:
-        with self._spool.open() as spool:
+        with self._spool.open("rb") as spool:
             for line in spool:
-                yield msgspec.json.decode(line, type=_Page).threads
+                yield msgspec.json.decode(line, type=list[Scanned])
 
     def sample(self) -> list[Scanned]:
         return [thread for members in self._samples.values() for _, thread in members]
 
-    def _take(self, page: _Page) -> None:
-        self.finished += page.scanned - len(page.threads)
-        self.tally.add(each.as_thread([]) for each in page.threads)
-        for thread in page.threads:
-            if self._sample_size and thread.state != "unreadable":
-                self._offer(thread)
+    def _take(self, page: list[Scanned]) -> list[Scanned]:
+        """Those that were judged."""
+        judged = []
+        for thread in page:
+            self.finished += thread.state in ("finished", "left-out")
+            if thread.state == "elsewhere":
+                self.apart.add(thread.graph_id, thread.thread_id)
+            elif thread.state != "left-out":
+                judged.append(thread)
+                if self._sample_size and thread.state not in ("unreadable", "finished"):
+                    self._offer(thread)
+        self.tally.add(each.as_thread([]) for each in judged)
+        return judged
 
     def _offer(self, thread: Scanned) -> None:
         if thread.kind not in self._samples and len(self._samples) >= MOST_KINDS:
@@ -100,6 +120,10 @@ class Scan:
         members = self._samples.setdefault(thread.kind, [])
         bisect.insort(members, (sha256(thread.thread_id.encode()), thread), key=lambda member: member[0])
         del members[self._sample_size :]
+
+
+def _matches(thread_id: str, patterns: list[str]) -> bool:
+    return thread_id in patterns or any(fnmatch.fnmatchcase(thread_id, each) for each in patterns)
 
 
 def refuse_unreadable(database: Database, why: Any) -> None:

@@ -1,12 +1,15 @@
 """The old code or the new: an app, its pins, and the processes that load it."""
 
+import contextlib
 import dataclasses
+import functools
 from collections.abc import Callable
+from typing import NamedTuple
 
 from replayproof.apps import loading
 from replayproof.apps.effects import Effect
 from replayproof.apps.launch import App
-from replayproof.apps.project import read_env_file
+from replayproof.apps.project import graph_names, locate, read_env_file
 from replayproof.commands.audit.database import Database
 from replayproof.environments import Lock, resolve_lock
 from replayproof.errors import InputError
@@ -34,6 +37,26 @@ class Deployment:
             name, story, about, on.folder, "audit", graph=on.graph, settings=on.settings, hashes=hashes
         )
         return Case(scenario, (self.lock.name,), None)
+
+    @property
+    def graph_id(self) -> str | None:
+        """Its name in the project's langgraph.json, which a server stores with each thread."""
+        project = self.app.project
+        if "#" in project.name:
+            return project.name.partition("#")[2]
+        return next((name for name, target in self.siblings.items() if target == project.target), None)
+
+    @functools.cached_property
+    def siblings(self) -> dict[str, str | None]:
+        """The target of each graph in that file, by name. One that was not asked for may be broken."""
+        project, found = self.app.project, dict[str, str | None]()
+        file = project.root / (project.name.partition("#")[0] if "#" in project.name else "langgraph.json")
+        with contextlib.suppress(InputError):
+            for graph in graph_names(str(file)):
+                found[name := graph.removeprefix(f"{file}#")] = None
+                with contextlib.suppress(InputError):
+                    found[name] = locate(graph).target
+        return found
 
     def process(self, lab: Lab, name: str) -> Process:
         """The app's own connections to an audited SQLite file get a private one."""
@@ -71,6 +94,11 @@ class Deployment:
             return _NOWHERE
         scheme, is_url, _ = value.partition(":///")
         return f"{scheme}:///" * bool(is_url) + "{case}/private.sqlite"
+
+
+class AuditedGraph(NamedTuple):
+    new: Deployment
+    old: Deployment | None
 
 
 def lock_for(env: str | None, packages: dict[str, str], options: Options) -> Lock:

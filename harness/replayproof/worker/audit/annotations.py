@@ -10,6 +10,7 @@ import dataclasses
 import enum
 import functools
 import inspect
+import sys
 import types
 import typing
 from collections.abc import Iterator
@@ -80,7 +81,7 @@ def _allow(shape: Shape, annotation: Any, depth: int) -> bool:
         return False
     else:
         shape.classes.add(kind.__name__)
-        shape.members.update(dir(kind), *(getattr(each, "__annotations__", ()) for each in kind.__mro__))
+        shape.members.update(dir(kind), *map(_annotated, kind.__mro__))
         shape.members.update(("name", "value") if issubclass(kind, enum.Enum) else ())
     return True
 
@@ -89,7 +90,16 @@ def _hints(kind: type) -> dict[str, Any]:
     try:
         return typing.get_type_hints(kind)
     except Exception:  # A name that is imported only for type checkers.
-        return dict.fromkeys(kind.__annotations__, Any)
+        return dict.fromkeys(_annotated(kind), Any)
+
+
+def _annotated(kind: type) -> list[str]:
+    """From Python 3.14 on, reading annotations evaluates them, and some name what was never imported."""
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        return list(annotationlib.get_annotations(kind, format=annotationlib.Format.FORWARDREF))
+    return list(getattr(kind, "__annotations__", ()))
 
 
 def fits(value: Any, shape: Shape | None) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import dataclasses
 import hashlib
+import inspect
 import types
 from typing import Any
 
@@ -26,7 +27,8 @@ _REPEATED = (ast.ListComp, ast.SetComp, ast.DictComp)
 def read_code(runnable: Any) -> tuple[CodeFacts, list[Pregel[Any]]]:
     """The facts of a node or routing function, and the graphs that its code names."""
     reader = _Reader()
-    tools = getattr(runnable, "tools_by_name", None)
+    runnable = functions.unwrapped(runnable)
+    tools = runnable.tools_by_name if inspect.getattr_static(runnable, "tools_by_name", None) else None
     if isinstance(tools, dict):
         reader.give_up()
         for name, tool in tools.items():
@@ -108,6 +110,7 @@ class _Body:
         facts.fields.note(node, self._text)
         # Whoever is handed a function may call it.
         facts.calls_unseen |= value is interrupt or callees.is_task(value) or callees.is_own_function(value)
+        facts.calls_unseen |= callees.holds_own_function(value)
         if isinstance(node, ast.Call):
             self._visit_call(node, always)
             return

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 import sqlite3
+import tempfile
+import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -14,6 +17,9 @@ from replayproof.worker.audit import redirect
 from replayproof.worker.compat.savers import sqlite_reader
 
 _T = TypeVar("_T")
+_ATTEMPTS = 3
+_UNLOCKED = "immutable=1"
+"""It takes no locks, so what was read counts only if the files stayed as they were."""
 _COLUMNS = {"thread_id", "checkpoint_ns", "checkpoint_id", "checkpoint"}
 
 
@@ -38,32 +44,62 @@ class OpenDatabase(NamedTuple):
         return self.column(query, (thread_id,))
 
 
-def read(address: str, serde: Any, work: Callable[[OpenDatabase], _T]) -> _T:
+def read(address: str, serde: Any, work: Callable[[OpenDatabase], _T], scratch: Path | None = None) -> _T:
     """Do `work` on one consistent view. Keep it short: an open view holds back the app's housekeeping."""
     if address.startswith(("postgres://", "postgresql://")):
         with _postgres(address, serde) as database:
             return work(database)
+    if scratch is None:  # With one, later reads share a copy that has to be made.
+        with tempfile.TemporaryDirectory() as folder:
+            return read(address, serde, work, Path(folder))
     path = Path(address).resolve()
-    if (idle := _state_if_idle(path)) is not None:
-        # Even a read-only connection would leave -wal and -shm files behind, owned by us, and
-        # would fail in a read-only folder. An immutable one takes no locks, so check afterwards.
+    for _ in range(_ATTEMPTS):
+        before = _files(path)
         try:
-            with _sqlite(path, "immutable=1", serde) as database:
+            file, mode = _way_in(path, before, scratch)
+            with _sqlite(file, mode, serde) as database:
                 result = work(database)
-            if _state_if_idle(path) == idle:
+            if mode != _UNLOCKED or _files(path) == before:
                 return result
         except UnreadableError:
-            if _state_if_idle(path) == idle:
+            if _files(path) == before:
                 raise
+    # The app keeps opening and closing the file, so it will also clear away what this leaves.
     with _sqlite(path, "mode=ro", serde) as database:
         return work(database)
 
 
-def _state_if_idle(path: Path) -> tuple[int, ...] | None:
-    if any(os.path.exists(f"{path}{suffix}") for suffix in ("-wal", "-journal")):
-        return None
-    status = path.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns
+def _files(path: Path) -> dict[str, tuple[int, int]]:
+    """The size and time of the file and of those that SQLite keeps beside it, by suffix."""
+    found = {}
+    for suffix in ("", "-wal", "-shm", "-journal"):
+        with contextlib.suppress(FileNotFoundError):
+            status = os.stat(f"{path}{suffix}")
+            found[suffix] = status.st_size, status.st_mtime_ns
+    return found
+
+
+def _way_in(path: Path, files: dict[str, tuple[int, int]], scratch: Path) -> tuple[Path, str]:
+    """`mode=ro` alone would create or change a -shm file, and fail in a read-only folder."""
+    if "-journal" in files or {"-wal", "-shm"} <= files.keys():
+        return path, "mode=ro&readonly_shm=1"
+    if not files.get("-wal", (0, 0))[0]:
+        return path, _UNLOCKED
+    # SQLite reads no -wal without a -shm beside it.
+    folder = scratch / f"copy-{hash(tuple(files.values()))}"
+    if not folder.exists():
+        try:
+            folder.mkdir()
+            for suffix in ("", "-wal"):
+                shutil.copyfile(f"{path}{suffix}", folder / f"db{suffix}")
+        except OSError as error:
+            raise UnreadableError(
+                f"its -wal can only be read in a copy, and copying failed ({error.strerror}). Make room in "
+                "TMPDIR, or let the app open and close the database, which empties the -wal"
+            ) from None
+        if _files(path) != files:
+            raise UnreadableError("it changed while it was copied")
+    return folder / "db", "mode=ro"
 
 
 @contextlib.contextmanager
@@ -88,7 +124,23 @@ def _sqlite(path: Path, mode: str, serde: Any) -> Iterator[OpenDatabase]:
 def _postgres(url: str, serde: Any) -> Iterator[OpenDatabase]:
     import psycopg
     from langgraph.checkpoint.postgres import PostgresSaver
+    from psycopg.adapt import Loader
     from psycopg.conninfo import conninfo_to_dict
+    from psycopg.types.string import TextLoader
+
+    class UuidAsText(Loader):
+        format = psycopg.pq.Format.BINARY
+
+        def load(self, data: Any) -> str:
+            return str(uuid.UUID(bytes=bytes(data)))
+
+    class RowByRow(PostgresSaver):
+        def get_tuple(self, config: Any) -> Any:
+            try:
+                return super().get_tuple(config)
+            except psycopg.DataError as error:  # One thread's JSON, which is no outage.
+                connection.rollback()
+                raise ValueError from error
 
     try:
         settings: dict[str, Any] = {"connect_timeout": 20, **conninfo_to_dict(url)}
@@ -99,6 +151,9 @@ def _postgres(url: str, serde: Any) -> Iterator[OpenDatabase]:
         with as_the_store():
             opened = psycopg.connect(**settings, prepare_threshold=None)
         with contextlib.closing(opened) as connection:
+            # LangGraph's own server keeps its ids in uuid columns.
+            connection.adapters.register_loader("uuid", TextLoader)
+            connection.adapters.register_loader("uuid", UuidAsText)
             connection.read_only = True
             connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
 
@@ -107,7 +162,7 @@ def _postgres(url: str, serde: Any) -> Iterator[OpenDatabase]:
 
             query = "SELECT attname::text FROM pg_attribute WHERE attrelid = to_regclass(?)"
             _require_tables(lambda table: column(query, (table,)), "checkpoint_writes")
-            saver = PostgresSaver(connection, serde=serde)
+            saver = RowByRow(connection, serde=serde)
             yield OpenDatabase(saver, column, (psycopg.Error,))
     except psycopg.Error as error:
         raise UnreadableError(f"PostgreSQL says: {' '.join(str(error).split())}") from None

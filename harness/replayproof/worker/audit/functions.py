@@ -11,9 +11,19 @@ import sysconfig
 import types
 from typing import Any
 
+from langchain_core.runnables import RunnableWithFallbacks
+from langchain_core.runnables.base import RunnableBindingBase
+
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 UNKNOWN = object()
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+
+
+def unwrapped(runnable: Any) -> Any:
+    """What is inside `with_fallbacks`, `with_retry` or `with_config`, whose `__getattr__` can raise."""
+    if isinstance(runnable, RunnableWithFallbacks):
+        return unwrapped(runnable.runnable)
+    return unwrapped(runnable.bound) if isinstance(runnable, RunnableBindingBase) else runnable
 
 
 def function_of(target: Any) -> tuple[types.FunctionType, Any] | None:

@@ -94,6 +94,11 @@ def judge_keys(
             yield warning("key-dropped", f'"{key}" is no longer in the state, so its stored value is lost')
 
 
+def is_read_first(outline: Outline, at: Position, key: str) -> bool:
+    """Whether the code ahead may read the stored value before it is replaced."""
+    return _gap(outline, at, key) is not None or _may_be_read(outline, at, key)
+
+
 def _is_no_news(gap: _Gap, before: _Gap | None) -> bool:
     """A read that is sure to raise counts even so: the thread may be older than the old code."""
     certain = gap.raises and gap.on_every_path and gap.unwritten

@@ -14,8 +14,8 @@ from replayproof.worker.compat.channels import (
     START,
 )
 
-_Steps = dict[tuple[str, str], str]
-"""The path of each step, by its name and the fingerprint of its code."""
+_Steps = dict[str, tuple[str, str]]
+"""The name of each step and the fingerprint of its code, by its path."""
 
 
 class Level(NamedTuple):
@@ -40,18 +40,21 @@ def judge_moves(levels: tuple[Level, ...]) -> tuple[Objection, ...]:
         now_ahead |= _steps(new, ahead(new, at) - at.entered, path)
         now_certain |= _steps(new, ahead(new, at, surely=True) - at.entered, path, surely=True)
         elsewhere |= _steps(new, new.nodes.keys() - ahead(new, at), path)
-    repeated = (ran.keys() & now_certain.keys()) - was_ahead.keys() - elsewhere.keys()
-    skipped = (was_ahead.keys() & elsewhere.keys()) - now_ahead.keys() - ran.keys()
+    # Twin subgraphs have equal steps, so a step that is still where it was has not moved.
+    arrived = {step: path for path, step in now_certain.items() if path not in was_ahead}
+    expected = {*was_ahead.values(), *elsewhere.values()}
+    moved = {step: path for path, step in elsewhere.items()}
+    accounted_for = {*now_ahead.values(), *ran.values()}
     return (
         *(
-            blocked("work-repeated", f'"{ran[step]}" has run, and runs again as "{now_certain[step]}"')
-            for step in sorted(repeated)
-            if ran[step] != now_certain[step]
+            blocked("work-repeated", f'"{path}" has run, and runs again as "{arrived[step]}"')
+            for path, step in sorted(ran.items())
+            if step not in expected and arrived.get(step, path) != path
         ),
         *(
-            blocked("work-skipped", f'"{was_ahead[step]}" lay ahead, and "{elsewhere[step]}" does not')
-            for step in sorted(skipped)
-            if was_ahead[step] != elsewhere[step]
+            blocked("work-skipped", f'"{path}" lay ahead, and "{moved[step]}" does not')
+            for path, step in sorted(was_ahead.items())
+            if path not in now_ahead and step not in accounted_for and moved.get(step, path) != path
         ),
     )
 
@@ -61,7 +64,7 @@ def _steps(outline: Outline, names: Iterable[str], path: str, *, surely: bool = 
     for name in sorted(outline.nodes.keys() & set(names)):
         node = outline.nodes[name]
         if node.code.fingerprint:
-            steps[name, node.code.fingerprint] = path + name
+            steps[path + name] = name, node.code.fingerprint
         for inner in node.subgraphs:
             steps |= _steps(inner, reach(inner, [START], surely=surely), f"{path}{name}/", surely=surely)
     return steps

@@ -84,7 +84,7 @@ def outline_of(graph: Pregel[Any], _above: tuple[Any, ...] = ()) -> Outline:
         if name.startswith(JOIN) and hasattr(channel, "names")
     }
     keys = {
-        name: Key(_shape_of(channel), _reducer_of(channel), _default_of(_state_of(builder), name))
+        name: Key(_shape_of(channel), _reducer_of(channel), _default_of(state_of(builder), name))
         for name, channel in graph.channels.items()
         if is_state_key(name) and hasattr(channel, "from_checkpoint")
     }
@@ -102,7 +102,7 @@ def _reducer_of(channel: Any) -> str | None:
     return reducer and str(getattr(reducer, "__name__", type(reducer).__name__))
 
 
-def _state_of(builder: Any) -> Any:
+def state_of(builder: Any) -> Any:
     return getattr(builder, "state_schema", None) or getattr(builder, "schema", None)  # Renamed in 0.5
 
 
@@ -136,7 +136,7 @@ def _node(graph: Pregel[Any], builder: Any, name: str, above: tuple[Any, ...]) -
     always = {end for start, end in builder.edges if start == name}
     deferred = bool(getattr(spec, "defer", False))
     given = getattr(spec, "input_schema", None) or getattr(spec, "input", None)  # Renamed in 0.6
-    shape = None if given in (None, _state_of(builder)) else shape_of(given)
+    shape = None if given in (None, state_of(builder)) else shape_of(given)
     return Node(
         code, routing, always & names, maybe & names, deferred, is_graph, subgraphs, shape, gate_of(bound)
     )

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
+from replayproof.worker.audit.callees import own_methods
+from replayproof.worker.audit.code_reading import read_code
 from replayproof.worker.audit.outline import Node, Outline
 from replayproof.worker.audit.reasons import Objection, blocked, quoted, warning
 from replayproof.worker.compat.channels import (
@@ -26,7 +29,8 @@ def judge_question(
                 yield _off_the_list(ungated)
             elif more := {call["name"] for call in calls} & node.gate.always - asked:
                 yield blocked(
-                    "question-moved", f"the question now covers {quoted(more)} too, and no answer does"
+                    "question-moved/approval-list",
+                    f"the question now covers {quoted(more)} too, and no answer does",
                 )
         case {"type": "tool_approval", "tool_call_id": _, "name": tool} if not node.code.questions:
             gates = (each.gate for each in new.nodes.values() if each.gate and each.gate.per_call)
@@ -37,7 +41,9 @@ def judge_question(
 
 
 def _off_the_list(tools: set[str]) -> Objection:
-    return blocked("question-removed", f"the approval middleware no longer asks about {quoted(tools)} here")
+    return blocked(
+        "question-removed/approval-list", f"the approval middleware no longer asks about {quoted(tools)} here"
+    )
 
 
 def _question(writes: list[tuple[str, Any]]) -> Any:
@@ -51,16 +57,20 @@ def _judge_source(
     """A waiting node runs again from its top, and answers are handed to its questions by position."""
     code = node.code
     if node.is_graph:
-        yield warning("question-moved", f'"{name}" has become a subgraph, so its question gets a new id')
+        yield warning(
+            "question-moved/subgraph", f'"{name}" has become a subgraph, so its question gets a new id'
+        )
     elif not code.questions:
-        if was and was.code.fingerprint == code.fingerprint and not was.code.questions:
-            return
-        if not code.calls_unseen and not code.tasks:
+        is_hidden = code.calls_unseen or code.tasks or may_ask_by_a_method(node)
+        # Equal source proves nothing here: a table or a limit outside the node may decide whether it asks.
+        if was and not was.code.questions and (is_hidden or not was.code.calls_unseen):
+            yield warning("question-uncertain/unseen", f'the scan cannot see how "{name}" asks its question')
+        elif is_hidden:
+            yield warning("question-removed/unseen", f'no call of interrupt() is in sight in "{name}"')
+        else:
             yield blocked(
                 "question-removed", f'"{name}" no longer calls interrupt(), so any answer is ignored'
             )
-        elif was is None or was.code.questions:
-            yield warning("question-removed", f'no call of interrupt() is in sight in "{name}"')
     elif (asked := _place_of_question(code.questions, writes)) is not None and asked not in _places(
         was, writes
     ):
@@ -78,6 +88,13 @@ def _judge_source(
         yield warning(
             "question-uncertain", f'"{name}" asks only under a condition, and what leads up to it changed'
         )
+
+
+@functools.lru_cache(maxsize=4096)
+def may_ask_by_a_method(node: Node) -> bool:
+    """`thing.get()` is read as a dict's, but a class of the app may have a `get` that asks."""
+    facts = (read_code(method)[0] for method in own_methods(node.code.fields.attributes))
+    return any(each.questions or each.calls_unseen for each in facts)
 
 
 def _places(was: Node | None, writes: list[tuple[str, Any]]) -> set[int]:

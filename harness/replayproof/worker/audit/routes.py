@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Iterator, Set
 from typing import Any
 
@@ -13,6 +14,7 @@ from replayproof.worker.compat.channels import (
     BRANCH,
     INTERRUPT,
     START,
+    is_reserved,
 )
 
 
@@ -50,6 +52,14 @@ def code_ahead(outline: Outline, at: Position) -> list[tuple[str, CodeFacts]]:
     """Of each node that may yet run, and of its routing functions."""
     nodes = ((name, outline.nodes[name]) for name in sorted(ahead(outline, at)))
     return [(name, facts) for name, node in nodes for facts in (node.code, *node.routing)]
+
+
+@functools.lru_cache(maxsize=4096)
+def kept_nodes_ahead(outline: Outline, at: Position) -> set[str]:
+    """Those that no edge leads to from the start: only stored threads still come through them."""
+    if START not in outline.nodes:
+        return set()
+    return {name for name in ahead(outline, at) - reach(outline, [START]) if not is_reserved(name)}
 
 
 def judge_routes(new: Outline, old: Outline | None, at: Position) -> Iterator[Objection]:

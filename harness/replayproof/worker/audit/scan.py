@@ -6,15 +6,18 @@ import functools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from replayproof.wire.audits import BeginScan
 from replayproof.worker.audit import tasks as task_rules
 from replayproof.worker.audit import values as value_rules
 from replayproof.worker.audit.contents import judge_contents
 from replayproof.worker.audit.databases import OpenDatabase
 from replayproof.worker.audit.decoding import Inspector
+from replayproof.worker.audit.finished import judge_finished
 from replayproof.worker.audit.keys import held_values, judge_keys, possible_renames
 from replayproof.worker.audit.moves import Level, judge_moves
 from replayproof.worker.audit.namespaces import Namespaces
 from replayproof.worker.audit.outline import Node, Outline
+from replayproof.worker.audit.owners import Ownership, owner_of
 from replayproof.worker.audit.position import (
     Position,
     Stored,
@@ -27,8 +30,8 @@ from replayproof.worker.audit.position import (
 )
 from replayproof.worker.audit.questions import judge_question
 from replayproof.worker.audit.reasons import Objection, blocked, error_name, warning
-from replayproof.worker.audit.routes import judge_breakpoints, judge_routes
-from replayproof.worker.audit.tool_calls import judge_tool_calls, open_calls
+from replayproof.worker.audit.routes import judge_breakpoints, judge_routes, kept_nodes_ahead
+from replayproof.worker.audit.tool_calls import judge_jams, judge_tool_calls, open_calls
 from replayproof.worker.compat import planning
 from replayproof.worker.compat.channels import (
     BRANCH,
@@ -41,11 +44,19 @@ _OLDEST_FORMAT = 3
 class Judged(NamedTuple):
     thread_id: str
     state: str
-    """`waiting`, `failed`, `stopped` (at a breakpoint, or cut off) or `unreadable`."""
+    """`waiting`, `failed`, `stopped` (at a breakpoint, or cut off), `finished` or `unreadable`.
+
+    `elsewhere` if it was not judged, because it belongs to another graph.
+    """
     at: list[str]
     reasons: list[Objection]
     question: int = 0
     """The same for threads whose open questions look alike, so that a sample can cover each sort."""
+    needs: tuple[str, ...] = ()
+    """Nodes ahead of it that a new thread cannot reach."""
+    graph_id: str | None = None
+    owners: tuple[int, ...] = ()
+    """Places in the roster of the graphs that it may belong to."""
 
 
 class _Loaded(NamedTuple):
@@ -61,7 +72,12 @@ class _RowError(Exception):
 class ThreadScan:
     """One thread, from its top-level checkpoint down through the subgraphs that it is inside."""
 
-    def __init__(self, database: OpenDatabase, inspector: Inspector, thread_id: str) -> None:
+    def __init__(
+        self, database: OpenDatabase, inspector: Inspector, thread_id: str, begun: BeginScan | None = None
+    ) -> None:
+        """Without `begun`, every thread is taken to be this graph's."""
+        self._begun = begun
+        self.needs: set[str] = set()
         self.database, self.inspector, self.thread_id = database, inspector, thread_id
         self.at: set[str] = set()
         self.shapes: set[int] = set()
@@ -71,7 +87,8 @@ class ThreadScan:
         self._inside: list[Outline] = []
 
     def judge(self, new: Outline, old: Outline | None) -> Judged | None:
-        """`None` if the thread has finished."""
+        """`None` if the thread has finished, and such threads were not asked for."""
+        begun, owner = self._begun, Ownership((), None)
         try:
             loaded = self._load("")
             if loaded.saved.checkpoint["v"] < _OLDEST_FORMAT:
@@ -81,20 +98,58 @@ class ThreadScan:
                 )
                 detail = "the checkpoint predates LangGraph 0.4, and the scan does not know all of its format"
                 self.reasons[warning("old-format", detail)] = None
-            if loaded.stored.finished:
+            if begun:
+                owner = owner_of(begun.roster, loaded.saved, loaded.stored)
+                if begun.place not in owner.graphs and not owner.is_orphan:
+                    return Judged(self.thread_id, "elsewhere", [], [], 0, (), owner.graph_id, owner.graphs)
+            if loaded.stored.finished and not (begun and begun.finished):
                 return None
-            self._visit(new, old, loaded, ())
+            if begun and owner.is_orphan:
+                detail = f'the thread belongs to the graph "{owner.graph_id}", which the new code lacks'
+                is_removed = owner.graph_id in begun.roster.removed
+                self.reasons[(blocked if is_removed else warning)("graph-missing", detail)] = None
+            elif loaded.stored.finished:
+                self.reasons |= dict.fromkeys(self._judge_finished(new, old, loaded))
+            else:
+                self._visit(new, old, loaded, ())
             if old and all(reason.status != "blocked" for reason in self.reasons):
                 self.reasons |= dict.fromkeys(judge_moves(tuple(self.levels)))
         except _RowError as error:
             return Judged(self.thread_id, "unreadable", [], [blocked("unreadable", str(error))])
         except self.database.outages:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self.reasons[blocked("resume-raises", f"taking up the thread raises {error_name(error)}")] = None
         failed = any(channel == ERROR for _, channel, _ in loaded.saved.pending_writes or ())
         state = "waiting" if loaded.stored.waiting else "failed" if failed else "stopped"
-        return Judged(self.thread_id, state, sorted(self.at), list(self.reasons), sum(self.shapes))
+        return Judged(
+            self.thread_id,
+            "finished" if loaded.stored.finished else state,
+            sorted(self.at),
+            list(self.reasons),
+            sum(self.shapes),
+            tuple(self.needs),
+            owner.graph_id,
+            owner.graphs,
+        )
+
+    def _judge_finished(self, new: Outline, old: Outline | None, loaded: _Loaded) -> Iterator[Objection]:
+        saved, stored, flaws = loaded
+        planning.migrate(new.graph, saved.checkpoint)
+        self.inspector.unplaced.clear()
+        channels, _ = planning.restore_channels(new.graph, saved, self.database.saver)
+        yield from (flaw.reason for flaw in self.inspector.unplaced)
+        yield from judge_finished(new, old, saved, stored, flaws, channels)
+        restored = (channels[key].get() for key in new.keys if channels[key].is_available())
+        yield from judge_jams(new, restored, has_finished=True)
+        # A subgraph with `checkpointer=True` has a namespace with no task's id, and remembers its turns.
+        for name, node in new.nodes.items():
+            for inner in node.subgraphs:
+                if inner.graph.checkpointer is True and name in self.database.namespaces(self.thread_id):
+                    child = self._load(name, [inner])
+                    channels, _ = planning.restore_channels(inner.graph, child.saved, self.database.saver)
+                    for each in judge_finished(inner, None, *child, channels):
+                        yield each._replace(detail=f'inside "{name}": {each.detail}')
 
     def _load(self, namespace: str, graphs: Iterable[Outline] = ()) -> _Loaded:
         """`graphs` are the subgraphs that would load it, each of which allows the classes of its state."""
@@ -108,12 +163,14 @@ class ThreadScan:
             flaws = value_rules.take_all_flaws(saved) if self.inspector.flagged else {}
             if not {"v", "id", "channel_versions", "versions_seen"} <= saved.checkpoint.keys():
                 raise _RowError("the latest checkpoint lacks some of a checkpoint's fields")
+            if not isinstance(saved.metadata, dict):
+                raise _RowError("the latest checkpoint's metadata is no mapping")
             return _Loaded(saved, read_stored(saved.checkpoint, saved.pending_writes), flaws)
         except _RowError:
             raise
         except self.database.outages:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise _RowError(f"loading the latest checkpoint raises {error_name(error)}") from None
         finally:
             self.inspector.flagging = False
@@ -189,6 +246,8 @@ class ThreadScan:
         sound = {key: value for key, value in restored.items() if not flaws.get(key)}
         yield from judge_contents(new, old, at, sound, stored, tasks)
         yield from judge_tool_calls(new, old, at, calls)
+        yield from judge_jams(new, restored.values(), has_finished=False)
+        self.needs.update("/".join((*path, name)) for name in kept_nodes_ahead(new, at))
         if old:
             self.levels.append(Level("".join(f"{name}/" for name in path), new, old, at))
         yield from value_rules.judge_writes(new, old, stored, channels, tasks)

@@ -3,17 +3,30 @@
 from __future__ import annotations
 
 import dataclasses
-import fnmatch
+import gc
 import json
 import logging
+import mmap
 import pickle
+import re
+import sys
+import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypedDict, TypeVar
 
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import StateGraph
 
-from replayproof.wire.audits import BeginScan, OutlineCode, ScanPage
+from replayproof.wire.audits import (
+    MARKER,
+    BeginScan,
+    GraphParts,
+    ListGraphParts,
+    ListThreads,
+    OutlineCode,
+    ScanThreads,
+)
 from replayproof.worker.audit import databases
 from replayproof.worker.audit.decoding import Inspector
 from replayproof.worker.audit.enums import imported_members
@@ -22,6 +35,7 @@ from replayproof.worker.audit.scan import ThreadScan
 from replayproof.worker.audit.serializers import serializer_of
 from replayproof.worker.compat.channels import (
     START,
+    is_state_key,
 )
 from replayproof.worker.compat.probes import probe_all
 from replayproof.worker.endings import Refused
@@ -34,13 +48,19 @@ _PAGE = 500
 
 @dataclasses.dataclass(frozen=True)
 class _Scan:
-    address: str
+    request: BeginScan
+    marker: mmap.mmap
     new: Outline
     old: Outline | None
     inspector: Inspector
 
 
 _scan: _Scan
+
+
+@serves(ListGraphParts)
+def parts(session: Session, request: ListGraphParts) -> GraphParts:
+    return GraphParts(list(session.graph.nodes), list(filter(is_state_key, session.graph.channels)))
 
 
 @serves(OutlineCode)
@@ -57,20 +77,40 @@ def begin(session: Session, request: BeginScan) -> bool:
     _check_release()
     old_outline, old_members = pickle.loads(bytes.fromhex(request.old)) if request.old else (None, None)
     inspector = Inspector(serializer_of(session, request.serializer), session.module, old_members)
-    _scan = _Scan(request.address, outline_of(session.graph), old_outline, inspector)
+    for graph_id in request.roster.ids[request.place]:
+        # Aegra imports a graph's file under this name, and stored classes carry it.
+        sys.modules.setdefault(f"aegra_graphs.{re.sub('[./-]', '_', graph_id)}", session.module)
+    with Path(request.scratch, MARKER).open("r+b") as file:
+        marker = mmap.mmap(file.fileno(), 0)
+    _scan = _Scan(request, marker, outline_of(session.graph), old_outline, inspector)
+    gc.freeze()  # Or each collection would walk all that has been imported.
     return inspector.can_inspect
 
 
-@serves(ScanPage)
-def page(session: Session, request: ScanPage) -> str:
-    after, patterns = request.after, request.patterns
+@serves(ListThreads)
+def list_threads(session: Session, request: ListThreads) -> str:
+    def listed(database: databases.OpenDatabase) -> dict[str, Any]:
+        return {"ids": database.thread_ids(request.after, _PAGE)}
+
+    return json.dumps(reading(_scan.inspector.serde, listed))
+
+
+@serves(ScanThreads)
+def scan_threads(session: Session, request: ScanThreads) -> str:
+    begun, marker = _scan.request, _scan.marker
 
     def judge(database: databases.OpenDatabase) -> dict[str, Any]:
-        ids = database.thread_ids(after, _PAGE)
-        chosen = [each for each in ids if not patterns or _matches(each, patterns)]
-        judged = (ThreadScan(database, _scan.inspector, each).judge(_scan.new, _scan.old) for each in chosen)
-        last = ids[-1] if len(ids) == _PAGE else None
-        return {"threads": list(filter(None, judged)), "scanned": len(chosen), "last": last}
+        until, judged = time.monotonic() + request.seconds, []
+        try:
+            for number, thread_id in enumerate(request.threads, 1):
+                marker[:] = number.to_bytes(4, "big")
+                scan = ThreadScan(database, _scan.inspector, thread_id, begun)
+                judged.append(scan.judge(_scan.new, _scan.old) or (thread_id, "left-out", (), ()))
+                if time.monotonic() > until:
+                    break
+        finally:
+            marker[:] = bytes(4)
+        return {"threads": judged}
 
     return json.dumps(reading(_scan.inspector.serde, judge))
 
@@ -78,13 +118,9 @@ def page(session: Session, request: ScanPage) -> str:
 def reading(serde: Any, work: Callable[[databases.OpenDatabase], _T]) -> _T | dict[str, str]:
     """`work` on the audited database, or why it cannot be read."""
     try:
-        return databases.read(_scan.address, serde, work)
+        return databases.read(_scan.request.address, serde, work, Path(_scan.request.scratch))
     except databases.UnreadableError as error:
         return {"unreadable": str(error)}
-
-
-def _matches(thread_id: str, patterns: list[str]) -> bool:
-    return thread_id in patterns or any(fnmatch.fnmatchcase(thread_id, each) for each in patterns)
 
 
 class _Probe(TypedDict):

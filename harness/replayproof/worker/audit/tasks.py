@@ -19,6 +19,8 @@ from replayproof.worker.compat.channels import (
     START,
 )
 
+_HOOKS = (".before_agent", ".before_model", ".after_model", ".after_agent")
+
 
 def judge_triggers(new: Outline, values: dict[str, Any], stored: Stored) -> Iterator[Objection]:
     """Work that is stored under a name or in a form that the new graph does not have."""
@@ -28,9 +30,12 @@ def judge_triggers(new: Outline, values: dict[str, Any], stored: Stored) -> Iter
         due.update(channel.removeprefix(BRANCH) for channel, _ in writes if channel.startswith(BRANCH))
         sent.update(value.node for channel, value in writes if channel == SENDS and hasattr(value, "node"))
     for name in sorted(due - new.nodes.keys()):
-        yield blocked("node-missing", f'the thread is due to run "{name}", which the new graph lacks')
+        code = "node-missing/middleware" if name.endswith(_HOOKS) else "node-missing"
+        yield blocked(code, f'the thread is due to run "{name}", which the new graph lacks')
     for name in sorted(sent - new.nodes.keys()):
-        yield blocked("node-missing", f'a stored Send is addressed to "{name}", which the new graph lacks')
+        yield blocked(
+            "node-missing/send", f'a stored Send is addressed to "{name}", which the new graph lacks'
+        )
     for channel, value in values.items():
         if channel.startswith((BRANCH, JOIN)) and channel in new.graph.channels:
             name = channel.rpartition(":")[2]

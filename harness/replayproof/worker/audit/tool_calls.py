@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from replayproof.worker.audit.outline import Outline
@@ -26,6 +26,29 @@ def open_calls(values: dict[str, Any], stored: Stored) -> list[dict[str, Any]]:
                 break
             answered.add(getattr(message, "tool_call_id", None))
     return [call for call in calls if call.get("id") not in answered]
+
+
+def judge_jams(new: Outline, values: Iterable[Any], *, has_finished: bool) -> Iterator[Objection]:
+    """Tool calls that the conversation has gone on from, or ended on, without a result."""
+    for messages in values:
+        if type(messages) is not list:
+            continue
+        unanswered: dict[Any, str] = {}
+        for message in messages:
+            if (kind := getattr(message, "type", None)) == "tool":
+                unanswered.pop(getattr(message, "tool_call_id", None), None)
+            elif unanswered:
+                break
+            elif kind == "ai":
+                unanswered = {call.get("id"): call["name"] for call in getattr(message, "tool_calls", ())}
+        else:
+            if not has_finished:
+                continue
+        # The middleware of deepagents answers such calls at the start of each turn.
+        if unanswered and not any(name.startswith("PatchToolCallsMiddleware.") for name in new.nodes):
+            yield warning(
+                "jammed-already", f"the model's call of {quoted(unanswered.values())} was never answered"
+            )
 
 
 def judge_tool_calls(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
 from typing import Any
 
 _MIDDLEWARE = "HumanInTheLoopMiddleware"
@@ -44,8 +45,8 @@ def tool_of(tool: Any) -> Tool:
 
 
 def gate_of(runnable: Any) -> Gate | None:
-    hook = getattr(runnable, "func", None) or getattr(runnable, "afunc", None)
-    owner: Any = getattr(hook, "__self__", None)
+    hook = inspect.getattr_static(runnable, "func", None) or inspect.getattr_static(runnable, "afunc", None)
+    owner: Any = hook.__self__ if inspect.ismethod(hook) else None
     if all(kind.__name__ != _MIDDLEWARE for kind in type(owner).__mro__):
         return None
     per_call = getattr(owner, "interrupt_mode", None) == "per_call"

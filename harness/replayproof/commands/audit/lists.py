@@ -1,0 +1,70 @@
+"""Files of thread ids, one for each cause or other group. They fill up on disk, not in memory."""
+
+import dataclasses
+import json
+import tempfile
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from replayproof.model.audit import LISTS_FOLDER, ThreadGroup
+from replayproof.receipts import RunFolder
+
+_Key = TypeVar("_Key", bound=Hashable)
+_SAMPLE_IDS = 5
+_BUFFERED = 200
+_PART_BYTES = 32 * 2**20
+
+
+@dataclasses.dataclass
+class _IdList:
+    name: str
+    count: int = 0
+    sample: list[str] = dataclasses.field(default_factory=list)
+    unwritten: list[str] = dataclasses.field(default_factory=list)
+
+
+class ThreadLists(Generic[_Key]):
+    def __init__(self, scratch: Path, label: Callable[[_Key], str]) -> None:
+        self._folder, self._label = Path(tempfile.mkdtemp(dir=scratch)), label
+        self._lists: dict[_Key, _IdList] = {}
+
+    def __contains__(self, key: _Key) -> bool:
+        return key in self._lists
+
+    def __len__(self) -> int:
+        return len(self._lists)
+
+    def add(self, key: _Key, thread_id: str) -> None:
+        if key not in self._lists:
+            self._lists[key] = _IdList(f"{self._label(key)}-{len(self._lists) + 1}")
+        ids = self._lists[key]
+        ids.count += 1
+        if ids.count <= _SAMPLE_IDS:
+            ids.sample.append(thread_id)
+        is_plain = thread_id.isprintable() and not thread_id.startswith('"')
+        ids.unwritten.append(f"{thread_id if is_plain else json.dumps(thread_id)}\n")
+        if len(ids.unwritten) >= _BUFFERED:
+            self._flush(ids)
+
+    def groups(self) -> dict[_Key, ThreadGroup]:
+        return {
+            key: ThreadGroup(
+                key if isinstance(key, str) else None, ids.count, ids.sample, f"{LISTS_FOLDER}{ids.name}.txt"
+            )
+            for key, ids in self._lists.items()
+        }
+
+    def save(self, folder: RunFolder) -> None:
+        """A list that is too long for one file of a run goes on in NAME.2.txt, and so on."""
+        for ids in self._lists.values():
+            self._flush(ids)
+            with (self._folder / ids.name).open("rb") as file:
+                parts = iter(lambda: file.read(_PART_BYTES) + file.readline(), b"")
+                for number, part in enumerate(parts, 1):
+                    folder.add_file(f"{LISTS_FOLDER}{ids.name}{f'.{number}' * (number > 1)}.txt", part)
+
+    def _flush(self, ids: _IdList) -> None:
+        with (self._folder / ids.name).open("a", encoding="utf-8") as file:
+            file.writelines(ids.unwritten)
+        ids.unwritten.clear()

@@ -1,0 +1,161 @@
+"""One scanning process for each graph. Each thread goes to its own graph's, and one that stalls is passed."""
+
+import contextlib
+from typing import Self
+
+import msgspec
+from msgspec import Struct
+
+from replayproof.commands.audit.scanning import Scanned, refuse_unreadable
+from replayproof.commands.audit.sides import AuditedGraph
+from replayproof.errors import HarnessError
+from replayproof.model.audit import STATUSES
+from replayproof.processes import OperationFailed, ProcessFailure
+from replayproof.runner import Workbench
+from replayproof.story import Process
+from replayproof.wire.audits import (
+    MARKER,
+    BeginScan,
+    GraphParts,
+    ListGraphParts,
+    ListThreads,
+    OutlineCode,
+    Roster,
+    ScanThreads,
+)
+
+_MOST_STALLS = 20
+
+
+class _ScanReply(Struct):
+    ids: list[str] = []
+    threads: list[Scanned] = []
+    unreadable: str | None = None
+
+
+class Scanners:
+    def __init__(
+        self, bench: Workbench, graphs: list[AuditedGraph], *, finished: bool, is_whole: bool
+    ) -> None:
+        self.hashes: dict[str, str] = {}
+        """Of the project's files. Those of the old code start with `old:`."""
+        self.inspects_classes = True
+        self.refused = False
+        self._bench, self._graphs, self._finished, self._is_whole = bench, graphs, finished, is_whole
+        self._marker = bench.scratch / MARKER
+        self._labs = contextlib.ExitStack()
+        self._processes: dict[int, Process] = {}
+        self._begins: list[BeginScan] = []
+        self._stalls = 0
+
+    def __enter__(self) -> Self:
+        self._marker.write_bytes(bytes(4))
+        olds = list(map(self._outline_old, self._graphs))
+        with contextlib.ExitStack() as self._labs:
+            parts = []
+            for place, (new, _) in enumerate(self._graphs):
+                process = self._start(place)
+                self.hashes |= new.hashes(process)
+                parts.append(process.request(ListGraphParts()))
+            roster, new = self._roster(parts, [each for _, each in olds]), self._graphs[0].new
+            address, serializer = new.database.address, new.app.settings.options.serializer
+            for place, (old, _) in enumerate(olds):
+                begin = BeginScan(
+                    address, old, serializer, roster, place, self._finished, str(self._marker.parent)
+                )
+                self._begins.append(begin)
+                self.inspects_classes &= self.process(place).request(begin)
+            self._labs = self._labs.pop_all()
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        with self._labs:
+            if kind is None:
+                self.refused = any(
+                    self._graphs[at].new.app.refused(each) for at, each in self._processes.items()
+                )
+
+    def process(self, place: int) -> Process:
+        return self._processes[place]
+
+    def ids(self, after: str | None) -> list[str]:
+        return self._decoded(self.process(0).request(ListThreads(after))).ids
+
+    def judge(self, ids: list[str]) -> list[Scanned]:
+        """The first scanner tells whose each thread is, and judges its own."""
+        threads = self._ask(0, ids)
+        for place in range(1, len(self._graphs)):
+            theirs = [index for index, thread in enumerate(threads) if place in thread.owners]
+            for index, thread in zip(theirs, self._ask(place, [ids[each] for each in theirs]), strict=True):
+                threads[index] = _milder(threads[index], thread)
+        return threads
+
+    def _ask(self, place: int, ids: list[str]) -> list[Scanned]:
+        done: dict[str, Scanned] = {}
+        while rest := [each for each in ids if each not in done]:
+            try:
+                # Only a single slow thread can then run into the timeout.
+                text = self.process(place).request(ScanThreads(rest, self._bench.options.timeout / 4))
+            except ProcessFailure as failure:
+                at = int.from_bytes(self._marker.read_bytes())
+                if isinstance(failure, OperationFailed) or not at:
+                    raise
+                done[rest[at - 1]] = self._stalled(place, rest[at - 1], failure)
+            else:
+                done |= {each.thread_id: each for each in self._decoded(text).threads}
+        for thread in done.values():
+            thread.graph = self._graphs[place].new.app.project.name if place in thread.owners else None
+        return [done[each] for each in ids]
+
+    def _stalled(self, place: int, thread_id: str, failure: ProcessFailure) -> Scanned:
+        self._stalls += 1
+        if self._stalls > _MOST_STALLS:
+            raise HarnessError(
+                f'more than {_MOST_STALLS} threads hang or crash as they load, such as "{thread_id}".\n'
+                "Call get_state on it to see where. --thread picks others, and --timeout waits longer."
+            )
+        self._bench.options.progress(f'Thread "{thread_id}" is passed over: {failure}')
+        self._marker.write_bytes(bytes(4))
+        self._start(place).request(self._begins[place])
+        detail = "loading the thread hangs, or ends the process"
+        return Scanned(thread_id, "unreadable", [], [("blocked", "unreadable/stalls", detail)])
+
+    def _start(self, place: int) -> Process:
+        new = self._graphs[place].new
+        lab = self._labs.enter_context(self._bench.lab(new.app.subject, new.lock.name))
+        self._labs.callback(lab.abandon)  # It has nothing to save, and may be stuck.
+        self._processes[place] = new.process(lab, "scanner")
+        return self._processes[place]
+
+    def _outline_old(self, graph: AuditedGraph) -> tuple[str | None, GraphParts | None]:
+        if (old := graph.old) is None:
+            return None, None
+        with self._bench.lab(old.app.subject, old.lock.name) as lab:
+            process = old.process(lab, "old")
+            self.hashes |= {f"old:{name}": digest for name, digest in old.hashes(process).items()}
+            return process.request(OutlineCode()), process.request(ListGraphParts())
+
+    def _roster(self, new: list[GraphParts], old: list[GraphParts | None]) -> Roster:
+        ids = [[name for side in graph if side and (name := side.graph_id)] for graph in self._graphs]
+        now = self._graphs[0].new.siblings.keys()
+        before = {name for _, side in self._graphs if side for name in side.siblings}
+        # A graph that the file does not list may be what serves any of its names.
+        others = [] if self._is_whole or not ids[0] else sorted(now | before)
+        return Roster(ids, new, old, others, sorted(before - now), self._is_whole)
+
+    def _decoded(self, text: str) -> _ScanReply:
+        reply = msgspec.json.decode(text, type=_ScanReply)
+        refuse_unreadable(self._graphs[0].new.database, reply.unreadable)
+        return reply
+
+
+def _milder(first: Scanned, second: Scanned) -> Scanned:
+    """Of the verdicts of two graphs that a thread fits alike."""
+    if first.state == "elsewhere":
+        return second
+    mild, harsh = sorted((first, second), key=lambda each: STATUSES.index(each.as_thread([]).status))
+    if mild.as_thread([]).status != harsh.as_thread([]).status == "blocked":
+        mild.reasons.append(
+            ("warning", "graph-uncertain", f"the thread also fits {harsh.graph}, which would harm it")
+        )
+    return mild
