@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import json
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ import msgspec
 from replayproof.apps.launch import App
 from replayproof.environments import Lock, misfits, of_project
 from replayproof.environments.interpreters import find_interpreter
-from replayproof.errors import InputError, ReplayproofError, suggestion
+from replayproof.errors import HarnessError, InputError, ReplayproofError, suggestion
 from replayproof.model.digests import sha256
 from replayproof.processes import OperationFailed
 from replayproof.runner import Options, locks_for
@@ -23,6 +24,9 @@ from replayproof.textfiles import read_bytes
 from replayproof.wire.messages import IMPORT_TIME_PREFIXES, PRELOAD
 from replayproof.wire.projects import Loaded
 
+_WORKER = f"{Path(__file__).resolve().parent.parent}/worker/"
+_FRAME = re.compile(r'File "(.+)", line (\d+)(?:, in (.+))?(?:\n    (.+))?')
+_MOST_FRAMES = 8
 # Seconds to import, in each of hundreds of processes. None reads a setting that matters at import.
 _HEAVY_MODULES = (
     "replayproof.worker.apps.confinement",
@@ -101,8 +105,15 @@ def load(app: App, lab: Lab, **options: Any) -> tuple[App, Loaded]:
         with app.process(lab, "loader", **options) as process:
             loaded = app.describe(process)
     except OperationFailed as failure:
-        message = _cannot_load(app, failure.cause, failure.detail)
-        raise InputError(Scrubber({}, app.secrets()).text(message)) from None
+        scrubbed = Scrubber({}, app.secrets()).text
+        if place := _our_fault(app, failure.detail):
+            raise HarnessError(
+                scrubbed(
+                    f"replayproof failed while it looked at {app.project.name} ({place}): {failure.cause}\n"
+                    "This is a fault in replayproof, not in your app. Please report it."
+                )
+            ) from None
+        raise InputError(scrubbed(_cannot_load(app, failure.cause, failure.detail))) from None
     _refuse_mistyped_stubs(app, loaded)
     # What the app sets as it loads is read at import. Known beforehand, it costs no cold start.
     early = {name: text for name, text in loaded.variables.items() if name.startswith(IMPORT_TIME_PREFIXES)}
@@ -141,10 +152,32 @@ def _refuse_mistyped_stubs(app: App, loaded: Loaded) -> None:
             raise InputError(f'--stub: the app has no tool "{name}".{hint}')
 
 
+def _our_fault(app: App, trace: str) -> str | None:
+    """Where, if it happened as we looked the loaded graph over, and none of the user's code was running."""
+    frames = _FRAME.findall(trace)
+    ours = [(file, line, function) for file, line, function, _ in frames if file.startswith(_WORKER)]
+    if not ours or _own_frames(app, trace) or any(function == "_run_setup" for _, _, function in ours):
+        return None
+    file, line, _ = ours[-1]
+    inner = file.removeprefix(_WORKER)
+    looking = inner.startswith(("apps/", "compat/")) and "Refused" not in trace
+    return f"replayproof/worker/{inner}, line {line}" if looking else None
+
+
+def _own_frames(app: App, trace: str) -> list[tuple[str, str]]:
+    """Each with its line of code, outermost first."""
+    folders = tuple(f"{each}{os.sep}" for each in (app.project.root, *app.project.paths))
+    return [
+        (f"{os.path.relpath(file, app.project.root)}, line {line}", code)
+        for file, line, _, code in _FRAME.findall(trace.rpartition("Traceback (most recent call last)")[2])
+        if file.startswith(folders) and not file.startswith(_WORKER) and "site-packages" not in file
+    ]
+
+
 def _cannot_load(app: App, cause: str, trace: str) -> str:
-    root = f'File "{app.project.root}{os.sep}'
-    frames = [line.strip() for line in trace.splitlines() if root in line]
-    where = f" ({frames[-1].removeprefix(root).replace(chr(34), '').partition(', in ')[0]})" if frames else ""
+    frames = _own_frames(app, trace)
+    where = f" ({frames[-1][0]})" if frames else ""
+    shown = "".join(f"\n  {place}: {code}".removesuffix(": ") for place, code in frames[-_MOST_FRAMES:])
     if "RefusedByGuard" in trace:
         remedy = "\nIt connects as it is imported. Replace the client with --setup or --stub, or --allow it."
     elif cause.startswith("ModuleNotFoundError"):
@@ -153,4 +186,4 @@ def _cannot_load(app: App, cause: str, trace: str) -> str:
         remedy = "\nThe app sees only the variables that you give it: add --var NAME or --var NAME=VALUE."
     else:
         remedy = ""
-    return f"{app.project.name} cannot be loaded{where}: {cause}{remedy}"
+    return f"{app.project.name} cannot be loaded{where}: {cause}{shown}{remedy}"

@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ from replayproof.environments.workspaces import local_folders, workspace_lock
 from replayproof.errors import InputError, suggestion
 from replayproof.model.digests import sha256
 from replayproof.textfiles import parse_json, read_bytes, read_text
-from replayproof.wire.projects import LoadApp
+from replayproof.wire.projects import LoadApp, Served, ServedModule
 from replayproof.wire.values import encode
 
 _MARKERS = ("replayproof.toml", "langgraph.json", "pyproject.toml", *TOOL_LOCKS, *REQUIREMENTS)
@@ -45,6 +46,8 @@ class Project:
     config: Path | None = None
     """The `langgraph.json` that names the graph."""
     deployment: Deployment | None = None
+    served: Served | None = None
+    """Its modules' files are relative to `root`."""
 
     def lock(self) -> Path | None:
         """Its own, or that of the uv workspace that it belongs to."""
@@ -64,8 +67,18 @@ class Project:
             return str(self.root)  # Of a workspace's lock, only this member's part.
         return str(file) if file else None
 
-    def load_request(self, setup: str | None, configurable: dict[str, Any]) -> LoadApp:
-        return LoadApp(self.target, [str(path) for path in self.paths], setup, encode(configurable))
+    def load_request(self, setup: str | None, configurable: dict[str, Any], context: Any = None) -> LoadApp:
+        served = self.served
+        if served:
+            modules = [
+                dataclasses.replace(each, source=str(_below(self.root, each.source)))
+                if each.source.endswith(".py")
+                else each
+                for each in served.modules
+            ]
+            served = dataclasses.replace(served, modules=modules)
+        paths = [str(path) for path in self.paths]
+        return LoadApp(self.target, paths, setup, encode(configurable), encode(context or {}), served)
 
     def working_folder(self) -> Path:
         """What the app's relative paths mean: the user's own folder, if that is within the project."""
@@ -78,10 +91,15 @@ class Project:
         return {os.path.relpath(file, self.root): sha256(read_bytes(file)) for file in sorted(files)}
 
 
+class _Checkpointer(Struct):
+    serde: dict[str, bool | list[list[str]] | None] | None = None
+
+
 class _LanggraphJson(Struct):
     graphs: dict[str, str | dict[str, Any]]
     dependencies: list[str] = []
     env: str | dict[str, str | int | float | bool] | None = None
+    checkpointer: _Checkpointer | None = None
 
 
 def locate(graph: str) -> Project:
@@ -151,9 +169,42 @@ def _from_langgraph_json(given: Path, name: str) -> Project:
         variables = read_env_file(_below(root, config.env))
     else:
         variables = {key: as_variable(value) for key, value in (config.env or {}).items()}
+    serde = config.checkpointer.serde if config.checkpointer else None
+    served = Served(name, _served_modules(config, root, deployment), serde or {})
     return dataclasses.replace(
-        project, name=f"{path.name}#{name}", variables=variables, config=path, deployment=deployment
+        project,
+        served=served,
+        name=f"{path.name}#{name}",
+        variables=variables,
+        config=path,
+        deployment=deployment,
     )
+
+
+def _served_modules(config: _LanggraphJson, root: Path, deployment: Deployment) -> list[ServedModule]:
+    """Named as langgraph-api names a path, at the places where langgraph-cli's image puts the file."""
+
+    def module_name(path: str) -> str:
+        return path.replace("/", "__").replace(".py", "").replace(" ", "_").lstrip(".")
+
+    modules = []
+    for entry in config.graphs.values():
+        written = (entry if isinstance(entry, str) else str(entry.get("path", ""))).rpartition(":")[0].strip()
+        if not written.endswith(".py"):
+            continue
+        file = _below(root, written)
+        folder = next((each for each in deployment.folders if file.is_relative_to(each)), root)
+        inner = os.path.relpath(file, folder)
+        places = (folder.name, f"outer-{folder.name}/src", f"outer-{folder.name}/{folder.name}")
+        names = [module_name(path) for path in (written, *(f"/deps/{place}/{inner}" for place in places))]
+        part = "(?:(?!__).)+"
+        pattern = f"__deps__(?:{part}|(?:outer-|__outer_){part}__{part})__{re.escape(module_name(inner))}"
+        source = _of_file(file, "", root, []).target.rpartition(":")[0]
+        if source.endswith(".py"):
+            modules.append(ServedModule(os.path.relpath(file, root), file.stem, names, pattern))
+        else:
+            modules.append(ServedModule(source, source, names, pattern))
+    return modules
 
 
 def as_variable(value: str | float | bool) -> str:

@@ -29,6 +29,8 @@ _INHERITED = (
 _FIXED = {
     "LANGSMITH_TRACING": "false",
     "LANGCHAIN_TRACING_V2": "false",
+    # With no proxy variable at all, Python asks macOS for its settings, and that crashes a forked process.
+    "NO_PROXY": "replayproof.invalid",
     "PYTHONDONTWRITEBYTECODE": "1",
     "PYTHONUTF8": "1",
 }

@@ -9,6 +9,27 @@ from replayproof.wire.records import Operation, Record
 
 
 @dataclass(frozen=True)
+class ServedModule(Record):
+    """A file that langgraph.json names, and what LangGraph's server calls it."""
+
+    source: str
+    """`/absolute/file.py` or `package.module`."""
+    plain_name: str
+    names: list[str]
+    in_any_image: str
+    """A pattern, since an image names it after the folder that it was built from."""
+
+
+@dataclass(frozen=True)
+class Served(Record):
+    """What langgraph.json says about a graph's surroundings."""
+
+    graph_id: str
+    modules: list[ServedModule]
+    serde: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class LoadApp(Operation[None]):
     """Before the store opens."""
 
@@ -18,6 +39,9 @@ class LoadApp(Operation[None]):
     setup: str | None
     configurable: Any
     """Encoded."""
+    context: Any = None
+    """Encoded. For a factory that takes the server's runtime."""
+    served: Served | None = None
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,25 @@ import importlib
 import importlib.util
 import inspect
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from replayproof.worker.endings import Refused
 from replayproof.worker.session import Session
+
+
+@dataclass
+class FactoryCall:
+    """What loading an app has learnt that its factory may ask for."""
+
+    graph_id: str | None = None
+    """Its name in langgraph.json."""
+    context: Any = None
+
+
+factory_call = FactoryCall()
 
 
 def import_target(target: str) -> ModuleType:
@@ -81,24 +94,70 @@ def _takes_the_graphs_serializer(saver: Any, graph: Any) -> bool:
     return hasattr(graph.checkpointer, "serde") and saver.serde is BaseCheckpointSaver.serde
 
 
-def _made_by(factory: Any, session: Session, name: str) -> Any:
+def _signature(factory: Any) -> inspect.Signature:
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        # An annotation may name what is imported only for type checkers.
+        return inspect.signature(factory, annotation_format=annotationlib.Format.STRING)
+    return inspect.signature(factory)
+
+
+def wanted_by(factory: Any) -> dict[str, str | None]:
+    """For each parameter to supply, what it stands for; `None` for a required one that nothing fits."""
+    named = [
+        each
+        for each in _signature(factory).parameters.values()
+        if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+    ]
+    wanted = {each.name: _stands_for(each) for each in named}
+    others = [name for name, kind in wanted.items() if kind != "runtime"]
+    # The server gives the config to the one parameter that is not the runtime, whatever its name.
+    if len(others) == 1 and wanted[others[0]] is None and factory_call.graph_id is not None:
+        wanted[others[0]] = "config"
+    return {each.name: wanted[each.name] for each in named if wanted[each.name] or each.default is each.empty}
+
+
+def _stands_for(parameter: inspect.Parameter) -> str | None:
+    annotation = str(parameter.annotation)
+    if "ServerRuntime" in annotation or "ExecutionRuntime" in annotation:
+        return "runtime"
+    if parameter.name in ("session", "checkpointer", "store", "config"):
+        return parameter.name
+    if parameter.default is not parameter.empty:
+        return None
+    kinds = (("RunnableConfig", "config"), ("Saver", "checkpointer"), ("Store", "store"))
+    return next(
+        (kind for word, kind in kinds if word in annotation), "config" if parameter.name == "cfg" else None
+    )
+
+
+def _offer(kind: str, session: Session) -> Any:
+    if kind == "runtime":
+        from replayproof.worker.compat.server import execution_runtime
+
+        return execution_runtime(session.store, factory_call.context)
+    if kind != "config":
+        return {"session": session, "checkpointer": session.saver, "store": session.store}[kind]
     config = {key: value for key, value in session.config().items() if key != "callbacks"}
-    offered = {"session": session, "checkpointer": session.saver, "store": session.store, "config": config}
+    if factory_call.graph_id is None:
+        return config
+    added = {"graph_id": factory_call.graph_id, "__is_for_execution__": True}
+    return {"tags": [], "metadata": {}, **config, "configurable": {**added, **config["configurable"]}}
+
+
+def _made_by(factory: Any, session: Session, name: str) -> Any:
     arguments = {}
-    for parameter in inspect.signature(factory).parameters.values():
-        required = parameter.default is parameter.empty and parameter.kind in (
-            parameter.POSITIONAL_OR_KEYWORD,
-            parameter.KEYWORD_ONLY,
-        )
-        for annotation, kind in (("RunnableConfig", "config"), ("Saver", "checkpointer"), ("Store", "store")):
-            if required and annotation in str(parameter.annotation):
-                offered.setdefault(parameter.name, offered[kind])
-        if required and parameter.name not in offered:
+    for parameter, kind in wanted_by(factory).items():
+        if kind is None:
             raise Refused(
-                f'The factory "{name}" needs an argument "{parameter.name}". '
-                "Only these can be supplied: session, checkpointer, store, config."
+                f'The factory "{name}" needs an argument "{parameter}". '
+                "Only these can be supplied: session, checkpointer, store, config, and a ServerRuntime."
             )
-        if required or offered.get(parameter.name) is not None:
-            arguments[parameter.name] = offered[parameter.name]
+        arguments[parameter] = _offer(kind, session)
+    defaults = [
+        each.name for each in _signature(factory).parameters.values() if each.default is not each.empty
+    ]
+    arguments = {key: value for key, value in arguments.items() if value is not None or key not in defaults}
     made = session.settled(factory(**arguments))
     return session.enter(made) if hasattr(made, "__enter__") or hasattr(made, "__aenter__") else made

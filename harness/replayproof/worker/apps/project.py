@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import gc
 import inspect
 import os
@@ -14,10 +15,10 @@ from langchain_core.tools import BaseTool
 from langgraph.pregel import Pregel
 from langgraph.store.memory import InMemoryStore
 
-from replayproof.wire.projects import AttachApp, DescribeApp, LoadApp, Loaded
+from replayproof.wire.projects import AttachApp, DescribeApp, LoadApp, Loaded, Served
 from replayproof.wire.values import decode
 from replayproof.worker import loading
-from replayproof.worker.apps import storage
+from replayproof.worker.apps import server, storage
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
@@ -25,21 +26,26 @@ _TRACING = ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "L
 
 _variables_given: dict[str, str]
 _has_own_saver: bool
+_served: Served | None
 
 
 @serves(LoadApp)
 def load(session: Session, request: LoadApp) -> None:
-    global _variables_given, _has_own_saver
+    global _variables_given, _has_own_saver, _served
     _variables_given = dict(os.environ)
     sys.path[:0] = request.paths
     session.base_config = {"configurable": decode(request.configurable)}
+    _served, loading.factory_call.context = request.served, decode(request.context)
+    if _served:
+        loading.factory_call.graph_id = _served.graph_id
+        sys.meta_path.append(server.ServerNames(_served.modules))
     if request.setup:
         _run_setup(session, request.setup)
     source, _, name = request.target.rpartition(":")
     found = loading.attribute(loading.import_target(source), name)
     _has_own_saver = hasattr(getattr(found, "checkpointer", None), "serde")
     os.environ.update(dict.fromkeys(filter(os.environ.get, _TRACING), "false"))  # Whatever its .env says.
-    if inspect.isfunction(found) and "store" in str(inspect.signature(found)).lower():
+    if inspect.isfunction(found) and {"store", "runtime"} & set(loading.wanted_by(found).values()):
         session.store = _durable_store(session, None)
 
 
@@ -47,6 +53,10 @@ def load(session: Session, request: LoadApp) -> None:
 def attach(session: Session, request: AttachApp) -> None:
     session.invoke_options.update(decode(request.invoke_options))
     storage.restore_allowed_classes(session.graph, has_own_saver=_has_own_saver)
+    if _served:
+        server.fit(session, _served, has_own_saver=_has_own_saver)
+    if "context" not in session.invoke_options and _context_needs_nothing(session.graph):
+        session.invoke_options["context"] = {}  # As the server does. LangGraph fills in the defaults.
     if session.store is None:
         session.store = _durable_store(session, session.graph.store)
         session.graph.store = session.store
@@ -73,6 +83,21 @@ def describe(session: Session, request: DescribeApp) -> Loaded:
         nodes=_nodes(session.graph),
         variables=dict(os.environ.items() - _variables_given.items()),
     )
+
+
+def _context_needs_nothing(graph: Any) -> bool:
+    schema = getattr(graph, "context_schema", None)
+    if not isinstance(schema, type):
+        return False
+    if issubclass(schema, dict):
+        return not getattr(schema, "__required_keys__", ())
+    if not dataclasses.is_dataclass(schema) and not hasattr(schema, "model_fields"):
+        return False
+    try:
+        schema()
+    except Exception:  # A field is required, or the app's own validation wants one.
+        return False
+    return True
 
 
 def _run_setup(session: Session, setup: str) -> None:

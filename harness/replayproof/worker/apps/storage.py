@@ -4,17 +4,35 @@ from __future__ import annotations
 
 import asyncio
 import functools
+import gc
 import os
 import pickle
+import sys
 import threading
 from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
 from typing import Any
 
+from langchain_core.runnables import Runnable
 from langgraph.store.base import PutOp
 from langgraph.store.memory import InMemoryStore
 
 from replayproof.wire.messages import STRICT_MSGPACK
+from replayproof.worker.compat.serializers import relist_allowed_classes
+
+# Where a runnable keeps others: with_fallbacks, with_retry and with_config, a chain, a ToolNode.
+_PARTS = (
+    "runnable",
+    "fallbacks",
+    "bound",
+    "first",
+    "middle",
+    "last",
+    "steps",
+    "steps__",
+    "tools_by_name",
+    "_tools_by_name",
+)
 
 
 def make_durable(store: InMemoryStore, journal: Path) -> InMemoryStore:
@@ -47,19 +65,35 @@ def restore_allowed_classes(graph: Any, *, has_own_saver: bool) -> None:
     `create_agent` returns such a copy. A saver that the app gave it has the list or has not, as in
     production; one that we supply gets it, as if it had been passed to `create_agent`.
     """
-    has_lost_them = getattr(graph, "_serde_allowlist", ()) is None and hasattr(graph, "builder")
-    if has_lost_them and not has_own_saver and os.environ.get(STRICT_MSGPACK):
-        graph._serde_allowlist = graph.builder.compile()._serde_allowlist
+    if not has_own_saver and os.environ.get(STRICT_MSGPACK):
+        relist_allowed_classes(graph)
 
 
 def is_async_only(graph: Any) -> bool:
-    """Whether some node, router or tool, at any depth, has no sync form."""
-    for node in graph.nodes.values():
-        tools = getattr(node.bound, "tools_by_name", {}).values()
-        routers = (branch.path for branches in _branches(graph).values() for branch in branches.values())
-        if any(map(_has_only_async, (node.bound, *tools, *routers))):
-            return True
-    return any(is_async_only(inner) for _, inner in graph.get_subgraphs() if hasattr(inner, "nodes"))
+    """Whether some node, router, tool or middleware, at any depth, has no sync form."""
+    return _has_async_node(graph) or _has_async_middleware()
+
+
+def _has_async_node(graph: Any) -> bool:
+    routers = [branch.path for branches in _branches(graph).values() for branch in branches.values()]
+    if any(map(_has_only_async, (*(node.bound for node in graph.nodes.values()), *routers))):
+        return True
+    return any(_has_async_node(inner) for _, inner in graph.get_subgraphs() if hasattr(inner, "nodes"))
+
+
+def _has_async_middleware() -> bool:
+    """An agent keeps its wrapping hooks in closures, so they are looked for among all objects."""
+    base = getattr(sys.modules.get("langchain.agents.middleware.types"), "AgentMiddleware", None)
+    classes, lopsided = [base] if base else [], set()
+    for each in classes:
+        classes += each.__subclasses__()
+        for hook in ("wrap_model_call", "wrap_tool_call"):
+            has_sync, has_async = (
+                getattr(each, name, None) is not getattr(base, name, None) for name in (hook, f"a{hook}")
+            )
+            if has_async and not has_sync:
+                lopsided.add(id(each))
+    return bool(lopsided) and any(id(type(each)) in lopsided for each in gc.get_objects())
 
 
 def give_async_methods(saver: Any) -> None:
@@ -87,5 +121,12 @@ def _branches(graph: Any) -> dict[str, Any]:
 
 
 def _has_only_async(runnable: Any) -> bool:
-    has_async = getattr(runnable, "afunc", None) or getattr(runnable, "coroutine", None)
-    return bool(has_async) and getattr(runnable, "func", None) is None
+    # From its own fields: a wrapper's `__getattr__` evaluates annotations, and a user's may do anything.
+    fields = vars(runnable) if issubclass(type(runnable), Runnable) else {}
+    if (fields.get("afunc") or fields.get("coroutine")) and fields.get("func") is None:
+        return True
+    for part in (fields.get(name) for name in _PARTS):
+        inner = part.values() if type(part) is dict else part if type(part) in (list, tuple) else [part]
+        if part is not None and any(map(_has_only_async, inner or ())):
+            return True
+    return False
