@@ -8,7 +8,7 @@ from replayproof.apps.options import load_settings
 from replayproof.apps.project import locate
 from replayproof.catalogue import built_in
 from replayproof.model.comparison import CheckChange, GraphUse, Regression
-from replayproof.runner import Options, Workbench, locks_for
+from replayproof.runner import Options, Workbench
 from replayproof.wire import usage
 
 # By a word of the scenario's name, its topic or one of its needs.
@@ -29,7 +29,8 @@ def features_used(graph: str, fallback_env: str | None, options: Options) -> Gra
     project = locate(graph)
     with running(project, load_settings(project, None, None)) as app:
         options = loading.run_options(app, options)
-        (lock,) = locks_for([str(project.lock() or "") or fallback_env], [], [], options)
+        envs = [fallback_env] if fallback_env and not project.env() else []
+        (lock,) = loading.app_locks(app, envs, options)
         with Workbench(options, [lock]) as bench, bench.lab(app.subject, lock.name) as lab:
             app, _ = loading.load(app, lab)
             features = app.process(lab, "inspector").request(usage.ListUsedFeatures())
