@@ -75,6 +75,17 @@ def test_a_factory_gets_the_runtime_and_the_config_by_any_name(seen):
     assert seen(source) == ["threads.create_run", True, "shop"]
 
 
+def test_a_factory_that_fails_for_a_run_gives_its_graph_for_reading_aloud(seen, caplog):
+    source = """
+    def graph(runtime: ServerRuntime):
+        if runtime.execution_runtime:
+            raise ConnectionError("no sandbox")
+        return one_node(lambda state: {"seen": runtime.access_context})
+    """
+    assert seen(source) == "threads.read"
+    assert "ConnectionError: no sandbox" in caplog.text
+
+
 def test_a_context_with_defaults_needs_no_option(seen):
     source = """
     @dataclasses.dataclass

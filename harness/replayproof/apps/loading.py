@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import json
+import logging
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -115,6 +116,15 @@ def load(app: App, lab: Lab, **options: Any) -> tuple[App, Loaded]:
             ) from None
         raise InputError(scrubbed(_cannot_load(app, failure.cause, failure.detail))) from None
     _refuse_mistyped_stubs(app, loaded)
+    if loaded.cannot_run and not app.project.cannot_run:
+        cause = Scrubber({}, app.secrets()).text(loaded.cannot_run)
+        logging.getLogger(__name__).warning(
+            "The factory of %s fails when it is called for a run (%s). What follows is about the graph "
+            "that it returns for reading, which may have other tools.",
+            app.project.name,
+            cause,
+        )
+        app = dataclasses.replace(app, project=dataclasses.replace(app.project, cannot_run=cause))
     # What the app sets as it loads is read at import. Known beforehand, it costs no cold start.
     early = {name: text for name, text in loaded.variables.items() if name.startswith(IMPORT_TIME_PREFIXES)}
     settings = dataclasses.replace(app.settings, variables={**app.settings.variables, **early})

@@ -48,6 +48,8 @@ class Project:
     deployment: Deployment | None = None
     served: Served | None = None
     """Its modules' files are relative to `root`."""
+    cannot_run: str | None = None
+    """Why its factory gives no graph for a run here, once loading has shown that."""
 
     def lock(self) -> Path | None:
         """Its own, or that of the uv workspace that it belongs to."""
@@ -78,7 +80,9 @@ class Project:
             ]
             served = dataclasses.replace(served, modules=modules)
         paths = [str(path) for path in self.paths]
-        return LoadApp(self.target, paths, setup, encode(configurable), encode(context or {}), served)
+        return LoadApp(
+            self.target, paths, setup, encode(configurable), encode(context or {}), served, self.cannot_run
+        )
 
     def working_folder(self) -> Path:
         """What the app's relative paths mean: the user's own folder, if that is within the project."""

@@ -42,6 +42,8 @@ class LoadApp(Operation[None]):
     context: Any = None
     """Encoded. For a factory that takes the server's runtime."""
     served: Served | None = None
+    cannot_run: str | None = None
+    """As an earlier process told it in `Loaded`."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Loaded(Record):
     nodes: list[str]
     variables: dict[str, str] = field(repr=False)
     """Those that the app set as it was imported."""
+    cannot_run: str | None = None
+    """What the factory raised when called for a run. If set, the graph is the one that it gives readers."""
 
 
 @dataclass(frozen=True)

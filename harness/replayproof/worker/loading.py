@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import difflib
 import importlib
@@ -24,6 +25,8 @@ class FactoryCall:
     graph_id: str | None = None
     """Its name in langgraph.json."""
     context: Any = None
+    cannot_run: str | None = None
+    """What it raised when given a run's runtime. From then on it gets a reader's."""
 
 
 factory_call = FactoryCall()
@@ -134,19 +137,34 @@ def _stands_for(parameter: inspect.Parameter) -> str | None:
 
 def _offer(kind: str, session: Session) -> Any:
     if kind == "runtime":
-        from replayproof.worker.compat.server import execution_runtime
+        from replayproof.worker.compat.server import execution_runtime, reading_runtime
 
+        if factory_call.cannot_run:
+            return reading_runtime(session.store)
         return execution_runtime(session.store, factory_call.context)
     if kind != "config":
         return {"session": session, "checkpointer": session.saver, "store": session.store}[kind]
     config = {key: value for key, value in session.config().items() if key != "callbacks"}
     if factory_call.graph_id is None:
         return config
-    added = {"graph_id": factory_call.graph_id, "__is_for_execution__": True}
+    added = {"graph_id": factory_call.graph_id, "__is_for_execution__": not factory_call.cannot_run}
     return {"tags": [], "metadata": {}, **config, "configurable": {**added, **config["configurable"]}}
 
 
 def _made_by(factory: Any, session: Session, name: str) -> Any:
+    """For a run, a factory may open a sandbox or other servers. The graph for readers needs none."""
+    try:
+        return _call(factory, session, name)
+    except Exception as error:
+        if factory_call.cannot_run or "runtime" not in wanted_by(factory).values():
+            raise
+        factory_call.cannot_run = f"{type(error).__name__}: {error}"
+        with contextlib.suppress(Exception):
+            return _call(factory, session, name)
+        raise
+
+
+def _call(factory: Any, session: Session, name: str) -> Any:
     arguments = {}
     for parameter, kind in wanted_by(factory).items():
         if kind is None:

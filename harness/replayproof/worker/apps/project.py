@@ -36,6 +36,7 @@ def load(session: Session, request: LoadApp) -> None:
     sys.path[:0] = request.paths
     session.base_config = {"configurable": decode(request.configurable)}
     _served, loading.factory_call.context = request.served, decode(request.context)
+    loading.factory_call.cannot_run = request.cannot_run
     if _served:
         loading.factory_call.graph_id = _served.graph_id
         sys.meta_path.append(server.ServerNames(_served.modules))
@@ -82,6 +83,7 @@ def describe(session: Session, request: DescribeApp) -> Loaded:
         tools=sorted({each.name for each in gc.get_objects() if issubclass(type(each), BaseTool)}),
         nodes=_nodes(session.graph),
         variables=dict(os.environ.items() - _variables_given.items()),
+        cannot_run=loading.factory_call.cannot_run,
     )
 
 

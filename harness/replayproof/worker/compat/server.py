@@ -17,6 +17,13 @@ def execution_runtime(store: Any, context: Any) -> Any:
     return made(access_context="threads.create_run", store=store, context=context)
 
 
+def reading_runtime(store: Any) -> Any:
+    """The one that it gets when the server only reads a thread."""
+    import langgraph_sdk.runtime
+
+    return required(langgraph_sdk.runtime, "_ReadRuntime")(access_context="threads.read", store=store)
+
+
 def allow_classes(graph: Any, classes: Iterable[tuple[str, ...]]) -> None:
     """Add to those that strict mode lets the graph load, if it has such a list."""
     if (listed := allowed_classes(graph)) is not None:
