@@ -3,7 +3,7 @@
     python benchmarks/audit_scale.py [SMALL LARGE]
 
 Times are CPU seconds of the whole command with all its processes, building the environment included.
-Exits 1 unless the audit takes at most 3x the loop, grows linearly, and keeps its memory within 1.5x.
+Exits 1 unless the larger audit takes at most 1.3x the loop, grows linearly, and keeps its memory within 1.5x.
 """
 
 import contextlib
@@ -143,12 +143,12 @@ def main(sizes: list[int]) -> int:
     for each in (small, large):
         print(
             f"| {each.threads:,} | {each.loop_seconds:.1f} s | {each.audit_seconds:.1f} s "
-            f"| {each.audit_seconds / each.loop_seconds:.1f} "
+            f"| {each.audit_seconds / each.loop_seconds:.2f} "
             f"| {each.controller_mib:.0f} MiB | {each.scanner_mib:.0f} MiB |"
         )
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[1]:.1f}")
     goals = {
-        "within 3x of the loop": all(each.audit_seconds <= 3 * each.loop_seconds for each in (small, large)),
+        "within 1.3x of the loop": large.audit_seconds <= 1.3 * large.loop_seconds,
         "linear": large.audit_seconds / large.threads <= 1.2 * small.audit_seconds / small.threads,
         "memory within 1.5x": large.controller_mib <= 1.5 * small.controller_mib
         and large.scanner_mib <= 1.5 * small.scanner_mib,

@@ -58,7 +58,8 @@ def audit(
             if out is None:
                 folder.path.rmdir()
             if isinstance(error, ReplayproofError):
-                raise type(error)(_without(options.secrets, str(error))) from None
+                kind = InputError if isinstance(error, InputError) else HarnessError
+                raise kind(_without(options.secrets, str(error))) from None
             raise
     return Audit(folder.path, summary, audit_page.render(open_run(folder.path), folder.path))
 

@@ -39,6 +39,12 @@ class OpenDatabase(NamedTuple):
         query = f"SELECT DISTINCT thread_id FROM checkpoints {where} ORDER BY thread_id LIMIT ?"
         return self.column(query, (*given, limit))
 
+    def nested(self, thread_ids: list[str]) -> set[str]:
+        """Those that have checkpoints of subgraphs."""
+        among = f"thread_id IN ({', '.join('?' * len(thread_ids))})"
+        query = f"SELECT DISTINCT thread_id FROM checkpoints WHERE {among} AND checkpoint_ns > ''"
+        return set(self.column(query, tuple(thread_ids)))
+
     def namespaces(self, thread_id: str) -> list[str]:
         query = "SELECT DISTINCT checkpoint_ns FROM checkpoints WHERE thread_id = ? AND checkpoint_ns > ''"
         return self.column(query, (thread_id,))

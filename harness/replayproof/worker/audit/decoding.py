@@ -65,6 +65,8 @@ class Inspector:
     def allow_also(self, subgraphs: tuple[Any, ...]) -> None:
         """In strict mode a subgraph adds the classes of its own state to what may be loaded."""
         readers = self._readers
+        if not subgraphs and self._reader is readers[()]:
+            return
         if subgraphs not in readers:
             more = {each for graph in subgraphs for each in allowed_classes(graph) or ()}
             extend = getattr(readers[()], "with_msgpack_allowlist", None)

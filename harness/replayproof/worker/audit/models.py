@@ -17,6 +17,8 @@ from replayproof.worker.audit.reasons import (
     warning,
 )
 
+_PLAIN = frozenset({str, int, float, bool, type(None)})
+
 
 def judge_model(model: Any, stored: dict[str, Any]) -> Iterator[Objection]:
     """`model` is what LangGraph made of `stored`: validated if it could be, and forced together if not."""
@@ -36,6 +38,8 @@ def judge_model(model: Any, stored: dict[str, Any]) -> Iterator[Objection]:
 
 def judge_fields(loaded: Any, stored: Any) -> Iterator[Objection]:
     """Compare models with the dicts that they were built from, at any depth."""
+    if type(stored) in _PLAIN:
+        return
     if isinstance(loaded, list | tuple) and isinstance(stored, list | tuple):
         for item, was in zip(loaded, stored, strict=False):
             yield from judge_fields(item, was)
@@ -71,6 +75,8 @@ def _dump(loaded: Any) -> Any:
 
 
 def _is_altered(stored: Any, dumped: Any) -> bool:
+    if type(stored) is type(dumped) in _PLAIN and stored == dumped:
+        return False
     if isinstance(stored, list | tuple) and isinstance(dumped, list | tuple):
         return len(stored) != len(dumped) or any(map(_is_altered, stored, dumped))
     if isinstance(stored, dict) and isinstance(dumped, dict):

@@ -104,7 +104,7 @@ def without_leftovers(stored: Stored, saved: Any, nodes: Collection[str]) -> Sto
 
 def is_deferred(value: Any) -> bool:
     """The trigger of a node with `defer=True` is stored with a flag: has everything else ended?"""
-    return isinstance(value, list | tuple) and len(value) == 2 and isinstance(value[1], bool)
+    return isinstance(value, (list, tuple)) and len(value) == 2 and isinstance(value[1], bool)
 
 
 def is_sent(task: Any) -> bool:
@@ -152,7 +152,7 @@ def question_shape(stored: Stored) -> int:
         for channel, value in writes:
             if channel == RESUME and type(value) is list:
                 parts.add(str(len(value)))
-            elif channel == INTERRUPT and isinstance(value, list | tuple):
+            elif channel == INTERRUPT and isinstance(value, (list, tuple)):
                 _collect_shape([getattr(each, "value", None) for each in value], parts, depth=5)
     return zlib.crc32("\n".join(sorted(parts)).encode(errors="replace"))
 

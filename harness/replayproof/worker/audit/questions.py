@@ -48,7 +48,7 @@ def _off_the_list(tools: set[str]) -> Objection:
 
 def _question(writes: list[tuple[str, Any]]) -> Any:
     asked = next(value for channel, value in writes if channel == INTERRUPT and value)
-    return getattr(asked[0] if isinstance(asked, list | tuple) else asked, "value", "")
+    return getattr(asked[0] if isinstance(asked, (list, tuple)) else asked, "value", "")
 
 
 def _judge_source(

@@ -36,6 +36,7 @@ from replayproof.worker.compat import planning
 from replayproof.worker.compat.channels import (
     BRANCH,
     ERROR,
+    START,
 )
 
 _OLDEST_FORMAT = 3
@@ -73,15 +74,27 @@ class ThreadScan:
     """One thread, from its top-level checkpoint down through the subgraphs that it is inside."""
 
     def __init__(
-        self, database: OpenDatabase, inspector: Inspector, thread_id: str, begun: BeginScan | None = None
+        self,
+        database: OpenDatabase,
+        inspector: Inspector,
+        thread_id: str,
+        begun: BeginScan | None = None,
+        is_nested: bool = True,
     ) -> None:
-        """Without `begun`, every thread is taken to be this graph's."""
+        """Without `begun`, every thread is taken to be this graph's.
+
+        `is_nested` is false if it is known to have no checkpoint of a subgraph.
+        """
         self._begun = begun
         self.needs: set[str] = set()
         self.database, self.inspector, self.thread_id = database, inspector, thread_id
         self.at: set[str] = set()
         self.shapes: set[int] = set()
-        self._namespaces = Namespaces(database, thread_id, lambda namespace: self._load(namespace).saved)
+        self._namespaces = (
+            Namespaces(database, thread_id, lambda namespace: self._load(namespace).saved)
+            if is_nested
+            else None
+        )
         self.reasons: dict[Objection, None] = {}
         self.levels: list[Level] = []
         self._inside: list[Outline] = []
@@ -197,9 +210,10 @@ class ThreadScan:
         planning.migrate(new.graph, saved.checkpoint)
         self.inspector.unplaced.clear()
         self.inspector.allow_also(tuple(each.graph for each in self._inside))
+        with_inputs = bool(stored.sends) or _builds_inputs(new)
         try:
             channels, managed = planning.restore_channels(new.graph, saved, self.database.saver)
-            tasks = planning.plan_tasks(new.graph, saved, channels, managed)
+            tasks = planning.plan_tasks(new.graph, saved, channels, managed, with_inputs=with_inputs)
         except self.database.outages:
             raise
         except Exception as error:
@@ -222,14 +236,16 @@ class ThreadScan:
             if is_done(writes):
                 continue
             node, was = new.nodes[task.name], old.nodes.get(task.name) if old else None
+            below = self._namespaces.children(saved, task) if self._namespaces else []
             graphs = [*self._inside, *node.subgraphs]
-            children = [(each, self._load(each, graphs)) for each in self._namespaces.children(saved, task)]
+            children = [(each, self._load(each, graphs)) for each in below]
             for namespace, child in children:
                 entered.add(task.name)
                 yield from self._enter(task, node, was, namespace, child, path)
             if (
                 not writes
                 and not children
+                and self._namespaces
                 and self._namespaces.was_entered_under_another_id(saved, task, tasks)
             ):
                 yield blocked(
@@ -285,6 +301,12 @@ class ThreadScan:
         self._inside.append(inner)
         self._visit(inner, earlier, child, (*path, task.name))
         self._inside.pop()
+
+
+@functools.lru_cache(maxsize=4096)
+def _builds_inputs(outline: Outline) -> bool:
+    """Otherwise a node's input is just the stored values. An entrypoint has no START node."""
+    return START not in outline.nodes or planning.converts_state(outline.graph)
 
 
 def _best_match(candidates: list[Outline], child: _Loaded) -> Outline | None:

@@ -101,10 +101,11 @@ def scan_threads(session: Session, request: ScanThreads) -> str:
 
     def judge(database: databases.OpenDatabase) -> dict[str, Any]:
         until, judged = time.monotonic() + request.seconds, []
+        nested = database.nested(request.threads)
         try:
             for number, thread_id in enumerate(request.threads, 1):
                 marker[:] = number.to_bytes(4, "big")
-                scan = ThreadScan(database, _scan.inspector, thread_id, begun)
+                scan = ThreadScan(database, _scan.inspector, thread_id, begun, thread_id in nested)
                 judged.append(scan.judge(_scan.new, _scan.old) or (thread_id, "left-out", (), ()))
                 if time.monotonic() > until:
                     break

@@ -25,7 +25,7 @@ def find_calls(outline: Outline, saved: Any, tasks: list[Any], ids: set[str]) ->
     found: dict[str, StoredCall] = {}
     for task in tasks:
         names = outline.nodes[task.name].code.tasks if task.name in outline.nodes else set()
-        first = planning.as_caller(task)
+        first = planning.as_caller(saved, task)
         callers = [first]
         while callers and names and len(found) < len(ids):
             caller = callers.pop(0)

@@ -46,6 +46,7 @@ def probe(graph: Any) -> None:
         _function("manager", "ChannelsManager")
     required(graph, "_migrate_checkpoint")
     required(graph, "trigger_to_nodes")
+    converts_state(graph)
 
 
 def migrate(graph: Any, checkpoint: Any) -> None:
@@ -61,6 +62,13 @@ class Caller(NamedTuple):
     path: tuple[Any, ...]
 
 
+class _BareTask(NamedTuple):
+    id: str
+    name: str
+    path: tuple[Any, ...]
+    input: None = None
+
+
 def restore_channels(graph: Any, saved: Any, saver: Any) -> tuple[Any, Any]:
     if not _restores_by_function():
         step = next_step(saved)
@@ -74,8 +82,8 @@ def restore_channels(graph: Any, saved: Any, saver: Any) -> tuple[Any, Any]:
     return channels, managed
 
 
-def plan_tasks(graph: Any, saved: Any, channels: Any, managed: Any) -> list[Any]:
-    """The tasks of the next step with their inputs, which validates a pydantic state. Runs none."""
+def plan_tasks(graph: Any, saved: Any, channels: Any, managed: Any, *, with_inputs: bool) -> list[Any]:
+    """The tasks of the next step. Runs none. Building inputs is slow, and validates a pydantic state."""
     step = next_step(saved)
     # Unlike `get_state`, a real resume looks only at the channels that the last step changed.
     updated = saved.checkpoint.get("updated_channels")
@@ -87,22 +95,30 @@ def plan_tasks(graph: Any, saved: Any, channels: Any, managed: Any) -> list[Any]
         managed,
         saved.config,
         *((step, step + 25) if _takes("algo", "prepare_next_tasks", "stop") else (step,)),
-        for_execution=True,
+        for_execution=with_inputs,
         store=None,
         checkpointer=None,
         manager=None,
         trigger_to_nodes=graph.trigger_to_nodes,
         updated_channels=set(updated) if updated else None,
     )
-    return list(tasks.values())
+    if with_inputs:
+        return list(tasks.values())
+    return [_BareTask(task.id, task.name, task.path) for task in tasks.values()]
+
+
+def converts_state(graph: Any) -> bool:
+    """Whether some node is given an instance of a class, which can refuse the stored values."""
+    return any(required(node, "mapper") is not None for node in graph.nodes.values())
 
 
 def next_step(saved: Any) -> int:
     return int(saved.metadata.get("step", -1)) + 1
 
 
-def as_caller(task: Any) -> Caller:
-    return Caller(task.id, task.config["configurable"]["checkpoint_ns"], task.path)
+def as_caller(saved: Any, task: Any) -> Caller:
+    above = saved.config["configurable"].get("checkpoint_ns")
+    return Caller(task.id, f"{above}|" * bool(above) + f"{task.name}:{task.id}", task.path)
 
 
 def call_of(saved: Any, caller: Caller, name: str, index: int) -> Caller:

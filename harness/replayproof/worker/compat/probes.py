@@ -30,7 +30,7 @@ def probe_all() -> None:
 
 
 def _probe_channels(graph: Any) -> None:
-    constants = first_module("langgraph._internal._constants", "langgraph.constants")
+    constants = first_module("langgraph._internal._constants" if is_at_least(0, 6) else "langgraph.constants")
     known = {each for each in vars(constants).values() if isinstance(each, str)}
     known |= {*graph.channels, *StateGraph(list).channels, *CheckpointMetadata.__annotations__}  # type: ignore[type-var]
     known.add(getattr(types, "SCHEDULED", channels.SCHEDULED))  # Only old checkpoints have it.

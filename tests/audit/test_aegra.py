@@ -1,0 +1,105 @@
+"""A real Aegra server pauses threads of two graphs in PostgreSQL, and is killed."""
+
+import contextlib
+import http.client
+import json
+import os
+import socket
+import subprocess
+
+import pytest
+
+from replayproof.environments import choose_interpreter, fresh_environment, resolve_lock
+from replayproof.stores.cluster import Cluster
+from support import replayproof, write
+
+pytestmark = pytest.mark.slow
+APP = """
+from typing import TypedDict
+
+from langgraph.graph import START, StateGraph
+from langgraph.types import interrupt
+from pydantic import BaseModel
+
+
+class Order(BaseModel):
+    cents: int
+
+
+class State(TypedDict, total=False):
+    given: int
+    order: Order
+    approved: bool
+
+
+def prepare(state):
+    return {"order": Order(cents=state["given"])}
+
+
+def ask(state):
+    return {"approved": interrupt(state["order"].cents)}
+
+
+graph = StateGraph(State).add_sequence([prepare, ("NODE", ask)]).add_edge(START, "prepare").compile()
+"""
+
+
+def project(folder, **nodes):
+    listed = {"dependencies": ["."], "graphs": {name: f"./{name}.py:graph" for name in nodes}}
+    files = {f"{name}.py": APP.replace("NODE", node) for name, node in nodes.items()}
+    return write(folder, files | {"langgraph.json": json.dumps(listed)})
+
+
+@contextlib.contextmanager
+def serving(python, folder, url):
+    """What `aegra serve` starts, on a socket that listens already, so that nothing has to poll."""
+    env = {
+        "PATH": os.environ["PATH"],
+        "HOME": str(folder),
+        "DATABASE_URL": url,
+        "AEGRA_CONFIG": "langgraph.json",
+    }
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        command = [python, "-m", "uvicorn", "aegra_api.main:app", "--fd", str(listener.fileno())]
+        server = subprocess.Popen(command, cwd=folder, env=env, pass_fds=[listener.fileno()])
+        address = listener.getsockname()
+
+    def post(path, body):
+        with contextlib.closing(http.client.HTTPConnection(*address, timeout=300)) as connection:
+            connection.request("POST", path, json.dumps(body), {"Content-Type": "application/json"})
+            response = connection.getresponse()
+            assert response.status == 200, response.read()
+            return json.load(response)
+
+    with server:
+        try:
+            yield post
+        finally:
+            server.kill()
+
+
+def test_each_thread_of_an_aegra_server_is_judged_against_its_own_graph(tmp_path):
+    old = project(tmp_path / "old", refund="review", leave="manager")
+    new = project(tmp_path / "new", refund="review", leave="boss")
+    write(tmp_path, {"requirements.txt": "aegra-cli==0.11.0\n"})
+    lock = resolve_lock(str(tmp_path / "requirements.txt"), python="3.12")
+    with Cluster() as cluster, fresh_environment(lock, choose_interpreter(lock), tmp_path) as environment:
+        threads = {}
+        with serving(environment.python, old, cluster.url) as post:
+            for name in ("refund", "leave"):
+                threads[name] = post("/threads", {})["thread_id"]
+                post(f"/threads/{threads[name]}/runs/wait", {"assistant_id": name, "input": {"given": 7}})
+
+        def audit(version):
+            flags = ["--db", cluster.url, "--old", old / "langgraph.json", "--json"]
+            result = replayproof("audit", version / "langgraph.json", *flags, cwd=tmp_path)
+            found = {
+                each["thread_id"]: [why["code"] for why in each["reasons"]] for each in result.json["threads"]
+            }
+            return result.exit_code, found, result.json["finished"]
+
+        assert audit(new) == (1, {threads["refund"]: [], threads["leave"]: ["node-missing"]}, 0)
+        with serving(environment.python, old, cluster.url) as post:
+            resume = {"assistant_id": "leave", "command": {"resume": True}}
+            assert post(f"/threads/{threads['leave']}/runs/wait", resume)["approved"] is True
+        assert audit(new) == (0, {threads["refund"]: []}, 1)
