@@ -199,9 +199,7 @@ def test_the_manual_and_the_advice_cover_the_codes_that_the_rules_give():
         ROOT / "harness/replayproof/commands/audit/scanners.py",
     ]
     rules = "".join(file.read_text() for file in sources)
-    given = set(
-        re.findall(r'(?:(?:blocked|warning)\)?\(|\("(?:blocked|warning)",|code =)\s*"([a-z/-]+)"', rules)
-    )
+    given = set(re.findall(r'(?:(?:blocked|warning)\)?\(|\("(?:blocked|warning)",)\s*"([a-z/-]+)"', rules))
     assert given == {code for code in ADVICE if not code.startswith("rehearsal-")}
 
 

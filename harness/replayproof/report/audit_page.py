@@ -39,7 +39,7 @@ def remarks(summary: Summary) -> list[str]:
             f"{counted(group.count, 'stored thread')} ({group.file})."
         )
     if summary.need_old_code is not None:
-        found.append(f"Threads that still depend on the old code: {summary.need_old_code:,}.")
+        found.append(f"Threads that were found to need the old code: {summary.need_old_code:,}.")
     if summary.unproven:
         found.append(
             f"Unproven: {counted(summary.unproven, 'thread')} only scanned, and changed code may lie ahead. "

@@ -20,7 +20,7 @@ from replayproof.commands.audit.rehearsal import Rehearsal, Stage
 from replayproof.commands.audit.results import Audit
 from replayproof.commands.audit.scanners import Scanners
 from replayproof.commands.audit.scanning import Scan, Scanned, refuse_unreadable
-from replayproof.commands.audit.sides import AuditedGraph, Deployment, lock_for
+from replayproof.commands.audit.sides import AuditedGraph, CodeVersion, lock_for
 from replayproof.errors import HarnessError, InputError, ReplayproofError
 from replayproof.model.audit import LISTS_FOLDER, SUMMARY_FILE, THREADS_FOLDER, Cause, Rehearsed, Summary
 from replayproof.receipts import RunFolder, open_run
@@ -86,14 +86,14 @@ def _sides(
     with running(project, settings) as app:
         options = loading.run_options(app, options)
         env = chosen.envs[-1] if chosen.envs else loading.default_env(app, options.progress)
-        new, old = Deployment("new", app, lock_for(env, database.packages, options), database), None
+        new, old = CodeVersion("new", app, lock_for(env, database.packages, options), database), None
         if old_project:
             # The old code gets the same options, over the variables of its own langgraph.json.
             variables = {**old_project.variables, **settings.variables}
             old_app = dataclasses.replace(
                 app, project=old_project, settings=dataclasses.replace(settings, variables=variables)
             )
-            old = _old_side(Deployment("old", old_app, new.lock, database), chosen.old_env, options)
+            old = _old_side(CodeVersion("old", old_app, new.lock, database), chosen.old_env, options)
         secrets = (*options.secrets, *database.secrets, *(old.app.secrets() if old else ()))
         graphs = [
             AuditedGraph(_serving(new, each), _serving(old, was) if old and was else None)
@@ -114,7 +114,7 @@ def _old_projects(projects: list[Project], old: str) -> Sequence[Project | None]
     return paired
 
 
-def _serving(side: Deployment, project: Project) -> Deployment:
+def _serving(side: CodeVersion, project: Project) -> CodeVersion:
     return dataclasses.replace(side, app=dataclasses.replace(side.app, project=project))
 
 
@@ -123,7 +123,7 @@ def _first_pair(graphs: list[AuditedGraph]) -> AuditedGraph:
     return next((each for each in graphs if each.old), graphs[0])
 
 
-def _old_side(side: Deployment, env: str | None, options: Options) -> Deployment:
+def _old_side(side: CodeVersion, env: str | None, options: Options) -> CodeVersion:
     """`side` has the new pins, and keeps them unless the old code has others of its own."""
     own = side.app.project.lock()
     if env is None and own is None:

@@ -9,7 +9,7 @@ from replayproof.apps.effects import portable
 from replayproof.commands.audit.comparison import Asked, Change, Comparison, Raised, Trace
 from replayproof.commands.audit.scanning import Kind, Scanned
 from replayproof.commands.audit.sides import EVERY_TOOL
-from replayproof.commands.audit.sides import Deployment as Side
+from replayproof.commands.audit.sides import CodeVersion as Side
 from replayproof.errors import InputError
 from replayproof.model.audit import Reason, Rehearsed, status_of
 from replayproof.plays.differences import Generated

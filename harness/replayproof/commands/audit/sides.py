@@ -24,7 +24,7 @@ _NOWHERE = "postgresql:///rehearsal?host=/dev/null"
 
 
 @dataclasses.dataclass(frozen=True)
-class Deployment:
+class CodeVersion:
     label: str
     app: App
     lock: Lock
@@ -76,7 +76,7 @@ class Deployment:
     def hashes(self, process: Process) -> dict[str, str]:
         return loading.hashes(self.app, self.app.describe(process))
 
-    def for_rehearsal(self) -> "Deployment":
+    def for_rehearsal(self) -> "CodeVersion":
         """Every tool is watched, and no variable leads to the audited database, not even one in `.env`."""
         settings, root = self.app.settings, self.app.project.root
         known = {**read_env_file(root / ".env"), **settings.variables}
@@ -97,8 +97,8 @@ class Deployment:
 
 
 class AuditedGraph(NamedTuple):
-    new: Deployment
-    old: Deployment | None
+    new: CodeVersion
+    old: CodeVersion | None
 
 
 def lock_for(env: str | None, packages: dict[str, str], options: Options) -> Lock:

@@ -30,8 +30,12 @@ def judge_triggers(new: Outline, values: dict[str, Any], stored: Stored) -> Iter
         due.update(channel.removeprefix(BRANCH) for channel, _ in writes if channel.startswith(BRANCH))
         sent.update(value.node for channel, value in writes if channel == SENDS and hasattr(value, "node"))
     for name in sorted(due - new.nodes.keys()):
-        code = "node-missing/middleware" if name.endswith(_HOOKS) else "node-missing"
-        yield blocked(code, f'the thread is due to run "{name}", which the new graph lacks')
+        detail = f'the thread is due to run "{name}", which the new graph lacks'
+        yield (
+            blocked("node-missing/middleware", detail)
+            if name.endswith(_HOOKS)
+            else blocked("node-missing", detail)
+        )
     for name in sorted(sent - new.nodes.keys()):
         yield blocked(
             "node-missing/send", f'a stored Send is addressed to "{name}", which the new graph lacks'
