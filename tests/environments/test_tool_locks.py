@@ -148,6 +148,12 @@ def test_poetrys_development_packages_stay_out(index, save, groups):
     assert resolve_lock(f"upgraded:{path}").pins["langgraph"] == "1.1.0"
 
 
+def test_a_lock_of_poetry_1_on_its_own_is_installed_with_a_warning(index, save, caplog):
+    path = save(POETRY.format(main="", dev="", python="*"), "poetry.lock")
+    assert resolve_lock(path).pins == {**OLD, "driver": "1.0", "saver": "1.0"}
+    assert "development packages" in caplog.text
+
+
 def test_poetrys_python_versions_bind(save):
     with pytest.raises(InputError, match=r"needs Python >=3\.99"):
         resolve_lock(save(POETRY.format(main="", dev="", python="^3.99"), "poetry.lock"))

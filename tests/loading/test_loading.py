@@ -109,6 +109,28 @@ def test_an_async_node_is_found_behind_wrappers_without_asking_them(seen):
     assert seen(source) == "async"
 
 
+@pytest.mark.slow
+def test_an_agent_whose_middleware_is_only_async_is_driven_so(write):
+    source = """
+    from langchain.agents import create_agent
+    from langchain.agents.middleware import wrap_model_call
+    from langchain_core.language_models import FakeListChatModel
+    @wrap_model_call
+    async def passing(request, handler):
+        return await handler(request)
+    graph = create_agent(FakeListChatModel(responses=["hello"]), middleware=[passing])
+    """
+    project = locate(f"{write({'app.py': textwrap.dedent(source)})}/app.py:graph")
+    options, (store,) = Options(extras=("langchain",)), parse_stores(["sqlite"])
+    (lock,) = locks_for([], [], [], options)
+    with (
+        Workbench(options, [lock]) as bench,
+        running(project, load_settings(project, None, None)) as app,
+        bench.lab(app.subject, lock.name, store) as lab,
+    ):
+        assert app.process(lab, "first").start({"messages": ["hi"]}).raised is None
+
+
 def test_the_module_answers_to_the_servers_names(seen):
     source = """
     def found(name):

@@ -59,7 +59,7 @@ class Project:
         """The ENV that it deploys; `None` if nothing says which packages it needs."""
         if self.deployment:
             file = self.deployment.only_file
-            if file and file.parent == self.root:
+            if file and file.parent == self.root and self.root in self.deployment.folders:
                 return str(file)
             return str(self.config) if self.deployment.files or self.deployment.packages else None
         file = declaring_file(self.root)

@@ -3,6 +3,7 @@
 Poetry has no library that reads a lock. poetry-core reads the constraints in one.
 """
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
 from replayproof.environments.interpreters import Interpreter
-from replayproof.environments.needs import Need, Needs, git_address
+from replayproof.environments.needs import Need, Needs, git_address, need
 from replayproof.environments.pyproject import declared_needs, poetry_needs
 from replayproof.errors import InputError
 
@@ -70,11 +71,21 @@ def _reached(packages: list[Table], path: Path, markers: Mapping[str, str]) -> I
     for package in packages:
         versions.setdefault(canonicalize_name(package["name"]), []).append(package)
     roots = declared_needs(path.with_name("pyproject.toml"))
-    if not roots:
-        raise InputError(
-            f"{path}: a lock of Poetry 1 does not say which packages are for development.\n"
-            "Put its pyproject.toml beside it."
+    if not roots or any(root.name not in versions for root in roots):
+        logging.getLogger(__name__).warning(
+            "%s: no pyproject.toml beside it matches it, so its development packages may be installed too.",
+            path,
         )
+        needed = {
+            each.name for package in packages for each in poetry_needs(package.get("dependencies", {}), path)
+        }
+        roots = [
+            need(name, str(path))
+            for name, (package, *_) in versions.items()
+            if name not in needed
+            and not package.get("optional")
+            and package.get("category", "main") == "main"
+        ]
     pending = [root for root in roots if root.applies(markers)]
     chosen: dict[str, Table] = {}
     seen: set[tuple[str, str]] = set()

@@ -70,11 +70,16 @@ def upgraded(
     )
     highest = [pin for pin in solve(asked, interpreter, name) if pin.name in rising]
     if all(pin.version == versions[pin.name] for pin in highest):
-        _log.warning("%s: the project's requirements allow no newer LangGraph, so nothing changes.", name)
+        _log.warning("%s: LangGraph is already as new as the project allows, so nothing changes.", name)
         return pins
     asked.wanted += [need(pin.requirement, name) for pin in highest]
     asked.preferred = pins
-    return [with_hashes_of(pin, needs) for pin in solve(asked, interpreter, name)]
+    raised = [with_hashes_of(pin, needs) for pin in solve(asked, interpreter, name)]
+    for pin in raised:
+        before = versions.get(pin.name, pin.version)
+        if not is_address(before + pin.version) and Version(pin.version) < Version(before):
+            _log.warning("%s: to make room, %s goes back from %s to %s.", name, pin.name, before, pin.version)
+    return raised
 
 
 def misfits(own: Sequence[Need], pins: Mapping[str, str], markers: Mapping[str, object]) -> list[str]:

@@ -1,10 +1,11 @@
 """The local projects that a uv.lock covers."""
 
+import functools
 import os
 from pathlib import Path
 from typing import Any
 
-from replayproof.textfiles import read_toml
+from replayproof.textfiles import parse_toml, read_text
 
 
 def local_packages(uv_lock: dict[str, Any], root: Path) -> dict[str, Path]:
@@ -19,7 +20,12 @@ def local_packages(uv_lock: dict[str, Any], root: Path) -> dict[str, Path]:
 
 def local_folders(root: Path) -> list[Path]:
     lock = root / "uv.lock"
-    return list(local_packages(read_toml(lock), root).values()) if lock.is_file() else []
+    return list(_folders_in(read_text(lock), lock)) if lock.is_file() else []
+
+
+@functools.lru_cache(maxsize=8)  # Locating a graph asks several times, and a lock can be megabytes of TOML.
+def _folders_in(text: str, lock: Path) -> tuple[Path, ...]:
+    return tuple(local_packages(parse_toml(text, lock), lock.parent).values())
 
 
 def workspace_lock(project: Path) -> Path | None:
