@@ -14,6 +14,7 @@ import msgspec
 
 from replayproof.apps.launch import App
 from replayproof.environments import Lock, misfits, of_project
+from replayproof.environments.env_forms import UPGRADED
 from replayproof.environments.interpreters import find_interpreter
 from replayproof.errors import HarnessError, InputError, ReplayproofError, suggestion
 from replayproof.model.digests import sha256
@@ -73,16 +74,21 @@ def _deployed_python(app: App, progress: Callable[[str], None]) -> str | None:
 
 def app_locks(app: App, envs: Sequence[str], options: Options) -> list[Lock]:
     """A lock for each ENV, or the project's own. It warns of one that does not fit the project."""
-    own = app.project.env()
+    own = app.project.env() if any(env.strip().lower() == UPGRADED for env in envs) else None
     chosen = [of_project(env, own) for env in envs]
     locks = locks_for(chosen or [default_env(app, options.progress)], [], [], options)
-    for env, lock in zip(chosen, locks, strict=False):
-        if own and env != own:
-            # The user may give --env because the project's own file cannot be read.
-            with contextlib.suppress(ReplayproofError):
-                for misfit in misfits(lock, own, python=options.python):
-                    options.progress(f"warning: {lock.name} {misfit}.")
+    for lock in locks if envs else ():
+        warn_of_misfits(app, lock, options)
     return locks
+
+
+def warn_of_misfits(app: App, lock: Lock, options: Options) -> None:
+    """If the lock drops a package of the project, or breaks one of its requirements."""
+    # The user may give --env because the project's own file cannot be read.
+    with contextlib.suppress(ReplayproofError):
+        own = app.project.env()
+        for misfit in misfits(lock, own, python=options.python) if own else ():
+            options.progress(f"warning: {lock.name} {misfit}.")
 
 
 def default_env(app: App, progress: Callable[[str], None]) -> str | None:

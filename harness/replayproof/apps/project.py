@@ -12,7 +12,7 @@ import dotenv
 from msgspec import Struct
 
 from replayproof.apps.shapes import convert
-from replayproof.environments.deployment import Deployment, read_deployment
+from replayproof.environments.deployment import ServerInstall, read_deployment
 from replayproof.environments.project_files import (
     REQUIREMENTS,
     TOOL_LOCKS,
@@ -45,7 +45,7 @@ class Project:
     """From `langgraph.json`."""
     config: Path | None = None
     """The `langgraph.json` that names the graph."""
-    deployment: Deployment | None = None
+    deployment: ServerInstall | None = None
     served: Served | None = None
     """Its modules' files are relative to `root`."""
     cannot_run: str | None = None
@@ -185,7 +185,7 @@ def _from_langgraph_json(given: Path, name: str) -> Project:
     )
 
 
-def _served_modules(config: _LanggraphJson, root: Path, deployment: Deployment) -> list[ServedModule]:
+def _served_modules(config: _LanggraphJson, root: Path, deployment: ServerInstall) -> list[ServedModule]:
     """Named as langgraph-api names a path, at the places where langgraph-cli's image puts the file."""
 
     def module_name(path: str) -> str:

@@ -20,7 +20,7 @@ class _Installs(msgspec.Struct):
     python_version: str | None = None
 
 
-class Deployment(msgspec.Struct, frozen=True):
+class ServerInstall(msgspec.Struct, frozen=True):
     folders: list[Path]
     """The local projects."""
     files: list[Path]
@@ -36,7 +36,7 @@ class Deployment(msgspec.Struct, frozen=True):
         return self.files[0] if alone else None
 
 
-def read_deployment(path: Path) -> Deployment:
+def read_deployment(path: Path) -> ServerInstall:
     try:
         stated = msgspec.convert(parse_json(read_text(path), str(path)), _Installs)
     except msgspec.ValidationError as error:
@@ -53,7 +53,9 @@ def read_deployment(path: Path) -> Deployment:
     files = list(dict.fromkeys(files or filter(None, [own or lock_above(root)])))
     packages = [each for each in listed if not each.startswith(".")]
     # The version may carry the image's flavour, as in 3.11-bookworm.
-    return Deployment(folders or [root], files, packages, (stated.python_version or "").split("-")[0] or None)
+    return ServerInstall(
+        folders or [root], files, packages, (stated.python_version or "").split("-")[0] or None
+    )
 
 
 def _uv_project(source: _Source, path: Path) -> Path:
