@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from replayproof.apps.effects import Effect, parse_effect
+from replayproof.apps.effects import NamedEffect, parse_effect
 from replayproof.apps.options import AppOptions, load_settings, parse_address
 from replayproof.apps.project import locate
 from replayproof.errors import InputError
@@ -105,7 +105,7 @@ def test_two_config_files_are_ambiguous(root):
 
 
 def test_effects_and_addresses():
-    assert parse_effect("call:a.b:key=headers.Key") == Effect("call:a.b", "headers.Key")
+    assert parse_effect("call:a.b:key=headers.Key") == NamedEffect("call:a.b", "headers.Key")
     assert parse_address("[::1]:80") == ("::1", 80)
     assert parse_address("https://LOCALHOST/v1") == ("localhost", 443)
     for text in ("pay", "nod:pay", "call:pay", "tool:x:key="):

@@ -1,15 +1,17 @@
+import contextlib
 import dataclasses
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from replayproof.apps import loading
 from replayproof.apps.launch import running
-from replayproof.apps.options import AppOptions, load_settings
+from replayproof.apps.options import AppOptions, Skippable, load_settings
 from replayproof.apps.project import locate
-from replayproof.commands.check.checking import check_on
-from replayproof.commands.check.summary import problems_of
-from replayproof.runner import Options, Run, Workbench, locks_for
+from replayproof.commands.check import CheckRun
+from replayproof.commands.check.run import check_on
+from replayproof.runner import Options, Workbench, locks_for
 from replayproof.stores import parse_stores
 
 SHOP = Path(__file__).parent / "shop"
@@ -18,18 +20,30 @@ TOKEN = "s3cr3t-t0ken"
 
 @dataclasses.dataclass
 class Checked:
-    run: Run
+    run: CheckRun
 
     @property
     def exit_code(self):
         return self.run.exit_code()
 
     @property
-    def scenarios(self):
-        return {entry.scenario for entry in self.run.manifest.receipts}
+    def errors(self):
+        return "\n".join(self.run.summary.errors)
 
-    def found(self, verdict):
-        return [line for each in problems_of(self.run.path) if each.verdict == verdict for line in each.found]
+    @property
+    def notes(self):
+        return "\n".join(self.run.manifest.not_tested)
+
+    def codes(self, verdict):
+        return {each.code for each in self.run.findings if each.verdict == verdict}
+
+    def only(self, code):
+        (finding,) = [each for each in self.run.findings if each.code == code]
+        return finding
+
+    def source_at(self, where):
+        file, _, line = where.partition(":")
+        return (SHOP / file).read_text().splitlines()[int(line) - 1].strip()
 
     def cases(self, verdict):
         return {entry.scenario for entry in self.run.manifest.receipts if entry.verdict == verdict}
@@ -40,16 +54,18 @@ class Checked:
 
 @pytest.fixture(scope="session")
 def check(tmp_path_factory):
-    """Checks an app of the shop. One environment and its fork servers serve them all."""
+    """Checks an app of the shop, with the mishaps in `tries`. One environment serves them all."""
     model = locate(f"{SHOP}/sound.py:plain")
     with running(model, load_settings(model, AppOptions(variables={"SHOP_TOKEN": TOKEN}))) as app:
         options = loading.run_options(app, Options())
     with Workbench(options, locks_for([], [], [], options)) as bench:
 
-        def run(graph, store="sqlite", **given):
-            usual = {"input": {"order": 7}, "answers": [True], "skip": ["kills", "races"]}
+        def run(graph, store="sqlite", tries=(), plan=None, **given):
+            skip = [] if tries == "all" else [each for each in get_args(Skippable) if each not in tries]
+            given = AppOptions(**{"input": {"order": 7}, "answers": [True], "skip": skip, **given})
             project = locate(f"{SHOP}/{graph}")
-            with running(project, load_settings(project, AppOptions(**{**usual, **given}))) as app:
-                return Checked(check_on(bench, app, parse_stores([store]), tmp_path_factory.mktemp("run")))
+            with contextlib.chdir(SHOP), running(project, load_settings(project, given)) as app:
+                out = tmp_path_factory.mktemp("run")
+                return Checked(check_on(bench, {None: app}, parse_stores([store]), out, plan))
 
         yield run

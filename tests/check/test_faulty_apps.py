@@ -15,37 +15,66 @@ def test_an_effect_before_the_question_repeats_however_it_is_reached(check):
     effects = ["call:bank.notify", "call:bank.Mailer.send", "call:faulty.audit_trail", "node:ask_late"]
     checked = check("faulty.py:effect_first", effects=effects)
     assert checked.exit_code == 1
-    assert set(checked.found("violated")) == {
-        f"{each} in node inner/ask_late fired again" for each in effects
-    }
+    assert [(each.code, each.node) for each in checked.run.findings] == [
+        ("effect-repeated", "inner/ask_late")
+    ] * 4
+    assert sorted(checked.source_at(each.where).partition("(")[0] for each in checked.run.findings) == [
+        'HANDLERS["notify"]',
+        "MAILER.send",
+        "def ask_late",
+        "write",
+    ]
     assert "uninterrupted_in_one_process" in checked.cases("violated")
-    assert "Remedy: Move the effect" in checked.saved_text()
+
+
+def test_a_fault_of_the_control_is_not_put_down_to_kills(check):
+    checked = check("faulty.py:new_key", effects=PAY, tries=["kills"])
+    finding = checked.only("effect-repeated")
+    assert "killed_at_every_point" not in finding.seen_in
+    assert "a resume runs pay_with_a_new_key again" in finding.cause
+    assert "killed_at_every_point" not in checked.cases("violated")
 
 
 @pytest.mark.parametrize(
     ("graph", "given", "found"),
     [
-        ("new_key", {"effects": ["call:bank.pay:key=key"]}, "fired again under a new key"),
-        ("ignores_rejection", {"effects": PAY, "rejections": [False]}, "fired after the rejection at review"),
-        ("forgets_amount", {"effects": PAY}, "pay_the_quote got other arguments.cents"),
-        ("keeps_a_tuple", {}, "state.extra: tuple became list"),
-        pytest.param("new_key", {"effects": PAY}, "pay_with_a_new_key fired again", marks=slow),
-        pytest.param("retried", {"effects": PAY}, "in node flaky fired again", marks=slow),
+        ("new_key", {"effects": ["call:bank.pay:key=key"]}, "key-unstable"),
+        ("ignores_rejection", {"effects": PAY, "rejections": [False]}, "answer-ignored rejecting at review"),
+        ("forgets_amount", {"effects": PAY}, "call:bank.pay gets other arguments.cents"),
+        ("tells_a_tuple", {}, "type-changed state.extra comes back"),
         pytest.param("forgets_state", {}, "state.extra: another value, at the end", marks=slow),
         pytest.param("raises_after_restart", {}, "it raised KeyError in node read", marks=slow),
-        pytest.param("two_in_one_node", {"answers": ["Ann", "Oslo"]}, "state.extra.1", marks=slow),
-        pytest.param(
-            "ignores_second_rejection",
-            {"effects": PAY, "rejections": [False]},
-            "fired after the rejection at finance",
-            marks=slow,
+        pytest.param("raises_on_resume", {}, "pause-changes-result", marks=slow),
+        pytest.param("counts_attempts", {"effects": PAY}, "call:bank.pay is called once more", marks=slow),
+        *(
+            pytest.param(
+                graph, {"effects": PAY, "rejections": [False]}, f"rejecting at {node} stops", marks=slow
+            )
+            for graph, node in (
+                ("ignores_first_rejection", "manager"),
+                ("ignores_second_rejection", "finance"),
+            )
         ),
     ],
 )
 def test_a_fault_is_violated(check, graph, given, found):
     checked = check(f"faulty.py:{graph}", **given)
     assert checked.exit_code == 1
-    assert found in "\n".join(checked.found("violated"))
+    violated = (each for each in checked.run.findings if each.verdict == "violated")
+    assert found in "\n".join(f"{each.code} {each.summary} {each.details}" for each in violated)
+
+
+@pytest.mark.parametrize(
+    ("graph", "given", "code"),
+    [
+        ("keeps_a_tuple", {}, "type-changed"),
+        pytest.param("retried", {"effects": PAY}, "retry-repeats", marks=slow),
+        pytest.param("two_in_one_node", {"answers": ["Ann", "Oslo"]}, "answer-misrouted", marks=slow),
+    ],
+)
+def test_what_takes_a_mishap_or_harms_nothing_yet_is_a_hazard(check, graph, given, code):
+    checked = check(f"faulty.py:{graph}", **given)
+    assert (checked.exit_code, code in checked.codes("hazard")) == (0, True)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +98,7 @@ def test_a_fault_is_violated(check, graph, given, found):
 def test_a_control_that_shows_nothing_is_an_error(check, graph, given, found):
     checked = check(graph, **given)
     assert checked.exit_code == 3
-    assert found in "\n".join(checked.found("error"))
+    assert found in checked.errors
 
 
 @slow
@@ -77,21 +106,6 @@ def test_what_varies_can_be_ignored_and_the_run_says_so(check):
     checked = check("faulty.py:varies", ignore=["state.extra.dice"])
     assert checked.exit_code == 0
     assert "Differences at state.extra.dice were ignored." in checked.run.manifest.not_tested
-
-
-@slow
-def test_an_effect_whose_arguments_change_with_each_attempt_does_not_slip_by(check):
-    checked = check("faulty.py:counts_attempts", effects=PAY)
-    assert checked.cases("violated") >= {"a_new_process_at_every_pause"}
-    assert any("with other arguments.cents" in line for line in checked.run.manifest.not_tested)
-
-
-@slow
-def test_a_gate_that_is_ignored_does_not_hide_behind_the_next(check):
-    ignored = check("faulty.py:ignores_first_rejection", effects=PAY, rejections=[False])
-    assert "every named effect fired as if approved after the rejection at manager" in ignored.found("hazard")
-    heeded = check("sound.py:collects_answers", effects=PAY, rejections=[False])
-    assert "one_rejection_among_approvals" in heeded.cases("holds")
 
 
 @slow
@@ -139,9 +153,7 @@ def was_dialled(server):
 def test_a_connection_is_refused_unless_it_is_stubbed_or_allowed(check, listener):
     port = listener.getsockname()[1]
     given = {"variables": {"BANK_PORT": port}}
-    assert (
-        f"connection to 127.0.0.1:{port} was refused" in check("faulty.py:dials", **given).found("error")[0]
-    )
+    assert f"connection to 127.0.0.1:{port} was refused" in check("faulty.py:dials", **given).errors
     assert check("faulty.py:dials", stubs={"call:bank.dial": None}, **given).exit_code == 0
     assert not was_dialled(listener)
     assert check("faulty.py:dials", allow=[f"localhost:{port}"], **given).exit_code == 0

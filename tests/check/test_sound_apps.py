@@ -12,7 +12,7 @@ slow = pytest.mark.slow
 
 
 def assert_sound(checked):
-    assert (checked.found("error"), checked.found("violated"), checked.exit_code) == ([], [], 0)
+    assert (checked.errors, checked.codes("violated"), checked.exit_code) == ("", set(), 0)
     assert "a_new_process_at_every_pause" in checked.cases("holds")
 
 
@@ -26,8 +26,8 @@ def assert_sound(checked):
         pytest.param("collects_answers", {"effects": PAY}, marks=slow),
         pytest.param("threaded", {"effects": PAY}, marks=slow),
         pytest.param("endless", {"effects": PAY, "pauses": 2}, marks=slow),
-        pytest.param("functional", {"effects": ["call:sound.announce"]}, marks=slow),
-        pytest.param("functional", {"effects": ["node:announce"]}, marks=slow),
+        pytest.param("functional", {"effects": ["call:sound.announce:ungated"]}, marks=slow),
+        pytest.param("functional", {"effects": ["node:announce"], "rejections": []}, marks=slow),
         pytest.param("typed", {"variables": {"LANGGRAPH_STRICT_MSGPACK": True}}, marks=slow),
         pytest.param("copied_like_an_agent", {"variables": {"LANGGRAPH_STRICT_MSGPACK": True}}, marks=slow),
         pytest.param("own_serializer", {}, marks=slow),
@@ -43,14 +43,15 @@ def test_a_correct_app_passes(check, graph, given):
 
 
 def test_kills_and_races_are_hazards_that_name_the_node(check):
-    checked = check("sound.py:plain", effects=PAY, rejections=[False], skip=[])
+    checked = check("sound.py:plain", effects=PAY, rejections=[False], tries=["kills", "races"])
     assert_sound(checked)
     assert checked.cases("hazard") == {"killed_at_every_point", "two_reviewers_race"}
-    assert set(checked.found("hazard")) == {
-        "call:bank.pay in node settle fired again",
-        "node review asked again",
-        "the approval at review was acted on, and then so was the rejection",
-    }
+    assert [(each.code, each.node) for each in checked.run.findings] == [
+        ("effect-repeated", "settle"),
+        ("answers-conflict", "review"),
+        ("answer-lost", "review"),
+    ]
+    assert "a kill or two reviewers at once" in checked.only("effect-repeated").cause
     assert checked.run.exit_code("hazard") == 1
     assert verify(open_run(checked.run.path)).ok
     assert not (checked.run.path / "sources").exists()
@@ -67,13 +68,13 @@ def test_kills_and_races_are_hazards_that_name_the_node(check):
     ],
 )
 def test_a_correct_app_ends_as_the_control_after_every_kill(check, graph, given):
-    checked = check(f"sound.py:{graph}", skip=[], **given)
+    checked = check(f"sound.py:{graph}", tries="all", **given)
     assert_sound(checked)
-    assert [line for line in checked.found("hazard") if " again" not in line and "wait" not in line] == []
+    assert "recovery-differs" not in checked.codes("hazard")
 
 
 def test_repeats_under_one_key_hold_also_in_a_race(check):
-    checked = check("sound.py:keyed_before_the_question", effects=["call:bank.pay:key=key"], skip=["kills"])
+    checked = check("sound.py:keyed_before_the_question", effects=["call:bank.pay:key=key"], tries=["races"])
     assert_sound(checked)
     assert "two_reviewers_race" in checked.cases("holds")
 
@@ -100,11 +101,12 @@ def test_an_app_gets_its_store_context_variables_and_files(check):
 def test_a_stubbed_tool_is_counted_and_not_run(check):
     given = {"input": {"messages": []}, "effects": ["tool:*"], "rejections": [False]}
     assert_sound(check("sound.py:with_tools", stubs={"tool:wire": "wired"}, **given))
-    (error,) = check("sound.py:with_tools", **given).found("error")
-    assert error.startswith("tool:wire raised ConnectionError, and never succeeded")
+    assert check("sound.py:with_tools", **given).errors.startswith(
+        "tool:wire raised ConnectionError, and never succeeded"
+    )
 
 
 @slow
 def test_the_digest_is_the_same_on_every_run(check):
-    first, second = (check("sound.py:stamped_loop", effects=PAY, skip=["kills"]).run for _ in range(2))
+    first, second = (check("sound.py:stamped_loop", effects=PAY, tries="all").run for _ in range(2))
     assert first.manifest.digest == second.manifest.digest

@@ -87,7 +87,7 @@ class App:
             *([] if confine.store_dials else hold),
             *([StandInForModels(self.standin.url(_caller(lab), script))] if stands_in else []),
             *first,
-            watching or watch(self.project.root, settings.effects, settings.stubs),
+            watching or watch(settings.effects, settings.stubs),
             project.load_request(given.setup and copy.inside(given.setup), given.configurable),
         ]
         invoke_options = {} if given.context is UNSET else {"context": given.context}

@@ -33,7 +33,7 @@ _MOST_FRAMES = 8
 _HEAVY_MODULES = (
     "replayproof.worker.apps.confinement",
     "replayproof.worker.apps.project",
-    "replayproof.worker.apps.watching",
+    "replayproof.worker.apps.requests",
     "langgraph.prebuilt",
     "langchain.agents",
     "langchain.agents.middleware",

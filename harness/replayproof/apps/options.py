@@ -11,12 +11,13 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import UNSET, Struct
 
-from replayproof.apps.effects import Effect, parse_effect
+from replayproof.apps.effects import NamedEffect, parse_effect
 from replayproof.apps.models.replies import Reply, read_replies
 from replayproof.apps.project import Project, as_variable, existing_file
 from replayproof.apps.shapes import convert
 from replayproof.errors import InputError
 from replayproof.textfiles import read_json, read_text, read_toml
+from replayproof.wire.watching import EFFECT_KINDS
 
 Durability = Literal["sync", "async", "exit"]
 
@@ -89,7 +90,7 @@ class AppSettings:
     """`AppOptions`, with those that need it read and checked."""
 
     options: AppOptions = dataclasses.field(repr=False)
-    effects: tuple[Effect, ...] = ()
+    effects: tuple[NamedEffect, ...] = ()
     stubs: dict[str, Any] = dataclasses.field(default_factory=dict)
     variables: dict[str, str] = dataclasses.field(default_factory=dict, repr=False)
     allowed: tuple[tuple[str, int | None], ...] = ()
@@ -278,14 +279,14 @@ def _merged(written: AppOptions, given: AppOptions) -> AppOptions:
     return msgspec.structs.replace(written, **changes)
 
 
-def _effects(written: list[str]) -> tuple[Effect, ...]:
+def _effects(written: list[str]) -> tuple[NamedEffect, ...]:
     """The last mention of an effect decides its key."""
     return tuple({effect.name: effect for effect in map(parse_effect, written)}.values())
 
 
 def _stubbed(written: str) -> str:
     name = parse_effect(written).name
-    if name.startswith("node:"):
+    if not EFFECT_KINDS[name.partition(":")[0]].wraps:
         raise InputError(f"{json.dumps(written)} cannot be stubbed.\nName one tool: or call:.")
     return name
 

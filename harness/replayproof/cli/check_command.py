@@ -1,27 +1,45 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from replayproof.cli import options
 from replayproof.cli.app_options import app_options, given_options
-from replayproof.cli.terminal import note, say, say_json
-
-if TYPE_CHECKING:
-    from replayproof.runner import Run
+from replayproof.cli.terminal import note, say_json
 
 
 @click.command("check")
 @click.argument("graph")
 @click.option("--input", metavar="JSON", help="What starts a thread, inline or as @FILE.")
 @click.option(
-    "--reject",
-    "rejections",
+    "--then",
     metavar="JSON",
     multiple=True,
-    help="The answer with which a reviewer says no. Repeatable, as --answer is.",
+    help="The next turn's input. Repeatable. Default: the first again.",
 )
+@click.option(
+    "--reject",
+    "rejections",
+    metavar="ANSWER",
+    multiple=True,
+    help="How a reviewer says no, in any form that --answer takes. Repeatable, as --answer is.",
+)
+@click.option(
+    "--expect", metavar="FILE.py:FUNCTION", multiple=True, help="Your own assertion on each run. Repeatable."
+)
+@click.option(
+    "--through",
+    metavar="FILE.py:OBJECT",
+    help="Your own start and resume functions, with their lock or guard.",
+)
+@click.option(
+    "--accept", metavar="ID", multiple=True, help="List this finding, but let it fail nothing. Repeatable."
+)
+@click.option(
+    "--path", "paths", metavar="NAME", multiple=True, help="Only this path of the options file. Repeatable."
+)
+@click.option("--plan", metavar="ID", help="Play only the plan that a finding names.")
 @app_options
 @click.option(
     "--durability", type=click.Choice(["sync", "async", "exit"]), help="As your app passes it to invoke."
@@ -30,7 +48,10 @@ if TYPE_CHECKING:
     "--pauses", type=click.IntRange(min=1), metavar="N", help="Stop after N pauses, if the graph never ends."
 )
 @click.option(
-    "--skip", type=click.Choice(["kills", "races"]), multiple=True, help="Leave these out. Repeatable."
+    "--skip",
+    type=click.Choice(["kills", "races", "failures", "streams", "turns", "edits", "forks", "delays"]),
+    multiple=True,
+    help="Leave these out. Repeatable.",
 )
 @options.environments
 @options.stores
@@ -40,6 +61,8 @@ if TYPE_CHECKING:
 def command(
     graph: str,
     config: Path | None,
+    paths: tuple[str, ...],
+    plan: str | None,
     exact: bool,
     out: Path | None,
     jobs: int | None,
@@ -49,7 +72,7 @@ def command(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Put your own graph through restarts, rejections, kills and races.
+    """Put your own graph through rejections, restarts, kills, races and what else its users will do.
 
     GRAPH is file.py:attr, package.module:attr or langgraph.json#name. Each --answer goes to one
     question, and the last to all that follow.
@@ -57,28 +80,20 @@ def command(
     This runs your nodes for real, many times. Their connections are refused unless you --allow
     them, but that is a guard, not a sandbox.
     """
+    import msgspec
+
+    from replayproof.cli.check_summary import replay_command, summarise
     from replayproof.commands.check import check_app
     from replayproof.runner import Options
 
     how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=note)
-    run = check_app(graph, given_options(**flags), config=config, out=out, options=how)
-    _summarise(run, err=as_json)
+    run = check_app(
+        graph, given_options(**flags), config=config, out=out, options=how, paths=paths, plan=plan
+    )
+    summarise(run, sys.argv[1:], err=as_json)
     if as_json:
-        say_json(run.manifest)
+        summary = msgspec.to_builtins(run.summary)
+        for finding in summary["findings"]:
+            finding["replay"] = replay_command(sys.argv[1:], finding["plan"])
+        say_json(summary | msgspec.to_builtins(run.manifest))
     sys.exit(run.exit_code(fail_on))
-
-
-def _summarise(run: "Run", *, err: bool) -> None:
-    from replayproof.cli.summary import say_counts
-    from replayproof.commands.check.summary import problems_of
-
-    manifest = run.manifest
-    for problem in problems_of(run.path):
-        for line in problem.found:
-            say(f"{problem.verdict}: {line}", verdict=problem.verdict, err=err)
-        for line in (f"Seen in: {problem.seen_in}", *problem.advice):
-            say(f"  {line}", err=err)
-    for line in manifest.not_tested:
-        say(f"note: {line}", err=err)
-    say_counts(manifest, err=err)
-    say(f"Report: {run.report}", err=err)

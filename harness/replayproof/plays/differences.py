@@ -5,6 +5,8 @@ deadline a day off. So ids that are known to be real must be equal, the others m
 to one, and two times may be only as far apart as the two runs were.
 """
 
+from __future__ import annotations
+
 import dataclasses
 import datetime
 import fnmatch
@@ -43,12 +45,14 @@ class Generated:
     """When the earliest of the compared runs began."""
     ignore: tuple[str, ...] = ()
     """Globs of paths that may differ."""
+    within_one_run: bool = False
+    """Then two ids are two things, however they were made."""
 
-    def knowing(self, *given: Any) -> "Generated":
+    def knowing(self, *given: Any) -> Generated:
         """Whatever is in these JSON values came from the user or their database."""
         return dataclasses.replace(self, real=self.real | _tokens(given))
 
-    def learning(self, one_run: Any, another: Any) -> "Generated":
+    def learning(self, one_run: Any, another: Any) -> Generated:
         """An id that two runs share is not random. Two clocks can agree, so times prove nothing."""
         shared = {token for token in _tokens(one_run) & _tokens(another) if _moment(token) is None}
         return dataclasses.replace(self, real=self.real | shared)
@@ -76,7 +80,34 @@ class Difference:
 
 def differences(left: Any, right: Any, generated: Generated, path: str = "state") -> list[Difference]:
     """Both sides are encoded by `wire.values`."""
-    return list(_Comparison(generated).of(left, right, path))
+    return [] if same_encoded(left, right) else list(_Comparison(generated).of(left, right, path))
+
+
+def masked(encoded: Any, generated: Generated) -> str:
+    """Text that is equal for values with no differences, as long as no path is ignored."""
+    return _Comparison(generated)._masked(encoded)
+
+
+def without_tuples(encoded: Any) -> Any:
+    """A saver gives a tuple back as a list. That is a finding of its own, not another outcome."""
+    if isinstance(encoded, list):
+        return [without_tuples(item) for item in encoded]
+    if not isinstance(encoded, dict):
+        return encoded
+    if "$tuple" in encoded:
+        return without_tuples(encoded["$tuple"])
+    return {key: without_tuples(item) for key, item in encoded.items()}
+
+
+def texts(document: Any) -> Iterator[str]:
+    """Each string and number in a JSON value, as text."""
+    if isinstance(document, dict):
+        document = list(document.values())
+    if isinstance(document, list):
+        for item in document:
+            yield from texts(item)
+    elif isinstance(document, str | int | float) and not isinstance(document, bool):
+        yield str(document)
 
 
 def type_name(encoded: Any) -> str:
@@ -146,6 +177,8 @@ class _Comparison:
             return left == right
         if (_moment(left) and _moment(right)) or (left.isdigit() and right.isdigit()):
             return left == right or self._close_in_time(left, right)
+        if self._generated.within_one_run:
+            return left == right
         return (
             self._to_right.setdefault(left, right) == right and self._to_left.setdefault(right, left) == left
         )
@@ -192,7 +225,7 @@ def _moment(token: str) -> float | None:
     """The time that a token tells: ISO 8601, or seconds to nanoseconds since 1970 if that is about now."""
     try:
         if ":" in token:
-            return datetime.datetime.fromisoformat(token).timestamp()
+            return datetime.datetime.fromisoformat(token.replace("Z", "+00:00")).timestamp()
         number = float(token) if token.replace(".", "", 1).isdigit() else 0.0
     except (ValueError, OverflowError):
         return None

@@ -46,9 +46,17 @@ class JUnit:
                 result.set("message", result.text.partition("\n")[0])
         self._write(test)
 
-    def add_run_result(self, name: str, tag: Literal["error", "failure"], message: str) -> None:
-        test = Element("testcase", classname="replayproof", name=name, time="0")
-        SubElement(test, tag, message=clipped(message)).text = clipped(message, _LONGEST_TEXT)
+    def add_test(
+        self,
+        group: str,
+        name: str,
+        tag: Literal["error", "failure", "system-out"] | None = None,
+        text: str = "",
+    ) -> None:
+        test = Element("testcase", classname=group, name=name, time="0")
+        if tag:
+            message = {} if tag == "system-out" else {"message": clipped(text.partition("\n")[0])}
+            SubElement(test, tag, message).text = clipped(text, _LONGEST_TEXT)
         self._write(test)
 
     def write(self, path: Path, seconds: float, run_digest: str) -> None:

@@ -59,7 +59,7 @@ def write_combined_reports(
                 part.add(case)
         _add_run_errors(junit, evidence, overview)
         for name, message in (objections or {}).items():
-            junit.add_run_result(name, "failure", message)
+            junit.add_test("replayproof", name, "failure", message)
         junit.write(folder / JUNIT_REPORT, sum(manifest.seconds for manifest in manifests), digest)
         stores = _stores_in_order(evidence, overview)
         return write_page(
@@ -105,8 +105,10 @@ def _stores_in_order(evidence: Evidence, overview: Overview) -> list[str]:
 
 def _add_run_errors(junit: JUnit, evidence: Evidence, overview: Overview) -> None:
     if evidence.problems:
-        junit.add_run_result("the evidence is intact", "error", "\n".join(evidence.problems))
+        junit.add_test("replayproof", "the evidence is intact", "error", "\n".join(evidence.problems))
     if gaps := overview.gaps():
-        junit.add_run_result("the run is whole", "error", "\n".join(gaps))
+        junit.add_test("replayproof", "the run is whole", "error", "\n".join(gaps))
     elif not overview.judged and not overview.counts["error"]:
-        junit.add_run_result("something was judged", "error", "No case applied, so the run shows nothing.")
+        junit.add_test(
+            "replayproof", "something was judged", "error", "No case applied, so the run shows nothing."
+        )

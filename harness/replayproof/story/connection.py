@@ -23,6 +23,8 @@ class Connection:
         self.alive = True
         self.points: list[str] = []
         """Those passed by the latest request."""
+        self.progress: list[Any] | None = None
+        """Of an app: the node that it last entered, and about how many bytes its state held."""
 
     def request(self, operation: Operation[Reply]) -> Reply:
         """For the harness's own work, which is not ordered and has no business raising."""
@@ -71,6 +73,8 @@ class Connection:
                     for point in message["points"]:
                         self.points.append(point["point"])
                         self.journal.passed(self.index, point)
+                elif "progress" in message:
+                    self.progress = message["progress"]
                 elif "failed" in message:
                     raise OperationFailed(self.name, message["failed"]["summary"], message["failed"]["trace"])
                 elif "lacks" in message:

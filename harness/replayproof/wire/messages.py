@@ -1,7 +1,7 @@
 """One JSON object a line, over the socket between the controller and a worker.
 
 The controller sends `{"op": OPERATION, "order": ..., "holds": [...]}`. The worker sends any number
-of `points` messages, then one of:
+of `points` and `progress` messages, then one of:
 
     reply    what the operation replies
     raised   LangGraph or the saver raised: an observation

@@ -19,6 +19,8 @@ import re
 from typing import Any
 
 MAX_DEPTH = 60
+LARGE = "(large)"
+"""The key under which a value that is too large to compare is summed up."""
 # RFC 8785 reads numbers as doubles, which hold no larger integer exactly.
 _LARGEST_EXACT = 2**53 - 1
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")

@@ -1,11 +1,30 @@
-"""Watching a user's app in a worker."""
+"""Watching a user's app in a worker. Every field of type `Any` is encoded by `wire.values`."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from replayproof.wire.records import Operation
+from replayproof.wire.records import Operation, Record
+
+
+class EffectKind(NamedTuple):
+    form: str
+    """As the user writes it."""
+    target: str
+    """A pattern for what follows the colon."""
+    wraps: bool
+    """It is seen as it ends, so it can be stubbed and can be made to fail."""
+
+
+# Each is watched by the module of its name in `worker.apps.effect_kinds`.
+EFFECT_KINDS = {
+    "node": EffectKind("node:NAME", r".+", wraps=False),
+    "tool": EffectKind("tool:NAME", r".+", wraps=True),
+    "call": EffectKind("call:module.function", r"[^\W\d]\w*(\.[^\W\d]\w*)+", wraps=True),
+}
+BLOCKED = "the app's own lock"
+"""What a worker says it is held at while the user's door keeps it waiting."""
 
 
 @dataclass(frozen=True)
@@ -14,26 +33,60 @@ class Watch(Operation[None]):
 
     served_by = "apps.watching"
     keys: dict[str, str | None]
+    """Each watched effect, with the path of its idempotency key if it names one."""
     stubs: Any
-    """Encoded."""
+    through: str | None = None
+    days_later: int = 0
+    covers: bool = False
+    """Note which lines of the project run."""
 
 
 @dataclass(frozen=True)
 class BeginWatching(Operation[None]):
+    """Once the graph is loaded."""
+
     served_by = "apps.watching"
 
 
 @dataclass(frozen=True)
-class KeepInputs(Operation[None]):
+class Reached(Record):
+    lines: dict[str, list[int]]
+    tools: list[str]
+    writes_outside: bool
+
+
+@dataclass(frozen=True)
+class ListReached(Operation[Reached]):
     served_by = "apps.watching"
 
 
 @dataclass(frozen=True)
-class Seen(Operation[Any]):
-    served_by = "apps.watching"
+class Anatomy(Record):
+    """All that a run could reach."""
+
+    nodes: dict[str, str | None]
+    """`file:line` by name, which is `sub/node` inside a subgraph."""
+    branches: list[list[str]]
+    """The source and target of each conditional edge."""
+    lines: dict[str, list[int]]
+    """Within functions, by file."""
+    where: str | None
+    """The line that makes the graph."""
+    is_async: bool
+    has_state: bool
 
 
 @dataclass(frozen=True)
-class Rehearse(Operation[Any]):
-    served_by = "audit.rehearsing"
-    arguments: Any
+class Dissect(Operation[Anatomy]):
+    served_by = "apps.anatomy"
+    files: list[str]
+    name: str
+    """Of the graph's attribute."""
+
+
+@dataclass(frozen=True)
+class FindFunctions(Operation[None]):
+    """Fails, saying why, unless each of the user's `file.py:function` or `module:function` is there."""
+
+    served_by = "apps.expectations"
+    names: list[str]

@@ -26,6 +26,8 @@ _lock = threading.Lock()
 _running = 0
 _waiting: list[tuple[Any, Callable[[], None]]] = []
 _this_thread = threading.local()
+prepare_job: Callable[[], Callable[[], None]] | None = None
+"""Called where a job is submitted. What it returns is called on the job's thread, before the job."""
 
 
 def is_counted() -> bool:
@@ -160,11 +162,14 @@ def _count_pool_jobs() -> None:
             return submit(pool, function, *arguments, **options)
         # A future of our own, so that the job counts until its waiters and callbacks have been told.
         result: Future[Any] = Future()
+        begin = prepare_job and prepare_job()
 
         def job() -> None:
             _this_thread.counted = True
             try:
                 if result.set_running_or_notify_cancel():
+                    if begin:
+                        begin()
                     _run_into(result, functools.partial(function, *arguments, **options))
             finally:
                 _this_thread.counted = False

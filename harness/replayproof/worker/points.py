@@ -20,7 +20,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Protocol
 
 from replayproof.wire.values import encode
 from replayproof.worker import activity
@@ -28,8 +28,8 @@ from replayproof.worker.channel import Channel
 
 # Who goes first when several wait. Work under way finishes before another node starts.
 _RANKS = {
-    "eager": {"save": 0, "work": 1, "node": 2},
-    "lag": {"work": 0, "node": 1, "save": 2},
+    "eager": {"save": 0, "work": 1, "node": 2, "rest": 3},
+    "lag": {"work": 0, "node": 1, "save": 2, "rest": 3},
 }
 _AFTER_EVERY_CHECKPOINT_ID = "~"
 
@@ -55,6 +55,15 @@ def current_task() -> str:
     return str((config or {}).get("metadata", {}).get("langgraph_checkpoint_ns", ""))
 
 
+class Onlooker(Protocol):
+    def passed(self, point: str) -> None: ...
+
+    def effect(self, name: str, details: dict[str, Any]) -> None: ...
+
+    def seen(self) -> Any:
+        """Sent along with a hold, so that a kill loses none of it."""
+
+
 class Announcer:
     """Admits operations in the declared order, tells the controller, and stops at its holds."""
 
@@ -66,11 +75,17 @@ class Announcer:
         self._unsent: list[dict[str, Any]] = []
         self.task_names: dict[str, str] = {}
         self._task_places: dict[str, tuple[int, ...]] = {}
+        self.onlooker: Onlooker | None = None
+        self.backwards = False
+        """Parallel nodes start in the reverse of their usual order."""
+        self.count = 0
+        """Of the points that the process has passed."""
         self.begin("free", [])
 
     def begin(self, order: str, holds: Iterable[str]) -> None:
         self._ranks = _RANKS.get(order)
         self._holds = set(holds)
+        self.has_held = False
         self._passed: collections.Counter[str] = collections.Counter()
 
     def send(self, message: dict[str, Any] | None = None) -> None:
@@ -93,11 +108,27 @@ class Announcer:
     def passes(self, name: str, **facts: Any) -> None:
         with self._lock:
             self._passed[name] += 1
+            self.count += 1
             point = name if self._passed[name] == 1 else f"{name}#{self._passed[name]}"
             self._unsent.append({"point": point, "at": time.monotonic(), **facts})
             if point in self._holds:
-                self.send({"held": point})
+                self.has_held = True
+                self.send({"held": point, "seen": self.onlooker and self.onlooker.seen()})
                 self._holds = set(self._channel.receive()["holds"])
+        if self.onlooker:
+            self.onlooker.passed(point)
+
+    def tell_progress(self, node: str, size: int) -> None:
+        """So that a timeout can say where it struck."""
+        if self._ranks is not None:
+            self._channel.send({"progress": [node, size]})
+
+    def take_points(self) -> list[str]:
+        """For a driver inside this process, which has no controller to tell."""
+        with self._lock:
+            points, self._unsent = self._unsent, []
+        self._passed = collections.Counter()
+        return [each["point"] for each in points]
 
     def node(self, namespace: str, place: tuple[int, ...]) -> None:
         name, _, task_id = namespace.rpartition("|")[2].partition(":")
@@ -105,17 +136,24 @@ class Announcer:
         if name == "__start__":
             return
         request = self._passed
-        self.wait("node", self.place(namespace))
+        order = self.place(namespace)
+        self.wait("node", _Reversed(order) if self.backwards else order)
         if request is self._passed:  # Otherwise its task was cancelled, and the run is over.
             self.passes(f"node:{path_of(namespace)}", node=path_of(namespace))
 
     def effect(self, name: str, details: dict[str, Any]) -> None:
+        if self.onlooker:
+            self.onlooker.effect(name, details)
+        self.pass_effect(name, details)
+
+    def pass_effect(self, name: str, details: dict[str, Any]) -> None:
         task = current_task()
         facts = {"effect": name, "details": encode(details), "task": task, "in": path_of(task)}
         self.wait("work", (self.place(task), name))
         self.passes(f"before:effect:{name}")
         self.passes(f"effect:{name}", **facts)
-        self.send()  # At once, so that it is counted even if the process dies unasked.
+        if not self.onlooker:
+            self.send()  # At once, so that it is counted even if the process dies unasked.
 
     def _orders(self) -> bool:
         return self._ranks is not None and not inside_saver.get()
@@ -127,6 +165,11 @@ class Announcer:
         """Sorts tasks by name, and those of one name as they were sent. Task ids are random."""
         parts = (part.partition(":") for part in namespace.split("|") if part)
         return tuple((name, self._task_places.get(task_id, ())) for name, _, task_id in parts)
+
+
+class _Reversed(tuple[Any, ...]):
+    def __lt__(self, other: tuple[Any, ...]) -> bool:
+        return tuple.__gt__(self, other)
 
 
 def _on_counted_loop() -> bool:

@@ -120,10 +120,13 @@ def plain(values: Any) -> Any:
     )
 
 
+def id_of(interrupt: Any) -> str | None:
+    return getattr(interrupt, "id", None) or getattr(interrupt, "interrupt_id", None)
+
+
 def _interrupt(interrupt: Any) -> dict[str, Any]:
-    identity = getattr(interrupt, "id", None) or getattr(interrupt, "interrupt_id", None)
     # 0.4 loads a later release's interrupt as None.
-    return {"id": identity, "value": getattr(interrupt, "value", None)}
+    return {"id": id_of(interrupt), "value": getattr(interrupt, "value", None)}
 
 
 def _snapshot(snapshot: Any) -> dict[str, Any]:

@@ -26,3 +26,7 @@ class Mailer:
 
     def send(self, to):
         self.sent += 1
+
+
+def quote():
+    raise ConnectionError

@@ -59,6 +59,17 @@ forgets_amount = chain(quote, review, pay_the_quote)
 forgets_state = chain(quote, review, ("read", lambda state: {"extra": CACHE.get("cents", 0)}))
 raises_after_restart = chain(quote, review, ("read", lambda state: {"extra": CACHE["cents"]}))
 keeps_a_tuple = chain(("pair_up", lambda state: {"extra": (1, 2)}), review)
+tells_a_tuple = chain(
+    ("pair_up", lambda state: {"extra": (1, 2)}), review, ("tell", lambda s: {"log": [s["extra"] == (1, 2)]})
+)
+
+
+def take_and_ask(state):
+    del CACHE["cents"]
+    return review(state)
+
+
+raises_on_resume = chain(quote, take_and_ask)
 varies = chain(("roll", lambda state: {"extra": {"dice": random.random()}}), review)
 in_set_order = chain(review, ("spell", lambda state: {"extra": list(set("abcdefghijkl"))}))
 

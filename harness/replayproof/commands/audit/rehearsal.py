@@ -5,20 +5,22 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from replayproof.apps.effects import portable
+from replayproof.apps.answers import as_answer
 from replayproof.commands.audit.comparison import Asked, Change, Comparison, Raised, Trace
 from replayproof.commands.audit.scanning import Kind, Scanned
 from replayproof.commands.audit.sides import EVERY_TOOL
 from replayproof.commands.audit.sides import CodeVersion as Side
 from replayproof.errors import InputError
 from replayproof.model.audit import Reason, Rehearsed, status_of
+from replayproof.plays.conversation import Conversation
 from replayproof.plays.differences import Generated
+from replayproof.plays.events import Ask, Call, Wrote
+from replayproof.plays.host import PlayedCopy, Rehearse
+from replayproof.plays.plan import Look, Plan, Respond
 from replayproof.runner import Workbench
-from replayproof.story import Lab
-from replayproof.wire.values import decode, encode
-from replayproof.wire.watching import Rehearse
 
 _PAUSES = 5
+_PLAN = Plan([Look(), Respond(pauses=1, insists=True), Respond()], "free", inspects=True)
 _NO_REPLY = "an error for a model call that no scripted reply matches"
 
 
@@ -73,7 +75,7 @@ class Stage:
 
     def _compare(self, answer: Any) -> list[tuple[list[Reason], bool]]:
         """For each thread, its reasons and whether the old code got through."""
-        generated = Generated(ignore=tuple(self._options.ignore)).knowing(answer)
+        generated = Generated(ignore=tuple(self._options.ignore)).knowing(as_answer(answer).value)
         before, after = self._play(self._old, answer), self._play(self._new, answer)
         # Only a second run of the old code tells a made-up id from a stored one, and chance from change.
         again = self._play(self._old, answer)
@@ -96,22 +98,22 @@ class Stage:
             if (self._copies / "app").exists():
                 shutil.copyfile(self._copies / "app", lab.dir / "private.sqlite")
             process = side.process(lab, f"rehearsal-{side.label}")
-            traces = []
+            traces, conversation = (
+                [],
+                Conversation([], [as_answer(answer)], [], 1 + (self._options.pauses or _PAUSES)),
+            )
             for number, thread in enumerate(self._sample):
-                earlier, missed = len(lab.effect_log()), len(side.app.unanswered(lab))
-                how = dict(  # noqa: C408
-                    file=str(self._copies / str(number)),
-                    thread=thread.thread_id,
-                    answer=answer,
-                    pauses=self._options.pauses or _PAUSES,
-                    serializer=self._options.serializer,
+                missed = len(side.app.unanswered(lab))
+                file = str(self._copies / str(number))
+                played = process.request(
+                    Rehearse(file, thread.thread_id, self._options.serializer, _PLAN, conversation)
                 )
-                seen = decode(process.request(Rehearse(encode(how))))
+                trace = _trace(played)
                 if len(unanswered := side.app.unanswered(lab)) > missed:
                     # Even if the app caught the error, it did not do what it would with a model.
-                    seen["raised"] = {"name": _NO_REPLY, "place": "", "message": unanswered[-1]}
-                traces.append(_trace(seen, _effects(side, lab, earlier), lab))
-                self._fired.update(traces[-1].effects)
+                    trace = dataclasses.replace(trace, raised=Raised(_NO_REPLY, "", unanswered[-1]))
+                traces.append(trace)
+                self._fired.update(trace.effects)
             self._refused.update(side.app.refused(process))
             return traces
 
@@ -140,23 +142,23 @@ def _settled(change: Change, unstable: set[str]) -> Reason:
     return change.reason
 
 
-def _effects(side: Side, lab: Lab, earlier: int) -> dict[str, list[Any]]:
-    """The watched effects, and those of a graph that calls replayproof's own `effect()`."""
+def _trace(played: PlayedCopy) -> Trace:
+    history, rounds = played.history, []
+    for exchange in history.exchanges[1:]:
+        asks = sorted(
+            (each for each in exchange.events if isinstance(each, Ask)), key=lambda each: each.by.task
+        )
+        rounds.append([Asked(each.by.node, each.value, each.answered, each.answer) for each in asks])
     effects: dict[str, list[Any]] = {}
-    for effect in lab.effect_log()[earlier:]:
-        details = effect.details
-        if any(watched.covers(effect.name) for watched in side.app.settings.effects):
-            details = {**details["arguments"], "(key)": details["key"]}
-        effects.setdefault(effect.name, []).append(portable(details, lab))
-    return effects
-
-
-def _trace(seen: dict[str, Any], effects: dict[str, list[Any]], lab: Lab) -> Trace:
-    def asked(each: dict[str, Any]) -> Asked:
-        question, answer = (portable(each.get(part), lab) for part in ("question", "answer"))
-        return Asked(each["node"], question, each["answered"], answer)
-
-    state = seen["state"] and {str(key): portable(value, lab) for key, value in seen["state"].items()}
-    rounds = [list(map(asked, each)) for each in seen["rounds"]]
-    raised = seen["raised"] and Raised(**seen["raised"])
-    return Trace(seen["shown"], rounds, effects, state, seen["writers"], seen["nodes"], seen["keys"], raised)
+    for call in (each.event for each in history.each(Call)):
+        effects.setdefault(call.effect, []).append({"arguments": call.arguments, "(key)": call.key})
+    writers: dict[str, list[str]] = {}
+    for wrote in (each.event for each in history.each(Wrote)):
+        for key in wrote.keys:
+            writers.setdefault(key, []).append(wrote.by.node.partition("/")[0])
+    first, end = history.exchanges[0].stop, history.end
+    shown = sum(each.kind != "breakpoint" for each in first.questions) if first and not first.raised else None
+    place = f"{end.raised.line.file}, line {end.raised.line.number}" if end.raised and end.raised.line else ""
+    raised = Raised(end.raised.type, place, end.raised.message) if end.raised else None
+    state = None if raised else end.state if isinstance(end.state, dict) else {"__root__": end.state}
+    return Trace(shown, rounds, effects, state, writers, played.nodes, played.keys, raised)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from replayproof.apps import loading
-from replayproof.apps.effects import Effect
+from replayproof.apps.effects import NamedEffect
 from replayproof.apps.launch import App
 from replayproof.apps.project import graph_names, locate, read_env_file
 from replayproof.commands.audit.database import Database
@@ -18,7 +18,7 @@ from replayproof.runner import Case, Options
 from replayproof.story import Lab, Process, Scenario
 from replayproof.wire.audits import RedirectSqlite
 
-EVERY_TOOL = Effect("tool:*")
+EVERY_TOOL = NamedEffect("tool:*")
 # No server listens in a folder that cannot exist.
 _NOWHERE = "postgresql:///rehearsal?host=/dev/null"
 

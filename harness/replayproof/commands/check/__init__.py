@@ -1,9 +1,11 @@
-"""Puts the user's own graph through restarts, rejections, kills and races.
+"""Puts the user's own graph through what its users, its reviewers and its servers will do to it.
 
-Nobody tells us what the app should do, so an uninterrupted run is the control, and every other run
-is held against it. `walking` acts, `judging` is pure, and the stories join the two.
+Nobody tells us what the app should do, so each run is held against one that cannot share its fault.
+`references` plays those, `plans` says what else to play, `player` plays and has it judged, and
+`findings` makes one finding of each fault.
 """
 
-from replayproof.commands.check.checking import check_app
+from replayproof.commands.check.result import CheckRun
+from replayproof.commands.check.run import check_app
 
-__all__ = ["check_app"]
+__all__ = ["CheckRun", "check_app"]

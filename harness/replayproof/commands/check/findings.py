@@ -1,44 +1,95 @@
-"""From problems to a case's findings."""
+"""From the sightings of all cases to one finding for each fault, and the table of gates."""
 
-from typing import Any
+import collections
+from collections.abc import Iterator, Mapping, Sequence
 
-from replayproof.commands.check import advice
-from replayproof.commands.check.judging import Judge, sentences
-from replayproof.commands.check.traces import Trace
-from replayproof.story import Hazard, Lab
-
-
-def expect_none(
-    lab: Lab,
-    check: str,
-    problems: list[str],
-    because: Hazard,
-    *,
-    hazard: bool = False,
-    point: str | None = None,
-) -> None:
-    name = f"{point}: {check}" if point else check
-    if hazard:
-        lab.check(name, problems, [], hazards=[problems], because=because, point=point)
-    else:
-        # Only a hazard has a place of its own for the remedy.
-        advised = [*problems, *advice_lines(because)] if problems else []
-        lab.check(name, advised, [], point=point)
+from replayproof.commands.check.trial import AppTrial, FaultSighting
+from replayproof.commands.check.wording import CODES, words_for
+from replayproof.model.check import AppFinding, GatedCall, GateRow, GateTable
+from replayproof.model.digests import canonical_digest
+from replayproof.plays.events import CodeLine
+from replayproof.plays.gates import approved_deeds, gates_of
+from replayproof.runner.scrubbing import Scrubber
+from replayproof.story.journal import without_generated_ids
+from replayproof.wire.watching import Anatomy
 
 
-def advice_lines(because: Hazard) -> tuple[str, str]:
-    return f"Cause: {because.cause}", f"Remedy: {because.remedy}"
+def findings_of(trials: Sequence[AppTrial], accepted: Mapping[str, str], scrub: Scrubber) -> list[AppFinding]:
+    """The gravest first."""
+    by_fault: dict[tuple[str, ...], list[FaultSighting]] = collections.defaultdict(list)
+    for trial in trials:
+        for sighting in trial.sightings:
+            by_fault[sighting.fault.identity].append(sighting)
+    findings = []
+    for identity, sightings in by_fault.items():
+        # A fault that shows with no mishap is not put down to the mishaps that show it too.
+        sightings = [each for each in sightings if each.fault.verdict == "violated"] or sightings
+        sightings.sort(key=lambda each: (len(each.steps), len("".join(each.steps)), each.plan))
+        if chosen := [each for each in sightings if trials[0].only_plan in (None, each.plan)]:
+            findings.append(_finding(identity, chosen, trials[0], accepted, scrub))
+    order = list(CODES)
+    return sorted(
+        findings, key=lambda each: (each.verdict != "violated", order.index(each.code), each.where, each.id)
+    )
 
 
-def is_advice(line: str) -> bool:
-    return line.startswith(("Cause: ", "Remedy: "))
+def _finding(
+    identity: tuple[str, ...],
+    sightings: list[FaultSighting],
+    trial: AppTrial,
+    accepted: Mapping[str, str],
+    scrub: Scrubber,
+) -> AppFinding:
+    shortest = sightings[0]
+    fault = shortest.fault
+    # With the verdict, so that accepting a hazard does not accept the violation that it may become.
+    finding_id = canonical_digest([*identity, fault.verdict])[:8]
+    words = words_for(fault, [each.fault.how for each in sightings])
+
+    def clean(text: str) -> str:
+        return scrub.log(without_generated_ids(text))
+
+    return AppFinding(
+        id=finding_id,
+        code=fault.code,
+        verdict=fault.verdict,
+        where=where(fault.line, fault.node, trial.anatomy) or trial.app.project.name,
+        node=fault.node,
+        summary=clean(words.summary),
+        details=list(map(clean, words.details)),
+        cause=words.cause,
+        remedy=words.remedy,
+        seen_in=sorted({each.scenario for each in sightings}),
+        cases=sorted({each.case for each in sightings}),
+        path=shortest.path,
+        plan=shortest.plan,
+        steps=shortest.steps,
+        accepted=finding_id in accepted,
+        reason=accepted.get(finding_id) or None,
+    )
 
 
-def expect_no_repeats(
-    lab: Lab, judge: Judge, trace: Trace, because: Hazard = advice.REPEAT_ON_RESUME, **how: Any
-) -> None:
-    firings = judge.sort(trace.firings)
-    expect_none(lab, "no effect repeats", sentences(firings.repeated, "fired again"), because, **how)
-    if any(each.key is not None for each in trace.firings):
-        changed = sentences(firings.under_new_key, "fired again under a new key")
-        expect_none(lab, "idempotency keys stay the same", changed, advice.KEY_CHANGES, **how)
+def where(line: CodeLine | None, node: str, anatomy: Anatomy) -> str:
+    """The line itself; else its node's, or that of the nearest node around it; else the graph's."""
+    parts = node.partition(", ")[0].split("/")
+    around = (anatomy.nodes.get("/".join(parts[:depth])) for depth in range(len(parts), 0, -1))
+    return str(line or next(filter(None, around), None) or anatomy.where or "")
+
+
+def gate_tables(trial: AppTrial) -> Iterator[GateTable]:
+    anatomy, rules = trial.anatomy, trial.rules
+    for turn in range(trial.control.turns):
+        deeds = approved_deeds(trial.approved, turn, rules)
+        rows = []
+        for gate in gates_of(trial.approved, deeds, turn, trial.references, rules):
+            question = gate.delivery.question
+            stops = (
+                None if gate.stops is None else [any(deed is each for each in gate.stops) for deed in deeds]
+            )
+            rows.append(GateRow(question.node, where(question.line, question.node, anatomy), stops))
+        calls = [
+            GatedCall(call.effect, where(call.line, call.by.node, anatomy), not rules.needs_approval(call))
+            for call in (deed.call for deed in deeds)
+        ]
+        if calls and any(row.stops is not None for row in rows):
+            yield GateTable(trial.path, turn + 1, calls, rows)

@@ -18,6 +18,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from replayproof.wire.values import Instance
+from replayproof.worker.apps.portable import abridged
 
 _DEPTH = 12
 _SCALARS = (
@@ -28,7 +29,7 @@ _MACHINERY = ("langgraph.", "langchain.tools", "langchain_core.callbacks")
 
 
 def as_data(value: Any, depth: int = 0) -> Any:
-    if isinstance(value, _SCALARS):
+    if isinstance(value := abridged(value) if not depth else value, (*_SCALARS, Instance)):
         return value
     kind, below = type(value), depth + 1
     name = f"{kind.__module__}.{kind.__qualname__}"

@@ -1,4 +1,4 @@
-"""Which task is running, and which execution of it.
+"""Which task is running, which execution of it, and what its models say.
 
 LangGraph's task ids derive from checkpoint ids, and those are new when a crash loses a checkpoint.
 So a task is named by meaning here: node, step and place among its siblings, at each depth.
@@ -6,42 +6,32 @@ So a task is named by meaning here: node, step and place among its siblings, at 
 
 from __future__ import annotations
 
-import collections
-import os
+import contextlib
+import json
 import re
 import uuid
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
-from replayproof.wire.values import Instance, TooDeepError, decode, encode
+from replayproof.plays.events import Execution, Made, Reloaded, Started, Wrote
+from replayproof.worker.apps import arrival
+from replayproof.worker.apps.portable import rough_size
+from replayproof.worker.apps.witness import Witness
 from replayproof.worker.node_watch import NodeWatch
-from replayproof.worker.points import current_task, path_of
+from replayproof.worker.points import announcer, path_of
 
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-
-
-class Execution(NamedTuple):
-    node: str
-    task: str
-    execution: str
 
 
 class TaskWatch(NodeWatch):
     """Takes the place of `NodeWatch`, so that a node counts as started only once it has been admitted."""
 
-    def __init__(self, on_start: Callable[[Execution, Any], None]) -> None:
-        self._on_start = on_start
-        self._by_namespace: dict[str, Execution] = {}
-        self._latest = Execution("", "", str(os.getpid()))
-        self.inputs: dict[tuple[str, str], list[Any]] | None = None
-        """Once it is a dict, it gets what each execution was given, by node and task."""
-
-    def keep_inputs(self) -> None:
-        self.inputs = collections.defaultdict(list)
-
-    def current(self) -> Execution:
-        # A thread that a node starts by hand has no context; it most likely works for the latest node.
-        return self._by_namespace.get(current_task(), self._latest)
+    def __init__(self, witness: Witness) -> None:
+        self._witness = witness
+        self._inputs: dict[str, Any] = {}
+        self._size = 0
+        self._runs: dict[Any, Execution] = {}
+        self.on_start: list[Callable[[Execution, Any], None]] = []
 
     def on_chain_start(
         self,
@@ -54,31 +44,55 @@ class TaskWatch(NodeWatch):
     ) -> None:
         super().on_chain_start(serialized, inputs, tags=tags, metadata=metadata, **others)
         metadata = metadata or {}
-        if "langgraph_checkpoint_ns" not in metadata or others.get("name") != metadata.get("langgraph_node"):
+        name = others.get("name")
+        if (
+            "langgraph_checkpoint_ns" not in metadata
+            or name != metadata.get("langgraph_node")
+            or name == "__start__"
+        ):
             return
         is_step = any(tag.startswith("graph:step:") for tag in tags or ())
         # A @task has no step tag. Its path ends in True.
-        if is_step or (metadata.get("langgraph_path") or [False])[-1] is True:
-            started = self._start(metadata)
-            if self.inputs is not None and is_step:
-                self.inputs[started.node, started.task].append(_frozen(inputs))
-            self._on_start(started, inputs)
+        if not is_step and (metadata.get("langgraph_path") or [False])[-1] is not True:
+            return
+        if not is_step:
+            arrival.task_arrives(metadata["langgraph_path"][-2])
+        started = self._start(metadata)
+        self._size = rough_size(inputs)
+        announcer().tell_progress(started.node, self._size)
+        if self._witness.request.inspects and is_step:
+            self._runs[others.get("run_id")] = started
+            given = self._witness.portable(inputs)
+            if (first := self._inputs.setdefault(started.task, given)) is not given:
+                self._witness.see(Reloaded(started, first, given))
+        for listener in self.on_start:
+            listener(started, inputs)
+
+    def on_chain_end(self, outputs: Any, **others: Any) -> None:
+        if (size := rough_size(outputs)) > 2 * self._size + 100_000:
+            self._size = size
+            announcer().tell_progress(self._witness.latest.node, size)
+        update = outputs if isinstance(outputs, dict) else getattr(outputs, "update", None)  # A Command
+        if (by := self._runs.pop(others.get("run_id"), None)) and isinstance(update, dict):
+            self._witness.see(Wrote(by, [str(key) for key in update]))
+
+    def on_llm_end(self, response: Any, **others: Any) -> None:
+        said: list[Any] = []
+        for generation in (each for choices in response.generations for each in choices):
+            said += [call["args"] for call in getattr(getattr(generation, "message", None), "tool_calls", ())]
+            said.append(generation.text.strip())
+            with contextlib.suppress(ValueError):
+                said.append(json.loads(generation.text))
+        self._witness.see(Made(self._witness.current(), "model", self._witness.portable(said)))
 
     def _start(self, metadata: dict[str, Any]) -> Execution:
-        namespace = metadata["langgraph_checkpoint_ns"]
+        witness, namespace = self._witness, metadata["langgraph_checkpoint_ns"]
         parts = namespace.split("|")
-        outer = (self._by_namespace.get("|".join(parts[:depth])) for depth in range(len(parts) - 1, 0, -1))
+        outer = (witness.executions.get("|".join(parts[:depth])) for depth in range(len(parts) - 1, 0, -1))
         parent = next((each.task for each in outer if each), "")
         place = _ID.sub("", f"{namespace} {metadata.get('langgraph_path')}")
-        task = f"{parent}/{metadata.get('langgraph_step')} {place}"
-        started = Execution(path_of(namespace), task, uuid.uuid4().hex)
-        self._by_namespace[namespace] = self._latest = started
+        step = int(metadata.get("langgraph_step", 0))
+        started = Execution(path_of(namespace), f"{parent}/{step} {place}", uuid.uuid4().hex)
+        witness.executions[namespace] = witness.latest = started
+        witness.see(Started(started, step, parent))
         return started
-
-
-def _frozen(value: Any) -> Any:
-    """A deep copy that needs no help from the value's classes."""
-    try:
-        return decode(encode(value))
-    except TooDeepError:
-        return Instance(type(value).__qualname__, None)

@@ -1,39 +1,72 @@
-"""The requests that watch an app."""
+"""Everything that watches an app, set up before the app is imported."""
 
 from __future__ import annotations
 
-from typing import Any
+import importlib
+from dataclasses import dataclass
 
-from replayproof.wire.values import decode, encode
-from replayproof.wire.watching import BeginWatching, KeepInputs, Seen, Watch
+from replayproof.wire.values import decode
+from replayproof.wire.watching import EFFECT_KINDS, BeginWatching, ListReached, Reached, Watch
+from replayproof.worker.apps import arrival, clock
+from replayproof.worker.apps.door import Door
 from replayproof.worker.apps.effects import Effects
+from replayproof.worker.apps.line_watch import watch_lines
+from replayproof.worker.apps.questions import QuestionWatch
+from replayproof.worker.apps.witness import Witness
+from replayproof.worker.apps.writes import WriteWatch
 from replayproof.worker.handlers import serves
 from replayproof.worker.node_watch import NodeWatch
+from replayproof.worker.points import announcer
 from replayproof.worker.session import Session
 
-_effects: Effects
+_KINDS = [importlib.import_module(f"{__package__}.effect_kinds.{kind}") for kind in EFFECT_KINDS]
+
+
+@dataclass
+class Watchers:
+    effects: Effects
+    questions: QuestionWatch
+    writes: WriteWatch
+    lines: dict[str, set[int]]
+    through: str | None
+    door: Door | None = None
+
+
+_watchers: Watchers
+
+
+def watchers() -> Watchers:
+    return _watchers
 
 
 @serves(Watch)
 def watch(session: Session, request: Watch) -> None:
-    global _effects
-    _effects = Effects(request.keys, decode(request.stubs))
-    _effects.install()
+    global _watchers
+    witness = announcer().onlooker = Witness(str(session.dir))
+    if request.days_later:
+        clock.move_ahead(request.days_later)
+    clock.hurry(when=lambda: witness.has_failed)
+    arrival.install()
+    effects, questions = Effects(witness, request.keys, decode(request.stubs)), QuestionWatch(witness)
+    questions.install()
+    writes = WriteWatch(effects, str(session.dir))
+    writes.install()
+    for kind in _KINDS:
+        kind.install(effects)
+    _watchers = Watchers(effects, questions, writes, watch_lines() if request.covers else {}, request.through)
 
 
 @serves(BeginWatching)
 def begin(session: Session, request: BeginWatching) -> None:
-    _effects.calls.finish()
-    session.callbacks[:] = [_effects.tasks if type(each) is NodeWatch else each for each in session.callbacks]
+    effects = _watchers.effects
+    for finish in effects.once_loaded:
+        finish()
+    session.callbacks[:] = [effects.tasks if type(each) is NodeWatch else each for each in session.callbacks]
+    if _watchers.through:
+        _watchers.door = Door(session, _watchers.through)
 
 
-@serves(KeepInputs)
-def keep_inputs(session: Session, request: KeepInputs) -> None:
-    _effects.tasks.keep_inputs()
-
-
-@serves(Seen)
-def seen(session: Session, request: Seen) -> Any:
-    inputs = (_effects.tasks.inputs or {}).items()
-    again = [(node, given[0], given[-1]) for (node, _), given in inputs if len(given) > 1]
-    return encode({"tools": sorted(_effects.tools_run), "inputs": again})
+@serves(ListReached)
+def reached(session: Session, request: ListReached) -> Reached:
+    lines = {file: sorted(numbers) for file, numbers in _watchers.lines.items()}
+    return Reached(lines, sorted(_watchers.effects.tools_run), _watchers.writes.reach_outside)

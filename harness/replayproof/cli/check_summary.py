@@ -1,0 +1,89 @@
+"""What the terminal shows of a check."""
+
+import shlex
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from replayproof.cli.summary import say_counts
+from replayproof.cli.terminal import say
+from replayproof.commands.check import CheckRun
+from replayproof.model.check import GateTable
+from replayproof.report.check_page import headline, told, uncovered
+
+_WIDTH, _MOST_GAPS = 110, 12
+# With the number of values that each takes.
+_NOT_REPLAYED = {"--out": 1, "--plan": 1, "--json": 0}
+
+
+def replay_command(arguments: Sequence[str], plan: str) -> str:
+    """The user's own command, for one plan. A variable's value is left to their environment."""
+    kept, words = [], iter(arguments)
+    for word in words:
+        flag, has_value, value = word.partition("=")
+        if flag == "--var":
+            kept += [flag, (value if has_value else next(words, "")).partition("=")[0]]
+        elif flag == "--store" and "://" in (value := value if has_value else next(words, "")):
+            kept += [flag, "URL"]
+        elif flag == "--store":
+            kept += [flag, value]
+        elif flag not in _NOT_REPLAYED:
+            kept.append(word)
+        elif _NOT_REPLAYED[flag] and not has_value:
+            next(words, None)
+    return shlex.join(["replayproof", *kept, "--plan", plan])
+
+
+def summarise(run: CheckRun, arguments: Sequence[str], *, err: bool) -> None:
+    def paragraph(text: str, indent: str = "  ") -> None:
+        hanging = indent + " " * (len(text) - len(text.lstrip()) + 2)
+        wrapped = textwrap.wrap(
+            text,
+            _WIDTH,
+            initial_indent=indent,
+            subsequent_indent=hanging,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        say("\n".join(wrapped), err=err)
+
+    summary = run.summary
+    for each in summary.findings:
+        label = f"accepted {each.verdict}" if each.accepted else each.verdict
+        first = f"{label}: {each.where}: {each.summary} [{each.code} {each.id}]"
+        say(first, verdict=None if each.accepted else each.verdict, err=err)
+        for line in [f"Reason: {each.reason}"] * bool(each.reason) if each.accepted else told(each):
+            paragraph(line)
+        if not each.accepted:
+            say(f"  Replay: {replay_command(arguments, each.plan)}", err=err)
+        say(err=err)
+    for table in summary.gates:
+        say("\n".join(_gate_lines(table, several=len(summary.gates) > 1)) + "\n", err=err)
+    gaps = list(uncovered(summary.not_covered)) if summary.not_covered else []
+    for kind, names in gaps[:_MOST_GAPS]:
+        paragraph(f"not reached: {kind}: {names}", "")
+    if gaps[_MOST_GAPS:]:
+        say(f"not reached: lines of {len(gaps[_MOST_GAPS:])} more files, which the report lists", err=err)
+    for note in run.manifest.not_tested:
+        say(f"note: {note}", err=err)
+    for error in summary.errors:
+        say(f"error: {error}", verdict="error", err=err)
+    say_counts(run.manifest, err=err)
+    verdict, sentence = headline(summary, run.manifest)
+    say(f"{sentence}.", verdict=verdict, err=err)
+    say(f"Report: {run.report}", err=err)
+
+
+def _gate_lines(table: GateTable, *, several: bool) -> Iterator[str]:
+    place = [f'path "{table.path}"'] * bool(table.path) + [f"turn {table.turn}"] * several
+    yield f"Which answer gates which call{''.join(f', {each}' for each in place)}:"
+    rows = [("Call", "At", "Stopped by a rejection at")]
+    for column, call in enumerate(table.calls):
+        gates = [
+            f"{number}. {each.node} ({each.where})"
+            for number, each in enumerate(table.questions, 1)
+            if each.stops and each.stops[column]
+        ]
+        rows.append((call.effect, call.where, ", ".join(gates) or ("needs none" if call.ungated else "NONE")))
+    widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
+    for effect, where, gated_by in rows:
+        yield f"  {effect:{widths[0]}}  {where:{widths[1]}}  {gated_by}"

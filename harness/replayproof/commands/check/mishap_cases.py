@@ -1,0 +1,250 @@
+"""The cases in which something befalls the thread that nobody asked for. What they find is a hazard,
+unless it is an unstable key or an answer that depends on timing."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from replayproof.commands.check.declared_cases import rejection_move
+from replayproof.commands.check.plans import Item, Leg, kill_points, last_load, legs_of, spread, whole_turns
+from replayproof.commands.check.player import Player
+from replayproof.commands.check.trial import AppTrial
+from replayproof.plays.events import Call, Started
+from replayproof.plays.plan import (
+    Fork,
+    Mishap,
+    Move,
+    Order,
+    Plan,
+    Race,
+    Recover,
+    Redeliver,
+    Respond,
+    Restart,
+    Send,
+)
+from replayproof.runner import Case
+from replayproof.story import Lab
+from replayproof.wire.watching import EFFECT_KINDS
+
+_MOST_REQUESTS, _MOST_KILLS, _MOST_EFFECTS, _MOST_DROPS = 12, 150, 16, 6
+# The first changes the date, and the second the week and the month.
+_DAYS = (3, 40)
+
+
+class MishapCases:
+    def __init__(self, trial: AppTrial) -> None:
+        self._trial, self._options = trial, trial.app.settings.options
+        restarted = [trial.restarted] if trial.restarted else []
+        self._references = dataclasses.replace(trial.references, approved=[trial.approved, *restarted])
+        self._legs = self._at_most(legs_of(trial.control), _MOST_REQUESTS, "requests met mishaps")
+        self._pauses = [leg for leg in self._legs if leg.is_answer]
+        self._has_next_turn = trial.approved.turns > 1 and not trial.approved.of_turn(1).end.raised
+        questions = (each.question for each in trial.control.deliveries)
+        self._breakpoints = [each.node for each in questions if each.kind == "breakpoint"]
+
+    def __iter__(self) -> Iterator[Case]:
+        """The longest go first, so that the jobs end together."""
+        families: dict[str, Callable[[], Iterator[Case]]] = {
+            "kills": self._kills,
+            "failures": self._failures,
+            "streams": self._streams,
+            "races": self._races,
+            "turns": self._turns,
+            "edits": self._edits,
+            "forks": self._forks,
+            "delays": self._delays,
+            "deliveries": self._deliveries,
+            "orders": self._orders,
+        }
+        for name, family in families.items():
+            if name not in self._options.skip:
+                yield from family()
+
+    def _kills(self) -> Iterator[Case]:
+        about = "One request is killed around each save and effect in turn, and a new process takes over."
+        orders: tuple[Order, ...] = ("eager", "lag")
+        for leg in self._legs:
+            for order in orders:
+                story = self._killing(leg, order)
+                yield self._trial.case("killed_at_every_point", about, story, request=leg.number, order=order)
+
+    def _killing(self, leg: Leg, order: Order) -> Callable[[Lab, Case], None]:
+        def story(lab: Lab, case: Case) -> None:
+            player = Player(self._trial, lab, case, covers=False)
+            points = kill_points(player.play(Plan(leg.cut_by(None), order)).exchanges[-1].points)
+            points = self._at_most(points, _MOST_KILLS, f"kill points of request {leg.number} were tried")
+            plans = [Plan(self._recovering(leg, Mishap("kill", point)), order) for point in points]
+            player.try_all(plans, self._references, essential=True)
+
+        return story
+
+    def _failures(self) -> Iterator[Case]:
+        about = (
+            "Each call does its work and then raises: once an error that retry policies retry, once another."
+        )
+        for leg in self._legs:
+            points = [
+                point
+                for point, call in self._effects(leg)
+                if EFFECT_KINDS[call.effect.partition(":")[0]].wraps
+            ]
+            mishaps = [
+                each for at in points for each in (Mishap("failure", at), Mishap("lasting failure", at))
+            ]
+            plans = [self._recovering(leg, each) for each in mishaps]
+            yield from self._case("an_effect_is_followed_by_an_exception", about, plans, request=leg.number)
+
+    def _streams(self) -> Iterator[Case]:
+        for leg in self._legs:
+            nodes = list(
+                dict.fromkeys(each.by.node for each in leg.exchange.events if isinstance(each, Started))
+            )
+            nodes = self._at_most(
+                nodes, _MOST_DROPS, f"nodes of request {leg.number} had the stream dropped after them"
+            )
+            about = (
+                "The client stops reading after a node. Then it continues the thread, or sends the next turn."
+            )
+            plans = self._abandoned(leg, [Mishap("drop", f"node:{node}") for node in nodes])
+            yield from self._case("the_client_drops_the_stream", about, plans, request=leg.number)
+            if self._trial.anatomy.is_async:
+                points = [*(point for point, _ in self._effects(leg)), *(f"node:{node}" for node in nodes)]
+                about = (
+                    "The request is cancelled after a call or at a node. Then the thread is continued, or "
+                    "gets a new turn."
+                )
+                plans = self._abandoned(leg, [Mishap("cancel", point) for point in points])
+                yield from self._case("the_request_is_cancelled", about, plans, request=leg.number)
+
+    def _races(self) -> Iterator[Case]:
+        about = (
+            "Two processes load the waiting thread. The first approves and finishes; then the second decides."
+        )
+        rejections = {each.kind for each in self._trial.conversation.rejections}
+        for leg in self._pauses:
+            can_reject = leg.can_reject and rejections != {"leave"}
+            for second in ("approves", "rejects")[: 1 + can_reject] if leg.exchange.points else ():
+                moves = [*leg.approach(), Race(last_load(leg.exchange.points), second == "rejects")]
+                yield from self._case(
+                    "two_reviewers_race", about, [moves], essential=True, pause=leg.number, second=second
+                )
+
+    def _turns(self) -> Iterator[Case]:
+        for leg in (leg for leg in self._pauses if leg.exchange.turn == 0 and self._has_next_turn):
+            about = "Nobody answers. The user sends the next message over the open question."
+            moves = [*leg.approach(), Send(1), Respond()]
+            yield from self._case("a_message_is_typed_over_the_question", about, [moves], pause=leg.number)
+            if (0, leg.questions[0]) in self._references.rejected and leg is self._pauses[0]:
+                about = "The first question is rejected, and the user sends the next turn."
+                moves = [
+                    *leg.approach(),
+                    rejection_move(self._trial, leg, leg.questions[0]),
+                    Send(1),
+                    Respond(),
+                ]
+                yield from self._case("a_turn_follows_a_rejection", about, [moves], pause=leg.number)
+
+    def _edits(self) -> Iterator[Case]:
+        about = "While the thread waits, update_state is called with no change. Then it is answered."
+        for leg in self._pauses if self._trial.anatomy.has_state else ():
+            if all(each.answer.kind in ("value", "continue") for each in leg.exchange.deliveries):
+                moves = [*leg.approach(), Respond(pauses=1, touch=True), Respond()]
+                yield from self._case("the_state_is_edited_while_it_waits", about, [moves], pause=leg.number)
+
+    def _forks(self) -> Iterator[Case]:
+        about = "The turn ends. Then the thread is forked from this pause, and rejected there if it can be."
+        seen: list[Any] = []
+        for leg in self._pauses:
+            turn, first = leg.exchange.turn, leg.exchange.deliveries[0]
+            if (
+                leg.before
+                and leg.before.checkpoint not in seen
+                and first.answer.kind in ("value", "continue")
+            ):
+                rejects = (
+                    first.question.kind == "interrupt" and (turn, first.number) in self._references.rejected
+                )
+                answer = rejection_move(self._trial, leg, first.number) if rejects else Respond()
+                moves = [*whole_turns(turn + 1), Fork(first.number), answer]
+                yield from self._case("the_thread_is_forked", about, [moves], pause=leg.number)
+            seen.append(leg.before and leg.before.checkpoint)
+
+    def _delays(self) -> Iterator[Case]:
+        keyed = [(leg, point) for leg in self._legs for point, call in self._effects(leg) if call.has_key]
+        spans = _DAYS if keyed else _DAYS[:1]
+        about = "The answer arrives at a process whose clock is days ahead."
+        for leg in self._pauses:
+            plans = [[*leg.approach(), Restart(days), Respond()] for days in spans]
+            yield from self._case("the_answer_comes_days_later", about, plans, pause=leg.number)
+        about = "The process is killed after a call with a key, and the thread is continued days later."
+        plans = [self._recovering(leg, Mishap("kill", point), days) for leg, point in keyed for days in spans]
+        yield from self._case("the_recovery_comes_days_later", about, plans)
+
+    def _deliveries(self) -> Iterator[Case]:
+        about = "A double click or a redelivered message: a new process gets the same answer once more."
+        for leg in self._pauses:
+            if any(each.answer.kind != "value" for each in leg.exchange.deliveries):
+                continue
+            more_follow = bool(leg.exchange.stop and leg.exchange.stop.waits) and not self._options.through
+            for by in ("value", "id")[len(leg.questions) > 1 : 1 + (len(leg.questions) > 1 or more_follow)]:
+                by_id = by == "id"
+                moves = [
+                    *leg.approach(by_id=by_id),
+                    Respond(pauses=1, by_id=by_id),
+                    Restart(),
+                    Redeliver(),
+                    Respond(by_id=by_id),
+                ]
+                yield from self._case(
+                    "an_answer_is_delivered_twice", about, [moves], essential=True, pause=leg.number, by=by
+                )
+
+    def _orders(self) -> Iterator[Case]:
+        about = "On resume, the tools, tasks and nodes that run side by side arrive in the other order."
+        for leg in self._pauses:
+            if any(each.question.kind == "interrupt" for each in leg.exchange.deliveries):
+                moves = [*leg.approach(), Respond(pauses=1, backwards=True), Respond()]
+                yield from self._case(
+                    "parallel_work_arrives_in_the_other_order", about, [moves], pause=leg.number
+                )
+
+    def _recovering(self, leg: Leg, mishap: Mishap, days_later: int = 0) -> list[Move]:
+        """It is followed to the next pause, from where the other cases take over."""
+        rejoins_at = None if self._options.expect else leg.next_question
+        return [*leg.cut_by(mishap), Recover(self._breakpoints, days_later), Respond(before=rejoins_at)]
+
+    def _abandoned(self, leg: Leg, mishaps: list[Mishap]) -> list[list[Move]]:
+        plans = [self._recovering(leg, each) for each in mishaps]
+        if self._has_next_turn and leg.exchange.turn == 0 and "turns" not in self._options.skip:
+            plans += [[*leg.cut_by(each), Send(1), Respond()] for each in mishaps]
+        return plans
+
+    def _effects(self, leg: Leg) -> list[tuple[str, Call]]:
+        """Each call that is done when its point is passed, which one that pauses to ask is not."""
+        calls = [each for each in leg.exchange.events if isinstance(each, Call)]
+        points = [point for point in leg.exchange.points if point.startswith("effect:")]
+        done = [(point, call) for point, call in zip(points, calls, strict=False) if not call.raised]
+        return self._at_most(
+            done, _MOST_EFFECTS, f"calls of request {leg.number} met a failure, a cancellation or a delay"
+        )
+
+    def _case(
+        self,
+        name: str,
+        about: str,
+        plans: Sequence[list[Move]],
+        *,
+        essential: bool = False,
+        **parameters: Any,
+    ) -> Iterator[Case]:
+        def story(lab: Lab, case: Case) -> None:
+            Player(self._trial, lab, case).try_all(map(Plan, plans), self._references, essential=essential)
+
+        if plans:
+            yield self._trial.case(name, about, story, **parameters)
+
+    def _at_most(self, items: Sequence[Item], most: int, what: str) -> list[Item]:
+        if len(items) > most:
+            self._trial.note(f"Only {most} of the {len(items)} {what}, spread evenly.")
+        return spread(items, most)

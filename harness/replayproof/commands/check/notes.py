@@ -1,0 +1,59 @@
+"""What a check did not show, so that a clean result is not taken for more than it is."""
+
+from collections.abc import Iterator, Sequence
+
+from replayproof.commands.check.trial import AppTrial
+from replayproof.plays.events import Call
+
+
+def notes_of(trials: Sequence[AppTrial]) -> list[str]:
+    settings = trials[0].app.settings
+    notes = [note for trial in trials for note in (*sorted(trial.notes), *_of_a_path(trial))]
+    if not settings.effects:
+        notes.append(
+            "No --effect was named, so no call was watched for repeats or for firing after a rejection."
+        )
+    ran = {f"tool:{tool}" for trial in trials for tool in trial.reach.tools}
+    if unwatched := sorted(tool for tool in ran if not any(each.covers(tool) for each in settings.effects)):
+        notes.append(f"These tools ran and were not named as effects: {', '.join(unwatched)}.")
+    if unused := [
+        stub for stub in settings.stubs if stub.startswith("tool:") and stub not in {*ran, "tool:*"}
+    ]:
+        notes.append(f"These stubs were never used: {', '.join(unused)}.")
+    notes += [f"The {kind} were skipped." for kind in settings.options.skip]
+    notes += [f"Differences at {path} were ignored." for path in settings.options.ignore]
+    if trials[0].only_plan:
+        notes.append(
+            f"Only the plan {trials[0].only_plan} was judged, beside the runs that it is held against."
+        )
+    return list(dict.fromkeys(notes))
+
+
+def _of_a_path(trial: AppTrial) -> Iterator[str]:
+    prefix = f'On the path "{trial.path}": ' if trial.path else ""
+    return (prefix + note for note in _of_its_control(trial))
+
+
+def _of_its_control(trial: AppTrial) -> Iterator[str]:
+    if not trial.is_measured:
+        yield "Restarts, rejections and mishaps were not tried, for want of a sound control."
+        return
+    control, given = trial.control, trial.app.settings.options
+    if not control.deliveries:
+        yield "The graph never paused, so no answer, rejection or race was tried."
+    elif not any(each.can_reject for each in control.deliveries):
+        at_breakpoints = all(each.question.kind != "interrupt" for each in control.deliveries)
+        yield f"No rejection was tried; give --reject{' leave, or edit:JSON' * at_breakpoints}."
+    for effect in dict.fromkeys(each.event.effect for each in control.each(Call) if each.event.asks):
+        yield (
+            f"{effect} asks its own question, so it starts whatever the answer is. Name the call: inside it."
+        )
+    answered = [each for each in control.deliveries if each.answer.kind != "continue"]
+    if control.end.waits:
+        yield f"The thread was followed for {len(control.exchanges) - 1} pauses, and still waited."
+    elif control.deliveries and given.answers and not answered:
+        yield "A breakpoint takes no value, so the run was just continued and --answer went unused."
+    elif len(given.answers) > max(len(answered), 1):
+        yield f"Only {len(answered)} of the {len(given.answers)} answers were asked for."
+    if "leave" in given.rejections and any(each.question.kind == "interrupt" for each in control.deliveries):
+        yield 'In a file, "leave" is sent to interrupt() as text. Only --reject leave never continues there.'

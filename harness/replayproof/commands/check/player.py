@@ -1,0 +1,216 @@
+"""Plays the plans of one case in its lab, has each history judged, and records what that finds."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+
+from replayproof.apps.lab_host import LabHost
+from replayproof.commands.check import saved_history
+from replayproof.commands.check.coverage import note_reach
+from replayproof.commands.check.steps import steps_of
+from replayproof.commands.check.trial import AppTrial, FaultSighting
+from replayproof.errors import HarnessError
+from replayproof.model.digests import canonical_digest
+from replayproof.model.verdicts import Finding
+from replayproof.plays.checkers import faults_in
+from replayproof.plays.conversation import Conversation
+from replayproof.plays.deeds import same_key
+from replayproof.plays.driver import Driver
+from replayproof.plays.faults import Dossier, Fault, References
+from replayproof.plays.history import History
+from replayproof.plays.host import Expect
+from replayproof.plays.plan import Move, Plan, Restart
+from replayproof.processes import ProcessFailure
+from replayproof.runner import Case
+from replayproof.story import Lab
+from replayproof.story.backstage import Backstage, Bookmark
+from replayproof.story.journal import without_generated_ids
+
+NO_FAULT = "no checker finds a fault"
+_ASYNC_ONLY = ("No synchronous function", "does not support sync invocation", "Synchronous implementation")
+# The user's assertions are about the conversation that they gave.
+_OUR_OWN_MOVES = {"new turn", "fork", "edit", "delay"}
+
+
+class CannotJudge(HarnessError):
+    """The run says nothing about the app as it really behaves."""
+
+
+def case_mark(case: Case) -> str:
+    return canonical_digest([case.scenario.name, dict(case.parameters)])[:5]
+
+
+def plan_id(case: Case, plan: Plan) -> str:
+    return f"{case_mark(case)}-{canonical_digest(repr(plan))[:4]}"
+
+
+@dataclasses.dataclass(frozen=True)
+class _Prefix:
+    moves: Sequence[Move]
+    bookmark: Bookmark
+    driver: Driver
+
+
+class Player:
+    def __init__(self, trial: AppTrial, lab: Lab, case: Case, *, covers: bool = True) -> None:
+        self._trial, self._lab, self._case = trial, lab, case
+        self._backstage, self._reach = Backstage(lab), trial.reach if covers else None
+        self._prefix: _Prefix | None = None
+        self._saved: list[bytes] = []
+        self._missed, self._secrets = 0, trial.app.secrets()
+        self.host = LabHost(lab, trial.app, self._reach)
+
+    def driver(
+        self, plan: Plan, conversation: Conversation | None = None, spot: History | None = None
+    ) -> Driver:
+        """For a new thread in an empty lab."""
+        self._backstage.kill_all()
+        self._lab.reset()
+        self.host, self._prefix, self._missed = LabHost(self._lab, self._trial.app, self._reach), None, 0
+        return Driver(plan, conversation or self._trial.conversation, self.host, spot)
+
+    def play(self, plan: Plan) -> History:
+        """Plans that agree up to their first restart share that part, where the lab can be put back."""
+        cut = next((place + 1 for place, move in enumerate(plan.moves) if move == Restart()), 0)
+        shared, rest = plan.moves[:cut], plan.moves[cut:]
+        if not shared or not self._can_go_back():
+            return self.finished(self.driver(plan).play(plan.moves))
+        if self._prefix and self._prefix.moves == shared:
+            self._backstage.go_back(self._prefix.bookmark)
+            self.host.start_over()
+            self._missed = len(self._trial.app.unanswered(self._lab))
+        else:
+            driver = self.driver(plan)
+            driver.play(shared)
+            self._prefix = _Prefix(shared, self._backstage.bookmark(), driver)
+        return self.finished(self._prefix.driver.copy().play(rest))
+
+    def finished(self, history: History) -> History:
+        """With what only the lab knows: the user's assertions, and whether our stand-ins spoiled the run."""
+        self.host.take_stock()
+        note_reach(self._trial, history)
+        history = dataclasses.replace(history, unrealistic=self._unrealistic(history))
+        functions = [
+            self._trial.app.inside(self._lab, each) for each in self._trial.app.settings.options.expect
+        ]
+        if (
+            not functions
+            or history.end.raised
+            or history.unrealistic
+            or _OUR_OWN_MOVES & set(history.troubles)
+        ):
+            return history
+        attempts = (
+            deed.attempts for deed in Dossier(history, self._trial.references, self._trial.rules).deeds
+        )
+        # What a provider that honours keys carries out.
+        calls = [
+            at for each in attempts for at in each if at is each[0] or not same_key(each[0].event, at.event)
+        ]
+        calls.sort(key=lambda each: each.position)
+        deliveries = list({(each.question.task, each.number): each for each in history.deliveries}.values())
+        unmet = self.host.process.request(Expect(functions, [each.event for each in calls], deliveries))
+        for each in (each for each in unmet if each.crashed):
+            self._trial.note(f"--expect {each.function} raised {each.message} in {self._case.scenario.name}.")
+        return dataclasses.replace(history, unmet=unmet)
+
+    def chosen(self, plans: Iterable[Plan]) -> Iterator[Plan]:
+        wanted = self._trial.only_plan
+        is_its_case = wanted and wanted.startswith(case_mark(self._case))
+        return (each for each in plans if not is_its_case or plan_id(self._case, each) == wanted)
+
+    def try_all(self, plans: Iterable[Plan], references: References, *, essential: bool) -> list[History]:
+        """A plan of our own invention that cannot be played costs a note, and an essential one the case."""
+        histories: list[History] = []
+        for plan in self.chosen(plans):
+            try:
+                history = self.play(plan)
+            except ProcessFailure as failure:
+                self._backstage.forgive()
+                if essential:
+                    raise
+                self._left_out(plan, str(failure))
+                continue
+            self.judge(plan, history, references)
+            if history.unrealistic and essential:
+                raise CannotJudge(history.unrealistic)
+            if history.unrealistic:
+                self._trial.note(
+                    f"{self._case.scenario.name} was not judged to its end. {history.unrealistic}"
+                )
+            histories = [*histories[-1:], history]
+        return histories
+
+    def judge(self, plan: Plan, history: History, references: References, *, is_new: bool = True) -> None:
+        """A run with a mishap is blamed only for what goes beyond the runs without one."""
+        trial, faults = self._trial, faults_in(Dossier(history, references, self._trial.rules))
+        if history.troubles or not is_new:
+            faults = [each for each in faults if each.identity not in trial.own_faults]
+        self.save(plan, history)
+        label, point = _label(history)
+        for fault in faults:
+            facts = [each for each in (fault.subject, fault.node, fault.how, *fault.details) if each]
+            observed = list(map(without_generated_ids, facts))
+            self._backstage.record(
+                Finding(label + fault.code, observed, [], fault.verdict, None, point, fault.code)
+            )
+            trial.sightings.append(self._sighting(fault, plan, history))
+        if not faults:
+            self._backstage.record(Finding(label + NO_FAULT, [], [], "holds", point=point))
+
+    def save(self, plan: Plan, history: History) -> None:
+        name, trial = plan_id(self._case, plan), self._trial
+        self._saved.append(
+            saved_history.encoded(name, plan, history, self._secrets, show_values=trial.rules.show_values)
+        )
+        self._trial.histories[self._case.id] = self._saved
+
+    def _sighting(self, fault: Fault, plan: Plan, history: History) -> FaultSighting:
+        case = self._case
+        return FaultSighting(
+            fault,
+            case.scenario.name,
+            case.id,
+            self._trial.path,
+            plan_id(case, plan),
+            steps_of(history),
+            not history.troubles,
+        )
+
+    def _left_out(self, plan: Plan, why: str) -> None:
+        self._trial.note(
+            f"A plan of {self._case.scenario.name} could not be played: {without_generated_ids(why)}"
+        )
+        self._backstage.record(
+            Finding("a plan can be played", [plan_id(self._case, plan)], [], "not-applicable")
+        )
+        self._prefix = None
+
+    def _can_go_back(self) -> bool:
+        trial = self._trial
+        return (
+            self._lab.has("sqlite-file") and not trial.app.settings.allowed and not trial.reach.writes_outside
+        )
+
+    def _unrealistic(self, history: History) -> str | None:
+        """What fails because of our stand-in or our guard is no fault of the app."""
+        raised = history.end.raised
+        if unanswered := self._trial.app.unanswered(self._lab)[self._missed :]:
+            return f"{unanswered[0]} Add a reply to the --replies file."
+        if raised and self.host.refused:
+            return (
+                f"The app raised {raised.type} after its connection to {self.host.refused[0]} was refused. "
+                "Script the model with --replies, replace the client with --stub or --setup, or --allow it."
+            )
+        if raised and any(text in raised.message for text in _ASYNC_ONLY):
+            return "A part of the app is async only. Give an async store: --store sqlite-async."
+        return None
+
+
+def _label(history: History) -> tuple[str, str | None]:
+    """What tells this run from the others of its case, and the point of its kill."""
+    mishap = next((each.mishap for each in history.exchanges if each.mishap), None)
+    if mishap is None:
+        return "", None
+    if mishap.kind == "kill":
+        return f"{mishap.point}: ", mishap.point
+    return f"{mishap.kind} at {mishap.point}{', then a new turn' * ('new turn' in history.troubles)}: ", None

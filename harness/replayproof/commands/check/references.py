@@ -1,0 +1,206 @@
+"""The first case of a check: the runs that all others are held against."""
+
+import dataclasses
+import glob
+from collections.abc import Sequence
+
+from replayproof.commands.check.plans import whole_turns
+from replayproof.commands.check.player import CannotJudge, Player
+from replayproof.commands.check.trial import AppTrial
+from replayproof.errors import InputError
+from replayproof.plays.checkers import faults_in
+from replayproof.plays.conversation import CONTINUE
+from replayproof.plays.deeds import deeds_of
+from replayproof.plays.departures import Departure, departures, shortened
+from replayproof.plays.events import Ask, Call, Started
+from replayproof.plays.faults import Dossier
+from replayproof.plays.history import Delivery, History
+from replayproof.plays.plan import Plan, Respond, Send
+from replayproof.processes import ProcessFailure
+from replayproof.runner import Case
+from replayproof.story import Lab
+from replayproof.story.backstage import Backstage
+from replayproof.wire.values import LARGE
+
+_ABOUT = """Two runs that approve everything end alike, so that they can be the measure for the rest.
+Beside them runs one whose questions are answered on the spot, with no pause."""
+
+
+def case_of(trial: AppTrial) -> Case:
+    return trial.case(
+        "two_control_runs_agree", _ABOUT, lambda lab, case: _Baseline(trial, lab, case).establish()
+    )
+
+
+class _Baseline:
+    def __init__(self, trial: AppTrial, lab: Lab, case: Case) -> None:
+        self._trial, self._lab, self._player = trial, lab, Player(trial, lab, case)
+        self._options = trial.app.settings.options
+
+    def establish(self) -> None:
+        trial = self._trial
+        first = self._control(inspects=True)
+        control = first.up_to(trial.declared_turns - 1)
+        self._refuse_what_cannot_work(control)
+        refused = list(dict.fromkeys(self._player.host.refused))
+        second = self._control(inspects=False)
+        varying = self._learn(first, second)
+        trial.refer_to(approved=[first], unpaused=self._unpaused(control), unedited=self._unedited(control))
+        trial.refer_to(fresh={turn: self._fresh(turn) for turn in range(1, trial.declared_turns)})
+        faults = faults_in(Dossier(control, trial.references, trial.rules))
+        trial.own_faults = {each.identity for each in faults}
+        codes = {each.code for each in faults if each.verdict == "violated"}
+        # An app's own fault must not be reported as the user's bad options.
+        if not codes & {"pause-changes-result", "question-swallowed", "answer-misrouted", "question-changed"}:
+            self._require_an_end(control)
+        if varying and not codes:
+            raise CannotJudge(
+                "Two control runs differ, so a difference would prove nothing: "
+                f"{'; '.join(shortened(varying))}. "
+                "Fix what varies with --setup or --stub, or name it with --ignore PATH."
+            )
+        if varying:
+            trial.note(f"Two control runs differ, so this was not compared: {'; '.join(shortened(varying))}.")
+        if refused:
+            trial.refused = refused
+            trial.note(f"The app went on after its connection to {', '.join(refused)} was refused.")
+        trial.is_measured = self._lab.check("differences between them", [] if codes else varying, [])
+
+    def _control(self, *, inspects: bool) -> History:
+        """The declared turns and, if that is one, a second of our own where the app takes it."""
+        trial, player = self._trial, self._player
+        plan = Plan(whole_turns(trial.declared_turns), inspects=inspects)
+        driver = player.driver(plan)
+        if not inspects:
+            player.host.process.close()  # The next process has another hash seed, as any two real ones have.
+            player.host.start_over()
+        history = player.finished(driver.play(plan.moves))
+        if history.unrealistic:
+            raise CannotJudge(history.unrealistic)
+        if trial.declared_turns == 1 and not (
+            history.end.raised or history.end.waits or "turns" in self._options.skip
+        ):
+            try:
+                longer = player.finished(driver.play([Send(1), Respond()]))
+                why = longer.unrealistic or (longer.end.raised and f"It raised {longer.end.raised}.")
+            except ProcessFailure as failure:
+                Backstage(self._lab).forgive()
+                why = str(failure)
+            if why:
+                trial.note(f"A second turn with the same input was left out; --then gives another. {why}")
+            else:
+                history, plan = dataclasses.replace(longer, unmet=history.unmet), Plan(whole_turns(2))
+        player.save(plan, history)
+        return history
+
+    def _learn(self, first: History, second: History) -> list[Departure]:
+        """What varies by itself is ignored from now on. Returns the part of it that the user should hear
+        of."""
+        trial = self._trial
+        generated = trial.rules.generated.learning(_values(first), _values(second))
+        rules = dataclasses.replace(trial.rules, generated=generated)
+
+        def between(turn: int) -> list[Departure]:
+            one, other = first.up_to(turn), second.up_to(turn)
+            return departures(one, other, deeds_of(other, generated), rules, each_stop=True)
+
+        declared, everywhere = between(trial.declared_turns - 1), between(min(first.turns, second.turns) - 1)
+        paths = [glob.escape(each.path.partition(f".{LARGE}")[0]) for each in everywhere if each.path]
+        generated = dataclasses.replace(generated, ignore=(*generated.ignore, *paths))
+        trial.rules = dataclasses.replace(rules, generated=generated)
+        for path in dict.fromkeys(
+            each.path.partition(f".{LARGE}")[0] for each in declared if each.path and LARGE in each.path
+        ):
+            trial.note(
+                f"{path} is too large to look into and varies from run to run, so it was not compared."
+            )
+        return [each for each in declared if LARGE not in (each.path or "")]
+
+    def _unpaused(self, control: History) -> History | None:
+        kinds = {each.answer.kind for each in control.deliveries}
+        has_breakpoints = any(each.question.kind != "interrupt" for each in control.deliveries)
+        is_stuck = any(each.question.kind == "raised" for each in control.deliveries)
+        if kinds - {"value", "continue"} or is_stuck or (has_breakpoints and control.end.waits):
+            self._trial.note("No run without a pause was possible with these answers, so none was compared.")
+            return None
+        if not kinds:
+            return None
+        plan = Plan([Send(turn) for turn in range(control.turns)])
+        history = self._player.finished(self._player.driver(plan, spot=control).play(plan.moves))
+        self._player.save(plan, history)
+        # Once the control has raised, there is no answer for the questions that it never reached.
+        return None if history.unrealistic or history.end.raised else history
+
+    def _unedited(self, control: History) -> History | None:
+        """The run with no edit, if merely calling `update_state` loses some of its steps."""
+        conversation = self._trial.conversation
+        if not any(each.answer.kind == "edit" for each in control.deliveries):
+            return None
+        answers = [CONTINUE if each.kind == "edit" else each for each in conversation.answers]
+        plain, runs = dataclasses.replace(conversation, answers=answers), []
+        for plan in (Plan([Send(), Respond()]), Plan([Send(), Respond(touch=True)])):
+            runs.append(self._player.finished(self._player.driver(plan, plain).play(plan.moves)))
+            self._player.save(plan, runs[-1])
+        taken, still_taken = ({each.event.by.node for each in run.each(Started)} for run in runs)
+        return runs[0] if taken - still_taken and not runs[1].end.raised else None
+
+    def _fresh(self, turn: int) -> History:
+        conversation, plan = self._trial.conversation, Plan(whole_turns(1))
+        alone = dataclasses.replace(conversation, inputs=[conversation.inputs[turn]])
+        return self._player.driver(plan, alone).play(plan.moves)
+
+    def _refuse_what_cannot_work(self, control: History) -> None:
+        raised, deliveries, problem = control.end.raised, control.deliveries, None
+        if raised and raised.origin in ("edit", "reviewer"):
+            problem = (
+                f"--answer {'edit' if raised.origin == 'edit' else 'call'}: raised {raised.type}: "
+                f"{raised.message}."
+            )
+        elif crashed := [each for each in control.unmet if each.crashed]:
+            problem = f"--expect {crashed[0].function} ({crashed[0].line}) raised {crashed[0].message}."
+        elif self._options.through and not raised and not control.exchanges[0].points:
+            problem = "--through: start() did not run the graph that it was given, so nothing can be seen."
+        elif self._options.rejections and _only_takes_moves(deliveries):
+            problem = (
+                f"--reject: the graph waits at a breakpoint ({deliveries[0].question.node}), which takes "
+                "no value.\nReject with leave, edit:JSON or call:module.function."
+            )
+        if problem:
+            self._trial.refusal = problem
+            raise InputError(problem)
+
+    def _require_an_end(self, control: History) -> None:
+        stop, answered = control.end, control.of_turn(control.turns - 1).deliveries
+        if stop.raised:
+            doing = f"resumed at {answered[-1].question.node}" if answered else "started"
+            where = f" ({stop.raised.line})" if stop.raised.line else ""
+            raise CannotJudge(f"When {doing}, with no restart, the app raised {stop.raised}{where}")
+        if not stop.waits or (answered and answered[-1].answer.kind == "leave"):
+            return
+        if any(each.kind == "interrupt" for each in stop.questions) and not self._trial.conversation.answers:
+            raise CannotJudge(f"The graph asks a question {stop.place}. Give the answer with --answer.")
+        if any(each.kind == "raised" for each in stop.questions) and self._options.pauses is None:
+            raise CannotJudge(
+                f"The graph raises NodeInterrupt {stop.place} until its state changes. Give --answer "
+                "edit:JSON."
+            )
+        if self._options.pauses is None:
+            raise CannotJudge(
+                f"The graph still waits {stop.place} after {len(answered)} answers. "
+                "Check that it accepts the --answer; if it never ends by design, give --pauses N."
+            )
+
+
+def _only_takes_moves(deliveries: list[Delivery]) -> bool:
+    return bool(deliveries) and all(
+        each.question.kind != "interrupt" and not each.can_reject for each in deliveries
+    )
+
+
+def _values(history: History) -> Sequence[object]:
+    states = [each.stop.state for each in history.exchanges if each.stop]
+    return [
+        states,
+        [each.event.value for each in history.each(Ask)],
+        [each.event.arguments for each in history.each(Call)],
+    ]

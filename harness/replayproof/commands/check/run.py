@@ -1,0 +1,179 @@
+"""A whole check: the references first, then what the user declared, then the mishaps."""
+
+import contextlib
+import dataclasses
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from replayproof.apps import loading
+from replayproof.apps.launch import App, running
+from replayproof.apps.options import AppOptions, load_settings
+from replayproof.apps.project import locate
+from replayproof.commands.check import references, saved_history
+from replayproof.commands.check.coverage import not_covered
+from replayproof.commands.check.declared_cases import crossings, declared_cases, gate_case, reach_case
+from replayproof.commands.check.findings import findings_of, gate_tables
+from replayproof.commands.check.mishap_cases import MishapCases
+from replayproof.commands.check.notes import notes_of
+from replayproof.commands.check.player import case_mark
+from replayproof.commands.check.preparation import (
+    chosen_paths,
+    conversation_of,
+    refuse_unless_durable,
+    trial_of,
+)
+from replayproof.commands.check.result import CheckRun
+from replayproof.commands.check.trial import AppTrial
+from replayproof.errors import InputError
+from replayproof.model.check import CHECK_FILE, HISTORIES_FOLDER, CheckSummary
+from replayproof.receipts import RunFolder, open_run, readable_json
+from replayproof.report import check_page
+from replayproof.runner import Case, Evidence, Options, Recorder, Workbench, locks_for
+from replayproof.runner.scrubbing import Scrubber
+from replayproof.stores import Store, parse_stores
+
+
+def check_app(
+    graph: str,
+    given: AppOptions | None = None,
+    *,
+    config: str | Path | None = None,
+    out: str | Path | None = None,
+    options: Options | None = None,
+    paths: Sequence[str] = (),
+    plan: str | None = None,
+) -> CheckRun:
+    """Runs the app's nodes, hundreds of times. `given` goes on top of the project's config file.
+
+    `paths` picks among the file's named paths. `plan` is that of a finding, to play only that again.
+    """
+    if plan is not None and not re.fullmatch(r"[0-9a-f]{5}-[0-9a-f]{4}", plan):
+        raise InputError(f'--plan: "{plan}" is not a plan. Copy it from a finding; it looks like 3f2a1-9c0d.')
+    project, given = locate(graph), given or AppOptions()
+    names = chosen_paths(load_settings(project, given, config).options, given, paths)
+    with contextlib.ExitStack() as stack:
+        apps = {
+            name: stack.enter_context(running(project, load_settings(project, given, config, name)))
+            for name in names
+        }
+        for name, app in apps.items():
+            conversation_of(app.settings.options, name)
+        options, chosen = loading.run_options(app, options or Options()), app.settings.options
+        stores = parse_stores(chosen.stores or ["sqlite"])
+        for store in stores:
+            refuse_unless_durable(store.name, store.capabilities)
+        envs: list[str | None] = [*chosen.envs] or [loading.default_env(app, options.progress)]
+        options.progress(
+            f"Checking {project.name}. This runs its nodes for real, many times; "
+            "a guard refuses their connections, but it is no sandbox."
+        )
+        packages = tuple(package for store in stores for package in store.packages)
+        locks = locks_for(envs, [], [], dataclasses.replace(options, extras=options.extras + packages))
+        with Workbench(options, locks) as bench:
+            return check_on(bench, apps, stores, Path(out) if out else None, plan)
+
+
+def check_on(
+    bench: Workbench,
+    apps: Mapping[str | None, App],
+    stores: Sequence[Store],
+    out: Path | None,
+    plan: str | None = None,
+) -> CheckRun:
+    """In each of the bench's environments, which several checks can thus share. `apps` are by path."""
+    trials = [
+        dataclasses.replace(trial_of(app, path, bench, environment, store), only_plan=plan)
+        for environment in bench.locks
+        for store in stores
+        for path, app in apps.items()
+    ]
+    return _Check(bench, trials).record(out)
+
+
+class _Check:
+    def __init__(self, bench: Workbench, trials: list[AppTrial]) -> None:
+        self._bench, self._trials = bench, trials
+        self._scrub = Scrubber({}, bench.options.secrets)
+        self._errors: list[str] = []
+
+    def record(self, out: Path | None) -> CheckRun:
+        trials, bench = self._trials, self._bench
+        # These can show that the options do not work, and then nothing is written.
+        cases = [references.case_of(trial) for trial in trials]
+        early = self._played(cases)
+        early += self._played(
+            declared := [
+                case for trial in trials if trial.references.approved for case in declared_cases(trial)
+            ]
+        )
+        for trial in trials:
+            trial.own_faults |= {each.fault.identity for each in trial.sightings if each.is_unprovoked}
+        later = list(self._later_cases())
+        if (plan := trials[0].only_plan) and not any(
+            plan.startswith(case_mark(each)) for each in cases + declared + later
+        ):
+            raise InputError(
+                f"--plan: this check has no plan {plan}. Give the options with which it was found."
+            )
+        folder, name = RunFolder.create(out, "check"), trials[0].app.project.name
+        with Recorder(folder, bench, cases, kind="check", selectors=[name], render=False) as recorder:
+            try:
+                recorder.expect(declared + later)
+                self._keep(recorder, itertools.chain(early, bench.run(later)))
+            finally:
+                summary = self._summary()
+                unmatched = [
+                    f"The acceptance of {each} matches no finding." for each in summary.unmatched_acceptances
+                ]
+                recorder.not_tested = list(map(self._scrub.log, notes_of(trials) + unmatched))
+                folder.add_file(CHECK_FILE, readable_json(summary))
+        report = check_page.render(open_run(folder.path), folder.path)
+        return CheckRun(folder.path, recorder.result.manifest, report, summary)
+
+    def _played(self, cases: list[Case]) -> list[Evidence]:
+        results = list(self._bench.run(cases))
+        if refusal := next(filter(None, (trial.refusal for trial in self._trials)), None):
+            raise InputError(self._scrub.log(refusal))
+        return results
+
+    def _later_cases(self) -> Iterator[Case]:
+        measured, plan = [trial for trial in self._trials if trial.is_measured], self._trials[0].only_plan
+        cases = []
+        for _, together in itertools.groupby(self._trials, lambda each: (each.environment, each.store)):
+            group = list(together)
+            cases += [
+                case for trial in group if trial.is_measured and trial.is_whole for case in MishapCases(trial)
+            ]
+            cases += [gate_case(trial) for trial in group if trial.is_measured]
+            cases += [reach_case(group)] if all(trial.is_measured for trial in group) else []
+        for trial, other in itertools.permutations(measured, 2):
+            if (trial.store, trial.path) == (other.store, other.path):
+                cases += crossings(trial, other)
+        return (case for case in cases if plan is None or plan.startswith(case_mark(case)))
+
+    def _keep(self, recorder: Recorder, results: Iterable[Evidence]) -> None:
+        for result in results:
+            receipt = result.receipt
+            recorder.add(result)
+            self._errors += [str(each.observed) for each in receipt.findings if each.verdict == "error"]
+            for plays in filter(None, (trial.histories.pop(receipt.case, None) for trial in self._trials)):
+                recorder.folder.add_file(
+                    f"{HISTORIES_FOLDER}{receipt.case}.json", saved_history.joined(plays)
+                )
+
+    def _summary(self) -> CheckSummary:
+        first, accepted = self._trials[0], self._trials[0].app.settings.options.accept
+        findings = findings_of(self._trials, accepted, self._scrub)
+        shown = {trial.path: trial for trial in reversed(self._trials) if trial.is_measured}
+        return CheckSummary(
+            graph=first.app.project.name,
+            findings=findings,
+            errors=list(dict.fromkeys(line for error in sorted(self._errors) for line in error.splitlines())),
+            unmatched_acceptances=[]
+            if first.only_plan
+            else [each for each in accepted if each not in {f.id for f in findings}],
+            gates=[table for trial in reversed(shown.values()) for table in gate_tables(trial)],
+            not_covered=not_covered(self._trials) if shown and not first.only_plan else None,
+        )

@@ -1,0 +1,51 @@
+"""A history as it is saved beside its receipt: values are hashed unless the user asks to see them."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from replayproof.model.digests import sha256
+from replayproof.plays.history import History
+from replayproof.plays.plan import Plan
+from replayproof.runner.scrubbing import Scrubber
+from replayproof.wire.records import Record
+
+_VALUES = {"arguments", "key", "value", "answer", "target", "before", "after", "state", "returned"}
+_MESSAGES = {"message", "unrealistic"}
+# They say nothing to a reader, and differ on every run.
+_LEFT_OUT = {"checkpoint", "mark"}
+
+
+def encoded(
+    plan_id: str, plan: Plan, history: History, secrets: Sequence[str], *, show_values: bool
+) -> bytes:
+    scrub = Scrubber({}, secrets)
+
+    def saved(name: str, value: Any, owner: Record) -> Any:
+        if value is None or isinstance(value, Record):
+            return value
+        if name in _MESSAGES:
+            return scrub.log(value)
+        if name == "points":
+            return [point for point in value if point.startswith("after:put")]
+        if name not in _VALUES or type(owner).__module__ == Plan.__module__:
+            return value
+        return (
+            scrub.value(value)
+            if show_values
+            else f"sha256:{sha256(json.dumps(value, sort_keys=True).encode())[:16]}"
+        )
+
+    def fields(record: Record) -> dict[str, Any]:
+        kept = ((name, value) for name, value in vars(record).items() if name not in _LEFT_OUT)
+        return {"is": type(record).__name__} | {
+            "saves" if name == "points" else name: saved(name, value, record) for name, value in kept
+        }
+
+    document = {"id": plan_id, "plan": plan, "history": history}
+    return json.dumps(document, separators=(",", ":"), default=fields).encode()
+
+
+def joined(plays: Sequence[bytes]) -> bytes:
+    """One play to a line."""
+    return b"[\n" + b",\n".join(plays) + b"\n]\n"

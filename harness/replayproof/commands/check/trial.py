@@ -1,0 +1,108 @@
+"""One named path of the app, in one environment, on one store, and all that its runs have shown."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from replayproof.apps.lab_host import Reach
+from replayproof.apps.launch import App
+from replayproof.plays.conversation import Conversation
+from replayproof.plays.faults import Fault, References, Rules
+from replayproof.plays.history import History
+from replayproof.runner import Case
+from replayproof.stores import Store
+from replayproof.story import Lab, Scenario
+from replayproof.wire.projects import Loaded
+from replayproof.wire.watching import Anatomy
+
+
+@dataclass(frozen=True)
+class FaultSighting:
+    fault: Fault
+    scenario: str
+    case: str
+    path: str | None
+    plan: str
+    steps: list[str]
+    is_unprovoked: bool
+    """Nothing had befallen the thread."""
+
+
+@dataclass
+class AppTrial:
+    app: App
+    path: str | None
+    environment: str
+    store: Store
+    loaded: Loaded
+    anatomy: Anatomy
+    hashes: Mapping[str, str]
+    conversation: Conversation
+    rules: Rules
+    only_plan: str | None = None
+    references: References = field(default_factory=References)
+    reach: Reach = field(default_factory=Reach)
+    started: set[str] = field(default_factory=set)
+    edges: set[tuple[str, str]] = field(default_factory=set)
+    fired: dict[str, set[tuple[str | None, bool]]] = field(default_factory=dict)
+    """By effect: what each call raised, and whether it had a key."""
+    sightings: list[FaultSighting] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    histories: dict[str, list[bytes]] = field(default_factory=dict)
+    """By case, until its receipt is written."""
+    own_faults: set[tuple[str, ...]] = field(default_factory=set)
+    """Those that take no mishap, so that none is blamed for them."""
+    refused: list[str] = field(default_factory=list)
+    is_measured: bool = False
+    """Its references can be trusted."""
+    restarted: History | None = None
+    refusal: str | None = None
+    """Why the user's options cannot work."""
+
+    @property
+    def declared_turns(self) -> int:
+        return len(self.conversation.inputs)
+
+    @property
+    def approved(self) -> History:
+        """With the turn that we add, if the app took it."""
+        return self.references.approved[0]
+
+    @property
+    def control(self) -> History:
+        return self.approved.up_to(self.declared_turns - 1)
+
+    @property
+    def is_whole(self) -> bool:
+        """A control that raises cannot show what a mishap adds."""
+        return not self.control.end.raised
+
+    def case(self, name: str, about: str, story: Callable[[Lab, Case], None], **parameters: Any) -> Case:
+        def told(lab: Lab, **_: Any) -> None:
+            story(lab, case)
+
+        subject = self.app.subject
+        scenario = Scenario(
+            name=name,
+            story=told,
+            description=inspect.cleandoc(about),
+            folder=subject.folder,
+            topic="check",
+            graph=subject.graph,
+            needs=frozenset({"durable"}),
+            settings=subject.settings,
+            hashes=self.hashes,
+        )
+        towards, switch_at = parameters.pop("towards", None), parameters.pop("switch_at", None)
+        environments = (self.environment, towards) if towards else (self.environment,)
+        named = {"path": self.path} if self.path else {}
+        case = Case(scenario, environments, self.store, named | parameters, switch_at)
+        return case
+
+    def note(self, text: str) -> None:
+        self.notes.append(f'On the path "{self.path}": {text}' if self.path else text)
+
+    def refer_to(self, **more: Any) -> None:
+        self.references = dataclasses.replace(self.references, **more)

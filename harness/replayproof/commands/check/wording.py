@@ -1,0 +1,399 @@
+"""The one table that turns a fault's code and facts into words. Nothing reads them back."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from replayproof.plays.faults import Fault
+from replayproof.report.wording import listed
+
+
+class Advice(NamedTuple):
+    cause: str
+    remedy: str
+
+
+class Explanation(NamedTuple):
+    summary: str
+    details: list[str]
+    cause: str
+    remedy: str
+
+
+class Code(NamedTuple):
+    """Texts may hold {subject}, {effect}, {node}, {facts} and {mishaps}."""
+
+    summary: str
+    advice: Mapping[str, Advice]
+    """By the fault's `how`. "" is for all others."""
+    lists_details: bool = False
+
+
+_MISHAPS = {
+    "kill": "a kill",
+    "failure": "an exception that follows the call",
+    "drop": "a dropped stream",
+    "cancel": "a cancelled request",
+    "race": "two reviewers at once",
+    "second delivery": "an answer that is delivered twice",
+    "answers by id": "answers that are given by id",
+    "edit": "update_state while it waits",
+    "fork": "a fork",
+    "order": "parallel work that arrives in another order",
+    "delay": "a wait of some days",
+    "new turn": "a second turn",
+    "unanswered": "a message typed over the open question",
+}
+_KEY = (
+    "an idempotency key made of the thread id and a business id, if its provider honours one, "
+    "and name that: --effect {effect}:key=ARGUMENT"
+)
+_LOCK = (
+    "Hold a lock on the thread around each resume, and refuse an answer whose question is no longer open. "
+    "--through tests that."
+)
+
+# The gravest first: what is done unapproved or twice, then what is lost, then the rest.
+CODES = {
+    "answer-ignored": Code(
+        "rejecting at {node} stops nothing: {facts} is called all the same",
+        {
+            "too late": Advice(
+                "The call is made before this question is answered.",
+                "Move the call behind the question, or the question in front of the call. "
+                "If the question guards another call, name that with --effect.",
+            ),
+            "library": Advice(
+                "The question is asked inside a library, and the call does not depend on its answer.",
+                "Check that the tool which makes this call is on the approval list, and that --reject has "
+                "the form that the library takes for a rejection.",
+            ),
+            "breakpoint": Advice(
+                "The run goes on to the call after this rejection, as it does after an approval.",
+                "Have a router or the node read what the rejection sets, and leave the call out.",
+            ),
+            "": Advice(
+                "The call is made whether this answer is the approval or the rejection.",
+                'Make the call depend on this answer, and test the answer strictly: a text such as "no" '
+                "is true. "
+                "If this question is no approval, give its --answer as its --reject too.",
+            ),
+        },
+    ),
+    "effect-ungated": Code(
+        "no rejection stops {subject}",
+        {
+            "before": Advice(
+                "It is called before the turn's first question is answered.",
+                "If it needs approval, move it behind the question. If not, say so: --effect "
+                "{effect}:ungated.",
+            ),
+            "": Advice(
+                "It is called after the answers, whichever one of them is a rejection.",
+                "Make it depend on the answer. If it is meant to happen either way, say so: --effect "
+                "{effect}:ungated.",
+            ),
+        },
+    ),
+    "turn-skips-question": Code(
+        "a later turn calls {subject} without asking at {facts}",
+        {
+            "": Advice(
+                "Something that the earlier turn left in the thread, such as its answer, stands in for a "
+                "new approval.",
+                "Ask on every turn, or clear the decision when a turn begins or once it has been acted on.",
+            )
+        },
+    ),
+    "answer-misrouted": Code(
+        "an answer reaches a question at {node} that it was not given for",
+        {
+            "order": Advice(
+                "Answers are matched to the interrupt() calls of one task by position, and on resume "
+                "these calls "
+                "can come in another order.",
+                "Ask in a fixed order: all at once in one interrupt(), or each in a task of its own, as "
+                "with Send.",
+            ),
+            "unasked": Advice(
+                "LangGraph hands this interrupt() call an answer although nobody was shown its question.",
+                "Ask one question in each node.",
+            ),
+            "": Advice(
+                "After {mishaps}, an answer goes to whichever question is open by then.",
+                "Ask one question in each node, resume by interrupt id, and refuse an answer whose "
+                "question is not open.",
+            ),
+        },
+    ),
+    "question-changed": Code(
+        "{facts} gets a value that the reviewer at {node} never saw",
+        {
+            how: Advice(
+                f"A resume runs the node again from its first line, and {what}.",
+                "Make the value in an earlier node or in a @task, so that the question and the call read "
+                "one stored value.",
+            )
+            for how, what in {
+                "model": "the model is asked again for what the question showed",
+                "stub": (
+                    "calls the stubbed function again for what the question showed. The real one may give "
+                    "another value"
+                ),
+                "": "what the question showed comes out differently",
+            }.items()
+        },
+    ),
+    "question-swallowed": Code(
+        "interrupt() is reached in {node}, but the run does not wait and nobody is asked",
+        {
+            "": Advice(
+                "interrupt() pauses by raising GraphInterrupt, and something on the way up catches that: "
+                "an `except Exception`, a tool wrapper or an error handler.",
+                "Let GraphBubbleUp pass through it, or ask in a node outside it.",
+            )
+        },
+    ),
+    "effect-repeated": Code(
+        "{subject} is called twice for one request or approval",
+        {
+            "asks later": Advice(
+                "It comes before an interrupt() in the same task, and a resume runs {node} again from its "
+                "first line.",
+                "Move the call to a node of its own or into a @task. If it needs approval, put it after "
+                "the question.",
+            ),
+            "second task": Advice(
+                "Two tasks make the same call with no answer between them, as when branches of unequal "
+                "length "
+                "lead to one node.",
+                'Join the branches with add_edge(["a", "b"], ...) or defer=True. If the second call is '
+                "meant, "
+                "pass something that tells the two apart.",
+            ),
+            "unsaved task": Advice(
+                "Its task had finished, but LangGraph runs it again on resume. It does so with the tools "
+                "beside one "
+                "that asks, with a node around a subgraph and, on some releases, inside a subgraph.",
+                f"Make the call in a node of its own, in a step that does not pause. Or give it {_KEY}.",
+            ),
+            "": Advice(
+                "After {mishaps}, its task runs again although the call was already made.",
+                f"Give the call {_KEY}.",
+            ),
+        },
+    ),
+    "key-unstable": Code(
+        "{subject} is attempted twice under different idempotency keys",
+        {
+            "": Advice(
+                "The key is new on another attempt, so the provider takes a repeat for a new request.",
+                "Build the key from the thread id and a business id, never from uuid4(), the date or a "
+                "model's call id.",
+            )
+        },
+    ),
+    "key-reused": Code(
+        "two different calls of {subject} share one idempotency key, so the provider drops the second",
+        {
+            "": Advice(
+                "The key does not hold what tells the calls apart.",
+                "Add the business id of each call to the key, such as the item's or the request's.",
+            )
+        },
+        lists_details=True,
+    ),
+    "retry-repeats": Code(
+        "a retry calls {subject} again",
+        {
+            "": Advice(
+                "When an error follows the call, the retry runs {node} or its tool again, call included.",
+                f"Give the call {_KEY}. Or take the retry off it.",
+            )
+        },
+    ),
+    "answers-conflict": Code(
+        "one reviewer approves at {node}, another rejects, and both decisions are carried out",
+        {
+            "": Advice(
+                "LangGraph takes no lock on a thread. Neither gets an error, and the state keeps the last.",
+                _LOCK,
+            )
+        },
+    ),
+    "expectation-failed": Code(
+        "your assertion {subject} fails",
+        {
+            "": Advice(
+                "It fails after {mishaps}.", "Make the app safe against that, or accept this finding."
+            ),
+            "own": Advice(
+                "It fails on the conversation that you gave, with no mishap.", "Follow the steps to see why."
+            ),
+        },
+        lists_details=True,
+    ),
+    "pause-changes-result": Code(
+        "pausing changes what the run does",
+        {
+            "restart": Advice(
+                "After a restart it differs from a run in one process. It depends on something that lives "
+                "only in "
+                "the process: a global, a cache, the order of a set.",
+                "Keep all that is needed after the pause in the state, or in a durable store.",
+            ),
+            "release": Advice(
+                "One release does not take up the other's checkpoint as it was meant.",
+                "Let waiting threads finish before you switch, or rehearse them with replayproof audit.",
+            ),
+            "": Advice(
+                "It differs from a run whose questions are answered on the spot. A resume brings back "
+                "only what "
+                "nodes and tasks returned, and runs the code before interrupt() again.",
+                "Return each change instead of making it in place, and make the code before interrupt() "
+                "safe to run twice.",
+            ),
+        },
+        lists_details=True,
+    ),
+    "work-lost": Code(
+        "the run ends without its step {node}, and raises nothing",
+        {
+            "edit": Advice(
+                "update_state writes a new checkpoint and works out the next step from the edges alone, "
+                "so a Command(goto=...) or a Send that was pending is gone.",
+                "Route with an edge or a router that reads the state, or continue with Command(update=...) "
+                "in place of update_state.",
+            ),
+            "": Advice(
+                "The call failed inside a router, whose node then counts as finished with nowhere to go.",
+                "Make the call in a node, and let the router only read the state.",
+            ),
+        },
+    ),
+    "run-raises": Code(
+        "a rejection makes the run raise {subject}, which jams the thread",
+        {
+            "": Advice(
+                "The rejection is stored, so each attempt to continue raises again.",
+                "Give a rejection a way to the end of the graph that does not raise.",
+            )
+        },
+        lists_details=True,
+    ),
+    "thread-jams": Code(
+        "the thread jams: its next turn raises {subject}",
+        {
+            "": Advice(
+                "After {mishaps}, the thread holds half a step, such as a tool call that has no result.",
+                "When a turn begins, close what the last one left open: give each unanswered tool call a "
+                "ToolMessage, "
+                "or refuse new input while a question is open.",
+            )
+        },
+        lists_details=True,
+    ),
+    "type-changed": Code(
+        "{subject} comes back from the store as another type",
+        {
+            "": Advice(
+                "The saver does not bring this value back as the type that it had before the pause.",
+                "Keep lists, dicts and importable pydantic models in the state, and convert where the "
+                "value is used.",
+            )
+        },
+        lists_details=True,
+    ),
+    "effect-unnamed": Code(
+        "{facts} that nobody named happens twice",
+        {
+            how: Advice(
+                cause,
+                "If twice is harmful, name it to have it judged: --effect {effect}. If it is not, accept "
+                "this finding.",
+            )
+            for how, cause in {
+                "resume": "A resume or a retry runs {node} again from its first line.",
+                "": "After {mishaps}, {node} runs again.",
+            }.items()
+        },
+    ),
+    "recovery-differs": Code(
+        "after {mishaps}, the run does not end as it otherwise does",
+        {
+            "": Advice(
+                "What was done or held in the process before the mishap changes what happens after it.",
+                "Make each node safe to run twice, and keep what it needs in the state rather than in the "
+                "process.",
+            ),
+            "order": Advice(
+                "Saved results are matched to @task calls by position, and these calls can come in "
+                "another order.",
+                "Call tasks in a fixed order, from one place, and wait for them afterwards.",
+            ),
+            "answers by id": Advice(
+                "In this release, answers that are given by interrupt id do not reach all of this graph's "
+                "questions.",
+                "Ask one question in each node, or upgrade LangGraph.",
+            ),
+        },
+        lists_details=True,
+    ),
+    "fork-differs": Code(
+        "a fork from the pause at {node} carries something from the branch that it left",
+        {
+            "": Advice(
+                "A fork goes back in the checkpoints only. The cross-thread store, the process and, on some "
+                "releases, saved answers keep what the other branch put there.",
+                "Keep what belongs to one branch in the state.",
+            )
+        },
+        lists_details=True,
+    ),
+    "answer-lost": Code(
+        "after a kill, the reviewer is asked again at {node}",
+        {
+            "": Advice(
+                "The process died while acting on an answer that was not saved yet.",
+                "Record each answer in your own table before resuming, and deliver it again. "
+                'durability="sync" helps.',
+            )
+        },
+    ),
+}
+_WRITES = {
+    "file": "a write to a file",
+    "database": "a write to a database",
+    "request": "a request",
+    "subprocess": "a subprocess",
+}
+
+
+def words_for(fault: Fault, causes: Sequence[str]) -> Explanation:
+    """`causes` are the `how` of each sighting of the fault."""
+    code = CODES[fault.code]
+    # What the app does on its own explains it better than any mishap.
+    how = next((each for each in causes if each and each not in _MISHAPS), fault.how)
+    if fault.code == "expectation-failed" and "" in causes:
+        how = "own"
+    advice = code.advice.get(how, code.advice[""])
+    effect, facts = fault.subject, [_plain(each) for each in fault.details]
+    if fault.code == "effect-unnamed":
+        effect = f"call:{fault.subject}" if fault.subject else f"node:{fault.node}"
+        facts = [_WRITES[fault.details[0]]]
+    mishaps = [text for name, text in _MISHAPS.items() if name in causes]
+    fields = {
+        "subject": _plain(fault.subject),
+        "effect": effect,
+        "node": fault.node,
+        "facts": listed(facts),
+        "mishaps": " or ".join(filter(None, [", ".join(mishaps[:-1]), *mishaps[-1:]])),
+    }
+    remedy = advice.remedy + f" {_LOCK}" * (fault.code == "effect-repeated" and "race" in causes)
+    summary, cause, remedy = (text.format(**fields) for text in (code.summary, advice.cause, remedy))
+    return Explanation(summary, list(fault.details) if code.lists_details else [], cause, remedy)
+
+
+def _plain(effect: str) -> str:
+    """`call:billing.refund` as `billing.refund`, and `tool:refund` as `the tool refund`."""
+    kind, _, name = effect.partition(":")
+    return name if kind == "call" else f"the {kind} {name}" if kind in ("tool", "node") else effect

@@ -1,0 +1,81 @@
+"""What a check of an app concludes. No digest covers its words.
+
+Checks of format 1 have only receipts, and their words stand in those.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+CHECK_SCHEMA = "replayproof/check/2"
+CHECK_FILE = "check.json"
+HISTORIES_FOLDER = "histories/"
+
+
+class AppFinding(Struct, frozen=True, kw_only=True):
+    """One fault, however many cases show it."""
+
+    id: str
+    code: str
+    verdict: Literal["violated", "hazard"]
+    where: str
+    """`file:line`, relative to the project."""
+    node: str
+    summary: str
+    details: list[str]
+    cause: str
+    remedy: str
+    seen_in: list[str]
+    """The scenarios that show it."""
+    cases: list[str]
+    path: str | None
+    """The named path of its shortest plan."""
+    plan: str
+    """For `--plan`, which plays only its shortest plan."""
+    steps: list[str]
+    accepted: bool = False
+    reason: str | None = None
+
+
+class GatedCall(Struct, frozen=True):
+    effect: str
+    where: str
+    ungated: bool
+    """The user says that it needs no approval."""
+
+
+class GateRow(Struct, frozen=True):
+    node: str
+    where: str
+    stops: list[bool] | None
+    """For each call, whether rejecting this question alone stops it. `None` if that was not tried."""
+
+
+class GateTable(Struct, frozen=True):
+    path: str | None
+    turn: int
+    """From 1."""
+    calls: list[GatedCall]
+    questions: list[GateRow]
+
+
+class Coverage(Struct, frozen=True):
+    """What no run reached."""
+
+    nodes: list[str]
+    edges: list[str]
+    tools: list[str]
+    lines: dict[str, list[int]]
+    total_nodes: int
+    total_lines: int
+
+
+class CheckSummary(Struct, frozen=True, kw_only=True):
+    schema: str = CHECK_SCHEMA
+    graph: str
+    findings: list[AppFinding]
+    errors: list[str]
+    """Why something could not be judged."""
+    unmatched_acceptances: list[str]
+    gates: list[GateTable]
+    not_covered: Coverage | None

@@ -1,0 +1,114 @@
+"""Whether a run ends as its reference does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from replayproof.plays.departures import Departure, from_all, shortened
+from replayproof.plays.differences import masked
+from replayproof.plays.events import Started
+from replayproof.plays.faults import Dossier, Fault, Severity, blamed
+from replayproof.plays.history import History
+
+
+def departures_by_a_pause(dossier: Dossier) -> list[Departure]:
+    """Of a run that approved everything in one process, from the run that never paused."""
+    history, unpaused = dossier.history, dossier.references.unpaused
+    return from_all(dossier, [unpaused]) if unpaused and unpaused.turns >= history.turns else []
+
+
+def changed_by_a_pause(dossier: Dossier) -> Iterator[Fault]:
+    history = dossier.history
+    if history.troubles or history.unrealistic or _rejects(history):
+        return
+    if history.exchanges[-1].process:
+        approved = [each.up_to(history.turns - 1) for each in dossier.references.approved]
+        how, found = "release" if approved[1:] else "restart", from_all(dossier, approved, each_stop=True)
+    else:
+        how, found = "resume", [each for each in departures_by_a_pause(dossier) if not each.is_of_type]
+    if found:
+        yield _fault("pause-changes-result", "violated", how, found, history)
+
+
+def lost_work(dossier: Dossier) -> Iterator[Fault]:
+    """After an edit or a failure, the run ends without a step that was due."""
+    history = dossier.history
+    edits = [each for each in history.deliveries if each.answer.kind == "edit" and not each.rejects]
+    how = blamed(history.exchanges[-1])
+    if history.end.raised or history.end.waits or history.unrealistic or _rejects(history):
+        return
+    if how == "edit" or (how == "failure" and _recovered(history) and "delay" not in history.troubles):
+        references = dossier.references.approved[:1]
+    else:
+        # An edit may well route elsewhere, so the user's own is blamed only where an empty one loses work
+        # too.
+        references = (
+            [dossier.references.unedited] if edits and not how and dossier.references.unedited else []
+        )
+    for reference in references:
+        taken = {each.event.by.node for each in history.each(Started)}
+        due = (each.event.by.node for each in reference.up_to(history.turns - 1).each(Started))
+        if lost := next((node for node in due if node not in taken), None):
+            yield Fault("work-lost", "hazard" if how else "violated", "", lost, None, how or "edit")
+
+
+def changed_by_a_mishap(dossier: Dossier) -> Iterator[Fault]:
+    history, last = dossier.history, dossier.history.exchanges[-1]
+    troubles, raised = set(history.troubles), history.end.raised
+    if not troubles or troubles & {"race", "fork", "new turn"} or history.unrealistic or _rejects(history):
+        return
+    if (raised and (raised.origin != "graph" or last.kind == "again")) or (
+        "failure" in troubles and not _recovered(history)
+    ):
+        return  # The app refused the move, or dealt with the failure in a way of its own.
+    if troubles & {"delay", "edit"} and not raised:
+        return  # An approval may well expire, and what an edit loses has a code of its own.
+    approved = [_as_far(each, history) for each in dossier.references.approved]
+    found = from_all(dossier, approved)
+    if "order" in troubles:
+        found = [] if _same_but_for_order(dossier, approved) else [each for each in found if each.node]
+    if found:
+        yield _fault("recovery-differs", "hazard", blamed(last), found, history)
+
+
+def _as_far(reference: History, history: History) -> History:
+    """A recovery may stop at the pause where it has rejoined its reference."""
+    turn, answered = (
+        history.turns - 1,
+        [each.number for each in history.of_turn(history.turns - 1).deliveries],
+    )
+    return reference.up_to(turn, max(answered, default=-1) + 1 if history.end.waits else None)
+
+
+def _same_but_for_order(dossier: Dossier, references: list[History]) -> bool:
+    def bag(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: bag(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return sorted(
+                (bag(item) for item in value), key=lambda item: masked(item, dossier.rules.generated)
+            )
+        return value
+
+    def calls(history: History) -> str:
+        deeds = Dossier(history, rules=dossier.rules).deeds
+        return masked(
+            bag([[each.call.effect, each.call.arguments] for each in deeds]), dossier.rules.generated
+        )
+
+    return not dossier.history.end.raised and calls(dossier.history) in map(calls, references)
+
+
+def _fault(code: str, verdict: Severity, how: str, found: list[Departure], history: History) -> Fault:
+    first, asked = found[0], next((each.question for each in history.deliveries), None)
+    node, line = (first.node, first.line) if first.node or not asked else (asked.node, asked.line)
+    return Fault(code, verdict, first.subject, node, line, how, shortened(found))
+
+
+def _rejects(history: History) -> bool:
+    return any(each.rejects for each in history.deliveries)
+
+
+def _recovered(history: History) -> bool:
+    return any(each.kind in ("recover", "look") for each in history.exchanges)

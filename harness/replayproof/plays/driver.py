@@ -1,0 +1,217 @@
+"""The one driver: it plays a plan on a host, as an app's server and reviewers would, and judges nothing."""
+
+from __future__ import annotations
+
+import collections
+import copy
+import dataclasses
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from replayproof.plays.conversation import Conversation
+from replayproof.plays.history import Delivery, Exchange, History, Stop, Trouble
+from replayproof.plays.host import Host, Request, Response
+from replayproof.plays.plan import Fork, Look, Move, Plan, Race, Recover, Redeliver, Respond, Restart, Send
+from replayproof.plays.reviewer import Reviewer
+
+
+def play(plan: Plan, conversation: Conversation, host: Host) -> History:
+    return Driver(plan, conversation, host).play(plan.moves)
+
+
+class Driver:
+    """A move that finds the thread elsewhere than it expects does nothing; the history shows that."""
+
+    def __init__(
+        self, plan: Plan, conversation: Conversation, host: Host, on_the_spot: History | None = None
+    ) -> None:
+        """With `on_the_spot`, the questions of that history get their answers without a pause."""
+        self._plan, self._conversation, self._host, self._spot = plan, conversation, host, on_the_spot
+        self._reviewer = Reviewer(conversation)
+        self._exchanges: list[Exchange] = []
+        self._troubles: list[Trouble] = []
+        self._left: set[tuple[str, int]] = set()
+        self._turn = self._branch = self._process = 0
+        self._last_answer = Request("continue")
+
+    def copy(self) -> Driver:
+        """To go on from here more than once, on a host that can be put back."""
+        twin = copy.copy(self)
+        twin._reviewer, twin._exchanges = self._reviewer.copy(), list(self._exchanges)
+        twin._troubles, twin._left = list(self._troubles), set(self._left)
+        return twin
+
+    def play(self, moves: Iterable[Move]) -> History:
+        for move in moves:
+            match move:
+                case Send():
+                    self._send(move)
+                case Look():
+                    self._exchange("look", Request("look"))
+                case Respond():
+                    self._respond(move)
+                case Redeliver() if self._stop and not self._stop.raised:
+                    self._befall("second delivery")
+                    self._exchange("again", self._last_answer)
+                case Race():
+                    self._race(move)
+                case Restart():
+                    self._restart(move.days_later)
+                case Recover():
+                    self._recover(move)
+                case Fork():
+                    self._fork(move)
+        return History(list(self._exchanges))
+
+    @property
+    def _stop(self) -> Stop | None:
+        """A second delivery that the app refuses leaves the thread where it was."""
+        for each in reversed(self._exchanges):
+            if not (each.kind == "again" and each.stop and each.stop.raised):
+                return each.stop
+        return None
+
+    def _send(self, move: Send) -> None:
+        failed = self._stop and self._stop.raised
+        if failed and failed.origin != "planned":
+            return
+        if self._exchanges and (
+            move.turn >= len(self._conversation.inputs) or (self._stop and self._stop.waits)
+        ):
+            self._befall("new turn")
+        self._turn = move.turn
+        self._reviewer.begin_turn()
+        self._exchange("input", Request("input", self._conversation.input_of(move.turn), mishap=move.mishap))
+
+    def _respond(self, move: Respond) -> None:
+        most = self._conversation.most_pauses - self._pauses_answered()
+        for _ in range(most if move.pauses is None else min(move.pauses, most)):
+            deliveries = self._decisions(move)
+            if not deliveries and not move.insists:
+                return
+            if move.restarts:
+                self._restart(0)
+            self._answer(move, deliveries)
+            still_open = {each.identity for each in self._stop.questions} if self._stop else set()
+            if not deliveries or (
+                not move.touch and all(each.question.identity in still_open for each in deliveries)
+            ):
+                return  # No answer was taken, so giving them again would change nothing.
+
+    def _decisions(self, move: Respond) -> list[Delivery]:
+        """Nothing if the turn goes no further."""
+        if not (self._stop and self._stop.waits):
+            return []
+        questions = [each for each in self._stop.questions if each.identity not in self._left]
+        decided = list(filter(None, (self._reviewer.decide(each, move.reject) for each in questions)))
+        if len(decided) < len(questions):
+            return []
+        if move.before is not None and any(each.number >= move.before for each in decided):
+            return []
+        if move.only_at is not None:
+            asked = {each.number: each.question.node for each in (*self._delivered(), *decided)}
+            if collections.Counter(asked.values()) - collections.Counter(move.only_at):
+                return []
+        return decided
+
+    def _answer(self, move: Respond, deliveries: list[Delivery]) -> None:
+        self._left |= {each.question.identity for each in deliveries if each.answer.kind == "leave"}
+        if deliveries and all(each.answer.kind == "leave" for each in deliveries):
+            self._record("answer", Request("answer", deliveries=deliveries), Response([], self._stop))
+            return
+        if move.by_id:
+            self._befall("answers by id")
+        if move.backwards:
+            self._befall("order")
+        if move.touch:
+            self._befall("edit")
+            if len(deliveries) > 1 or any(each.question.index for each in deliveries):
+                # The edit gives the tasks new ids, so a client has to have the questions asked again.
+                self._reviewer.forget(min(self._reviewer.first_of_task(each.question) for each in deliveries))
+                deliveries = []
+        self._last_answer = Request("answer", deliveries=deliveries, by_id=move.by_id or bool(self._left))
+        how: Any = {"touch": move.touch, "backwards": move.backwards, "mishap": move.mishap}
+        self._exchange("answer", dataclasses.replace(self._last_answer, **how))
+
+    def _race(self, move: Race) -> None:
+        if not (approvals := self._decisions(Respond())):
+            return
+        second = self._decisions(Respond(reject=[each.number for each in approvals] * move.second_rejects))
+        requests = [Request("answer", deliveries=each, contested=True) for each in (approvals, second)]
+        self._befall("race")
+        responses = self._host.race(requests[0], requests[1], move.loaded_at)
+        for kind, request, response in zip(("answer", "rival"), requests, responses, strict=True):
+            self._process += 1
+            self._record(kind, request, response)
+
+    def _restart(self, days_later: int) -> None:
+        if days_later:
+            self._befall("delay")
+        self._process += 1
+        self._host.restart(days_later)
+
+    def _recover(self, move: Recover) -> None:
+        if self._stop and not self._stop.raised:
+            return  # The app got over the mishap, or never met it.
+        cut = self._exchanges[-1]
+        before = next((each.stop for each in reversed(self._exchanges[:-1]) if each.stop), None)
+        self._restart(move.days_later)
+        if cut.kind == "input" or move.breakpoints:
+            found = self._exchange("look", Request("look"))
+            assert found is not None
+            if cut.kind == "input" and found.checkpoint == (before.checkpoint if before else None):
+                self._exchange("recover", Request("input", self._conversation.input_of(self._turn)))
+                return
+            stands_at = [each.node for each in found.questions if each.kind == "breakpoint"]
+            if set(stands_at) & set(move.breakpoints) and not found.is_edited:
+                return
+        self._exchange("recover", Request("continue"))
+
+    def _fork(self, move: Fork) -> None:
+        for before, exchange in itertools.pairwise(self._exchanges):
+            numbers = [each.number for each in exchange.deliveries]
+            if exchange.turn == self._turn and move.question in numbers and before.stop:
+                self._befall("fork")
+                self._branch += 1
+                at_breakpoint = exchange.deliveries[0].question.kind == "breakpoint"
+                # Running on from a checkpoint passes its breakpoint, and asks its questions again.
+                self._reviewer.forget(min(numbers) + at_breakpoint)
+                self._exchange("fork", Request("continue", checkpoint=before.stop.checkpoint))
+                return
+
+    def _exchange(self, kind: Any, request: Request) -> Stop | None:
+        if request.mishap:
+            self._befall("failure" if request.mishap.kind == "lasting failure" else request.mishap.kind)
+        spot = self._spot.of_turn(self._turn).deliveries if self._spot else None
+        request = dataclasses.replace(request, inspects=self._plan.inspects, on_the_spot=spot)
+        return self._record(kind, request, self._host.send(request, self._plan.order))
+
+    def _record(self, kind: Any, request: Request, response: Response) -> Stop | None:
+        exchange = Exchange(
+            kind=kind,
+            turn=self._turn,
+            process=self._process,
+            deliveries=request.deliveries,
+            events=response.events,
+            points=response.points,
+            stop=response.stop,
+            mishap=request.mishap,
+            troubles=list(self._troubles),
+            checkpoint=request.checkpoint,
+            branch=self._branch,
+        )
+        self._exchanges.append(exchange)
+        return response.stop
+
+    def _befall(self, trouble: Trouble) -> None:
+        if trouble not in self._troubles:
+            self._troubles.append(trouble)
+
+    def _delivered(self) -> Sequence[Delivery]:
+        return [given for each in self._exchanges if each.turn == self._turn for given in each.deliveries]
+
+    def _pauses_answered(self) -> int:
+        """One that had to be answered twice counts once."""
+        own = (each for each in self._exchanges if (each.turn, each.branch) == (self._turn, self._branch))
+        return len({each.deliveries[0].number for each in own if each.deliveries and not each.mishap})

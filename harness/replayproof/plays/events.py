@@ -1,0 +1,119 @@
+"""What a worker sees an app do. Every field of type `Any` is a value encoded by `wire.values`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from replayproof.wire.records import Record
+
+
+@dataclass(frozen=True)
+class CodeLine(Record):
+    file: str
+    """Relative to the project."""
+    number: int
+    mark: str
+    """A hash of the line's text and function, which stays the same when the line moves."""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.number}"
+
+
+@dataclass(frozen=True)
+class Execution(Record):
+    node: str
+    """`sub/node` inside a subgraph."""
+    task: str
+    """The same whenever this task is executed again, also from checkpoints with other ids."""
+    id: str
+    """Different for each execution of a task."""
+
+
+@dataclass(frozen=True)
+class Started(Record):
+    by: Execution
+    step: int
+    parent: str
+    """The task inside which its graph runs, or nothing."""
+
+
+@dataclass(frozen=True)
+class Call(Record):
+    """A named effect fired."""
+
+    by: Execution
+    effect: str
+    arguments: Any
+    """By parameter name, without the key."""
+    key: Any = None
+    line: CodeLine | None = None
+    raised: str | None = None
+    """The class of the exception that it ended with."""
+    asks: bool = False
+    """It reached `interrupt()` itself, so it starts whatever the answer is."""
+    given: int | None = None
+    """A checksum of a node's input. Its arguments are left empty, or no rejection could ever match."""
+
+    @property
+    def has_key(self) -> bool:
+        return self.key is not None and self.key != ""
+
+
+@dataclass(frozen=True)
+class Ask(Record):
+    """`interrupt()` was reached."""
+
+    by: Execution
+    index: int
+    """Among the calls of this execution, which is how LangGraph matches answers."""
+    value: Any
+    answered: bool = False
+    answer: Any = None
+    line: CodeLine | None = None
+    by_library: bool = False
+
+
+@dataclass(frozen=True)
+class Made(Record):
+    """A value came from something that could give another one next time."""
+
+    by: Execution
+    source: Literal["model", "stub"]
+    value: Any
+
+
+@dataclass(frozen=True)
+class Write(Record):
+    """Something that nobody named reached out of the process."""
+
+    by: Execution
+    kind: Literal["file", "database", "request", "subprocess"]
+    target: Any
+    line: CodeLine
+    function: str
+    """What `--effect call:` would name."""
+    replaces: bool = False
+    """Doing it to the same target twice is as good as once."""
+    only_reads: bool = False
+    """By its protocol, as an HTTP GET does."""
+
+
+@dataclass(frozen=True)
+class Reloaded(Record):
+    """What a task that ran again was given the first time, and this time."""
+
+    by: Execution
+    before: Any
+    after: Any
+
+
+@dataclass(frozen=True)
+class Wrote(Record):
+    """A node returned an update of these keys."""
+
+    by: Execution
+    keys: list[str]
+
+
+AppEvent = Started | Call | Ask | Made | Write | Reloaded | Wrote

@@ -1,0 +1,92 @@
+"""What a checker is given, and what it returns: a code with typed facts. Words are added elsewhere."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass, field
+from typing import Literal
+
+from replayproof.plays.deeds import Deed, deeds_of
+from replayproof.plays.differences import Generated
+from replayproof.plays.events import Call, CodeLine
+from replayproof.plays.history import Exchange, History, Question, Trouble
+
+Severity = Literal["violated", "hazard"]
+
+
+@dataclass(frozen=True)
+class Fault:
+    code: str
+    verdict: Severity
+    subject: str
+    """The effect, the value's path or the function that it is about; nothing if that is the node."""
+    node: str
+    line: CodeLine | None
+    how: str = ""
+    """Which of the code's causes it has."""
+    details: tuple[str, ...] = ()
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """The same for one fault in every run that shows it, and when its line moves."""
+        return self.code, self.subject, self.node, self.line.mark if self.line else ""
+
+    @classmethod
+    def of_call(cls, code: str, verdict: Severity, call: Call, how: str = "", *details: str) -> Fault:
+        return cls(code, verdict, call.effect, call.by.node, call.line, how, details)
+
+    @classmethod
+    def of_question(
+        cls, code: str, verdict: Severity, question: Question, how: str = "", *details: str
+    ) -> Fault:
+        return cls(code, verdict, "", question.node, question.line, how, details)
+
+
+@dataclass(frozen=True)
+class References:
+    """Runs that cannot share the fault which is looked for. A checker whose reference is missing is
+    silent."""
+
+    unpaused: History | None = None
+    """Each question was answered on the spot."""
+    approved: list[History] = field(default_factory=list)
+    """Everything was approved. A run may side with any of them."""
+    rejected: dict[tuple[int, int], History] = field(default_factory=dict)
+    """By turn and number of the one question that was rejected."""
+    unedited: History | None = None
+    """Continued with no edit, where an edit that changes nothing ends otherwise."""
+    fresh: dict[int, History] = field(default_factory=dict)
+    """By turn: its input, sent to a new thread."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    generated: Generated = field(default_factory=Generated)
+    ungated: frozenset[str] = frozenset()
+    """Effects that need no approval."""
+    show_values: bool = False
+
+    def needs_approval(self, call: Call) -> bool:
+        kind = call.effect.partition(":")[0]
+        return not call.asks and not self.ungated & {call.effect, f"{kind}:*"}
+
+
+@dataclass(frozen=True)
+class Dossier:
+    history: History
+    references: References = field(default_factory=References)
+    rules: Rules = field(default_factory=Rules)
+
+    @functools.cached_property
+    def deeds(self) -> list[Deed]:
+        return deeds_of(self.history, self.rules.generated, next(iter(self.references.approved), None))
+
+
+def severity(exchange: Exchange) -> Severity:
+    """What an app does wrong on its own is violated. What takes a mishap, or a move of ours, is a hazard."""
+    return "hazard" if exchange.troubles else "violated"
+
+
+def blamed(exchange: Exchange) -> Trouble | Literal[""]:
+    mishaps = [each for each in exchange.troubles if each not in ("answers by id", "new turn")]
+    return next(iter(mishaps or exchange.troubles), "")

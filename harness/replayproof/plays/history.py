@@ -1,0 +1,180 @@
+"""A history: each request that a thread was sent, what the app did, and where that left it.
+
+Every field of type `Any` is a value encoded by `wire.values`.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, TypeVar
+
+from replayproof.plays.conversation import Answer
+from replayproof.plays.events import AppEvent, CodeLine
+from replayproof.plays.plan import Mishap
+from replayproof.wire.records import Record
+
+Kind = TypeVar("Kind")
+Trouble = Literal[
+    "kill",
+    "failure",
+    "drop",
+    "cancel",
+    "race",
+    "second delivery",
+    "answers by id",
+    "edit",
+    "fork",
+    "order",
+    "delay",
+    "new turn",
+]
+
+
+@dataclass(frozen=True)
+class Question(Record):
+    kind: Literal["interrupt", "breakpoint", "raised"]
+    """`raised` is a `NodeInterrupt`, which takes no answer."""
+    node: str
+    task: str
+    index: int = 0
+    value: Any = None
+    id: str | None = None
+    line: CodeLine | None = None
+    by_library: bool = False
+
+    @property
+    def identity(self) -> tuple[str, int]:
+        return self.task, self.index
+
+
+@dataclass(frozen=True)
+class AppError(Record):
+    type: str
+    message: str
+    node: str = ""
+    line: CodeLine | None = None
+    origin: Literal["graph", "planned", "edit", "reviewer"] = "graph"
+    """`planned` is the plan's own mishap; `edit` is `update_state`; `reviewer` is a `call:` answer."""
+
+    def __str__(self) -> str:
+        return f"{self.type}{f' in node {self.node}' if self.node else ''}: {self.message}"
+
+
+@dataclass(frozen=True)
+class Stop(Record):
+    """Where a request left the thread."""
+
+    questions: list[Question]
+    step: int | None
+    state: Any
+    """As the store gives it back."""
+    returned: Any = None
+    """As `invoke` returned it, before any saver had a say."""
+    checkpoint: Any = None
+    is_edited: bool = False
+    raised: AppError | None = None
+
+    @property
+    def waits(self) -> bool:
+        return bool(self.questions) and self.raised is None
+
+    @property
+    def place(self) -> str:
+        nodes = dict.fromkeys(question.node for question in self.questions)
+        return f"at {', '.join(nodes)}" if nodes else "at the end"
+
+
+@dataclass(frozen=True)
+class Delivery(Record):
+    question: Question
+    number: int
+    answer: Answer
+    rejects: bool = False
+    can_reject: bool = False
+
+
+@dataclass(frozen=True)
+class Exchange(Record):
+    kind: Literal["input", "look", "answer", "again", "rival", "recover", "fork"]
+    """`again` is a second delivery, and `rival` the second reviewer of a race."""
+    turn: int
+    process: int
+    deliveries: list[Delivery] = field(default_factory=list)
+    events: list[AppEvent] = field(default_factory=list)
+    points: list[str] = field(default_factory=list)
+    stop: Stop | None = None
+    """`None` if the process was killed."""
+    mishap: Mishap | None = None
+    troubles: list[Trouble] = field(default_factory=list)
+    """All that has befallen the thread up to and including this request, beyond what the user declared."""
+    checkpoint: Any = None
+    """That a fork starts from."""
+    branch: int = 0
+    """How many forks came before it."""
+
+
+@dataclass(frozen=True)
+class Unmet(Record):
+    """One of the user's own assertions failed."""
+
+    function: str
+    message: str
+    line: CodeLine | None
+    crashed: bool = False
+
+
+@dataclass(frozen=True)
+class Moment(Generic[Kind]):
+    event: Kind
+    exchange: Exchange
+    request: int
+    """The exchange's place in its history."""
+    position: int
+    """The event's place in its history."""
+
+
+@dataclass(frozen=True)
+class History(Record):
+    exchanges: list[Exchange]
+    unmet: list[Unmet] = field(default_factory=list)
+    unrealistic: str | None = None
+    """Why its outcome is not the app's own, such as a model request that had no reply."""
+
+    def each(self, kind: type[Kind]) -> Iterator[Moment[Kind]]:
+        position = 0
+        for request, exchange in enumerate(self.exchanges):
+            for event in exchange.events:
+                position += 1
+                if isinstance(event, kind):
+                    yield Moment(event, exchange, request, position)
+
+    @property
+    def end(self) -> Stop:
+        return next(each.stop for each in reversed(self.exchanges) if each.stop)
+
+    @property
+    def troubles(self) -> list[Trouble]:
+        return self.exchanges[-1].troubles
+
+    @property
+    def deliveries(self) -> list[Delivery]:
+        return [delivery for exchange in self.exchanges for delivery in exchange.deliveries]
+
+    @property
+    def turns(self) -> int:
+        return self.exchanges[-1].turn + 1
+
+    def of_turn(self, turn: int) -> History:
+        return dataclasses.replace(self, exchanges=[each for each in self.exchanges if each.turn == turn])
+
+    def up_to(self, turn: int, question: int | None = None) -> History:
+        """Until that turn ends, or until its question of that number is about to be answered."""
+        kept = []
+        for each in self.exchanges:
+            late = question is not None and any(given.number >= question for given in each.deliveries)
+            if each.turn > turn or (each.turn == turn and late):
+                break
+            kept.append(each)
+        return dataclasses.replace(self, exchanges=kept)

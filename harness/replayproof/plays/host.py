@@ -1,0 +1,78 @@
+"""What the driver needs of the place where a graph runs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from replayproof.plays.conversation import Conversation
+from replayproof.plays.events import AppEvent, Call
+from replayproof.plays.history import Delivery, History, Stop, Unmet
+from replayproof.plays.plan import Mishap, Order, Plan
+from replayproof.wire.records import Operation, Record
+
+
+@dataclass(frozen=True)
+class Response(Record):
+    events: list[AppEvent]
+    stop: Stop | None = None
+    points: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Request(Operation[Response]):
+    """One request of an app's client. `value` and `checkpoint` are encoded."""
+
+    served_by = "apps.requests"
+    kind: Literal["input", "answer", "continue", "look"]
+    value: Any = None
+    deliveries: list[Delivery] = field(default_factory=list)
+    by_id: bool = False
+    checkpoint: Any = None
+    touch: bool = False
+    backwards: bool = False
+    inspects: bool = False
+    contested: bool = False
+    """Another process may hold the app's lock, so a worker says when it is kept waiting."""
+    mishap: Mishap | None = None
+    on_the_spot: list[Delivery] | None = None
+    """Questions that are answered as they are asked, with no pause."""
+
+
+class Host(Protocol):
+    def send(self, request: Request, order: Order) -> Response:
+        """A request whose mishap is a kill comes back with no stop."""
+
+    def race(self, first: Request, second: Request, loaded_at: str) -> tuple[Response, Response]: ...
+
+    def restart(self, days_later: int) -> None: ...
+
+
+@dataclass(frozen=True)
+class Expect(Operation[list[Unmet]]):
+    """Run the user's own assertions on the thread as it stands. The lists hold encoded values."""
+
+    served_by = "apps.expectations"
+    functions: list[str]
+    calls: list[Call]
+    deliveries: list[Delivery]
+
+
+@dataclass(frozen=True)
+class PlayedCopy(Record):
+    history: History
+    nodes: list[str]
+    keys: list[str]
+    """Of the state."""
+
+
+@dataclass(frozen=True)
+class Rehearse(Operation[PlayedCopy]):
+    """Play a plan, inside the worker, on the copy of a stored thread that is in `file`."""
+
+    served_by = "audit.rehearsing"
+    file: str
+    thread: str
+    serializer: str | None
+    plan: Plan
+    conversation: Conversation

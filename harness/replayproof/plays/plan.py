@@ -1,0 +1,103 @@
+"""A plan: what is done to one thread, as data. It holds no value of the user's, only places."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from replayproof.wire.records import Record
+
+Order = Literal["eager", "lag", "free"]
+
+
+@dataclass(frozen=True)
+class Mishap(Record):
+    """Something that cuts a request short."""
+
+    kind: Literal["kill", "failure", "lasting failure", "drop", "cancel"]
+    """A failure is a `ConnectionError`, which retry policies retry. A lasting one is a `RuntimeError`."""
+    point: str
+    """Where. A stream is dropped after the update of `node:NAME`."""
+
+
+@dataclass(frozen=True)
+class Send(Record):
+    """The input of a turn, whether or not the thread has finished the one before."""
+
+    turn: int = 0
+    mishap: Mishap | None = None
+
+
+@dataclass(frozen=True)
+class Look(Record):
+    """Read where a thread stands that somebody else began."""
+
+
+@dataclass(frozen=True)
+class Respond(Record):
+    """Answer pause after pause until the turn ends. Questions are numbered from 0 in each turn."""
+
+    pauses: int | None = None
+    """Stop after this many."""
+    before: int | None = None
+    """Stop when the question of this number, or a later one, is open."""
+    reject: list[int] = field(default_factory=list)
+    only_at: list[str] | None = None
+    """The node of each question to expect. Stop at any other, such as a redraft's."""
+    by_id: bool = False
+    restarts: bool = False
+    """Each answer arrives at a new process."""
+    touch: bool = False
+    """First call `update_state` with no change."""
+    backwards: bool = False
+    """Parallel tools and tasks arrive in the other order."""
+    insists: bool = False
+    """Continue even if nothing seems to be open."""
+    mishap: Mishap | None = None
+
+
+@dataclass(frozen=True)
+class Redeliver(Record):
+    """Send the last answer once more."""
+
+
+@dataclass(frozen=True)
+class Race(Record):
+    """Two processes load the waiting thread. One approves and finishes; then the other goes on."""
+
+    loaded_at: str
+    """The point at which a resume has read all that it will."""
+    second_rejects: bool = False
+
+
+@dataclass(frozen=True)
+class Restart(Record):
+    days_later: int = 0
+
+
+@dataclass(frozen=True)
+class Recover(Record):
+    """A new process goes on from the last checkpoint, or sends the input again if that was lost."""
+
+    breakpoints: list[str] = field(default_factory=list)
+    """Where the app waits for a person, so that nobody would just continue from there."""
+    days_later: int = 0
+
+
+@dataclass(frozen=True)
+class Fork(Record):
+    """Go back to the checkpoint at which a question of this turn was open, and run on from there."""
+
+    question: int
+
+
+Move = Send | Look | Respond | Redeliver | Race | Restart | Recover | Fork
+
+
+@dataclass(frozen=True)
+class Plan(Record):
+    moves: list[Move]
+    order: Order = "eager"
+    """Whether saves land as early or as late as they may."""
+    inspects: bool = False
+    """Compare what a node is given before and after a pause, which costs a copy of each input."""

@@ -1,0 +1,90 @@
+"""Which of the user's answers belongs to which question."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from replayproof.plays.conversation import CONTINUE, Answer, Conversation
+from replayproof.plays.history import Delivery, Question
+
+
+class _Place(NamedTuple):
+    question: Question
+    slot: int | None
+    """Among the user's answers. A breakpoint takes none unless one of them is meant for breakpoints."""
+
+
+class Reviewer:
+    """A question that is asked again, as after a crash, keeps its number and so its answer."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self._answers, self._rejections = conversation.answers, conversation.rejections
+        self._earlier: list[_Place] = []
+        self._turn: list[_Place] = []
+
+    def copy(self) -> Reviewer:
+        twin = copy.copy(self)
+        twin._turn = list(self._turn)
+        return twin
+
+    def begin_turn(self) -> None:
+        self._earlier, self._turn = self._earlier + self._turn, []
+
+    def forget(self, number: int) -> None:
+        """The questions from this one on will be asked anew, by tasks of other names."""
+        del self._turn[number:]
+
+    def number(self, question: Question) -> int:
+        for number, place in enumerate(self._turn):
+            if place.question.identity == question.identity:
+                return number
+        self._turn.append(_Place(question, self._slot_for(question)))
+        return len(self._turn) - 1
+
+    def first_of_task(self, question: Question) -> int:
+        return next(number for number, place in enumerate(self._turn) if place.question.task == question.task)
+
+    def decide(self, question: Question, reject: Sequence[int] = ()) -> Delivery | None:
+        """`None` if it needs an answer and the user gave none."""
+        number = self.number(question)
+        slot = self._turn[number].slot
+        approval, rejection = (
+            _fitted(_pick(each, slot), question) for each in (self._answers, self._rejections)
+        )
+        if approval is None and question.kind == "interrupt":
+            return None
+        approval = approval or CONTINUE
+        can_reject = rejection is not None and not rejection.is_like(approval)
+        if rejection and can_reject and number in reject:
+            return Delivery(question, number, rejection, rejects=True, can_reject=True)
+        return Delivery(question, number, approval, can_reject=can_reject)
+
+    def _slot_for(self, question: Question) -> int | None:
+        slots = (place.slot for place in self._earlier + self._turn)
+        slot = max((each + 1 for each in slots if each is not None), default=0)
+        # Once the answers are used up, a later turn's question gets what its like got before.
+        alike = [each.slot for each in self._earlier if _same_gate(each.question, question)]
+        if alike and slot >= max(len(self._answers), len(self._rejections)):
+            seen = sum(_same_gate(each.question, question) for each in self._turn)
+            return alike[min(seen, len(alike) - 1)]
+        given = (_fitted(_pick(each, slot), question) for each in (self._answers, self._rejections))
+        return slot if question.kind == "interrupt" or any(given) else None
+
+
+def _pick(answers: Sequence[Answer], slot: int | None) -> Answer | None:
+    return answers[min(slot, len(answers) - 1)] if answers and slot is not None else None
+
+
+def _fitted(answer: Answer | None, question: Question) -> Answer | None:
+    """Only `interrupt()` can take a value."""
+    if answer is None:
+        return None
+    if question.kind != "interrupt":
+        return None if answer.kind == "value" else answer
+    return Answer("value", answer.value) if answer.kind == "leave" and answer.value else answer
+
+
+def _same_gate(left: Question, right: Question) -> bool:
+    return (left.kind, left.node, left.line) == (right.kind, right.node, right.line)

@@ -1,0 +1,106 @@
+"""A check's page and its JUnit file, drawn from its saved run alone."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from replayproof.model.check import CHECK_FILE, CHECK_SCHEMA, AppFinding, CheckSummary, Coverage
+from replayproof.model.manifest import Manifest
+from replayproof.model.verdicts import Verdict
+from replayproof.receipts import SavedRun
+from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT, JUNIT_REPORT
+from replayproof.report.junit import JUnit
+from replayproof.report.pages import write_page
+from replayproof.report.run_report import write_reports
+from replayproof.report.spool import spool
+from replayproof.report.wording import counted, listed
+
+
+def render(run: SavedRun, folder: Path) -> Path:
+    if CHECK_FILE not in run.manifest.files:  # Format 1, or a check that was killed.
+        return write_reports(run, folder)
+    summary, manifest = run.conclusion(CHECK_FILE, CheckSummary, CHECK_SCHEMA), run.manifest
+    write_reports(run, folder, html_name=CASES_REPORT)
+    _write_junit(summary, manifest, folder)
+    verdict, sentence = headline(summary, manifest)
+    return write_page(
+        folder / HTML_REPORT,
+        "replayproof.report",
+        "check.html",
+        manifest.digest,
+        summary=summary,
+        manifest=manifest,
+        verdict=verdict,
+        sentence=sentence,
+        uncovered=list(uncovered(summary.not_covered)) if summary.not_covered else None,
+    )
+
+
+def headline(summary: CheckSummary, manifest: Manifest) -> tuple[Verdict, str]:
+    verdicts = ["accepted" if each.accepted else each.verdict for each in summary.findings]
+    names = {"violated": "violation", "hazard": "hazard", "accepted": "accepted finding"}
+    found = listed([counted(verdicts.count(each), name) for each, name in names.items() if each in verdicts])
+    if summary.errors or manifest.partial:
+        return "error", f"{summary.graph} could not be judged" + f" in full; {found} so far" * bool(found)
+    verdict: Verdict = "violated" if "violated" in verdicts else "hazard" if "hazard" in verdicts else "holds"
+    return verdict, f"{summary.graph}: {found or 'no fault was found'}"
+
+
+def uncovered(coverage: Coverage) -> Iterator[tuple[str, str]]:
+    """Each kind of thing that no run reached, with its list."""
+    for kind, names in (("nodes", coverage.nodes), ("edges", coverage.edges), ("tools", coverage.tools)):
+        if names:
+            yield kind, ", ".join(names)
+    for file, numbers in coverage.lines.items():
+        starts = [number for number in numbers if number - 1 not in numbers]
+        ends = [number for number in numbers if number + 1 not in numbers]
+        spans = (
+            str(start) if start == end else f"{start}-{end}" for start, end in zip(starts, ends, strict=True)
+        )
+        yield f"lines of {file}", ", ".join(spans)
+
+
+def told(finding: AppFinding) -> list[str]:
+    """All that follows a finding's first line."""
+    steps = [f"  {number}. {step}" for number, step in enumerate(finding.steps, 1)]
+    path = f' on the path "{finding.path}"' if finding.path else ""
+    return [
+        *finding.details,
+        f"Cause: {finding.cause}",
+        f"Remedy: {finding.remedy}",
+        f"To see it{path}:",
+        *steps,
+    ]
+
+
+def _write_junit(summary: CheckSummary, manifest: Manifest, folder: Path) -> None:
+    """One test for each finding, since a fault that fails fifty cases is still one thing to mend."""
+    with spool(folder) as tests:
+        junit = JUnit(tests)
+        for each in summary.findings:
+            first = f"{each.verdict}: {each.where}: {each.summary}"
+            reason = [f"Accepted: {each.reason or 'on the command line'}"] * each.accepted
+            text = "\n".join([first, *reason, *told(each), f"Seen in: {', '.join(each.seen_in)}"])
+            fails = each.verdict == "violated" and not each.accepted
+            junit.add_test("check", f"{each.code}[{each.id}]", "failure" if fails else "system-out", text)
+        for error in summary.errors:
+            junit.add_test("check", "the app can be judged", "error", error)
+        if manifest.partial:
+            junit.add_test("check", "the run is whole", "error", "It stopped before all cases had run.")
+        faulty = {case for each in summary.findings for case in each.cases}
+        for entry in (
+            each for each in manifest.receipts if each.verdict == "holds" and each.case not in faulty
+        ):
+            where = [
+                entry.store,
+                *entry.environments,
+                *(f"{name}={value}" for name, value in entry.parameters.items()),
+            ]
+            junit.add_test("check", f"{entry.scenario}[{', '.join(where)}]")
+        gaps = (
+            [f"Not reached, {kind}: {names}" for kind, names in uncovered(summary.not_covered)]
+            if summary.not_covered
+            else []
+        )
+        if notes := [*manifest.not_tested, *gaps]:
+            junit.add_test("check", "notes", "system-out", "\n".join(notes))
+        junit.write(folder / JUNIT_REPORT, manifest.seconds, manifest.digest)

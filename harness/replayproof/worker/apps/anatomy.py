@@ -1,0 +1,81 @@
+"""All of an app that a run could reach: its nodes, its conditional edges and its lines."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from langgraph.pregel import Pregel
+
+from replayproof.wire.watching import Anatomy, Dissect
+from replayproof.worker.apps.code_lines import defined_at
+from replayproof.worker.apps.confinement import project_file
+from replayproof.worker.handlers import serves
+from replayproof.worker.session import Session
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+@serves(Dissect)
+def dissect(session: Session, request: Dissect) -> Anatomy:
+    nodes: dict[str, str | None] = {}
+    branches: list[list[str]] = []
+    for prefix, graph in graphs_in(session.graph):
+        for name, node in graph.nodes.items():
+            if name != "__start__":
+                nodes[prefix + name] = str(defined_at(node.bound) or "") or None
+        with contextlib.suppress(Exception):  # LangGraph draws by a dry run, which can fail on a sound graph.
+            edges = graph.copy(update={"checkpointer": None}).get_graph().edges
+            branches += [[prefix + each.source, prefix + each.target] for each in edges if each.conditional]
+    trees = {project_file(file): _parsed(file) for file in request.files if file.endswith(".py")}
+    own = project_file(str(session.module.__file__))
+    return Anatomy(
+        nodes=nodes,
+        branches=branches,
+        lines={file: sorted(set(_statements(tree))) for file, tree in trees.items() if file},
+        where=own and f"{own}:{_line_that_binds(request.name, _parsed(str(session.module.__file__)))}",
+        is_async=session.is_async,
+        has_state=hasattr(session.graph, "builder"),
+    )
+
+
+def graphs_in(graph: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    yield prefix, graph
+    for name, inner in graph.get_subgraphs():
+        if isinstance(inner, Pregel):
+            yield from graphs_in(inner, f"{prefix}{name}/")
+
+
+def _parsed(file: str) -> ast.Module:
+    return ast.parse(Path(file).read_bytes())
+
+
+def _statements(tree: ast.Module) -> Iterator[int]:
+    """Those of functions that run code of their own."""
+    for function in (each for each in ast.walk(tree) if isinstance(each, _FUNCTIONS)):
+        for node in (each for statement in function.body for each in ast.walk(statement)):
+            is_silent = isinstance(
+                node, (ast.Global, ast.Nonlocal, ast.Pass, ast.Try, *_FUNCTIONS, ast.ClassDef)
+            )
+            is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+            is_bare = isinstance(node, ast.AnnAssign) and node.value is None
+            if isinstance(node, ast.stmt) and not (is_silent or is_text or is_bare):
+                # A condition in brackets starts to run on a later line than its keyword.
+                yield getattr(node, "test", node).lineno
+
+
+def _line_that_binds(name: str, tree: ast.Module) -> int:
+    for statement in reversed(tree.body):
+        stored = (
+            each.id
+            for each in ast.walk(statement)
+            if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
+        )
+        if getattr(statement, "name", None) == name or (
+            not isinstance(statement, _FUNCTIONS) and name in stored
+        ):
+            return statement.lineno
+    return 1

@@ -1,0 +1,166 @@
+"""One request of the app's client, carried out as a server would."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import dataclasses
+import functools
+import inspect
+from typing import Any, Literal
+
+from langgraph.types import Command
+
+from replayproof.plays.history import AppError, Delivery
+from replayproof.plays.host import Request, Response
+from replayproof.wire.values import decode
+from replayproof.worker.apps import arrival
+from replayproof.worker.apps.anatomy import graphs_in
+from replayproof.worker.apps.door import telling_when_blocked
+from replayproof.worker.apps.stops import app_error, open_interrupts, snapshot_of, stop_after
+from replayproof.worker.apps.user_functions import arguments_for, resolved
+from replayproof.worker.apps.watching import watchers
+from replayproof.worker.endings import Lacks, Refused
+from replayproof.worker.handlers import serves
+from replayproof.worker.points import announcer
+from replayproof.worker.session import Session
+from replayproof.worker.steps import as_this_release_spells_them, id_of
+
+_LONGEST_STRAGGLE_SECONDS = 10
+_USUAL_RECURSION_LIMIT = 10_000
+
+
+class _CutShort(Exception):
+    """The client dropped the stream, or cancelled."""
+
+
+@serves(Request)
+def serve(session: Session, request: Request) -> Response:
+    witness = watchers().effects.witness
+    witness.begin(request)
+    watchers().questions.begin()
+    result, raised = None, None
+    if request.kind != "look":
+        with arrival.arriving(backwards=request.backwards):
+            result, raised = _carried_out(session, request)
+            if session.is_async:
+                session.wait_for(_rest())
+    stop = stop_after(session, result, raised)
+    witness.has_failed = False
+    return dataclasses.replace(witness.seen(), stop=stop)
+
+
+def _carried_out(session: Session, request: Request) -> tuple[Any, AppError | None]:
+    origin: Literal["graph", "edit", "reviewer"] = "edit"
+    try:
+        edits = [decode(each.answer.value) for each in request.deliveries if each.answer.kind == "edit"]
+        for update in [{}, *edits] if request.touch else edits:
+            session.call(session.graph, "update_state", session.config(), update)
+        origin = "reviewer"
+        value = decode(request.value) if request.kind == "input" else _command(session, request)
+        origin = "graph"
+        return _sent(session, request, value), None
+    except (Lacks, Refused):
+        raise
+    except (Exception, asyncio.CancelledError) as error:
+        is_planned = isinstance(error, _CutShort) or watchers().effects.witness.has_failed
+        return None, app_error(error, "planned" if is_planned else origin)
+
+
+def _command(session: Session, request: Request) -> Any:
+    """What to continue with."""
+    answers = {}
+    for delivery in request.deliveries:
+        if delivery.answer.kind == "value":
+            answers[delivery.question.id] = decode(delivery.answer.value)
+        elif delivery.answer.kind == "call":
+            made = _consulted(session, delivery)
+            if isinstance(made, Command) and len(request.deliveries) > 1:
+                made = made.resume
+            if isinstance(made, Command) or delivery.question.kind != "interrupt":
+                return made
+            answers |= {} if made is None else {delivery.question.id: made}
+    if len(request.deliveries) == 1 and answers and not (request.by_id and None not in answers):
+        return Command(resume=answers.popitem()[1])
+    return Command(resume=answers) if answers else None
+
+
+def _consulted(session: Session, delivery: Delivery) -> Any:
+    module, _, name = delivery.answer.value.rpartition(".")
+    function = resolved(f"{module}:{name}", f"call:{delivery.answer.value}")
+    stored = (
+        each.value for _, each in open_interrupts(snapshot_of(session)) if id_of(each) == delivery.question.id
+    )
+    offered = {"graph": session.graph, "config": session.config(), "question": next(stored, None)}
+    return session.settled(function(**arguments_for(function, offered, list(offered))))
+
+
+def _sent(session: Session, request: Request, value: Any) -> Any:
+    config, door = session.config(**(decode(request.checkpoint) or {})), watchers().door
+    options = as_this_release_spells_them(session.invoke_options)
+    if request.on_the_spot is not None:
+        _never_pause(session, request.on_the_spot)
+    mishap = request.mishap.kind if request.mishap else None
+    if request.mishap and mishap == "drop":
+        return _dropped(session, request.mishap.point.removeprefix("node:"), value, config, options)
+    if door and request.kind != "continue":
+        with telling_when_blocked() if request.contested else contextlib.nullcontext():
+            answer = value.resume if isinstance(value, Command) else value
+            _awaited(session, door.send("start" if request.kind == "input" else "resume", answer))
+        return None
+    invoke = session.graph.ainvoke if session.is_async else session.graph.invoke
+    return _awaited(session, invoke(value, config, **options))
+
+
+def _awaited(session: Session, work: Any) -> Any:
+    async def cancellable() -> Any:
+        task = asyncio.ensure_future(work)
+        watchers().effects.witness.cancel = functools.partial(
+            asyncio.get_running_loop().call_soon_threadsafe, task.cancel
+        )
+        try:
+            return await task
+        except asyncio.CancelledError:
+            if watchers().effects.witness.request.mishap:
+                raise _CutShort from None
+            raise
+
+    return session.wait_for(cancellable()) if inspect.isawaitable(work) else work
+
+
+def _dropped(session: Session, node: str, value: Any, config: Any, options: dict[str, Any]) -> None:
+    how = {**options, "stream_mode": "updates", "subgraphs": True}
+
+    def is_last(chunk: Any) -> bool:
+        return isinstance(chunk[1], dict) and node.rpartition("/")[2] in chunk[1]
+
+    async def read_async() -> None:
+        async with contextlib.aclosing(session.graph.astream(value, config, **how)) as chunks:
+            async for chunk in chunks:
+                if is_last(chunk):
+                    raise _CutShort
+
+    if session.is_async:
+        session.wait_for(read_async())
+        return
+    with contextlib.closing(session.graph.stream(value, config, **how)) as chunks:
+        if any(map(is_last, chunks)):
+            raise _CutShort
+
+
+def _never_pause(session: Session, deliveries: list[Delivery]) -> None:
+    # The steps of several requests now fall into one.
+    limit = (session.graph.config or {}).get("recursion_limit", 0) * (len(deliveries) + 1)
+    session.graph.config = {
+        **(session.graph.config or {}),
+        "recursion_limit": max(limit, _USUAL_RECURSION_LIMIT),
+    }
+    for _, graph in graphs_in(session.graph):
+        graph.interrupt_before_nodes = graph.interrupt_after_nodes = ()
+
+
+async def _rest() -> None:
+    """What a pause or a cancellation leaves running belongs to this request."""
+    if stragglers := set(watchers().effects.stragglers):
+        await asyncio.wait(stragglers, timeout=_LONGEST_STRAGGLE_SECONDS)
+    await announcer().await_("rest", ())
