@@ -9,6 +9,7 @@ from replayproof.cli.terminal import say
 from replayproof.commands.check import CheckRun
 from replayproof.model.check import GateTable
 from replayproof.report.check_page import headline, told, uncovered
+from replayproof.runner.scrubbing import Scrubber
 
 _WIDTH, _MOST_GAPS = 110, 12
 # With the number of values that each takes.
@@ -16,12 +17,14 @@ _NOT_REPLAYED = {"--out": 1, "--plan": 1, "--json": 0}
 
 
 def replay_command(arguments: Sequence[str], plan: str) -> str:
-    """The user's own command, for one plan. A variable's value is left to their environment."""
+    """The user's own command, for one plan. What may be a secret is left to their environment."""
     kept, words = [], iter(arguments)
     for word in words:
         flag, has_value, value = word.partition("=")
         if flag == "--var":
-            kept += [flag, (value if has_value else next(words, "")).partition("=")[0]]
+            variable = value if has_value else next(words, "")
+            name, _, text = variable.partition("=")
+            kept += [flag, variable if Scrubber({}, [text]).text(text) == text else name]
         elif flag == "--store" and "://" in (value := value if has_value else next(words, "")):
             kept += [flag, "URL"]
         elif flag == "--store":

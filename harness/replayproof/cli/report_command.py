@@ -12,8 +12,8 @@ from replayproof.cli.terminal import note, say, say_json
 # By kind of run, the module whose `render` draws that command's conclusion.
 _OWN_PAGES = {
     "check": "replayproof.report.check_page",
-    "compare": "replayproof.commands.compare",
-    "bisect": "replayproof.commands.bisect",
+    "compare": "replayproof.report.comparison_page",
+    "bisect": "replayproof.report.bisection_page",
     "audit": "replayproof.report.audit_page",
 }
 

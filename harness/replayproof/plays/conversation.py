@@ -35,6 +35,8 @@ class Conversation(Record):
     rejections: list[Answer] = field(default_factory=list)
     most_pauses: int = 50
     """In one turn."""
+    plain_yes: Answer | None = None
+    """With it, a missing answer or rejection is guessed. It goes to questions of no known form."""
 
     def input_of(self, turn: int) -> Any:
         return self.inputs[turn if turn < len(self.inputs) else 0]

@@ -77,7 +77,7 @@ class Driver:
         if failed and failed.origin != "planned":
             return
         if self._exchanges and (
-            move.turn >= len(self._conversation.inputs) or (self._stop and self._stop.waits)
+            move.turn >= len(self._conversation.inputs) or failed or (self._stop and self._stop.waits)
         ):
             self._befall("new turn")
         self._turn = move.turn

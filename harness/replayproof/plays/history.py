@@ -43,6 +43,8 @@ class Question(Record):
     id: str | None = None
     line: CodeLine | None = None
     by_library: bool = False
+    schema: Any = None
+    """The JSON Schema of its answer, if it has one."""
 
     @property
     def identity(self) -> tuple[str, int]:
@@ -93,6 +95,7 @@ class Delivery(Record):
     answer: Answer
     rejects: bool = False
     can_reject: bool = False
+    is_guessed: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from replayproof.plays.conversation import CONTINUE, Answer, Conversation
+from replayproof.plays.guesses import approval_for, rejection_for
 from replayproof.plays.history import Delivery, Question
 
 
@@ -21,6 +22,7 @@ class Reviewer:
 
     def __init__(self, conversation: Conversation) -> None:
         self._answers, self._rejections = conversation.answers, conversation.rejections
+        self._plain_yes = conversation.plain_yes
         self._earlier: list[_Place] = []
         self._turn: list[_Place] = []
 
@@ -53,13 +55,18 @@ class Reviewer:
         approval, rejection = (
             _fitted(_pick(each, slot), question) for each in (self._answers, self._rejections)
         )
-        if approval is None and question.kind == "interrupt":
+        guesses_yes = approval is None and question.kind == "interrupt"
+        if guesses_yes and self._plain_yes is None:
             return None
-        approval = approval or CONTINUE
+        approval = approval or (
+            approval_for(question, self._plain_yes) if self._plain_yes and guesses_yes else CONTINUE
+        )
+        guesses_no = self._plain_yes is not None and not self._rejections
+        rejection = rejection_for(question, approval) if guesses_no else rejection
         can_reject = rejection is not None and not rejection.is_like(approval)
         if rejection and can_reject and number in reject:
-            return Delivery(question, number, rejection, rejects=True, can_reject=True)
-        return Delivery(question, number, approval, can_reject=can_reject)
+            return Delivery(question, number, rejection, rejects=True, can_reject=True, is_guessed=guesses_no)
+        return Delivery(question, number, approval, can_reject=can_reject, is_guessed=guesses_yes)
 
     def _slot_for(self, question: Question) -> int | None:
         slots = (place.slot for place in self._earlier + self._turn)

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from replayproof.model.verdicts import Finding
 from replayproof.receipts.seal import write_sealed
-from replayproof.report.cases import Case
+from replayproof.report.cases import ReportedCase
 from replayproof.report.drawing.names import printable
 from replayproof.report.spool import replay
 from replayproof.report.wording import check_label, clipped, wanted_and_observed
@@ -26,7 +26,7 @@ class JUnit:
         self._spool = spool
         self._tags: collections.Counter[str] = collections.Counter()
 
-    def add(self, case: Case) -> None:
+    def add(self, case: ReportedCase) -> None:
         receipt = case.receipt
         where = ", ".join(filter(None, [receipt.inputs.store, case.release, case.variant]))
         test = Element(

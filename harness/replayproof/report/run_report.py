@@ -12,7 +12,7 @@ from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import EVIDENCE_FOLDERS, HTML_REPORT, JUNIT_REPORT, REPORTS
 from replayproof.receipts.run_folder import empty_folder
 from replayproof.report.case_details import CaseDetails
-from replayproof.report.cases import Evidence
+from replayproof.report.cases import ReportedRuns
 from replayproof.report.cost_plots import costs
 from replayproof.report.grid import Grid
 from replayproof.report.junit import JUnit
@@ -44,7 +44,7 @@ def write_combined_reports(
     objections: Mapping[str, str] | None = None,
 ) -> Path:
     """One report of several runs. `problems`, from verifying them, head it as a warning."""
-    evidence = Evidence(runs, problems)
+    evidence = ReportedRuns(runs, problems)
     manifests = [run.manifest for run in runs]
     digest = manifests[0].digest if len(runs) == 1 else run_digest(manifest.digest for manifest in manifests)
     several = len(evidence.environments) > 1
@@ -96,14 +96,14 @@ def folder_for(runs: Sequence[SavedRun], out: Path | None) -> Path:
     return empty_folder(out, "report")
 
 
-def _stores_in_order(evidence: Evidence, overview: Overview) -> list[str]:
+def _stores_in_order(evidence: ReportedRuns, overview: Overview) -> list[str]:
     """As the user gave them, not as their first cases came."""
     given = [store.name for run in evidence.runs for store in run.manifest.stores]
     stores = [store for store in dict.fromkeys([*given, *overview.stores]) if store in overview.stores]
     return [store_label(store) for store in sorted(stores, key=lambda store: store == NO_STORE)]
 
 
-def _add_run_errors(junit: JUnit, evidence: Evidence, overview: Overview) -> None:
+def _add_run_errors(junit: JUnit, evidence: ReportedRuns, overview: Overview) -> None:
     if evidence.problems:
         junit.add_test("replayproof", "the evidence is intact", "error", "\n".join(evidence.problems))
     if gaps := overview.gaps():

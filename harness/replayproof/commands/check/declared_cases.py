@@ -20,7 +20,7 @@ _MORE_REJECTIONS = 2
 
 
 def declared_cases(trial: AppTrial) -> Iterator[Case]:
-    references = trial.references
+    references = dataclasses.replace(trial.references, rejected={})  # Those are played beside these.
 
     def uninterrupted(lab: Lab, case: Case) -> None:
         plan = Plan(whole_turns(trial.declared_turns), inspects=True)
@@ -39,7 +39,7 @@ def declared_cases(trial: AppTrial) -> Iterator[Case]:
 
 
 def crossings(trial: AppTrial, other: AppTrial) -> Iterator[Case]:
-    references = dataclasses.replace(trial.references, approved=[trial.approved, other.approved])
+    references = dataclasses.replace(trial.references, rejected={}, approved=[trial.approved, other.approved])
     plan = Plan(whole_turns(trial.declared_turns, restarts=True))
 
     def story(lab: Lab, case: Case) -> None:

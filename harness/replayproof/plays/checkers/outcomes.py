@@ -103,7 +103,9 @@ def _same_but_for_order(dossier: Dossier, references: list[History]) -> bool:
 def _fault(code: str, verdict: Severity, how: str, found: list[Departure], history: History) -> Fault:
     first, asked = found[0], next((each.question for each in history.deliveries), None)
     node, line = (first.node, first.line) if first.node or not asked else (asked.node, asked.line)
-    return Fault(code, verdict, first.subject, node, line, how, shortened(found))
+    # Each point of a kill can end otherwise in a way of its own, and they all have one remedy.
+    subject = "" if code == "recovery-differs" else first.subject
+    return Fault(code, verdict, subject, node, line, how, shortened(found))
 
 
 def _rejects(history: History) -> bool:

@@ -45,7 +45,7 @@ def stop_after(session: Session, result: Any, raised: AppError | None) -> Stop:
 
 
 def app_error(error: BaseException, origin: Literal["graph", "planned", "edit", "reviewer"]) -> AppError:
-    witness, message = watchers().effects.witness, str(error)
+    witness, message = watchers().effects.witness, str(error).strip().partition("\n\n")[0]
     if len(message) > _LONGEST_MESSAGE:  # At a space: half a secret would not be recognised.
         message = f"{message[:_LONGEST_MESSAGE].rpartition(' ')[0]} [cut]"
     node = witness.latest.node if witness.executions else ""
@@ -85,15 +85,26 @@ def _question(
 ) -> Question:
     witness, identity = watchers().effects.witness, id_of(interrupt)
     value = witness.portable(getattr(interrupt, "value", None))
+    schema = encode(getattr(interrupt, "response_schema", None))
     own = [each for each in unanswered if each[0] == identity]
     if entry := next((each for each in own if each[1].value == value), own[0] if own else None):
         unanswered.remove(entry)
         ask = entry[1]
         return Question(
-            "interrupt", ask.by.node, ask.by.task, ask.index, value, identity, ask.line, ask.by_library
+            "interrupt",
+            ask.by.node,
+            ask.by.task,
+            ask.index,
+            value,
+            identity,
+            ask.line,
+            ask.by_library,
+            schema,
         )
     ran = any(isinstance(each, Started) and each.by.node == node for each in witness.seen().events)
-    return Question("raised" if ran else "interrupt", node, f"{step} {node} {identity}", 0, value, identity)
+    return Question(
+        "raised" if ran else "interrupt", node, f"{step} {node} {identity}", 0, value, identity, schema=schema
+    )
 
 
 def _due(snapshot: Any, above: str = "") -> Iterator[str]:

@@ -17,6 +17,7 @@ from types import FrameType
 from typing import Any, Literal
 
 from replayproof.plays.events import Write
+from replayproof.wire.project_copy import copying
 from replayproof.worker.apps.calls import Interceptor
 from replayproof.worker.apps.code_lines import frames_of_this_task, line_of
 from replayproof.worker.apps.confinement import project_file
@@ -39,6 +40,7 @@ _QUIET_PACKAGES = {
     *("langsmith", "opentelemetry", "sentry_sdk", "diskcache", "joblib", "filelock", "tiktoken"),
     *("openai", "anthropic"),
 }
+_OUR_OWN = ("replayproof.worker.apps.storage", "replayproof.worker.apps.models")
 _QUIET_FILES = re.compile(r"(^|[/._-])(logs?|caches?|lock|pycache)([/._-]|$)", re.IGNORECASE)
 # Each changes the table again when it is repeated. An upsert, a DELETE or a plain UPDATE does not.
 _ADDS = re.compile(r"\s*INSERT\s+INTO\b(?!.*\bON\s+(CONFLICT|DUPLICATE)\b)", re.IGNORECASE | re.DOTALL)
@@ -138,11 +140,11 @@ class WriteWatch:
         sqlite3.connect = sqlite3.dbapi2.connect = traced
 
     def _write(self, kind: WriteKind, target: str, **how: bool) -> Write | None:
-        if inside_saver.get() or not self._witness.executions:
+        if inside_saver.get() or copying.get() or not self._witness.executions:
             return None
         for frame in frames_of_this_task():
             module = str(frame.f_globals.get("__name__"))
-            if module.partition(".")[0] in _QUIET_PACKAGES or module.endswith("apps.storage"):
+            if module.partition(".")[0] in _QUIET_PACKAGES or module.startswith(_OUR_OWN):
                 return None
             if line := line_of(frame):
                 by = self._witness.current()

@@ -1,0 +1,101 @@
+"""What a reviewer would say to a question, where the user has not told us."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from replayproof.plays.conversation import Answer
+from replayproof.plays.history import Question
+from replayproof.wire.examples import example
+from replayproof.wire.values import decode, encode
+
+PLAIN_PAIRS: list[tuple[Any, Any]] = [
+    (True, False),
+    ("yes", "no"),
+    ("approve", "reject"),
+    ("y", "n"),
+    ("approved", "rejected"),
+    ({"approved": True}, {"approved": False}),
+    ({"approve": True}, {"approve": False}),
+    ({"action": "approve"}, {"action": "reject"}),
+    ({"type": "accept"}, {"type": "reject"}),
+    ({"decision": "approve"}, {"decision": "reject"}),
+]
+"""A yes and its no, for a question that does not say what it takes."""
+_NO_FOR = {yes: no for yes, no in PLAIN_PAIRS if isinstance(yes, str)} | {"accept": "reject"}
+
+
+def is_known(question: Question) -> bool:
+    """Whether it says in which form it is answered."""
+    return _by_its_form(question) is not None
+
+
+def approval_for(question: Question, plain: Answer) -> Answer:
+    pair = _by_its_form(question)
+    return Answer("value", encode(pair[0])) if pair else plain
+
+
+def rejection_for(question: Question, approval: Answer) -> Answer | None:
+    if question.kind != "interrupt":
+        return Answer("leave")
+    if approval.kind != "value":
+        return None
+    pair = _by_its_form(question)
+    no = pair[1] if pair else _opposite(decode(approval.value))
+    return None if no is None else Answer("value", encode(no))
+
+
+def _by_its_form(question: Question) -> tuple[Any, Any] | None:
+    value = decode(question.value)
+    if isinstance(value, dict) and isinstance(value.get("action_requests"), list):
+        return _for_the_middleware(value)
+    requests = value if isinstance(value, list) else [value]
+    if requests and all(isinstance(each, dict) and "action_request" in each for each in requests):
+        yes, no = zip(*(_for_the_inbox(each.get("config") or {}) for each in requests), strict=True)
+        if not isinstance(value, list):
+            return yes[0], no[0]
+        return list(yes), None if None in no else list(no)
+    if question.schema:
+        yes = _agreeing(example(decode(question.schema)))
+        return yes, _opposite(yes)
+    return None
+
+
+def _for_the_middleware(request: dict[str, Any]) -> tuple[Any, Any]:
+    """LangChain's `HumanInTheLoopMiddleware`, which deepagents uses too: one decision for each action."""
+    allowed = {
+        each.get("action_name"): each.get("allowed_decisions", ())
+        for each in request.get("review_configs", ())
+    }
+    yes, no = [], []
+    for action in request["action_requests"]:
+        choices = allowed.get(action.get("name")) or ("approve", "reject")
+        unchanged = {
+            "type": "edit",
+            "edited_action": {"name": action.get("name"), "args": action.get("args")},
+        }
+        other = unchanged if "edit" in choices else {"type": "respond", "message": "Yes."}
+        yes.append({"type": "approve"} if "approve" in choices else other)
+        no.append({"type": "reject"} if "reject" in choices else yes[-1])
+    return {"decisions": yes}, {"decisions": no}
+
+
+def _for_the_inbox(config: dict[str, Any]) -> tuple[Any, Any]:
+    """Agent Inbox's `HumanInterrupt`. One that cannot be accepted asks for text, and is no approval."""
+    if not config.get("allow_accept", True):
+        return {"type": "response", "args": "Yes, go ahead."}, None
+    no = {"type": "ignore"} if config.get("allow_ignore") else {"type": "response", "args": "No."}
+    return {"type": "accept"}, no if config.get("allow_ignore") or config.get("allow_respond") else None
+
+
+def _agreeing(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _agreeing(item) for key, item in value.items()}
+    return True if isinstance(value, bool) else value
+
+
+def _opposite(yes: Any) -> Any:
+    if isinstance(yes, dict):
+        changed = {key: no for key, item in yes.items() if (no := _opposite(item)) is not None}
+        return yes | changed if changed else None
+    return False if yes is True else _NO_FOR.get(yes) if isinstance(yes, str) else None
