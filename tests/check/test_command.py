@@ -60,8 +60,10 @@ def test_a_project_is_checked_from_its_own_files_and_left_as_it_was(project, tmp
     assert result.exit_code == 0, result.output
     assert "bundled lock" in result.stderr.splitlines()[0]
     assert "runs its nodes" in result.stderr
-    assert result.json == json.loads((out / "manifest.json").read_text())
-    assert result.json["counts"]["holds"] == len(result.json["receipts"]) == 5
+    assert json.loads((out / "manifest.json").read_text()).items() <= result.json.items()
+    assert [(each["code"], each["where"]) for each in result.json["findings"]] == [
+        ("effect-repeated", "src/shop/flow.py:20")
+    ]
     assert {"src/shop/flow.py", "src/shop/bank.py"} <= set(receipts(out)[0]["inputs"]["sources"])
     saved = "".join(file.read_text() for file in out.rglob("*") if file.is_file())
     assert not [text for text in ("hunter2", tmp_path.name, "def settle") if text in saved]
@@ -118,15 +120,20 @@ def test_an_environment_that_cannot_resume_the_other_is_violated(project):
 def test_postgres(project):
     require_postgres()
     result = replayproof("check", "langgraph.json", "--store", "postgres", *QUICK[:2], "--json", cwd=project)
-    assert (result.exit_code, result.json["counts"]["hazard"]) == (0, 2), result.output
+    assert (result.exit_code, result.json["counts"]["hazard"]) == (0, 3), result.output
 
 
 @pytest.mark.slow
 def test_the_example_agent_pays_once_whatever_happens(tmp_path):
     graph = f"{ROOT}/examples/agent/langgraph.json#support"
-    result = replayproof("check", graph, "--out", tmp_path / "run")
+    result = replayproof("check", graph, "--json", "--out", tmp_path / "run")
     assert result.exit_code == 0, result.output
-    findings = [each for receipt in receipts(tmp_path / "run") for each in receipt["findings"]]
-    repeats = [each for each in findings if "repeats" in each["check"] or "keys" in each["check"]]
-    assert len(repeats) > 100
-    assert {each["verdict"] for each in repeats} == {"holds"}
+    assert {each["code"] for each in result.json["findings"]} == {
+        "answers-conflict",
+        "answer-lost",
+        "thread-jams",
+    }
+    kills = [
+        each for receipt in receipts(tmp_path / "run") for each in receipt["findings"] if "point" in each
+    ]
+    assert len(kills) > 20

@@ -110,8 +110,3 @@ def _in_reading_order(manifest: Manifest) -> list[ReceiptEntry]:
 
 def places(names: Iterable[str]) -> dict[str, int]:
     return {name: at for at, name in enumerate(dict.fromkeys(names))}
-
-
-# The names under which junit.py and run_report.py import them.
-Case = ReportedCase
-Evidence = ReportedRuns
