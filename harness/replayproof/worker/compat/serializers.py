@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.checkpoint.serde import types
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.checkpoint.serde import jsonplus, types
 
 from replayproof.worker.compat.missing import is_at_least, required
 
@@ -21,7 +20,7 @@ _WRAPPERS = {"get_delta_channel_history": "_DeltaSnapshot", "get_transcript": "_
 
 
 def probe(graph: Any) -> None:
-    serde = JsonPlusSerializer()
+    serde = jsonplus.JsonPlusSerializer()
     required(serde, "_unpack_ext_hook")
     if hasattr(serde, "with_msgpack_allowlist"):
         required(serde, "_allowed_msgpack_modules")
