@@ -66,6 +66,6 @@ def check(tmp_path_factory):
             project = locate(f"{SHOP}/{graph}")
             with contextlib.chdir(SHOP), running(project, load_settings(project, given)) as app:
                 out = tmp_path_factory.mktemp("run")
-                return Checked(check_on(bench, {None: app}, parse_stores([store]), out, plan))
+                return Checked(check_on(bench, [(app, None)], parse_stores([store]), out, plan))
 
         yield run

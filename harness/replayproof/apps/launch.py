@@ -45,6 +45,8 @@ class App:
     """For made-up tool calls and approvals: no real secret, no subprocess, no write outside the case."""
     automatic_model: bool = False
     """Make up the model's reply where no scripted one suits."""
+    drives_async: bool = False
+    """Some part of it has turned out to be async only."""
     reads_database: bool = False
     """Its processes are asked to read the option `db`, although they have a store."""
 
@@ -88,7 +90,11 @@ class App:
             *([StandInForModels(self.standin.url(_caller(lab), script))] if stands_in else []),
             *first,
             watching or watch(settings.effects, settings.stubs),
-            project.load_request(given.setup and copy.inside(given.setup), given.configurable),
+            project.load_request(
+                given.setup and copy.inside(given.setup),
+                given.configurable,
+                None if given.context is UNSET else given.context,
+            ),
         ]
         invoke_options = {} if given.context is UNSET else {"context": given.context}
         invoke_options |= {"durability": given.durability} if given.durability else {}
@@ -98,7 +104,7 @@ class App:
             if hold and confine.store_dials:
                 process.request(HoldNetwork())
             process.request(AttachApp(encode(invoke_options)))
-            process.request(BeginWatching())
+            process.request(BeginWatching(self.drives_async))
         _COPIES[process] = copy
         return process
 
@@ -117,6 +123,9 @@ class App:
     def unanswered(self, lab: Lab) -> list[str]:
         """Why the stand-in had no reply, for each such request since the lab was last reset."""
         return self.standin.unanswered(_caller(lab))
+
+    def made_up_replies(self, lab: Lab) -> bool:
+        return _caller(lab) in self.standin.made_up_for
 
     def secrets(self) -> list[str]:
         """What must reach no receipt: the variables' values, and those that the app may load for itself."""
@@ -140,7 +149,7 @@ class App:
             copy=copy,
             cwd=copy.inside(str(self.project.working_folder())),
             allowed=[*self.settings.allowed, *([parse_address(self.standin.address)] if stands_in else [])],
-            store_dials=lab.has("durable") and not (lab.has("store:sqlite") or lab.has("store:sqlite-async")),
+            store_dials=lab.has("durable") and not lab.has("sqlite-file"),
             denials=Denials(self._denies("subprocesses"), self._denies("writes"), self._masks.unreadable),
             landlock=self.kernel.landlock,
             mounts=self.kernel.mounts and not reads_a_log,

@@ -34,6 +34,7 @@ _HEAVY_MODULES = (
     "replayproof.worker.apps.confinement",
     "replayproof.worker.apps.project",
     "replayproof.worker.apps.requests",
+    "replayproof.worker.apps.models",
     "langgraph.prebuilt",
     "langchain.agents",
     "langchain.agents.middleware",
@@ -42,6 +43,10 @@ _HEAVY_MODULES = (
     "openai.resources.chat",
     "openai.resources.responses",
     "langchain_anthropic",
+    "langchain_aws",
+    "langchain_google_genai",
+    "langchain_groq",
+    "langchain_ollama",
 )
 
 

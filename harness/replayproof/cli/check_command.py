@@ -5,13 +5,15 @@ from typing import Any
 import click
 
 from replayproof.cli import options
-from replayproof.cli.app_options import app_options, given_options
+from replayproof.cli.app_options import app_options, given_options, thread_options
 from replayproof.cli.terminal import note, say_json
 
 
 @click.command("check")
 @click.argument("graph")
-@click.option("--input", metavar="JSON", help="What starts a thread, inline or as @FILE.")
+@click.option(
+    "--input", metavar="JSON", help="What starts a thread, inline or as @FILE. Default: made from its schema."
+)
 @click.option(
     "--then",
     metavar="JSON",
@@ -40,6 +42,10 @@ from replayproof.cli.terminal import note, say_json
     "--path", "paths", metavar="NAME", multiple=True, help="Only this path of the options file. Repeatable."
 )
 @click.option("--plan", metavar="ID", help="Play only the plan that a finding names.")
+@click.option(
+    "--write-options", is_flag=True, help="Save what was guessed as the project's replayproof.toml."
+)
+@thread_options
 @app_options
 @click.option(
     "--durability", type=click.Choice(["sync", "async", "exit"]), help="As your app passes it to invoke."
@@ -63,6 +69,7 @@ def command(
     config: Path | None,
     paths: tuple[str, ...],
     plan: str | None,
+    write_options: bool,
     exact: bool,
     out: Path | None,
     jobs: int | None,
@@ -74,11 +81,12 @@ def command(
 ) -> None:
     """Put your own graph through rejections, restarts, kills, races and what else its users will do.
 
-    GRAPH is file.py:attr, package.module:attr or langgraph.json#name. Each --answer goes to one
-    question, and the last to all that follow.
+    GRAPH is file.py:attr, package.module:attr, langgraph.json#name, or langgraph.json for all its
+    graphs. What you do not give is guessed. Each --answer goes to one question, and the last to all
+    that follow.
 
-    This runs your nodes for real, many times. Their connections are refused unless you --allow
-    them, but that is a guard, not a sandbox.
+    This runs your nodes for real, many times, on a copy of the project. Their connections are
+    refused unless you --allow them.
     """
     import msgspec
 
@@ -88,7 +96,14 @@ def command(
 
     how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=note)
     run = check_app(
-        graph, given_options(**flags), config=config, out=out, options=how, paths=paths, plan=plan
+        graph,
+        given_options(**flags),
+        config=config,
+        out=out,
+        options=how,
+        paths=paths,
+        plan=plan,
+        write_options=write_options,
     )
     summarise(run, sys.argv[1:], err=as_json)
     if as_json:

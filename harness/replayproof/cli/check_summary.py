@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from replayproof.cli.summary import say_counts
 from replayproof.cli.terminal import say
 from replayproof.commands.check import CheckRun
-from replayproof.model.check import GateTable
+from replayproof.model.check import CheckSummary, GateTable
 from replayproof.report.check_page import headline, told, uncovered
 from replayproof.runner.scrubbing import Scrubber
 
 _WIDTH, _MOST_GAPS = 110, 12
 # With the number of values that each takes.
-_NOT_REPLAYED = {"--out": 1, "--plan": 1, "--json": 0}
+_NOT_REPLAYED = {"--out": 1, "--plan": 1, "--json": 0, "--write-options": 0}
 
 
 def replay_command(arguments: Sequence[str], plan: str) -> str:
@@ -60,12 +60,14 @@ def summarise(run: CheckRun, arguments: Sequence[str], *, err: bool) -> None:
             say(f"  Replay: {replay_command(arguments, each.plan)}", err=err)
         say(err=err)
     for table in summary.gates:
-        say("\n".join(_gate_lines(table, several=len(summary.gates) > 1)) + "\n", err=err)
+        say("\n".join(_gate_lines(table, summary=summary)) + "\n", err=err)
     gaps = list(uncovered(summary.not_covered)) if summary.not_covered else []
     for kind, names in gaps[:_MOST_GAPS]:
         paragraph(f"not reached: {kind}: {names}", "")
     if gaps[_MOST_GAPS:]:
         say(f"not reached: lines of {len(gaps[_MOST_GAPS:])} more files, which the report lists", err=err)
+    for guess in summary.guessed:
+        say(f"guessed: {guess}", err=err)
     for note in run.manifest.not_tested:
         say(f"note: {note}", err=err)
     for error in summary.errors:
@@ -76,8 +78,13 @@ def summarise(run: CheckRun, arguments: Sequence[str], *, err: bool) -> None:
     say(f"Report: {run.report}", err=err)
 
 
-def _gate_lines(table: GateTable, *, several: bool) -> Iterator[str]:
-    place = [f'path "{table.path}"'] * bool(table.path) + [f"turn {table.turn}"] * several
+def _gate_lines(table: GateTable, *, summary: CheckSummary) -> Iterator[str]:
+    several = any(each.turn > 1 for each in summary.gates)
+    place = (
+        [table.graph] * (table.graph != summary.graph)
+        + [f'path "{table.path}"'] * bool(table.path)
+        + [f"turn {table.turn}"] * several
+    )
     yield f"Which answer gates which call{''.join(f', {each}' for each in place)}:"
     rows = [("Call", "At", "Stopped by a rejection at")]
     for column, call in enumerate(table.calls):

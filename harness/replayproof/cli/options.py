@@ -6,7 +6,10 @@ from pathlib import Path
 
 import click
 
-ENV_HELP = "A requirements or lock file, a folder holding one, a langgraph version, `latest`, or pins."
+ENV_HELP = (
+    "A lock, requirements file, langgraph.json, project or virtual environment; "
+    "a langgraph version, `latest`, `upgraded`, or pins."
+)
 
 
 class _StoreOption(click.Option):

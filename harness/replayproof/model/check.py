@@ -28,6 +28,7 @@ class AppFinding(Struct, frozen=True, kw_only=True):
     seen_in: list[str]
     """The scenarios that show it."""
     cases: list[str]
+    graph: str
     path: str | None
     """The named path of its shortest plan."""
     plan: str
@@ -52,6 +53,7 @@ class GateRow(Struct, frozen=True):
 
 
 class GateTable(Struct, frozen=True):
+    graph: str
     path: str | None
     turn: int
     """From 1."""
@@ -77,5 +79,7 @@ class CheckSummary(Struct, frozen=True, kw_only=True):
     errors: list[str]
     """Why something could not be judged."""
     unmatched_acceptances: list[str]
+    guessed: list[str]
+    """What was derived because the user had not given it."""
     gates: list[GateTable]
     not_covered: Coverage | None

@@ -37,6 +37,7 @@ class Conversation(Record):
     """In one turn."""
     plain_yes: Answer | None = None
     """With it, a missing answer or rejection is guessed. It goes to questions of no known form."""
+    guesses_approvals: bool = True
 
     def input_of(self, turn: int) -> Any:
         return self.inputs[turn if turn < len(self.inputs) else 0]

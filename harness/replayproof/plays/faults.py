@@ -65,6 +65,8 @@ class Rules:
     ungated: frozenset[str] = frozenset()
     """Effects that need no approval."""
     show_values: bool = False
+    guessed: frozenset[Literal["conversation", "rejections", "effects"]] = frozenset()
+    """What rests on a guess is at most a hazard."""
 
     def needs_approval(self, call: Call) -> bool:
         kind = call.effect.partition(":")[0]

@@ -22,7 +22,7 @@ class Reviewer:
 
     def __init__(self, conversation: Conversation) -> None:
         self._answers, self._rejections = conversation.answers, conversation.rejections
-        self._plain_yes = conversation.plain_yes
+        self._plain_yes, self._guesses_approvals = conversation.plain_yes, conversation.guesses_approvals
         self._earlier: list[_Place] = []
         self._turn: list[_Place] = []
 
@@ -56,7 +56,7 @@ class Reviewer:
             _fitted(_pick(each, slot), question) for each in (self._answers, self._rejections)
         )
         guesses_yes = approval is None and question.kind == "interrupt"
-        if guesses_yes and self._plain_yes is None:
+        if guesses_yes and not (self._plain_yes and self._guesses_approvals):
             return None
         approval = approval or (
             approval_for(question, self._plain_yes) if self._plain_yes and guesses_yes else CONTINUE

@@ -101,6 +101,6 @@ def _write_junit(summary: CheckSummary, manifest: Manifest, folder: Path) -> Non
             if summary.not_covered
             else []
         )
-        if notes := [*manifest.not_tested, *gaps]:
+        if notes := [*(f"Guessed {each}" for each in summary.guessed), *manifest.not_tested, *gaps]:
             junit.add_test("check", "notes", "system-out", "\n".join(notes))
         junit.write(folder / JUNIT_REPORT, manifest.seconds, manifest.digest)

@@ -46,6 +46,8 @@ class BeginWatching(Operation[None]):
     """Once the graph is loaded."""
 
     served_by = "apps.watching"
+    drives_async: bool = False
+    """Even if no node looks async."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,21 @@ class Dissect(Operation[Anatomy]):
     files: list[str]
     name: str
     """Of the graph's attribute."""
+
+
+@dataclass(frozen=True)
+class Proposals(Record):
+    """In plain JSON."""
+
+    inputs: list[Any]
+    """The likeliest first."""
+    context: Any
+    """`None` unless the context has a field with no default."""
+
+
+@dataclass(frozen=True)
+class ProposeInputs(Operation[Proposals]):
+    served_by = "apps.schemas"
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ class StandIn(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.scripts: dict[str, ModelScript] = {}
         self.address = f"127.0.0.1:{self.server_address[1]}"
+        self.made_up_for: set[str] = set()
         self._unanswered: dict[str, list[str]] = {}
 
     def url(self, caller: str, script: ModelScript) -> str:
@@ -96,6 +97,7 @@ class _Handler(BaseHTTPRequestHandler):
             if not script.automatic:
                 return self._refuse(caller, reply)
             reply = automatic_reply(prompt)
+            self.server.made_up_for.add(caller)
         build, stream = _APIS[api]
         whole = build(request, reply)
         if not request.get("stream"):

@@ -2,7 +2,7 @@
 
 import collections
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from replayproof.commands.check.trial import AppTrial
 from replayproof.model.check import Coverage
@@ -32,9 +32,21 @@ def note_reach(trial: AppTrial, history: History) -> None:
 
 
 def not_covered(trials: Sequence[AppTrial]) -> Coverage:
-    anatomy, loaded = trials[0].anatomy, trials[0].loaded
-    started = {node for trial in trials for node in trial.started}
-    taken = {edge for trial in trials for edge in trial.edges}
+    """In a check of several graphs, a node's name starts with its graph's."""
+
+    def of_all(names: Callable[[AppTrial], Iterable[str]]) -> list[str]:
+        return list(
+            dict.fromkeys(
+                f"{each.graph}: " * bool(each.graph) + name for each in trials for name in names(each)
+            )
+        )
+
+    nodes, started = of_all(lambda each: each.anatomy.nodes), set(of_all(lambda each: each.started))
+    taken = set(of_all(lambda each: map(" -> ".join, each.edges)))
+    edges = of_all(
+        lambda each: (" -> ".join(edge) for edge in each.anatomy.branches if _is_reached(edge[0], each))
+    )
+    statements = {file: numbers for trial in trials for file, numbers in trial.anatomy.lines.items()}
     tools = {tool for trial in trials for tool in trial.reach.tools}
     lines = {
         file: [
@@ -42,17 +54,18 @@ def not_covered(trials: Sequence[AppTrial]) -> Coverage:
             for number in numbers
             if not any(number in trial.reach.lines.get(file, ()) for trial in trials)
         ]
-        for file, numbers in anatomy.lines.items()
+        for file, numbers in statements.items()
     }
     return Coverage(
-        nodes=[node for node in anatomy.nodes if node not in started],
-        edges=[
-            f"{source} -> {target}"
-            for source, target in anatomy.branches
-            if (source, target) not in taken and (source in started or source.endswith("__start__"))
-        ],
-        tools=[tool for tool in loaded.tools if tool not in tools],
+        nodes=[node for node in nodes if node not in started],
+        edges=[edge for edge in edges if edge not in taken],
+        tools=sorted({tool for trial in trials for tool in trial.loaded.tools} - tools),
         lines={file: numbers for file, numbers in sorted(lines.items()) if numbers},
-        total_nodes=len(anatomy.nodes),
-        total_lines=sum(map(len, anatomy.lines.values())),
+        total_nodes=len(nodes),
+        total_lines=sum(map(len, statements.values())),
     )
+
+
+def _is_reached(node: str, trial: AppTrial) -> bool:
+    """The edges of a node that never ran go without saying."""
+    return node in trial.started or node == "__start__"

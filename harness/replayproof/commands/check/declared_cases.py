@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 
 from replayproof.commands.check.plans import Leg, legs_of, spread, whole_turns
-from replayproof.commands.check.player import CannotJudge, Player
+from replayproof.commands.check.player import CannotJudge, Player, refusal
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import suggestion
 from replayproof.plays.checkers.approvals import failing_rejections
@@ -72,7 +72,9 @@ def reach_case(trials: Sequence[AppTrial]) -> Case:
         lab.check("what was named and never reached", reasons, [])
 
     about = "Some run reaches each named effect and a question, or a clean result would mean nothing."
-    return trials[0].case("all_that_is_named_is_reached", about, story)
+    return dataclasses.replace(trials[0], graph=None, path=None).case(
+        "all_that_is_named_is_reached", about, story
+    )
 
 
 def rejection_move(trial: AppTrial, leg: Leg, number: int) -> Respond:
@@ -103,7 +105,7 @@ def _rejections(trial: AppTrial) -> Iterator[Case]:
 def _rejection(trial: AppTrial, leg: Leg, move: Respond, number: int | None, **question: int) -> Case:
     """With `number`, its history becomes that question's row in the table of gates."""
     turn, references = leg.exchange.turn, dataclasses.replace(trial.references, rejected={})
-    is_declared = turn < trial.declared_turns
+    is_declared = turn < trial.declared_turns and not trial.rules.guessed & {"conversation", "rejections"}
 
     def story(lab: Lab, case: Case) -> None:
         player = Player(trial, lab, case)
@@ -115,6 +117,10 @@ def _rejection(trial: AppTrial, leg: Leg, move: Respond, number: int | None, **q
                         "The run did not get to the control's pause at "
                         f"{leg.exchange.deliveries[0].question.node}."
                     )
+            elif raised and not is_declared and not any(failing_rejections(Dossier(history))):
+                trial.note(
+                    f"The app raised {raised.type} on a guessed rejection, which was left out. Give --reject."
+                )
             elif number is not None and not history.unrealistic:
                 trial.references.rejected[turn, number] = history
             if raised and raised.origin != "graph":
@@ -152,7 +158,7 @@ def _blind_spots(trials: Sequence[AppTrial]) -> Iterator[str]:
     }
     if codes & {"question-swallowed", "pause-changes-result", "work-lost"}:
         return
-    for effect in first.app.settings.effects:
+    for effect in first.app.settings.effects if options.effects else ():
         fired = {
             (name, *each)
             for trial in trials
@@ -172,7 +178,7 @@ def _blind_spots(trials: Sequence[AppTrial]) -> Iterator[str]:
             )
         elif all(raised for _, raised, _ in fired):
             name, raised, _ = min(fired)
-            why = f" after its connection to {refused[0]} was refused" if refused else ""
+            why = f" after it was refused {refusal(refused[0])}" if refused else ""
             yield f"{name} raised {raised}{why}, and never succeeded. Give it a --stub."
         elif effect.key and not all(has_key for _, _, has_key in fired):
             yield f'{effect.name} fired with nothing in its idempotency key "{effect.key}". Check that name.'

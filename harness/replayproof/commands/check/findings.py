@@ -19,14 +19,14 @@ def findings_of(trials: Sequence[AppTrial], accepted: Mapping[str, str], scrub: 
     by_fault: dict[tuple[str, ...], list[FaultSighting]] = collections.defaultdict(list)
     for trial in trials:
         for sighting in trial.sightings:
-            by_fault[sighting.fault.identity].append(sighting)
+            by_fault[*sighting.fault.identity, trial.app.project.target.rpartition("/")[2]].append(sighting)
     findings = []
     for identity, sightings in by_fault.items():
         # A fault that shows with no mishap is not put down to the mishaps that show it too.
         sightings = [each for each in sightings if each.fault.verdict == "violated"] or sightings
         sightings.sort(key=lambda each: (len(each.steps), len("".join(each.steps)), each.plan))
         if chosen := [each for each in sightings if trials[0].only_plan in (None, each.plan)]:
-            findings.append(_finding(identity, chosen, trials[0], accepted, scrub))
+            findings.append(_finding(identity, chosen, accepted, scrub))
     order = list(CODES)
     return sorted(
         findings, key=lambda each: (each.verdict != "violated", order.index(each.code), each.where, each.id)
@@ -36,12 +36,11 @@ def findings_of(trials: Sequence[AppTrial], accepted: Mapping[str, str], scrub: 
 def _finding(
     identity: tuple[str, ...],
     sightings: list[FaultSighting],
-    trial: AppTrial,
     accepted: Mapping[str, str],
     scrub: Scrubber,
 ) -> AppFinding:
     shortest = sightings[0]
-    fault = shortest.fault
+    fault, trial = shortest.fault, shortest.trial
     # With the verdict, so that accepting a hazard does not accept the violation that it may become.
     finding_id = canonical_digest([*identity, fault.verdict])[:8]
     words = words_for(fault, [each.fault.how for each in sightings])
@@ -61,7 +60,8 @@ def _finding(
         remedy=words.remedy,
         seen_in=sorted({each.scenario for each in sightings}),
         cases=sorted({each.case for each in sightings}),
-        path=shortest.path,
+        graph=trial.app.project.name,
+        path=trial.path,
         plan=shortest.plan,
         steps=shortest.steps,
         accepted=finding_id in accepted,
@@ -92,4 +92,4 @@ def gate_tables(trial: AppTrial) -> Iterator[GateTable]:
             for call in (deed.call for deed in deeds)
         ]
         if calls and any(row.stops is not None for row in rows):
-            yield GateTable(trial.path, turn + 1, calls, rows)
+            yield GateTable(trial.app.project.name, trial.path, turn + 1, calls, rows)

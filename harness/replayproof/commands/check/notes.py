@@ -8,20 +8,32 @@ from replayproof.plays.events import Call
 
 def notes_of(trials: Sequence[AppTrial]) -> list[str]:
     settings = trials[0].app.settings
-    notes = [note for trial in trials for note in (*sorted(trial.notes), *_of_a_path(trial))]
-    if not settings.effects:
+    notes = [
+        note
+        for trial in trials
+        for note in (*sorted(trial.notes), *(trial.prefix + each for each in _of_its_control(trial)))
+    ]
+    if not any(trial.app.settings.effects for trial in trials):
         notes.append(
             "No --effect was named, so no call was watched for repeats or for firing after a rejection."
         )
     ran = {f"tool:{tool}" for trial in trials for tool in trial.reach.tools}
-    if unwatched := sorted(tool for tool in ran if not any(each.covers(tool) for each in settings.effects)):
+    if unwatched := sorted(
+        tool
+        for tool in ran
+        if not any(each.covers(tool) for trial in trials for each in trial.app.settings.effects)
+    ):
         notes.append(f"These tools ran and were not named as effects: {', '.join(unwatched)}.")
     if unused := [
-        stub for stub in settings.stubs if stub.startswith("tool:") and stub not in {*ran, "tool:*"}
+        stub for stub in settings.options.stubs if stub.startswith("tool:") and stub not in {*ran, "tool:*"}
     ]:
         notes.append(f"These stubs were never used: {', '.join(unused)}.")
     notes += [f"The {kind} were skipped." for kind in settings.options.skip]
     notes += [f"Differences at {path} were ignored." for path in settings.options.ignore]
+    if any(trial.app.stubs_every_tool for trial in trials):
+        notes.append(
+            "This kernel cannot confine the app, so its tools were stubbed. --permit tools runs them."
+        )
     if trials[0].only_plan:
         notes.append(
             f"Only the plan {trials[0].only_plan} was judged, beside the runs that it is held against."
@@ -29,12 +41,12 @@ def notes_of(trials: Sequence[AppTrial]) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def _of_a_path(trial: AppTrial) -> Iterator[str]:
-    prefix = f'On the path "{trial.path}": ' if trial.path else ""
-    return (prefix + note for note in _of_its_control(trial))
-
-
 def _of_its_control(trial: AppTrial) -> Iterator[str]:
+    if cause := trial.app.project.cannot_run:
+        yield (
+            f"The factory fails when it is called for a run ({cause}), so this is the graph that it gives "
+            "for reading."
+        )
     if not trial.is_measured:
         yield "Restarts, rejections and mishaps were not tried, for want of a sound control."
         return
@@ -42,8 +54,7 @@ def _of_its_control(trial: AppTrial) -> Iterator[str]:
     if not control.deliveries:
         yield "The graph never paused, so no answer, rejection or race was tried."
     elif not any(each.can_reject for each in control.deliveries):
-        at_breakpoints = all(each.question.kind != "interrupt" for each in control.deliveries)
-        yield f"No rejection was tried; give --reject{' leave, or edit:JSON' * at_breakpoints}."
+        yield "No rejection was tried; give --reject."
     for effect in dict.fromkeys(each.event.effect for each in control.each(Call) if each.event.asks):
         yield (
             f"{effect} asks its own question, so it starts whatever the answer is. Name the call: inside it."

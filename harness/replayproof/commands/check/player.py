@@ -26,13 +26,17 @@ from replayproof.story.backstage import Backstage, Bookmark
 from replayproof.story.journal import without_generated_ids
 
 NO_FAULT = "no checker finds a fault"
-_ASYNC_ONLY = ("No synchronous function", "does not support sync invocation", "Synchronous implementation")
 # The user's assertions are about the conversation that they gave.
 _OUR_OWN_MOVES = {"new turn", "fork", "edit", "delay"}
 
 
 class CannotJudge(HarnessError):
     """The run says nothing about the app as it really behaves."""
+
+
+def refusal(what: str) -> str:
+    """Strict mode says what it refused, and the guard gives only an address."""
+    return what if " " in what else f"a connection to {what}"
 
 
 def case_mark(case: Case) -> str:
@@ -170,7 +174,7 @@ class Player:
             fault,
             case.scenario.name,
             case.id,
-            self._trial.path,
+            self._trial,
             plan_id(case, plan),
             steps_of(history),
             not history.troubles,
@@ -198,11 +202,9 @@ class Player:
             return f"{unanswered[0]} Add a reply to the --replies file."
         if raised and self.host.refused:
             return (
-                f"The app raised {raised.type} after its connection to {self.host.refused[0]} was refused. "
+                f"The app raised {raised.type} after it was refused {refusal(self.host.refused[0])}. "
                 "Script the model with --replies, replace the client with --stub or --setup, or --allow it."
             )
-        if raised and any(text in raised.message for text in _ASYNC_ONLY):
-            return "A part of the app is async only. Give an async store: --store sqlite-async."
         return None
 
 

@@ -1,27 +1,28 @@
 """From the user's options to the trials of a check. What cannot work is refused here, before any case."""
 
+import dataclasses
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 
 from replayproof.apps import loading
 from replayproof.apps.answers import as_answer
+from replayproof.apps.guesser import Guesses, complete, conversation_of
 from replayproof.apps.lab_host import LabHost, Reach
 from replayproof.apps.launch import App
+from replayproof.apps.models.threads import from_thread
 from replayproof.apps.options import AppOptions
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import InputError, suggestion
-from replayproof.plays.conversation import Conversation
+from replayproof.plays.conversation import Answer
 from replayproof.plays.differences import Generated
 from replayproof.plays.faults import Rules
 from replayproof.processes import OperationFailed
 from replayproof.runner import Workbench
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.stores import Store
-from replayproof.wire.values import encode
-from replayproof.wire.watching import Dissect, FindFunctions
-
-_MOST_PAUSES = 50
+from replayproof.wire.watching import Dissect, FindFunctions, ListReached
 
 
 def chosen_paths(options: AppOptions, given: AppOptions, names: Sequence[str]) -> list[str | None]:
@@ -35,57 +36,80 @@ def chosen_paths(options: AppOptions, given: AppOptions, names: Sequence[str]) -
     return [None]
 
 
-def conversation_of(given: AppOptions, path: str | None) -> Conversation:
+def refuse_contradictions(given: AppOptions, path: str | None) -> None:
     where = f' on the path "{path}"' if path else ""
-    if given.input is msgspec.UNSET or given.input is None:
+    if given.input is None or any(each is None for each in given.then):
         raise InputError(
-            f"The graph needs an input{where}.\nGive --input JSON, or input = ... in replayproof.toml."
+            f"A turn{where} needs an input, and null only continues.\nGive --input and --then other JSON."
         )
-    if any(each is None for each in given.then):
-        raise InputError(f"--then{where}: a turn needs an input, and null only continues.")
     answers, rejections = (
         [as_answer(each) for each in written] for written in (given.answers, given.rejections)
     )
-    if (
-        rejections
-        and len(answers) == len(rejections)
-        and all(map(lambda a, b: a.is_like(b), answers, rejections))
-    ):
+    if rejections and len(answers) == len(rejections) and all(map(Answer.is_like, answers, rejections)):
         raise InputError(
             f"--reject is the same as --answer{where}.\nGive the answer with which a reviewer says no."
         )
-    inputs = [encode(each) for each in (given.input, *given.then)]
-    return Conversation(inputs, answers, rejections, given.pauses or _MOST_PAUSES)
 
 
 def trial_of(app: App, path: str | None, bench: Workbench, environment: str, store: Store) -> AppTrial:
-    given, reach = app.settings.options, Reach()
-    conversation = conversation_of(given, path)
+    reach = Reach()
     with bench.lab(app.subject, environment, store) as lab:
         refuse_unless_durable(store.name, bench.stores[store.name].capabilities)
-        if given.durability == "sync" and not lab.has("durability"):
+        if app.settings.options.durability == "sync" and not lab.has("durability"):
             raise InputError(
                 f'The LangGraph of {environment} has no durability="sync". Leave the option out.'
             )
-        app, loaded = loading.load(app, lab)
-        moves = (each for each in (*conversation.answers, *conversation.rejections) if each.kind == "call")
-        functions = [":".join(each.value.rsplit(".", 1)) for each in moves]
         try:
+            app, loaded, guesses = complete(from_thread(app, lab), lab)
+            given, conversation = app.settings.options, conversation_of(app, guesses.plain_yes)
+            moves = (
+                each for each in (*conversation.answers, *conversation.rejections) if each.kind == "call"
+            )
+            functions = [":".join(each.value.rsplit(".", 1)) for each in moves]
+            lab.reset()
             process = LabHost(lab, app, reach).process
             process.request(FindFunctions(functions + [app.inside(lab, each) for each in given.expect]))
         except OperationFailed as failure:
+            if failure.detail:
+                raise
             raise InputError(Scrubber({}, app.secrets()).log(failure.cause)) from None
         files = [app.inside(lab, file) for file in loaded.files]
         anatomy = process.request(Dissect(files, app.project.target.rpartition(":")[2].partition(".")[0]))
+        # What runs as the app is loaded counts as reached.
+        reach.lines.update({file: set(lines) for file, lines in process.request(ListReached()).lines.items()})
+    if not guesses.shape_the_run and not conversation.answers:
+        # An approval is made up only in strict mode, should another run meet a question.
+        conversation = dataclasses.replace(conversation, guesses_approvals=False)
+    hashes = loading.hashes(app, loaded)
+    return AppTrial(
+        app,
+        path,
+        environment,
+        store,
+        loaded,
+        anatomy,
+        hashes,
+        conversation,
+        _rules(app, guesses),
+        guesses,
+        reach=reach,
+    )
+
+
+def _rules(app: App, guesses: Guesses) -> Rules:
+    given = app.settings.options
     known = [given.input, given.then, given.answers, given.rejections, given.configurable, app.settings.stubs]
     known = msgspec.to_builtins([*known, given.context or None, app.settings.replies])
-    rules = Rules(
+    guessed: dict[Any, bool] = {
+        "conversation": guesses.shape_the_run,
+        "rejections": not given.rejections,
+        "effects": not given.effects,
+    }
+    return Rules(
         generated=Generated(ignore=tuple(given.ignore)).knowing(known),
         ungated=frozenset(each.name for each in app.settings.effects if each.ungated),
         show_values=given.show_values,
-    )
-    return AppTrial(
-        app, path, environment, store, loaded, anatomy, loading.hashes(app, loaded), conversation, rules
+        guessed=frozenset(name for name, is_guessed in guessed.items() if is_guessed),
     )
 
 

@@ -5,7 +5,7 @@ import glob
 from collections.abc import Sequence
 
 from replayproof.commands.check.plans import whole_turns
-from replayproof.commands.check.player import CannotJudge, Player
+from replayproof.commands.check.player import CannotJudge, Player, refusal
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import InputError
 from replayproof.plays.checkers import faults_in
@@ -51,9 +51,12 @@ class _Baseline:
         trial.own_faults = {each.identity for each in faults}
         codes = {each.code for each in faults if each.verdict == "violated"}
         # An app's own fault must not be reported as the user's bad options.
+        # What a guess has capped still explains why the control goes wrong.
+        codes |= {each.code for each in faults if trial.guesses.shape_the_run}
         if not codes & {"pause-changes-result", "question-swallowed", "answer-misrouted", "question-changed"}:
             self._require_an_end(control)
-        if varying and not codes:
+        is_excused = bool(codes) or trial.guesses.shape_the_run
+        if varying and not is_excused:
             raise CannotJudge(
                 "Two control runs differ, so a difference would prove nothing: "
                 f"{'; '.join(shortened(varying))}. "
@@ -63,8 +66,8 @@ class _Baseline:
             trial.note(f"Two control runs differ, so this was not compared: {'; '.join(shortened(varying))}.")
         if refused:
             trial.refused = refused
-            trial.note(f"The app went on after its connection to {', '.join(refused)} was refused.")
-        trial.is_measured = self._lab.check("differences between them", [] if codes else varying, [])
+            trial.note(f"The app went on after it was refused {', '.join(map(refusal, refused))}.")
+        trial.is_measured = self._lab.check("differences between them", [] if is_excused else varying, [])
 
     def _control(self, *, inspects: bool) -> History:
         """The declared turns and, if that is one, a second of our own where the app takes it."""
@@ -169,16 +172,20 @@ class _Baseline:
             self._trial.refusal = problem
             raise InputError(problem)
 
+    def _after_guesses(self) -> str:
+        guessed = self._trial.guesses.shape_the_run
+        return ". That may be due to what was guessed: give --input, --answer or --replies." * guessed
+
     def _require_an_end(self, control: History) -> None:
         stop, answered = control.end, control.of_turn(control.turns - 1).deliveries
         if stop.raised:
             doing = f"resumed at {answered[-1].question.node}" if answered else "started"
             where = f" ({stop.raised.line})" if stop.raised.line else ""
-            raise CannotJudge(f"When {doing}, with no restart, the app raised {stop.raised}{where}")
+            raise CannotJudge(
+                f"When {doing}, with no restart, the app raised {stop.raised}{where}{self._after_guesses()}"
+            )
         if not stop.waits or (answered and answered[-1].answer.kind == "leave"):
             return
-        if any(each.kind == "interrupt" for each in stop.questions) and not self._trial.conversation.answers:
-            raise CannotJudge(f"The graph asks a question {stop.place}. Give the answer with --answer.")
         if any(each.kind == "raised" for each in stop.questions) and self._options.pauses is None:
             raise CannotJudge(
                 f"The graph raises NodeInterrupt {stop.place} until its state changes. Give --answer "

@@ -4,14 +4,14 @@ import contextlib
 import dataclasses
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from replayproof.apps import loading
 from replayproof.apps.launch import App, running
 from replayproof.apps.options import AppOptions, load_settings
-from replayproof.apps.project import locate
-from replayproof.commands.check import references, saved_history
+from replayproof.apps.project import graph_names, locate
+from replayproof.commands.check import guessed_options, references, saved_history
 from replayproof.commands.check.coverage import not_covered
 from replayproof.commands.check.declared_cases import crossings, declared_cases, gate_case, reach_case
 from replayproof.commands.check.findings import findings_of, gate_tables
@@ -20,7 +20,7 @@ from replayproof.commands.check.notes import notes_of
 from replayproof.commands.check.player import case_mark
 from replayproof.commands.check.preparation import (
     chosen_paths,
-    conversation_of,
+    refuse_contradictions,
     refuse_unless_durable,
     trial_of,
 )
@@ -30,7 +30,7 @@ from replayproof.errors import InputError
 from replayproof.model.check import CHECK_FILE, HISTORIES_FOLDER, CheckSummary
 from replayproof.receipts import RunFolder, open_run, readable_json
 from replayproof.report import check_page
-from replayproof.runner import Case, Evidence, Options, Recorder, Workbench, locks_for
+from replayproof.runner import Case, Evidence, Options, Recorder, Workbench
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.stores import Store, parse_stores
 
@@ -44,58 +44,79 @@ def check_app(
     options: Options | None = None,
     paths: Sequence[str] = (),
     plan: str | None = None,
+    write_options: bool = False,
 ) -> CheckRun:
     """Runs the app's nodes, hundreds of times. `given` goes on top of the project's config file.
 
     `paths` picks among the file's named paths. `plan` is that of a finding, to play only that again.
+    `write_options` saves what was guessed as the project's replayproof.toml.
     """
     if plan is not None and not re.fullmatch(r"[0-9a-f]{5}-[0-9a-f]{4}", plan):
         raise InputError(f'--plan: "{plan}" is not a plan. Copy it from a finding; it looks like 3f2a1-9c0d.')
-    project, given = locate(graph), given or AppOptions()
-    names = chosen_paths(load_settings(project, given, config).options, given, paths)
+    projects, given = list(map(locate, graph_names(graph))), given or AppOptions()
+    settings = load_settings(projects[0], given, config)
+    names, file = chosen_paths(settings.options, given, paths), projects[0].root / "replayproof.toml"
+    if write_options:
+        guessed_options.refuse_to_replace(file, settings.config_file, [each.name for each in projects])
     with contextlib.ExitStack() as stack:
-        apps = {
-            name: stack.enter_context(running(project, load_settings(project, given, config, name)))
+        apps = [
+            (stack.enter_context(running(project, load_settings(project, given, config, name))), name)
+            for project in projects
             for name in names
-        }
-        for name, app in apps.items():
-            conversation_of(app.settings.options, name)
+        ]
+        for app, name in apps:
+            refuse_contradictions(app.settings.options, name)
         options, chosen = loading.run_options(app, options or Options()), app.settings.options
         stores = parse_stores(chosen.stores or ["sqlite"])
         for store in stores:
             refuse_unless_durable(store.name, store.capabilities)
-        envs: list[str | None] = [*chosen.envs] or [loading.default_env(app, options.progress)]
-        options.progress(
-            f"Checking {project.name}. This runs its nodes for real, many times; "
-            "a guard refuses their connections, but it is no sandbox."
+        packages = [package for store in stores for package in store.packages]
+        if chosen.from_thread and "://" in (chosen.db or ""):
+            packages += parse_stores(["postgres"])[0].packages
+        locks = loading.app_locks(
+            app, chosen.envs, dataclasses.replace(options, extras=(*options.extras, *packages))
         )
-        packages = tuple(package for store in stores for package in store.packages)
-        locks = locks_for(envs, [], [], dataclasses.replace(options, extras=options.extras + packages))
+        options.progress(
+            f"Checking {_name_of([each.name for each in projects])}. This runs its nodes for real, many "
+            "times, "
+            "on a copy of the project and without the network."
+        )
         with Workbench(options, locks) as bench:
-            return check_on(bench, apps, stores, Path(out) if out else None, plan)
+            return check_on(
+                bench, apps, stores, Path(out) if out else None, plan, file if write_options else None
+            )
+
+
+def _name_of(graphs: Sequence[str]) -> str:
+    return graphs[0].partition("#")[0] if len(set(graphs)) > 1 else graphs[0]
 
 
 def check_on(
     bench: Workbench,
-    apps: Mapping[str | None, App],
+    apps: Sequence[tuple[App, str | None]],
     stores: Sequence[Store],
     out: Path | None,
     plan: str | None = None,
+    options_file: Path | None = None,
 ) -> CheckRun:
-    """In each of the bench's environments, which several checks can thus share. `apps` are by path."""
-    trials = [
-        dataclasses.replace(trial_of(app, path, bench, environment, store), only_plan=plan)
-        for environment in bench.locks
-        for store in stores
-        for path, app in apps.items()
-    ]
-    return _Check(bench, trials).record(out)
+    """In each of the bench's environments, which several checks can thus share. Each app has its path."""
+    trials, several = [], len({app.project.name for app, _ in apps}) > 1
+    for environment, store, (app, path) in itertools.product(bench.locks, stores, apps):
+        trial = trial_of(app, path, bench, environment, store)
+        trial.only_plan, trial.graph = plan, app.project.name.partition("#")[2] if several else None
+        trials.append(trial)
+    run = _Check(bench, trials).record(out)
+    if options_file:
+        guessed_options.write(trials[0], options_file)
+        bench.options.progress(f"Wrote the guesses to {options_file.name}.")
+    return run
 
 
 class _Check:
     def __init__(self, bench: Workbench, trials: list[AppTrial]) -> None:
         self._bench, self._trials = bench, trials
         self._scrub = Scrubber({}, bench.options.secrets)
+        self._name = _name_of([trial.app.project.name for trial in trials])
         self._errors: list[str] = []
 
     def record(self, out: Path | None) -> CheckRun:
@@ -117,7 +138,7 @@ class _Check:
             raise InputError(
                 f"--plan: this check has no plan {plan}. Give the options with which it was found."
             )
-        folder, name = RunFolder.create(out, "check"), trials[0].app.project.name
+        folder, name = RunFolder.create(out, "check"), self._name
         with Recorder(folder, bench, cases, kind="check", selectors=[name], render=False) as recorder:
             try:
                 recorder.expect(declared + later)
@@ -149,7 +170,7 @@ class _Check:
             cases += [gate_case(trial) for trial in group if trial.is_measured]
             cases += [reach_case(group)] if all(trial.is_measured for trial in group) else []
         for trial, other in itertools.permutations(measured, 2):
-            if (trial.store, trial.path) == (other.store, other.path):
+            if (trial.store, trial.prefix) == (other.store, other.prefix):
                 cases += crossings(trial, other)
         return (case for case in cases if plan is None or plan.startswith(case_mark(case)))
 
@@ -157,7 +178,13 @@ class _Check:
         for result in results:
             receipt = result.receipt
             recorder.add(result)
-            self._errors += [str(each.observed) for each in receipt.findings if each.verdict == "error"]
+            parameters = receipt.inputs.parameters
+            prefix = "".join(
+                f'{name} "{parameters[name]}": ' for name in ("graph", "path") if name in parameters
+            )
+            self._errors += [
+                f"{prefix}{each.observed}" for each in receipt.findings if each.verdict == "error"
+            ]
             for plays in filter(None, (trial.histories.pop(receipt.case, None) for trial in self._trials)):
                 recorder.folder.add_file(
                     f"{HISTORIES_FOLDER}{receipt.case}.json", saved_history.joined(plays)
@@ -166,9 +193,12 @@ class _Check:
     def _summary(self) -> CheckSummary:
         first, accepted = self._trials[0], self._trials[0].app.settings.options.accept
         findings = findings_of(self._trials, accepted, self._scrub)
-        shown = {trial.path: trial for trial in reversed(self._trials) if trial.is_measured}
+        shown = {trial.prefix: trial for trial in reversed(self._trials) if trial.is_measured}
         return CheckSummary(
-            graph=first.app.project.name,
+            graph=self._name,
+            guessed=list(
+                dict.fromkeys(line for each in self._trials for line in guessed_options.sentences(each))
+            ),
             findings=findings,
             errors=list(dict.fromkeys(line for error in sorted(self._errors) for line in error.splitlines())),
             unmatched_acceptances=[]

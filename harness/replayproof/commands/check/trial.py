@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from replayproof.apps.guesser import Guesses
 from replayproof.apps.lab_host import Reach
 from replayproof.apps.launch import App
 from replayproof.plays.conversation import Conversation
@@ -23,14 +24,14 @@ class FaultSighting:
     fault: Fault
     scenario: str
     case: str
-    path: str | None
+    trial: "AppTrial"
     plan: str
     steps: list[str]
     is_unprovoked: bool
     """Nothing had befallen the thread."""
 
 
-@dataclass
+@dataclass(eq=False)
 class AppTrial:
     app: App
     path: str | None
@@ -41,6 +42,9 @@ class AppTrial:
     hashes: Mapping[str, str]
     conversation: Conversation
     rules: Rules
+    guesses: Guesses
+    graph: str | None = None
+    """Its name, in a check of several."""
     only_plan: str | None = None
     references: References = field(default_factory=References)
     reach: Reach = field(default_factory=Reach)
@@ -97,12 +101,17 @@ class AppTrial:
         )
         towards, switch_at = parameters.pop("towards", None), parameters.pop("switch_at", None)
         environments = (self.environment, towards) if towards else (self.environment,)
-        named = {"path": self.path} if self.path else {}
+        named = {name: value for name, value in (("graph", self.graph), ("path", self.path)) if value}
         case = Case(scenario, environments, self.store, named | parameters, switch_at)
         return case
 
+    @property
+    def prefix(self) -> str:
+        names = [f'graph "{self.graph}"'] * bool(self.graph) + [f'path "{self.path}"'] * bool(self.path)
+        return f"{', '.join(names)}: " if names else ""
+
     def note(self, text: str) -> None:
-        self.notes.append(f'On the path "{self.path}": {text}' if self.path else text)
+        self.notes.append(self.prefix + text)
 
     def refer_to(self, **more: Any) -> None:
         self.references = dataclasses.replace(self.references, **more)

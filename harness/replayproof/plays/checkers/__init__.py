@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable, Iterable
 
 from replayproof.plays.checkers import (
@@ -45,10 +46,18 @@ CHECKERS: tuple[Checker, ...] = (
 # A run with one of the first ends differently, and saying so again would tell one fault twice.
 _CAUSES = {"question-swallowed", "answer-misrouted", "question-changed", "work-lost"}
 _CONSEQUENCES = {"pause-changes-result", "recovery-differs"}
+_OF_REJECTIONS = {"answer-ignored", "effect-ungated", "turn-skips-question", "run-raises"}
+_OF_EFFECTS = {
+    "answer-ignored",
+    "effect-ungated",
+    "turn-skips-question",
+    "effect-repeated",
+    "question-changed",
+}
 
 
 def faults_in(dossier: Dossier) -> list[Fault]:
-    found = [fault for checker in CHECKERS for fault in checker(dossier)]
+    found = [_allowing_for_guesses(fault, dossier) for checker in CHECKERS for fault in checker(dossier)]
     explained = {each.verdict for each in found if each.code in _CAUSES}
     explained |= {"hazard"} if explained else set()
     faults: dict[tuple[str, ...], Fault] = {}
@@ -56,3 +65,14 @@ def faults_in(dossier: Dossier) -> list[Fault]:
         if not (fault.code in _CONSEQUENCES and fault.verdict in explained):
             faults.setdefault(fault.identity, fault)
     return list(faults.values())
+
+
+def _allowing_for_guesses(fault: Fault, dossier: Dossier) -> Fault:
+    guessed = dossier.rules.guessed
+    rejects = fault.code in _OF_REJECTIONS or any(each.rejects for each in dossier.history.deliveries)
+    calls = fault.code in _OF_EFFECTS or (
+        bool(fault.details) and all(each.startswith("tool:") for each in fault.details)
+    )
+    if "conversation" in guessed or ("rejections" in guessed and rejects) or ("effects" in guessed and calls):
+        return dataclasses.replace(fault, verdict="hazard")
+    return fault

@@ -45,7 +45,8 @@ def failing_rejections(dossier: Dossier) -> Iterator[Fault]:
 
 def ungated_calls(dossier: Dossier) -> Iterator[Fault]:
     history, rules = dossier.history, dossier.rules
-    if not any(history is each for each in dossier.references.approved):
+    # Most tools only look something up, and need no approval.
+    if "effects" in rules.guessed or not any(history is each for each in dossier.references.approved):
         return
     for turn in range(history.turns):
         deeds = [each for each in approved_deeds(history, turn, rules) if rules.needs_approval(each.call)]

@@ -1,0 +1,65 @@
+"""Inputs and a context for a graph, made from its schemas."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+from typing import Any
+
+from replayproof.wire.examples import example
+from replayproof.wire.watching import Proposals, ProposeInputs
+from replayproof.worker.handlers import serves
+from replayproof.worker.session import Session
+
+_MESSAGES = [{"role": "user", "content": "Hello, please help me with my request."}]
+
+
+@serves(ProposeInputs)
+def propose(session: Session, request: ProposeInputs) -> Proposals:
+    graph = session.graph
+    schema = _schema(graph, "get_input_jsonschema")
+    inputs: list[Any]
+    if not hasattr(graph, "builder"):
+        inputs = [example(_of_an_entrypoint(graph)), _MESSAGES[0]["content"], {}]
+    elif "properties" in schema:
+        inputs = _for_a_state(schema)
+    else:  # A state that pydantic cannot describe, or a list of messages.
+        inputs = [{"messages": _MESSAGES}, {}] if "messages" in graph.channels else [{}, _MESSAGES]
+    context = _schema(graph, "get_context_jsonschema")
+    return Proposals(inputs, example(context) if context.get("required") else None)
+
+
+def _for_a_state(schema: dict[str, Any]) -> list[Any]:
+    """The fewest keys first: a state also lists what its nodes fill in, such as the decision."""
+    properties = schema["properties"]
+
+    def with_keys(names: list[str]) -> dict[str, Any]:
+        made = example(
+            {**schema, "type": "object", "required": [name for name in names if name != "messages"]}
+        )
+        # Nothing is approved in advance.
+        made = {name: False if value is True else value for name, value in made.items() if value is not None}
+        return made | ({"messages": _MESSAGES} if "messages" in properties else {})
+
+    required = list(schema.get("required", ()))
+    plain = [name for name in properties if properties[name].get("type") in ("string", "integer", "number")]
+    sets = [[name for name in required if name in plain], required, [*required, *plain], list(properties)]
+    inputs = [with_keys(names) for names in ([[], *sets] if "messages" in properties else sets)]
+    return [each for place, each in enumerate(inputs) if each not in inputs[:place]]
+
+
+def _schema(graph: Any, method: str) -> dict[str, Any]:
+    with contextlib.suppress(Exception):  # The method is new, and fails on types that pydantic does not know.
+        return dict(getattr(graph, method)() or {})
+    return {}
+
+
+def _of_an_entrypoint(graph: Any) -> dict[str, Any]:
+    with contextlib.suppress(Exception):
+        from pydantic import TypeAdapter
+
+        (node,) = graph.nodes.values()
+        function = node.bound.func or node.bound.afunc
+        first = next(iter(inspect.signature(function, eval_str=True).parameters.values()))
+        return TypeAdapter(first.annotation).json_schema()
+    return {"type": "object"}
