@@ -20,16 +20,6 @@ NAMES = [
     *("__start__", "__root__", "__pregel_tasks", "__pregel_push", "__interrupt__", "__resume__", "__error__"),
     *("__error_source_node__", "__return__", "__scheduled__", "branch:to:", "join:"),
 ]
-# These spell a channel's name that compat/channels.py has and probes. The list may only shrink.
-NOT_YET_MOVED = {
-    ("apps/models/conversations.py", "__resume__"),
-    ("apps/models/conversations.py", "__start__"),
-    ("apps/project.py", "__start__"),
-    ("audit/rehearsing.py", "__root__"),
-    ("points.py", "__start__"),
-    ("saver_watch.py", "__start__"),
-    ("steps.py", "__interrupt__"),
-}
 HIDE = """
 import importlib, inspect
 
@@ -93,4 +83,4 @@ def test_no_private_name_stands_outside_compat():
         for file in files
         for name in private_names(file.read_text())
     }
-    assert found <= NOT_YET_MOVED
+    assert found == set()

@@ -7,6 +7,7 @@ from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
 
+from replayproof.worker.compat import channels
 from replayproof.worker.points import announcer
 
 
@@ -24,7 +25,7 @@ class NodeWatch(BaseCallbackHandler):
         **others: Any,
     ) -> None:
         metadata = metadata or {}
-        is_step = any(tag.startswith("graph:step:") for tag in tags or ())
+        is_step = any(tag.startswith(channels.STEP_TAG) for tag in tags or ())
         if is_step and others.get("name") == metadata.get("langgraph_node"):
             place = tuple(_indexes(metadata.get("langgraph_path", ())))
             announcer().node(metadata["langgraph_checkpoint_ns"], place)

@@ -25,6 +25,7 @@ from typing import Any, Protocol
 from replayproof.wire.values import encode
 from replayproof.worker import activity
 from replayproof.worker.channel import Channel
+from replayproof.worker.compat import channels
 
 # Who goes first when several wait. Work under way finishes before another node starts.
 _RANKS = {
@@ -133,7 +134,7 @@ class Announcer:
     def node(self, namespace: str, place: tuple[int, ...]) -> None:
         name, _, task_id = namespace.rpartition("|")[2].partition(":")
         self.task_names[task_id], self._task_places[task_id] = name, place
-        if name == "__start__":
+        if name == channels.START:
             return
         request = self._passed
         order = self.place(namespace)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from replayproof.worker import activity
+from replayproof.worker.compat.channels import START
 from replayproof.worker.points import announcer, inside_saver, path_of
 
 
@@ -83,7 +84,7 @@ def _put(config: Any, checkpoint: Any, metadata: Any, *_: Any, **__: Any) -> _Ca
 
 def _put_writes(config: Any, writes: Any, task_id: str, task_path: str = "", *_: Any, **__: Any) -> _Call:
     channels = [write[0] for write in writes]
-    task = "__start__" if task_path.endswith("__start__") else announcer().task_names.get(task_id)
+    task = START if task_path.endswith(START) else announcer().task_names.get(task_id)
     # Writes that belong to no node, such as a bare answer, go by their channel.
     task = task or next(iter(channels), "")
     checkpoint_id = str(config.get("configurable", {}).get("checkpoint_id"))

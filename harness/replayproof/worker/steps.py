@@ -9,6 +9,7 @@ from typing import Any
 from replayproof.wire.steps import CallFunction, GetHistory, GetState, Invoke, Returned, UpdateState
 from replayproof.wire.values import decode, encode
 from replayproof.worker import features, loading
+from replayproof.worker.compat import channels
 from replayproof.worker.endings import Lacks, Observed, observing
 from replayproof.worker.handlers import serves
 from replayproof.worker.points import inside_saver
@@ -28,7 +29,7 @@ def invoke(session: Session, request: Invoke) -> Returned:
         result = session.call(
             session.graph, "invoke", Command(resume=value) if request.resume else value, config, **options
         )
-    interrupts = result.pop("__interrupt__", ()) if isinstance(result, dict) else ()
+    interrupts = result.pop(channels.INTERRUPT, ()) if isinstance(result, dict) else ()
     if not features.has("interrupts-in-result") and session.saver is not None:
         interrupts = _stored_interrupts(session, decode(request.thread))
     return Returned(encode(plain(result)), [encode(_interrupt(each)) for each in interrupts])

@@ -42,6 +42,10 @@ class _Baseline:
         first = self._control(inspects=True)
         control = first.up_to(trial.declared_turns - 1)
         self._refuse_what_cannot_work(control)
+        if not control.end.raised and not control.end.waits and not any(control.each(Started)):
+            raise CannotJudge(
+                "No node was seen to start. Either the input reaches none, or this LangGraph hides them."
+            )
         refused = list(dict.fromkeys(self._player.host.refused))
         second = self._control(inspects=False)
         varying = self._learn(first, second)

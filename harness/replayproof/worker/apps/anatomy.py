@@ -13,6 +13,7 @@ from langgraph.pregel import Pregel
 from replayproof.wire.watching import Anatomy, Dissect
 from replayproof.worker.apps.code_lines import defined_at
 from replayproof.worker.apps.confinement import project_file
+from replayproof.worker.compat import channels
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
@@ -25,7 +26,7 @@ def dissect(session: Session, request: Dissect) -> Anatomy:
     branches: list[list[str]] = []
     for prefix, graph in graphs_in(session.graph):
         for name, node in graph.nodes.items():
-            if name != "__start__":
+            if name != channels.START:
                 nodes[prefix + name] = str(defined_at(node.bound) or "") or None
         with contextlib.suppress(Exception):  # LangGraph draws by a dry run, which can fail on a sound graph.
             edges = graph.copy(update={"checkpointer": None}).get_graph().edges

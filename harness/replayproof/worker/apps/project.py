@@ -19,6 +19,7 @@ from replayproof.wire.projects import AttachApp, DescribeApp, LoadApp, Loaded, S
 from replayproof.wire.values import decode
 from replayproof.worker import loading
 from replayproof.worker.apps import server, storage
+from replayproof.worker.compat import channels
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
@@ -118,5 +119,5 @@ def _durable_store(session: Session, own: Any) -> InMemoryStore:
 
 def _nodes(graph: Any) -> list[str]:
     inner = [(name, each) for name, each in graph.get_subgraphs() if isinstance(each, Pregel)]
-    own = [name for name in graph.nodes if name != "__start__"]
+    own = [name for name in graph.nodes if name != channels.START]
     return own + [f"{name}/{node}" for name, each in inner for node in _nodes(each)]

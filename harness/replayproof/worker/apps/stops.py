@@ -10,6 +10,7 @@ from replayproof.plays.history import AppError, Question, Stop
 from replayproof.wire.values import encode
 from replayproof.worker.apps.code_lines import raised_at
 from replayproof.worker.apps.watching import watchers
+from replayproof.worker.compat import channels
 from replayproof.worker.points import inside_saver
 from replayproof.worker.session import Session
 from replayproof.worker.steps import checkpoint_of, id_of, plain
@@ -27,7 +28,7 @@ def snapshot_of(session: Session) -> Any:
 
 def stop_after(session: Session, result: Any, raised: AppError | None) -> Stop:
     portable = watchers().effects.witness.portable
-    fresh = result.pop("__interrupt__", ()) if isinstance(result, dict) else ()
+    fresh = result.pop(channels.INTERRUPT, ()) if isinstance(result, dict) else ()
     try:
         snapshot = snapshot_of(session)
     except Exception as error:

@@ -17,6 +17,7 @@ from replayproof.plays.events import Execution, Made, Reloaded, Started, Wrote
 from replayproof.worker.apps import arrival
 from replayproof.worker.apps.portable import rough_size
 from replayproof.worker.apps.witness import Witness
+from replayproof.worker.compat import channels
 from replayproof.worker.node_watch import NodeWatch
 from replayproof.worker.points import announcer, path_of
 
@@ -48,10 +49,10 @@ class TaskWatch(NodeWatch):
         if (
             "langgraph_checkpoint_ns" not in metadata
             or name != metadata.get("langgraph_node")
-            or name == "__start__"
+            or name == channels.START
         ):
             return
-        is_step = any(tag.startswith("graph:step:") for tag in tags or ())
+        is_step = any(tag.startswith(channels.STEP_TAG) for tag in tags or ())
         # A @task has no step tag. Its path ends in True.
         if not is_step and (metadata.get("langgraph_path") or [False])[-1] is not True:
             return

@@ -3,6 +3,8 @@
 START = "__start__"
 ROOT = "__root__"
 """The one key of a state that is no mapping."""
+STEP_TAG = "graph:step:"
+"""Begins the tag of a node's run. A check that sees no node start cannot judge."""
 BRANCH = "branch:to:"
 JOIN = "join:"
 TRIGGERS = ("branch:", "start:")

@@ -11,12 +11,12 @@ from pydantic_core import to_jsonable_python
 from replayproof.wire.models import ReadConversation, StoredConversation
 from replayproof.worker.apps.models.chat_requests import text_of
 from replayproof.worker.audit import databases
+from replayproof.worker.compat.channels import NO_TASK, RESUME, START
 from replayproof.worker.endings import Refused
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
 # As they stand in every database that LangGraph has written.
-_INPUT, _RESUME, _NO_TASK = "__start__", "__resume__", "00000000-0000-0000-0000-000000000000"
 
 
 @serves(ReadConversation)
@@ -30,11 +30,11 @@ def read(session: Session, request: ReadConversation) -> StoredConversation:
         raise Refused("the database has no such thread")
     saved = _without_abandoned_branches(sorted(saved, key=lambda each: each.checkpoint["id"]))
     inputs = [
-        each.checkpoint["channel_values"][_INPUT]
+        each.checkpoint["channel_values"][START]
         for each in saved
         if not _namespace(each)
         and each.metadata.get("source") == "input"
-        and _INPUT in each.checkpoint["channel_values"]
+        and START in each.checkpoint["channel_values"]
     ]
     return StoredConversation(_plain(inputs), _plain(_answers(saved)), _plain(_replies(saved)))
 
@@ -54,9 +54,9 @@ def _answers(saved: list[Any]) -> list[Any]:
     for each in saved:
         answers = listed.setdefault(_root_checkpoint(each), [])
         for task, channel, given in each.pending_writes:
-            if channel == _RESUME and task == _NO_TASK:
+            if channel == RESUME and task == NO_TASK:
                 last[_root_checkpoint(each)] = given
-            elif channel == _RESUME:
+            elif channel == RESUME:
                 answers += given
     for step, answer in last.items():
         listed[step] += [] if listed[step][-1:] == [answer] else [answer]
