@@ -56,7 +56,7 @@ def _by_its_form(question: Question) -> tuple[Any, Any] | None:
             return yes[0], no[0]
         return list(yes), None if None in no else list(no)
     if question.schema:
-        yes = _agreeing(example(decode(question.schema)))
+        yes = _agreeing(example(_yes_first(decode(question.schema))))
         return yes, _opposite(yes)
     return None
 
@@ -86,6 +86,18 @@ def _for_the_inbox(config: dict[str, Any]) -> tuple[Any, Any]:
         return {"type": "response", "args": "Yes, go ahead."}, None
     no = {"type": "ignore"} if config.get("allow_ignore") else {"type": "response", "args": "No."}
     return {"type": "accept"}, no if config.get("allow_ignore") or config.get("allow_respond") else None
+
+
+def _yes_first(schema: Any) -> Any:
+    """An example takes the default or the first of a choice, and that may well be the no."""
+    if isinstance(schema, list):
+        return [_yes_first(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    choices = schema["enum"] if isinstance(schema.get("enum"), list) else []
+    if yeses := [each for each in choices if isinstance(each, str) and each in _NO_FOR]:
+        return {"const": yeses[0]}
+    return {key: _yes_first(item) for key, item in schema.items()}
 
 
 def _agreeing(value: Any) -> Any:
