@@ -124,6 +124,10 @@ class App:
         """Why the stand-in had no reply, for each such request since the lab was last reset."""
         return self.standin.unanswered(_caller(lab))
 
+    def rescript(self, lab: Lab, script: ModelScript) -> None:
+        """For the lab's next requests, in processes that began with replies or the automatic model."""
+        self.standin.start_over(_caller(lab), script)
+
     def made_up_replies(self, lab: Lab) -> bool:
         return _caller(lab) in self.standin.made_up_for
 

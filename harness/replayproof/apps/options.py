@@ -80,6 +80,11 @@ class AppOptions(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"
     permit: list[Permit] = []
     """What an app keeps in strict mode."""
     from_thread: str | None = None
+    finished: bool = False
+    old_answers: list[Any] = []
+    old_rejections: list[Any] = []
+    store_db: str | None = None
+    """The database of the cross-thread store, if that is not `db`."""
 
 
 _Options = TypeVar("_Options", AppOptions, PathOptions)
@@ -106,6 +111,8 @@ _ADDED_TO = (
 _SINGULAR = {
     "answer": "answers",
     "reject": "rejections",
+    "old-answer": "old-answers",
+    "old-reject": "old-rejections",
     "effect": "effects",
     "env": "envs",
     "store": "stores",
@@ -198,7 +205,7 @@ def _spelled_out(table: Any, path: Path) -> dict[str, Any]:
     for key, value in convert(table, dict[str, Any], str(path)).items():
         name = key.lower().replace("_", "-")
         if name in _SINGULAR:
-            is_one = name in ("answer", "reject") or not isinstance(value, list)
+            is_one = name.endswith(("answer", "reject")) or not isinstance(value, list)
             name, value = _SINGULAR[name], [value] if is_one else value
         if name in written:
             raise InputError(f'{path}: "{key}" and another key both give "{name}".\nKeep one.')
@@ -265,6 +272,9 @@ def _anchored(options: AppOptions, config: Path) -> AppOptions:
         serializer=path(options.serializer),
         old=path(options.old),
         old_env=path(options.old_env),
+        old_answers=list(map(value, options.old_answers)),
+        old_rejections=list(map(value, options.old_rejections)),
+        store_db=path(options.store_db),
     )
 
 

@@ -47,3 +47,5 @@ class ListRefusals(Operation[list[str]]):
     """What the guard refused: addresses, and in strict mode deeds. An app may have caught the error."""
 
     served_by = "apps.confinement"
+    forgets: bool = False
+    """The next list starts empty."""

@@ -28,6 +28,8 @@ class Session:
     saver: Any = None
     store: Any = None
     """The cross-thread store, if the process asked for one."""
+    own_store: Any = None
+    """The one that an app's graph was compiled with, which `store` may stand in for."""
     is_async = False
     opening_store = False
 

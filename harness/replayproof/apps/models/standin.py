@@ -25,6 +25,8 @@ class ModelScript:
     replies: tuple[Reply, ...] = ()
     automatic: bool = False
     """Make up a reply where none suits."""
+    calls_tools: bool = True
+    """If not, a made-up reply calls a tool only where the request demands it."""
 
 
 class StandIn(socketserver.ThreadingTCPServer):
@@ -43,6 +45,11 @@ class StandIn(socketserver.ThreadingTCPServer):
     def url(self, caller: str, script: ModelScript) -> str:
         self.scripts[caller] = script
         return f"http://{self.address}/{caller}/v1"
+
+    def start_over(self, caller: str, script: ModelScript) -> None:
+        self.scripts[caller] = script
+        self.made_up_for.discard(caller)
+        self._unanswered.pop(caller, None)
 
     def unanswered(self, caller: str) -> list[str]:
         """Kept because an app may catch the error, and go on along a path that it never takes for real."""
@@ -96,7 +103,7 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, str):
             if not script.automatic:
                 return self._refuse(caller, reply)
-            reply = automatic_reply(prompt)
+            reply = automatic_reply(prompt, calls_tools=script.calls_tools)
             self.server.made_up_for.add(caller)
         build, stream = _APIS[api]
         whole = build(request, reply)

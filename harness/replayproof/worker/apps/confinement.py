@@ -55,7 +55,10 @@ def hold_network(session: Session, request: HoldNetwork) -> None:
 
 @serves(ListRefusals)
 def refusals(session: Session, request: ListRefusals) -> list[str]:
-    return list(_guard.refused)
+    refused = list(_guard.refused)
+    if request.forgets:
+        _guard.refused.clear()
+    return refused
 
 
 @functools.cache

@@ -28,7 +28,7 @@ def read(session: Session, request: ReadConversation) -> StoredConversation:
         raise Refused(f"the database cannot be read: {error}") from None
     if not saved:
         raise Refused("the database has no such thread")
-    saved = _without_abandoned_branches(sorted(saved, key=lambda each: each.checkpoint["id"]))
+    saved = without_abandoned_branches(sorted(saved, key=lambda each: each.checkpoint["id"]))
     inputs = [
         each.checkpoint["channel_values"][START]
         for each in saved
@@ -36,26 +36,26 @@ def read(session: Session, request: ReadConversation) -> StoredConversation:
         and each.metadata.get("source") == "input"
         and START in each.checkpoint["channel_values"]
     ]
-    return StoredConversation(_plain(inputs), _plain(_answers(saved)), _plain(_replies(saved)))
+    return StoredConversation(as_json(inputs), as_json(answers_in(saved)), as_json(replies_in(saved)))
 
 
 def _namespace(saved: Any) -> str:
     return str(saved.config["configurable"]["checkpoint_ns"])
 
 
-def _root_checkpoint(saved: Any) -> str:
+def root_checkpoint(saved: Any) -> str:
     return str((saved.metadata.get("parents") or {}).get("", saved.checkpoint["id"]))
 
 
-def _answers(saved: list[Any]) -> list[Any]:
+def answers_in(saved: list[Any]) -> list[Any]:
     """A task lists the answers that it got, but a saver may keep the list from before the last one."""
     listed: dict[str, list[Any]] = {}
     last = {}
     for each in saved:
-        answers = listed.setdefault(_root_checkpoint(each), [])
+        answers = listed.setdefault(root_checkpoint(each), [])
         for task, channel, given in each.pending_writes:
             if channel == RESUME and task == NO_TASK:
-                last[_root_checkpoint(each)] = given
+                last[root_checkpoint(each)] = given
             elif channel == RESUME:
                 answers += given
     for step, answer in last.items():
@@ -63,7 +63,7 @@ def _answers(saved: list[Any]) -> list[Any]:
     return [answer for answers in listed.values() for answer in answers]
 
 
-def _without_abandoned_branches(saved: list[Any]) -> list[Any]:
+def without_abandoned_branches(saved: list[Any]) -> list[Any]:
     parents = {
         each.checkpoint["id"]: each.parent_config and each.parent_config["configurable"]["checkpoint_id"]
         for each in saved
@@ -73,10 +73,10 @@ def _without_abandoned_branches(saved: list[Any]) -> list[Any]:
     while reached in parents and reached not in line:
         line.add(reached)
         reached = parents[reached]
-    return [each for each in saved if _root_checkpoint(each) in line]
+    return [each for each in saved if root_checkpoint(each) in line]
 
 
-def _replies(saved: list[Any]) -> list[dict[str, Any]]:
+def replies_in(saved: list[Any]) -> list[dict[str, Any]]:
     """Each suits the request that has as many of the model's messages as came before it."""
     conversations: dict[str, dict[Any, AIMessage]] = {}
     for each in saved:
@@ -106,9 +106,9 @@ def _model_messages(*values: Any) -> Iterator[AIMessage]:
             yield from _model_messages(*(value.values() if isinstance(value, dict) else value))
 
 
-def _plain(value: Any) -> Any:
+def as_json(value: Any) -> Any:
     if isinstance(value, BaseMessage):
         return convert_to_openai_messages(value)
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return list(map(_plain, value)) if isinstance(value, (list, tuple)) else to_jsonable_python(value)
+        return {key: as_json(item) for key, item in value.items()}
+    return list(map(as_json, value)) if isinstance(value, (list, tuple)) else to_jsonable_python(value)
