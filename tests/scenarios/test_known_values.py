@@ -25,6 +25,7 @@ CHANGES = {
     "two_questions_in_one_node_have_different_ids": ({"ids differ": False}, {}),
     "delta_writes_keep_their_order_on_reload": ({"same order": False}, {}),
     "set_of_tuples_comes_back_unchanged": ({"set of tuples": None}, {"set of tuples": [["ann", "admin"]]}),
+    "question_of_a_wrapped_tool_is_asked": ({"questions": []}, {}),
     "replay_before_a_question_takes_a_new_answer": ({}, {}),
     "replay_from_inside_a_subgraph_continues_there": ({"replayed": ["fetch", "draft"]},) * 2,
 }
@@ -44,6 +45,10 @@ ALWAYS_HAZARDS = """
     lost_file_makes_a_resume_start_over file_cut_within_its_last_page_goes_unnoticed
     log_cut_short_turns_back_time copy_without_its_log_pays_twice file_deleted_while_open_saves_nothing
     unwritable_store_fails_only_after_paying
+    answer_reaches_its_tool_whichever_is_quicker chat_goes_on_after_an_unanswered_tool_call
+    argument_changed_by_a_task_survives_the_wait node_with_a_retry_policy_pays_once second_turn_asks_again
+    branches_of_unequal_length_pay_once breakpoint_on_the_paying_node_holds_the_payment
+    edit_at_a_breakpoint_keeps_the_goto_target letter_that_was_approved_is_the_one_sent
 """
 # Hazards whose remedy is proven by another case: its scenario, and its parameters.
 REMEDY_IS_ANOTHER_CASE = {
@@ -99,6 +104,12 @@ def test_each_lock_shows_its_known_values(cases, scenario):
 def test_known_hazards_are_still_found(cases, lock):
     found = {each["inputs"]["scenario"] for each in on(cases, lock, SQLITE) if each["verdict"] == "hazard"}
     assert set(ALWAYS_HAZARDS.split()) - found == set()
+
+
+@pytest.mark.parametrize("lock", [DEFAULT, LATEST])
+def test_a_cancelled_request_pays_twice_on_an_async_store(cases, lock):
+    verdicts = {each["inputs"]["scenario"]: each["verdict"] for each in on(cases, lock, POSTGRES)}
+    assert verdicts["cancelled_request_pays_once"] == "hazard"
 
 
 @pytest.mark.parametrize("store", [SQLITE, POSTGRES])

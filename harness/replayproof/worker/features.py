@@ -33,6 +33,8 @@ FEATURES: dict[str, list[Sign]] = {
     "functional-api": [Sign("langgraph.func", "entrypoint.final")],
     "deferred-nodes": [Sign("langgraph.graph", "StateGraph.add_node", "defer")],
     "tool-node": [Sign("langgraph.prebuilt", "ToolNode")],
+    "tool-wrappers": [Sign("langgraph.prebuilt", "ToolNode", "wrap_tool_call")],
+    "node-input-schema": [Sign("langgraph.graph", "StateGraph.add_node", "input_schema")],
     "delta-channel": [Sign("langgraph.channels.delta", "DeltaChannel")],
     "delete-thread": [Sign("langgraph.checkpoint.base", "BaseCheckpointSaver.delete_thread")],
     "encrypted-serializer": [Sign("langgraph.checkpoint.serde.encrypted", "EncryptedSerializer")],
