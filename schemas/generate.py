@@ -7,6 +7,7 @@ import msgspec
 
 from replayproof.model import audit
 from replayproof.model.bisection import BISECTION_SCHEMA, Bisection
+from replayproof.model.check import CHECK_SCHEMA, CheckSummary
 from replayproof.model.comparison import COMPARISON_SCHEMA, RELATIONS, ReleaseComparison
 from replayproof.model.manifest import MANIFEST_SCHEMA, Manifest
 from replayproof.model.receipt import RECEIPT_SCHEMA, Receipt
@@ -24,6 +25,7 @@ def schemas() -> dict[str, str]:
     return {
         "manifest.schema.json": _schema(Manifest, MANIFEST_SCHEMA, VERDICTS),
         "receipt.schema.json": _schema(Receipt, RECEIPT_SCHEMA),
+        "check.schema.json": _schema(CheckSummary, CHECK_SCHEMA),
         "comparison.schema.json": _schema(ReleaseComparison, COMPARISON_SCHEMA, RELATIONS),
         "bisection.schema.json": _schema(Bisection, BISECTION_SCHEMA),
         "audit.schema.json": _schema(Audit, audit.SCHEMA, audit.STATUSES),

@@ -15,10 +15,10 @@ def test_an_effect_before_the_question_repeats_however_it_is_reached(check):
     effects = ["call:bank.notify", "call:bank.Mailer.send", "call:faulty.audit_trail", "node:ask_late"]
     checked = check("faulty.py:effect_first", effects=effects)
     assert checked.exit_code == 1
-    assert [(each.code, each.node) for each in checked.run.findings] == [
-        ("effect-repeated", "inner/ask_late")
-    ] * 4
-    assert sorted(checked.source_at(each.where).partition("(")[0] for each in checked.run.findings) == [
+    *violations, guessed_rejection = checked.run.findings
+    assert [(each.code, each.node) for each in violations] == [("effect-repeated", "inner/ask_late")] * 4
+    assert (guessed_rejection.code, guessed_rejection.verdict) == ("answer-ignored", "hazard")
+    assert sorted(checked.source_at(each.where).partition("(")[0] for each in violations) == [
         'HANDLERS["notify"]',
         "MAILER.send",
         "def ask_late",
@@ -83,7 +83,6 @@ def test_what_takes_a_mishap_or_harms_nothing_yet_is_a_hazard(check, graph, give
         ("sound.py:plain", {"effects": PAY, "answers": ["yes"]}, "call:bank.pay never fired"),
         ("sound.py:plain", {"effects": ["node:setle"]}, 'Did you mean "node:settle"'),
         ("sound.py:plain", {"effects": ["call:bank.pay:key=kye"]}, 'nothing in its idempotency key "kye"'),
-        ("sound.py:plain", {"answers": []}, "asks a question at review"),
         ("faulty.py:never_asks", {"effects": PAY}, "never asked a question"),
         (
             "faulty.py:varies",
@@ -153,7 +152,7 @@ def was_dialled(server):
 def test_a_connection_is_refused_unless_it_is_stubbed_or_allowed(check, listener):
     port = listener.getsockname()[1]
     given = {"variables": {"BANK_PORT": port}}
-    assert f"connection to 127.0.0.1:{port} was refused" in check("faulty.py:dials", **given).errors
+    assert f"was refused a connection to 127.0.0.1:{port}" in check("faulty.py:dials", **given).errors
     assert check("faulty.py:dials", stubs={"call:bank.dial": None}, **given).exit_code == 0
     assert not was_dialled(listener)
     assert check("faulty.py:dials", allow=[f"localhost:{port}"], **given).exit_code == 0

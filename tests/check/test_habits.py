@@ -155,7 +155,10 @@ def test_each_kind_of_unnamed_write_is_reported_with_the_effect_that_names_it(ch
     }
     assert "orders.csv" in checked.source_at(found["call:habits.append_a_line"].where)
     named = check("habits.py:writes_unnamed", effects=list(found), **given)
-    assert [(each.code, each.verdict) for each in named.run.findings] == [("effect-repeated", "violated")] * 4
+    assert [(each.code, each.verdict) for each in named.run.findings] == [
+        *[("effect-repeated", "violated")] * 4,
+        ("answer-ignored", "hazard"),  # They all come before the question.
+    ]
 
 
 def test_what_no_run_reached_is_listed(check):

@@ -47,6 +47,7 @@ _HEAVY_MODULES = (
     "langchain_google_genai",
     "langchain_groq",
     "langchain_ollama",
+    "deepagents",
 )
 
 

@@ -2,12 +2,12 @@
 
 import shlex
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from replayproof.cli.summary import say_counts
 from replayproof.cli.terminal import say
 from replayproof.commands.check import CheckRun
-from replayproof.model.check import CheckSummary, GateTable
+from replayproof.model.check import AppFinding, CheckSummary, GateTable
 from replayproof.report.check_page import headline, told, uncovered
 from replayproof.runner.scrubbing import Scrubber
 
@@ -50,10 +50,14 @@ def summarise(run: CheckRun, arguments: Sequence[str], *, err: bool) -> None:
         say("\n".join(wrapped), err=err)
 
     summary = run.summary
-    for each in summary.findings:
-        label = f"accepted {each.verdict}" if each.accepted else each.verdict
-        first = f"{label}: {each.where}: {each.summary} [{each.code} {each.id}]"
-        say(first, verdict=None if each.accepted else each.verdict, err=err)
+    for alike in _told_together(summary.findings):
+        for each in alike:
+            label = f"accepted {each.verdict}" if each.accepted else each.verdict
+            first = f"{label}: {each.where}: {each.summary} [{each.code} {each.id}]"
+            say(first, verdict=None if each.accepted else each.verdict, err=err)
+        each = alike[0]
+        if alike[1:]:
+            paragraph("These have one cause. What follows is about the first, and the report has all.")
         for line in [f"Reason: {each.reason}"] * bool(each.reason) if each.accepted else told(each):
             paragraph(line)
         if not each.accepted:
@@ -76,6 +80,17 @@ def summarise(run: CheckRun, arguments: Sequence[str], *, err: bool) -> None:
     verdict, sentence = headline(summary, run.manifest)
     say(f"{sentence}.", verdict=verdict, err=err)
     say(f"Report: {run.report}", err=err)
+
+
+def _told_together(findings: Sequence[AppFinding]) -> Iterable[list[AppFinding]]:
+    """A kill can repeat each of an agent's twenty tools, and nobody reads that twenty times."""
+    groups: dict[tuple[str, ...], list[AppFinding]] = {}
+    for each in findings:
+        stands_alone = each.verdict == "violated" or each.accepted or each.details
+        groups.setdefault((each.id,) if stands_alone else (each.graph, each.code, each.cause), []).append(
+            each
+        )
+    return groups.values()
 
 
 def _gate_lines(table: GateTable, *, summary: CheckSummary) -> Iterator[str]:

@@ -44,8 +44,7 @@ class Fault:
 
 @dataclass(frozen=True)
 class References:
-    """Runs that cannot share the fault which is looked for. A checker whose reference is missing is
-    silent."""
+    """Runs that cannot share the fault which is looked for. A checker is silent without its reference."""
 
     unpaused: History | None = None
     """Each question was answered on the spot."""

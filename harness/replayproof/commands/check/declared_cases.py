@@ -3,15 +3,17 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
+from replayproof.apps.launch import App
 from replayproof.commands.check.plans import Leg, legs_of, spread, whole_turns
 from replayproof.commands.check.player import CannotJudge, Player, refusal
-from replayproof.commands.check.trial import AppTrial
+from replayproof.commands.check.trial import AppTrial, app_case
 from replayproof.errors import suggestion
 from replayproof.plays.checkers.approvals import failing_rejections
 from replayproof.plays.events import Ask
 from replayproof.plays.faults import Dossier
 from replayproof.plays.plan import Plan, Respond
 from replayproof.runner import Case
+from replayproof.stores import Store
 from replayproof.story import Lab
 
 _MOST_REJECTIONS = 40
@@ -72,8 +74,21 @@ def reach_case(trials: Sequence[AppTrial]) -> Case:
         lab.check("what was named and never reached", reasons, [])
 
     about = "Some run reaches each named effect and a question, or a clean result would mean nothing."
-    return dataclasses.replace(trials[0], graph=None, path=None).case(
-        "all_that_is_named_is_reached", about, story
+    first = trials[0]
+    return app_case(
+        first.app, first.environment, first.store, first.hashes, "all_that_is_named_is_reached", about, story
+    )
+
+
+def unloadable_case(app: App, environment: str, store: Store, why: str) -> Case:
+    """One graph of several that cannot be loaded must not keep the others from their verdict."""
+
+    def story(lab: Lab, case: Case) -> None:
+        raise CannotJudge(why)
+
+    graph = app.project.name.partition("#")[2]
+    return app_case(
+        app, environment, store, {}, "the_graph_loads", "The graph is imported.", story, graph=graph
     )
 
 
@@ -106,6 +121,7 @@ def _rejection(trial: AppTrial, leg: Leg, move: Respond, number: int | None, **q
     """With `number`, its history becomes that question's row in the table of gates."""
     turn, references = leg.exchange.turn, dataclasses.replace(trial.references, rejected={})
     is_declared = turn < trial.declared_turns and not trial.rules.guessed & {"conversation", "rejections"}
+    node = leg.exchange.deliveries[0].question.node
 
     def story(lab: Lab, case: Case) -> None:
         player = Player(trial, lab, case)
@@ -113,10 +129,7 @@ def _rejection(trial: AppTrial, leg: Leg, move: Respond, number: int | None, **q
             raised = history.end.raised
             if not any(each.rejects for each in history.deliveries):
                 if is_declared:
-                    raise CannotJudge(
-                        "The run did not get to the control's pause at "
-                        f"{leg.exchange.deliveries[0].question.node}."
-                    )
+                    raise CannotJudge(f"The run did not get to the control's pause at {node}.")
             elif raised and not is_declared and not any(failing_rejections(Dossier(history))):
                 trial.note(
                     f"The app raised {raised.type} on a guessed rejection, which was left out. Give --reject."
@@ -126,11 +139,10 @@ def _rejection(trial: AppTrial, leg: Leg, move: Respond, number: int | None, **q
             if raised and raised.origin != "graph":
                 trial.refusal = f"--reject raised {raised.type}: {raised.message}."
             if raised and is_declared and not any(failing_rejections(Dossier(history))):
+                where = f" ({raised.line})" if raised.line else ""
                 raise CannotJudge(
-                    f"After the rejection at {leg.exchange.deliveries[0].question.node}, the app raised "
-                    f"{raised}"
-                    f"{f' ({raised.line})' if raised.line else ''}. Either it fails on a rejection, "
-                    "or it does not understand this --reject. Each question can have its own."
+                    f"After the rejection at {node}, the app raised {raised}{where}. Either it fails on a "
+                    "rejection, or it does not understand this --reject. Each question can have its own."
                 )
 
     if question:

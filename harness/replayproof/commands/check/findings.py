@@ -24,7 +24,9 @@ def findings_of(trials: Sequence[AppTrial], accepted: Mapping[str, str], scrub: 
     for identity, sightings in by_fault.items():
         # A fault that shows with no mishap is not put down to the mishaps that show it too.
         sightings = [each for each in sightings if each.fault.verdict == "violated"] or sightings
-        sightings.sort(key=lambda each: (len(each.steps), len("".join(each.steps)), each.plan))
+        sightings.sort(
+            key=lambda each: (len(each.steps), each.saves_late, len("".join(each.steps)), each.plan)
+        )
         if chosen := [each for each in sightings if trials[0].only_plan in (None, each.plan)]:
             findings.append(_finding(identity, chosen, accepted, scrub))
     order = list(CODES)
@@ -43,7 +45,7 @@ def _finding(
     fault, trial = shortest.fault, shortest.trial
     # With the verdict, so that accepting a hazard does not accept the violation that it may become.
     finding_id = canonical_digest([*identity, fault.verdict])[:8]
-    words = words_for(fault, [each.fault.how for each in sightings])
+    words = words_for(fault, [each.fault.how for each in sightings], "effects" in trial.rules.guessed)
 
     def clean(text: str) -> str:
         return scrub.log(without_generated_ids(text))

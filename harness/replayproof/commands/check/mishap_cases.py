@@ -6,7 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from replayproof.commands.check.declared_cases import rejection_move
-from replayproof.commands.check.plans import Item, Leg, kill_points, last_load, legs_of, spread, whole_turns
+from replayproof.commands.check.plans import (
+    Item,
+    Leg,
+    fewer_kill_points,
+    kill_points,
+    last_load,
+    legs_of,
+    spread,
+    whole_turns,
+)
 from replayproof.commands.check.player import Player
 from replayproof.commands.check.trial import AppTrial
 from replayproof.plays.events import Call, Started
@@ -28,6 +37,8 @@ from replayproof.story import Lab
 from replayproof.wire.watching import EFFECT_KINDS
 
 _MOST_REQUESTS, _MOST_KILLS, _MOST_EFFECTS, _MOST_DROPS = 12, 150, 16, 6
+# It calls every tool in turn, so most points are the same loop again.
+_MOST_KILLS_OF_A_MADE_UP_MODEL = 12
 # The first changes the date, and the second the week and the month.
 _DAYS = (3, 40)
 
@@ -73,7 +84,16 @@ class MishapCases:
         def story(lab: Lab, case: Case) -> None:
             player = Player(self._trial, lab, case, covers=False)
             points = kill_points(player.play(Plan(leg.cut_by(None), order)).exchanges[-1].points)
-            points = self._at_most(points, _MOST_KILLS, f"kill points of request {leg.number} were tried")
+            is_made_up = self._trial.guesses.model
+            most = _MOST_KILLS_OF_A_MADE_UP_MODEL if is_made_up else _MOST_KILLS
+            if len(points) > most:
+                self._trial.note(
+                    f"Only {most} of the {len(points)} kill points of request {leg.number} were tried with "
+                    f"{order} saves, those right after a call first."
+                    + f" With --replies, up to {_MOST_KILLS} are."
+                    * is_made_up
+                )
+                points = fewer_kill_points(points, most)
             plans = [Plan(self._recovering(leg, Mishap("kill", point)), order) for point in points]
             player.try_all(plans, self._references, essential=True)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from replayproof.commands.check.trial import AppTrial
 from replayproof.plays.events import Call
+from replayproof.report.wording import counted
 
 
 def notes_of(trials: Sequence[AppTrial]) -> list[str]:
@@ -61,7 +62,7 @@ def _of_its_control(trial: AppTrial) -> Iterator[str]:
         )
     answered = [each for each in control.deliveries if each.answer.kind != "continue"]
     if control.end.waits:
-        yield f"The thread was followed for {len(control.exchanges) - 1} pauses, and still waited."
+        yield f"The thread was followed for {counted(len(control.exchanges) - 1, 'pause')}, and still waited."
     elif control.deliveries and given.answers and not answered:
         yield "A breakpoint takes no value, so the run was just continued and --answer went unused."
     elif len(given.answers) > max(len(answered), 1):

@@ -78,6 +78,16 @@ def kill_points(points: Sequence[str]) -> list[str]:
     return kept
 
 
+def fewer_kill_points(points: Sequence[str], most: int) -> list[str]:
+    """A kill right after a call does most harm, so those get up to three quarters of the places."""
+    calls, others = (
+        [each for each in points if each.startswith("effect:") is wanted] for wanted in (True, False)
+    )
+    calls = spread(calls, max(most * 3 // 4, most - len(others)))
+    kept = {*calls, *spread(others, most - len(calls))}
+    return [each for each in points if each in kept]
+
+
 def last_load(points: Sequence[str]) -> str:
     """The point at which a resume has read all that it will, down to the subgraph that waits."""
     loaded = points[0]

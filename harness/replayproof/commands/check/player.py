@@ -177,7 +177,8 @@ class Player:
             self._trial,
             plan_id(case, plan),
             steps_of(history),
-            not history.troubles,
+            is_unprovoked=not history.troubles,
+            saves_late=plan.order == "lag",
         )
 
     def _left_out(self, plan: Plan, why: str) -> None:

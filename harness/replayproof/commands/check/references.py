@@ -101,8 +101,7 @@ class _Baseline:
         return history
 
     def _learn(self, first: History, second: History) -> list[Departure]:
-        """What varies by itself is ignored from now on. Returns the part of it that the user should hear
-        of."""
+        """What varies by itself is ignored from now on. Returns what the user should hear of."""
         trial = self._trial
         generated = trial.rules.generated.learning(_values(first), _values(second))
         rules = dataclasses.replace(trial.rules, generated=generated)

@@ -13,7 +13,13 @@ from replayproof.apps.options import AppOptions, load_settings
 from replayproof.apps.project import graph_names, locate
 from replayproof.commands.check import guessed_options, references, saved_history
 from replayproof.commands.check.coverage import not_covered
-from replayproof.commands.check.declared_cases import crossings, declared_cases, gate_case, reach_case
+from replayproof.commands.check.declared_cases import (
+    crossings,
+    declared_cases,
+    gate_case,
+    reach_case,
+    unloadable_case,
+)
 from replayproof.commands.check.findings import findings_of, gate_tables
 from replayproof.commands.check.mishap_cases import MishapCases
 from replayproof.commands.check.notes import notes_of
@@ -77,9 +83,8 @@ def check_app(
             app, chosen.envs, dataclasses.replace(options, extras=(*options.extras, *packages))
         )
         options.progress(
-            f"Checking {_name_of([each.name for each in projects])}. This runs its nodes for real, many "
-            "times, "
-            "on a copy of the project and without the network."
+            f"Checking {_name_of([each.name for each in projects])}. This runs its nodes for real, "
+            "many times, on a copy of the project and without the network."
         )
         with Workbench(options, locks) as bench:
             return check_on(
@@ -100,12 +105,24 @@ def check_on(
     options_file: Path | None = None,
 ) -> CheckRun:
     """In each of the bench's environments, which several checks can thus share. Each app has its path."""
-    trials, several = [], len({app.project.name for app, _ in apps}) > 1
+    graphs = [app.project.name for app, _ in apps]
+    trials, unloadable, failures, several = [], [], [], len(set(graphs)) > 1
     for environment, store, (app, path) in itertools.product(bench.locks, stores, apps):
-        trial = trial_of(app, path, bench, environment, store)
+        try:
+            trial = trial_of(app, path, bench, environment, store)
+        except InputError as failure:
+            if not several:
+                raise
+            failures.append(failure)
+            unloadable.append(unloadable_case(app, environment, store, str(failure)))
+            continue
         trial.only_plan, trial.graph = plan, app.project.name.partition("#")[2] if several else None
         trials.append(trial)
-    run = _Check(bench, trials).record(out)
+    if not trials:
+        raise failures[0]
+    # Graphs that fail alike on each path would give one case twice.
+    unloadable = list({case.id: case for case in unloadable}.values())
+    run = _Check(bench, _name_of(graphs), trials, unloadable).record(out)
     if options_file:
         guessed_options.write(trials[0], options_file)
         bench.options.progress(f"Wrote the guesses to {options_file.name}.")
@@ -113,22 +130,18 @@ def check_on(
 
 
 class _Check:
-    def __init__(self, bench: Workbench, trials: list[AppTrial]) -> None:
-        self._bench, self._trials = bench, trials
+    def __init__(self, bench: Workbench, name: str, trials: list[AppTrial], unloadable: list[Case]) -> None:
+        self._bench, self._name, self._trials, self._unloadable = bench, name, trials, unloadable
         self._scrub = Scrubber({}, bench.options.secrets)
-        self._name = _name_of([trial.app.project.name for trial in trials])
         self._errors: list[str] = []
 
     def record(self, out: Path | None) -> CheckRun:
         trials, bench = self._trials, self._bench
         # These can show that the options do not work, and then nothing is written.
-        cases = [references.case_of(trial) for trial in trials]
+        cases = self._unloadable + [references.case_of(trial) for trial in trials]
         early = self._played(cases)
-        early += self._played(
-            declared := [
-                case for trial in trials if trial.references.approved for case in declared_cases(trial)
-            ]
-        )
+        declared = [case for trial in trials if trial.references.approved for case in declared_cases(trial)]
+        early += self._played(declared)
         for trial in trials:
             trial.own_faults |= {each.fault.identity for each in trial.sightings if each.is_unprovoked}
         later = list(self._later_cases())

@@ -18,6 +18,41 @@ from replayproof.story import Lab, Scenario
 from replayproof.wire.projects import Loaded
 from replayproof.wire.watching import Anatomy
 
+CaseStory = Callable[[Lab, Case], None]
+
+
+def app_case(
+    app: App,
+    environment: str,
+    store: Store,
+    hashes: Mapping[str, str],
+    name: str,
+    about: str,
+    story: CaseStory,
+    *,
+    towards: str | None = None,
+    switch_at: int | None = None,
+    **parameters: Any,
+) -> Case:
+    """With `towards`, the thread moves to that environment at the pause `switch_at`."""
+
+    def told(lab: Lab, **_: Any) -> None:
+        story(lab, case)
+
+    scenario = Scenario(
+        name=name,
+        story=told,
+        description=inspect.cleandoc(about),
+        folder=app.subject.folder,
+        topic="check",
+        graph=app.subject.graph,
+        needs=frozenset({"durable"}),
+        settings=app.subject.settings,
+        hashes=hashes,
+    )
+    case = Case(scenario, (environment, towards) if towards else (environment,), store, parameters, switch_at)
+    return case
+
 
 @dataclass(frozen=True)
 class FaultSighting:
@@ -29,6 +64,7 @@ class FaultSighting:
     steps: list[str]
     is_unprovoked: bool
     """Nothing had befallen the thread."""
+    saves_late: bool
 
 
 @dataclass(eq=False)
@@ -83,27 +119,12 @@ class AppTrial:
         """A control that raises cannot show what a mishap adds."""
         return not self.control.end.raised
 
-    def case(self, name: str, about: str, story: Callable[[Lab, Case], None], **parameters: Any) -> Case:
-        def told(lab: Lab, **_: Any) -> None:
-            story(lab, case)
-
-        subject = self.app.subject
-        scenario = Scenario(
-            name=name,
-            story=told,
-            description=inspect.cleandoc(about),
-            folder=subject.folder,
-            topic="check",
-            graph=subject.graph,
-            needs=frozenset({"durable"}),
-            settings=subject.settings,
-            hashes=self.hashes,
+    def case(self, name: str, about: str, story: CaseStory, **parameters: Any) -> Case:
+        named: dict[str, Any] = {"graph": self.graph, "path": self.path}
+        parameters = {name: value for name, value in named.items() if value} | parameters
+        return app_case(
+            self.app, self.environment, self.store, self.hashes, name, about, story, **named, **parameters
         )
-        towards, switch_at = parameters.pop("towards", None), parameters.pop("switch_at", None)
-        environments = (self.environment, towards) if towards else (self.environment,)
-        named = {name: value for name, value in (("graph", self.graph), ("path", self.path)) if value}
-        case = Case(scenario, environments, self.store, named | parameters, switch_at)
-        return case
 
     @property
     def prefix(self) -> str:

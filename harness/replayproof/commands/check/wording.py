@@ -51,6 +51,7 @@ _LOCK = (
     "Hold a lock on the thread around each resume, and refuse an answer whose question is no longer open. "
     "--through tests that."
 )
+_NAME_THE_EFFECTS = "Every tool counts as an effect until you name those that matter with --effect."
 
 # The gravest first: what is done unapproved or twice, then what is lost, then the rest.
 CODES = {
@@ -59,8 +60,8 @@ CODES = {
         {
             "too late": Advice(
                 "The call is made before this question is answered.",
-                "Move the call behind the question, or the question in front of the call. "
-                "If the question guards another call, name that with --effect.",
+                "Move the call behind the question, or the question in front of the call. If the question "
+                "guards another call, name that with --effect.",
             ),
             "library": Advice(
                 "The question is asked inside a library, and the call does not depend on its answer.",
@@ -74,8 +75,7 @@ CODES = {
             "": Advice(
                 "The call is made whether this answer is the approval or the rejection.",
                 'Make the call depend on this answer, and test the answer strictly: a text such as "no" '
-                "is true. "
-                "If this question is no approval, give its --answer as its --reject too.",
+                "is true. If this question is no approval, give its --answer as its --reject too.",
             ),
         },
     ),
@@ -98,8 +98,8 @@ CODES = {
         "a later turn calls {subject} without asking at {facts}",
         {
             "": Advice(
-                "Something that the earlier turn left in the thread, such as its answer, stands in for a "
-                "new approval.",
+                "Something that the earlier turn left in the thread, such as its answer, stands in for a new "
+                "approval.",
                 "Ask on every turn, or clear the decision when a turn begins or once it has been acted on.",
             )
         },
@@ -108,11 +108,10 @@ CODES = {
         "an answer reaches a question at {node} that it was not given for",
         {
             "order": Advice(
-                "Answers are matched to the interrupt() calls of one task by position, and on resume "
-                "these calls "
-                "can come in another order.",
-                "Ask in a fixed order: all at once in one interrupt(), or each in a task of its own, as "
-                "with Send.",
+                "Answers are matched to the interrupt() calls of one task by position, and on resume these "
+                "calls can come in another order.",
+                "Ask in a fixed order: all at once in one interrupt(), or each in a task of its own, as with "
+                "Send.",
             ),
             "unasked": Advice(
                 "LangGraph hands this interrupt() call an answer although nobody was shown its question.",
@@ -120,8 +119,8 @@ CODES = {
             ),
             "": Advice(
                 "After {mishaps}, an answer goes to whichever question is open by then.",
-                "Ask one question in each node, resume by interrupt id, and refuse an answer whose "
-                "question is not open.",
+                "Ask one question in each node, resume by interrupt id, and refuse an answer whose question "
+                "is not open.",
             ),
         },
     ),
@@ -130,8 +129,8 @@ CODES = {
         {
             how: Advice(
                 f"A resume runs the node again from its first line, and {what}.",
-                "Make the value in an earlier node or in a @task, so that the question and the call read "
-                "one stored value.",
+                "Make the value in an earlier node or in a @task, so that the question and the call read one "
+                "stored value.",
             )
             for how, what in {
                 "model": "the model is asked again for what the question showed",
@@ -147,8 +146,8 @@ CODES = {
         "interrupt() is reached in {node}, but the run does not wait and nobody is asked",
         {
             "": Advice(
-                "interrupt() pauses by raising GraphInterrupt, and something on the way up catches that: "
-                "an `except Exception`, a tool wrapper or an error handler.",
+                "interrupt() pauses by raising GraphInterrupt, and something on the way up catches that: an "
+                "`except Exception`, a tool wrapper or an error handler.",
                 "Let GraphBubbleUp pass through it, or ask in a node outside it.",
             )
         },
@@ -159,21 +158,19 @@ CODES = {
             "asks later": Advice(
                 "It comes before an interrupt() in the same task, and a resume runs {node} again from its "
                 "first line.",
-                "Move the call to a node of its own or into a @task. If it needs approval, put it after "
-                "the question.",
+                "Move the call to a node of its own or into a @task. If it needs approval, put it after the "
+                "question.",
             ),
             "second task": Advice(
                 "Two tasks make the same call with no answer between them, as when branches of unequal "
-                "length "
-                "lead to one node.",
+                "length lead to one node.",
                 'Join the branches with add_edge(["a", "b"], ...) or defer=True. If the second call is '
-                "meant, "
-                "pass something that tells the two apart.",
+                "meant, pass something that tells the two apart.",
             ),
             "unsaved task": Advice(
                 "Its task had finished, but LangGraph runs it again on resume. It does so with the tools "
-                "beside one "
-                "that asks, with a node around a subgraph and, on some releases, inside a subgraph.",
+                "beside one that asks, with a node around a subgraph and, on some releases, inside a "
+                "subgraph.",
                 f"Make the call in a node of its own, in a step that does not pause. Or give it {_KEY}.",
             ),
             "": Advice(
@@ -237,8 +234,7 @@ CODES = {
         {
             "restart": Advice(
                 "After a restart it differs from a run in one process. It depends on something that lives "
-                "only in "
-                "the process: a global, a cache, the order of a set.",
+                "only in the process: a global, a cache, the order of a set.",
                 "Keep all that is needed after the pause in the state, or in a durable store.",
             ),
             "release": Advice(
@@ -246,11 +242,10 @@ CODES = {
                 "Let waiting threads finish before you switch, or rehearse them with replayproof audit.",
             ),
             "": Advice(
-                "It differs from a run whose questions are answered on the spot. A resume brings back "
-                "only what "
-                "nodes and tasks returned, and runs the code before interrupt() again.",
-                "Return each change instead of making it in place, and make the code before interrupt() "
-                "safe to run twice.",
+                "It differs from a run whose questions are answered on the spot. A resume brings back only "
+                "what nodes and tasks returned, and runs the code before interrupt() again.",
+                "Return each change instead of making it in place, and make the code before interrupt() safe "
+                "to run twice.",
             ),
         },
         lists_details=True,
@@ -259,8 +254,8 @@ CODES = {
         "the run ends without its step {node}, and raises nothing",
         {
             "edit": Advice(
-                "update_state writes a new checkpoint and works out the next step from the edges alone, "
-                "so a Command(goto=...) or a Send that was pending is gone.",
+                "update_state writes a new checkpoint and works out the next step from the edges alone, so a "
+                "Command(goto=...) or a Send that was pending is gone.",
                 "Route with an edge or a router that reads the state, or continue with Command(update=...) "
                 "in place of update_state.",
             ),
@@ -286,8 +281,7 @@ CODES = {
             "": Advice(
                 "After {mishaps}, the thread holds half a step, such as a tool call that has no result.",
                 "When a turn begins, close what the last one left open: give each unanswered tool call a "
-                "ToolMessage, "
-                "or refuse new input while a question is open.",
+                "ToolMessage, or refuse new input while a question is open.",
             )
         },
         lists_details=True,
@@ -297,8 +291,8 @@ CODES = {
         {
             "": Advice(
                 "The saver does not bring this value back as the type that it had before the pause.",
-                "Keep lists, dicts and importable pydantic models in the state, and convert where the "
-                "value is used.",
+                "Keep lists, dicts and importable pydantic models in the state, and convert where the value "
+                "is used.",
             )
         },
         lists_details=True,
@@ -326,8 +320,8 @@ CODES = {
                 "process.",
             ),
             "order": Advice(
-                "Saved results are matched to @task calls by position, and these calls can come in "
-                "another order.",
+                "Saved results are matched to @task calls by position, and these calls can come in another "
+                "order.",
                 "Call tasks in a fixed order, from one place, and wait for them afterwards.",
             ),
             "answers by id": Advice(
@@ -368,7 +362,7 @@ _WRITES = {
 }
 
 
-def words_for(fault: Fault, causes: Sequence[str]) -> Explanation:
+def words_for(fault: Fault, causes: Sequence[str], guessed_effects: bool) -> Explanation:
     """`causes` are the `how` of each sighting of the fault."""
     code = CODES[fault.code]
     # What the app does on its own explains it better than any mishap.
@@ -389,6 +383,7 @@ def words_for(fault: Fault, causes: Sequence[str]) -> Explanation:
         "mishaps": " or ".join(filter(None, [", ".join(mishaps[:-1]), *mishaps[-1:]])),
     }
     remedy = advice.remedy + f" {_LOCK}" * (fault.code == "effect-repeated" and "race" in causes)
+    remedy += f" {_NAME_THE_EFFECTS}" * (guessed_effects and fault.subject.startswith("tool:"))
     summary, cause, remedy = (text.format(**fields) for text in (code.summary, advice.cause, remedy))
     return Explanation(summary, list(fault.details) if code.lists_details else [], cause, remedy)
 

@@ -64,8 +64,7 @@ def why_again(history: History, before: Moment[Call], again: Moment[Call]) -> st
 
 
 def _first_answers(history: History) -> list[tuple[Moment[Ask], str]]:
-    """Each answer as it is first taken, with the branch that it speaks for: its task, or that one's
-    parent."""
+    """Each answer as it is first taken, with the branch that it speaks for: its task or its parent."""
     parents = {each.event.by.task: each.event.parent for each in history.each(Started)}
     first: dict[tuple[int, str, int], Moment[Ask]] = {}
     for each in history.each(Ask):

@@ -1,0 +1,65 @@
+"""What the user leaves out is guessed, and a guess alone never yields `violated`."""
+
+import pytest
+from msgspec import UNSET
+
+from replayproof.commands.check.plans import fewer_kill_points
+
+NOTHING = {"input": UNSET, "answers": []}
+PAY = ["call:bank.pay"]
+slow = pytest.mark.slow
+
+
+def stopped_calls(checked):
+    table = checked.run.summary.gates[0]
+    return [
+        call.effect
+        for column, call in enumerate(table.calls)
+        if any(row.stops[column] for row in table.questions)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("graph", "yes", "no"),
+    [
+        ("sound.py:plain", "[true]", "[false]"),
+        ("unsaid.py:takes_a_word", '["approve"]', '["reject"]'),
+        ("unsaid.py:inbox", '[[{"type": "accept"}]]', '[[{"type": "ignore"}]]'),
+        pytest.param("unsaid.py:takes_a_dict", '[{"approved": true}]', '[{"approved": false}]', marks=slow),
+    ],
+)
+def test_the_answers_that_an_app_takes_are_found(check, graph, yes, no):
+    checked = check(graph, effects=PAY, **NOTHING)
+    assert (checked.exit_code, checked.run.findings, stopped_calls(checked)) == (0, [], PAY)
+    assert {f"the answers: {yes}", f"the rejections: {no}"} <= set(checked.run.summary.guessed)
+
+
+def test_a_fault_that_rests_on_a_guess_is_a_hazard_until_the_user_gives_that_option(check):
+    guessed = check("unsaid.py:pays_then_asks", effects=PAY, **NOTHING)
+    assert (guessed.exit_code, guessed.only("effect-repeated").verdict) == (0, "hazard")
+    given = check("unsaid.py:pays_then_asks", effects=PAY)
+    assert (given.exit_code, given.only("effect-repeated").verdict) == (1, "violated")
+
+
+def test_the_input_and_the_context_come_from_their_schemas(check):
+    checked = check("unsaid.py:typed", effects=PAY, **NOTHING)
+    assert (checked.errors, stopped_calls(checked)) == ("", PAY)
+    assert [each.partition(":")[0] for each in checked.run.summary.guessed[:2]] == [
+        "the context",
+        "the input",
+    ]
+
+
+def test_an_input_that_the_app_refuses_is_put_down_to_the_guess(check):
+    checked = check("unsaid.py:picky", **NOTHING)
+    assert (checked.exit_code, "may be due to what was guessed" in checked.errors) == (3, True)
+
+
+def test_kills_right_after_a_call_are_the_last_to_be_left_out():
+    points = [each for step in range(20) for each in (f"before:put:{step}", f"after:put:{step}")]
+    points[7:7], points[30:30] = ["effect:pay"], ["effect:mail"]
+    kept = fewer_kill_points(points, 6)
+    assert (len(kept), kept) == (6, sorted(kept, key=points.index))
+    assert {points[0], "effect:pay", "effect:mail", points[-1]} <= set(kept)
+    only_calls = [f"effect:pay#{number}" for number in range(20)]
+    assert len(fewer_kill_points(only_calls, 12)) == len(fewer_kill_points([*only_calls, "end"], 12)) == 12
