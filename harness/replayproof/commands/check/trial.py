@@ -123,7 +123,7 @@ class AppTrial:
         named: dict[str, Any] = {"graph": self.graph, "path": self.path}
         parameters = {name: value for name, value in named.items() if value} | parameters
         return app_case(
-            self.app, self.environment, self.store, self.hashes, name, about, story, **named, **parameters
+            self.app, self.environment, self.store, self.hashes, name, about, story, **parameters
         )
 
     @property
