@@ -122,9 +122,7 @@ class AppTrial:
     def case(self, name: str, about: str, story: CaseStory, **parameters: Any) -> Case:
         named: dict[str, Any] = {"graph": self.graph, "path": self.path}
         parameters = {name: value for name, value in named.items() if value} | parameters
-        return app_case(
-            self.app, self.environment, self.store, self.hashes, name, about, story, **parameters
-        )
+        return app_case(self.app, self.environment, self.store, self.hashes, name, about, story, **parameters)
 
     @property
     def prefix(self) -> str:

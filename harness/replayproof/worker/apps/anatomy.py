@@ -13,11 +13,10 @@ from langgraph.pregel import Pregel
 from replayproof.wire.watching import Anatomy, Dissect
 from replayproof.worker.apps.code_lines import defined_at
 from replayproof.worker.apps.confinement import project_file
+from replayproof.worker.apps.line_watch import FUNCTIONS, statements_of
 from replayproof.worker.compat import channels
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
-
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 @serves(Dissect)
@@ -36,7 +35,7 @@ def dissect(session: Session, request: Dissect) -> Anatomy:
     return Anatomy(
         nodes=nodes,
         branches=branches,
-        lines={file: sorted(set(_statements(tree))) for file, tree in trees.items() if file},
+        lines={file: sorted(set(statements_of(tree).values())) for file, tree in trees.items() if file},
         where=own and f"{own}:{_line_that_binds(request.name, _parsed(str(session.module.__file__)))}",
         is_async=session.is_async,
         has_state=hasattr(session.graph, "builder"),
@@ -54,20 +53,6 @@ def _parsed(file: str) -> ast.Module:
     return ast.parse(Path(file).read_bytes())
 
 
-def _statements(tree: ast.Module) -> Iterator[int]:
-    """Those of functions that run code of their own."""
-    for function in (each for each in ast.walk(tree) if isinstance(each, _FUNCTIONS)):
-        for node in (each for statement in function.body for each in ast.walk(statement)):
-            is_silent = isinstance(
-                node, (ast.Global, ast.Nonlocal, ast.Pass, ast.Try, *_FUNCTIONS, ast.ClassDef)
-            )
-            is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-            is_bare = isinstance(node, ast.AnnAssign) and node.value is None
-            if isinstance(node, ast.stmt) and not (is_silent or is_text or is_bare):
-                # A condition in brackets starts to run on a later line than its keyword.
-                yield getattr(node, "test", node).lineno
-
-
 def _line_that_binds(name: str, tree: ast.Module) -> int:
     for statement in reversed(tree.body):
         stored = (
@@ -76,7 +61,7 @@ def _line_that_binds(name: str, tree: ast.Module) -> int:
             if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
         )
         if getattr(statement, "name", None) == name or (
-            not isinstance(statement, _FUNCTIONS) and name in stored
+            not isinstance(statement, FUNCTIONS) and name in stored
         ):
             return statement.lineno
     return 1
