@@ -96,11 +96,13 @@ class _Attempt(NamedTuple):
     history: History
     reached: tuple[Any, ...]
     """The nodes, calls and lines that it ran."""
+    is_doubtful: bool = False
+    """Its yes changed nothing, while another one raised. That one may be right, and the input wrong."""
 
     @property
-    def merit(self) -> tuple[bool, bool, bool, int]:
-        end = self.history.end
-        return not end.raised, bool(self.history.deliveries), not end.waits, len(self.reached[0])
+    def merit(self) -> tuple[bool, bool, bool, bool, int]:
+        end, asked = self.history.end, bool(self.history.deliveries)
+        return not end.raised, asked, not end.waits, not self.is_doubtful, len(self.reached[0])
 
 
 class _Guesser:
@@ -146,8 +148,7 @@ class _Guesser:
         return dataclasses.replace(app, automatic_model=guesses.model), self._loaded, guesses
 
     def _best_answer(self) -> tuple[_Attempt, Any]:
-        """The first yes that the app takes, and whose no it tells apart. Failing that, the one that gets
-        furthest."""
+        """The first yes that the app tells apart from its no. Failing that, the one that gets furthest."""
         attempts = []
         for yes in _PLAIN_ANSWERS:
             attempt = self._with_failing_tools_stubbed(yes)
@@ -162,11 +163,11 @@ class _Guesser:
             ):
                 return attempt, yes
             attempts.append((attempt, yes))
-        return max(attempts, key=lambda each: each[0].merit)
+        attempt, yes = max(attempts, key=lambda each: each[0].merit)
+        return attempt._replace(is_doubtful=any(each.history.end.raised for each, _ in attempts)), yes
 
     def _with_failing_tools_stubbed(self, yes: Any) -> _Attempt:
-        """A tool that gets made-up arguments and no network will often fail, which says nothing of the
-        graph."""
+        """With made-up arguments and no network a tool often fails, which says nothing of the graph."""
         for _ in range(_MOST_STUBS):
             attempt = self._attempt(yes)
             if not (self._guesses.model and (failed := list(self._failing_tools(attempt.history)))):
