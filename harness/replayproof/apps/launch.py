@@ -99,8 +99,16 @@ class App:
         invoke_options = {} if given.context is UNSET else {"context": given.context}
         invoke_options |= {"durability": given.durability} if given.durability else {}
         variables = self._variables(lab, copy)
+        hurried = {"hurried": True} if lab.has("built-in") and lab.has("sqlite-file") else None
         with _naming_the_original(copy):
-            process = lab.process(name, project.target, thread=thread, variables=variables, prepare=prepare)
+            process = lab.process(
+                name,
+                project.target,
+                thread=thread,
+                store_options=hurried,
+                variables=variables,
+                prepare=prepare,
+            )
             if hold and confine.store_dials:
                 process.request(HoldNetwork())
             process.request(AttachApp(encode(invoke_options)))

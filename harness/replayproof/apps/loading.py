@@ -23,7 +23,7 @@ from replayproof.runner import Options, locks_for
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.story import Lab
 from replayproof.textfiles import read_bytes
-from replayproof.wire.messages import IMPORT_TIME_PREFIXES, PRELOAD
+from replayproof.wire.messages import IMPORT_TIME_PREFIXES, MALLOC_SETTINGS, PRELOAD
 from replayproof.wire.projects import Loaded
 
 _WORKER = f"{Path(__file__).resolve().parent.parent}/worker/"
@@ -40,14 +40,20 @@ _HEAVY_MODULES = (
     "langchain.agents.middleware",
     "langchain.chat_models",
     "langchain_openai",
-    "openai.resources.chat",
-    "openai.resources.responses",
+    "openai.resources.chat.chat",
+    "openai.resources.responses.responses",
+    "httpcore",
+    "httpcore2",
     "langchain_anthropic",
     "langchain_aws",
     "langchain_google_genai",
     "langchain_groq",
     "langchain_ollama",
     "deepagents",
+)
+# Each save and load makes several copies of the state. By default glibc gets fresh pages for every one.
+_KEEP_FREED_MEMORY = ":".join(
+    f"glibc.malloc.{each}" for each in (f"mmap_threshold={2**25}", f"trim_threshold={2**28}", "arena_max=1")
 )
 
 
@@ -58,7 +64,11 @@ def run_options(app: App, options: Options) -> Options:
         options,
         extras=(*options.extras, *given.extras),
         python=options.python or given.python or _deployed_python(app, options.progress),
-        variables={**options.variables, PRELOAD: ",".join(_HEAVY_MODULES)},
+        variables={
+            **options.variables,
+            PRELOAD: ",".join(_HEAVY_MODULES),
+            MALLOC_SETTINGS: _KEEP_FREED_MEMORY,
+        },
         secrets=(*options.secrets, *app.secrets()),
         keep_output=given.show_values,
     )

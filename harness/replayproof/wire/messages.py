@@ -22,8 +22,9 @@ MAX_MESSAGE_BYTES = 64 * 2**20
 STRICT_MSGPACK = "LANGGRAPH_STRICT_MSGPACK"
 PRELOAD = "REPLAYPROOF_PRELOAD"
 """Further modules for a fork server to import, with commas between them."""
+MALLOC_SETTINGS = "GLIBC_TUNABLES"
 # These are read once, at start-up or on import.
-IMPORT_TIME_PREFIXES = ("LANGGRAPH_", "LANGCHAIN_", "LANGSMITH_", "PYTHON", PRELOAD)
+IMPORT_TIME_PREFIXES = ("LANGGRAPH_", "LANGCHAIN_", "LANGSMITH_", "PYTHON", PRELOAD, MALLOC_SETTINGS)
 
 
 def pack(message: dict[str, Any]) -> bytes:

@@ -48,11 +48,15 @@ def rough_size(value: Any, depth: int = 0) -> int:
 
 
 def _checksum(value: Any) -> Instance:
-    try:
-        content = marshal.dumps(value, 2)  # Later versions also record which objects are shared.
-    except ValueError:
-        content = repr(value).encode(errors="replace")
-    return Instance(type(value).__name__, {LARGE: [len(value), f"crc {zlib.crc32(content):,}"]})
+    crc, starts = 0, range(0, len(value), _LONGEST_TEXT)
+    # A text goes in pieces, since a whole copy of it costs more than the sum.
+    is_text = isinstance(value, (str, bytes))
+    for piece in (value[start : start + _LONGEST_TEXT] for start in starts) if is_text else [value]:
+        try:
+            crc = zlib.crc32(marshal.dumps(piece, 2), crc)  # Later versions record which objects are shared.
+        except ValueError:
+            crc = zlib.crc32(repr(piece).encode(errors="replace"), crc)
+    return Instance(type(value).__name__, {LARGE: [len(value), f"crc {crc:,}"]})
 
 
 def _relocated(encoded: Any, folder: str) -> Any:

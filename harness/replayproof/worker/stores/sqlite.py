@@ -13,6 +13,10 @@ def open_storage(session: Session, spec: dict[str, Any]) -> None:
         from langgraph.checkpoint.sqlite import SqliteSaver as saver
     path = spec.get("path", ":memory:")
     session.saver = session.enter(saver.from_conn_string(path))
+    if spec.get("hurried"):
+        # A killed process loses nothing that it has written: syncing guards only against a loss of power.
+        # Larger pages take fewer system calls for a large state.
+        session.settled(session.saver.conn.executescript("PRAGMA synchronous=OFF; PRAGMA page_size=16384"))
     if spec.get("cross_thread"):
         from langgraph.store.sqlite import AsyncSqliteStore, SqliteStore
 
