@@ -9,7 +9,7 @@ from replayproof.plays.faults import References, Rules
 from replayproof.plays.history import Delivery, History
 
 
-class Gate(NamedTuple):
+class GatingAnswer(NamedTuple):
     turn: int
     delivery: Delivery
     stops: list[Deed] | None
@@ -27,9 +27,11 @@ def stopped(deeds: list[Deed], rejected: History, turn: int, rules: Rules) -> li
 
 def gates_of(
     approved: History, deeds: list[Deed], turn: int, references: References, rules: Rules
-) -> list[Gate]:
+) -> list[GatingAnswer]:
     gates = []
     for delivery in approved.of_turn(turn).deliveries:
         rejected = references.rejected.get((turn, delivery.number))
-        gates.append(Gate(turn, delivery, stopped(deeds, rejected, turn, rules) if rejected else None))
+        gates.append(
+            GatingAnswer(turn, delivery, stopped(deeds, rejected, turn, rules) if rejected else None)
+        )
     return gates

@@ -1,11 +1,9 @@
 """HTML and JUnit XML, rendered from saved JSON alone.
 
-Other commands build their pages with `write_page`, and their Markdown with `markdown_text` and
-`markdown_code`, so that users' text stays text everywhere.
+Markdown is written with `markdown_text` and `markdown_code`, so that users' text stays text everywhere.
 """
 
 from replayproof.report.markdown import markdown_code, markdown_text
-from replayproof.report.pages import write_page
 from replayproof.report.run_report import folder_for, write_combined_reports, write_reports
 from replayproof.report.wording import shown, shown_pair
 
@@ -16,6 +14,5 @@ __all__ = [
     "shown",
     "shown_pair",
     "write_combined_reports",
-    "write_page",
     "write_reports",
 ]

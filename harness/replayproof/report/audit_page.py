@@ -22,9 +22,7 @@ def render(run: SavedRun, folder: Path) -> Path:
         "sentence": sentence,
         "remarks": remarks(summary),
     }
-    return write_page(
-        folder / "report.html", "replayproof.report", "audit.html", run.manifest.digest, **context
-    )
+    return write_page(folder / "report.html", "audit.html", run.manifest.digest, **context)
 
 
 def remarks(summary: Summary) -> list[str]:

@@ -24,7 +24,6 @@ def render(run: SavedRun, folder: Path) -> Path:
     write_reports(run, folder, html_name=CASES_REPORT)
     return write_page(
         folder / HTML_REPORT,
-        "replayproof.report",
         "bisection.html",
         run.manifest.digest,
         bisection=bisection,

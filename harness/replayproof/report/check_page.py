@@ -24,7 +24,6 @@ def render(run: SavedRun, folder: Path) -> Path:
     verdict, sentence = headline(summary, manifest)
     return write_page(
         folder / HTML_REPORT,
-        "replayproof.report",
         "check.html",
         manifest.digest,
         summary=summary,

@@ -21,7 +21,6 @@ def render(run: SavedRun, folder: Path) -> Path:
     one_case_each = {entry.scenario: entry for entry in manifest.receipts if entry.scenario in changed}
     return write_page(
         folder / HTML_REPORT,
-        "replayproof.report",
         "comparison.html",
         manifest.digest,
         comparison=comparison,

@@ -16,9 +16,9 @@ _PIECES_AT_A_TIME = 50
 
 
 @functools.cache
-def templates(package: str = "replayproof.report") -> jinja2.Environment:
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(package),
+        loader=jinja2.PackageLoader("replayproof.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -44,9 +44,9 @@ def templates(package: str = "replayproof.report") -> jinja2.Environment:
     return environment
 
 
-def write_page(path: Path, package: str, template: str, run_digest: str, /, **context: Any) -> Path:
+def write_page(path: Path, template: str, run_digest: str, /, **context: Any) -> Path:
     """Render `template`, which extends "base.html", and seal it to the run that it shows."""
-    stream = templates(package).get_template(template).stream(context)
+    stream = templates().get_template(template).stream(context)
     stream.enable_buffering(_PIECES_AT_A_TIME)
     write_sealed(path, _encoded(stream), run_digest)
     return path

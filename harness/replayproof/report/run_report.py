@@ -64,7 +64,6 @@ def write_combined_reports(
         stores = _stores_in_order(evidence, overview)
         return write_page(
             folder / html_name,
-            "replayproof.report",
             "run.html",
             digest,
             manifests=manifests,

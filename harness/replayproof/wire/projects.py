@@ -60,7 +60,6 @@ class Loaded(Record):
     files: list[str]
     """The project's own, for `Project.hashes`."""
     tools: list[str]
-    nodes: list[str]
     variables: dict[str, str] = field(repr=False)
     """Those that the app set as it was imported."""
     cannot_run: str | None = None

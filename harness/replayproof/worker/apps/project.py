@@ -12,14 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from langchain_core.tools import BaseTool
-from langgraph.pregel import Pregel
 from langgraph.store.memory import InMemoryStore
 
 from replayproof.wire.projects import AttachApp, DescribeApp, LoadApp, Loaded, Served
 from replayproof.wire.values import decode
 from replayproof.worker import loading
 from replayproof.worker.apps import server, storage
-from replayproof.worker.compat import channels
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
@@ -83,7 +81,6 @@ def describe(session: Session, request: DescribeApp) -> Loaded:
     return Loaded(
         files=sorted(own),
         tools=sorted({each.name for each in gc.get_objects() if issubclass(type(each), BaseTool)}),
-        nodes=_nodes(session.graph),
         variables=dict(os.environ.items() - _variables_given.items()),
         cannot_run=loading.factory_call.cannot_run,
     )
@@ -116,9 +113,3 @@ def _durable_store(session: Session, own: Any) -> InMemoryStore:
     return storage.make_durable(
         own if isinstance(own, InMemoryStore) else InMemoryStore(), session.dir / "store"
     )
-
-
-def _nodes(graph: Any) -> list[str]:
-    inner = [(name, each) for name, each in graph.get_subgraphs() if isinstance(each, Pregel)]
-    own = [name for name in graph.nodes if name != channels.START]
-    return own + [f"{name}/{node}" for name, each in inner for node in _nodes(each)]
