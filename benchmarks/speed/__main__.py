@@ -12,10 +12,13 @@ import tempfile
 from pathlib import Path
 
 import click
+import cpu_rows
+import rows
 from pairs import HEADING
-from rows import ROWS, Bench
 
 from replayproof.environments import choose_interpreter, fresh_environment, resolve_lock
+
+ROWS = rows.ROWS | cpu_rows.ROWS
 
 
 @click.command(help=__doc__)
@@ -33,7 +36,7 @@ def main(names: tuple[str, ...], repeats: int) -> None:
         tempfile.TemporaryDirectory() as scratch,
         fresh_environment(lock, interpreter, Path(scratch)) as environment,
     ):
-        bench = Bench(Path(scratch), environment, repeats)
+        bench = rows.Bench(Path(scratch), environment, repeats)
         for name in names or ROWS:
             for row in ROWS[name](bench):
                 click.echo(row.as_markdown())

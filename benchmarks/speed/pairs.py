@@ -58,4 +58,5 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 def _with_range(values: Sequence[float], unit: str) -> str:
     median = statistics.median(values)
     places = 0 if median >= 100 else 1 if median >= 10 else 2
-    return f"{median:.{places}f}{unit} ({min(values):.{places}f} to {max(values):.{places}f})"
+    spread = f" ({min(values):.{places}f} to {max(values):.{places}f})" if len(values) > 1 else ""
+    return f"{median:.{places}f}{unit}{spread}"

@@ -30,7 +30,8 @@ class Bench:
         self.scratch, self.environment, self.repeats = scratch, environment, repeats
         # Compiled bytecode on both sides, or cold processes would be slower than they need be.
         compileall.compile_dir(PACKAGE, quiet=1)
-        self.execute(environment.python, "-m", "compileall", "-q", PACKAGE / "worker", PACKAGE / "wire")
+        in_workers = (PACKAGE / each for each in ("worker", "plays", "wire"))
+        self.execute(environment.python, "-m", "compileall", "-q", *in_workers)
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
