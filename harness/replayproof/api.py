@@ -2,7 +2,7 @@
 
 from replayproof.apps import AppOptions
 from replayproof.catalogue import select
-from replayproof.commands.audit import audit
+from replayproof.commands.audit import audit, merge_audits
 from replayproof.commands.bisect import bisect
 from replayproof.commands.check import check_app
 from replayproof.commands.compare import compare
@@ -29,6 +29,7 @@ __all__ = [
     "compare",
     "draw",
     "merge",
+    "merge_audits",
     "open_run",
     "rerun",
     "run",

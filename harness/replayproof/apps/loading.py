@@ -137,7 +137,7 @@ def load(app: App, lab: Lab, **options: Any) -> tuple[App, Loaded]:
                 )
             ) from None
         raise InputError(scrubbed(_cannot_load(app, failure.cause, failure.detail))) from None
-    _refuse_mistyped_stubs(app, loaded)
+    refuse_mistyped_stubs(app, loaded.tools)
     if loaded.cannot_run and not app.project.cannot_run:
         cause = Scrubber({}, app.secrets()).text(loaded.cannot_run)
         logging.getLogger(__name__).warning(
@@ -147,10 +147,14 @@ def load(app: App, lab: Lab, **options: Any) -> tuple[App, Loaded]:
             cause,
         )
         app = dataclasses.replace(app, project=dataclasses.replace(app.project, cannot_run=cause))
-    # What the app sets as it loads is read at import. Known beforehand, it costs no cold start.
+    return as_loaded(app, loaded), loaded
+
+
+def as_loaded(app: App, loaded: Loaded) -> App:
+    """What the app sets as it loads is read at import. Known beforehand, it costs no cold start."""
     early = {name: text for name, text in loaded.variables.items() if name.startswith(IMPORT_TIME_PREFIXES)}
     settings = dataclasses.replace(app.settings, variables={**app.settings.variables, **early})
-    return dataclasses.replace(app, settings=settings), loaded
+    return dataclasses.replace(app, settings=settings)
 
 
 def hashes(app: App, loaded: Loaded) -> dict[str, str]:
@@ -177,10 +181,10 @@ def hashes(app: App, loaded: Loaded) -> dict[str, str]:
     return found
 
 
-def _refuse_mistyped_stubs(app: App, loaded: Loaded) -> None:
+def refuse_mistyped_stubs(app: App, tools: list[str]) -> None:
     """The real tool would run. With no name near it, the tool may be one that a node builds later."""
     for name in (stub.removeprefix("tool:") for stub in app.settings.stubs if stub.startswith("tool:")):
-        if name not in loaded.tools and (hint := suggestion(name, loaded.tools)):
+        if name not in tools and (hint := suggestion(name, tools)):
             raise InputError(f'--stub: the app has no tool "{name}".{hint}')
 
 

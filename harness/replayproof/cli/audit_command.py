@@ -1,19 +1,13 @@
 import shlex
 import sys
-import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from replayproof.cli import options
 from replayproof.cli.app_options import app_options, given_options
-from replayproof.cli.terminal import note, say
-
-if TYPE_CHECKING:
-    from replayproof.commands.audit import Audit
-
-_MOST_CAUSES = 20
+from replayproof.cli.terminal import note
 
 
 @click.command("audit")
@@ -24,13 +18,13 @@ _MOST_CAUSES = 20
     "--old-env", metavar="ENV", help="The old code's pins. Default: its own lock, or else the new code's."
 )
 @click.option(
-    "--rehearse", is_flag=True, help="Also resume copies of sampled threads under the old and the new code."
+    "--rehearse", is_flag=True, help="Also resume a copy of every thread under the old and the new code."
 )
 @click.option(
-    "--finished", is_flag=True, help="Also judge finished threads, whose next turn loads their values."
+    "--finished", is_flag=True, help="Also judge finished threads. A rehearsal sends them a next turn."
 )
 @click.option(
-    "--sample", type=click.IntRange(min=1), metavar="N", help="Threads to rehearse of each kind. Default: 5."
+    "--sample", type=click.IntRange(min=1), metavar="N", help="Rehearse only so many threads of each kind."
 )
 @click.option(
     "--thread", "threads", metavar="GLOB", multiple=True, help="Only threads with such an id. Repeatable."
@@ -41,17 +35,49 @@ _MOST_CAUSES = 20
 @click.option(
     "--reject", "rejections", metavar="JSON", multiple=True, help="An answer that says no. Repeatable."
 )
+@click.option(
+    "--old-answer",
+    "old_answers",
+    metavar="ANSWER",
+    multiple=True,
+    help="What the old code's callers send in place of each --answer.",
+)
+@click.option(
+    "--old-reject",
+    "old_rejections",
+    metavar="ANSWER",
+    multiple=True,
+    help="What they send in place of each --reject.",
+)
+@click.option(
+    "--then",
+    metavar="JSON",
+    multiple=True,
+    help="A finished thread's next turn. Repeatable. Default: its own last input.",
+)
+@click.option(
+    "--store-db",
+    metavar="PATH_OR_URL",
+    help="The database of the cross-thread store, if not --db. It is only read.",
+)
 @app_options
 @click.option(
     "--env", "envs", metavar="ENV", multiple=True, help=f"{options.ENV_HELP} Default: the project's lock."
 )
+@click.option(
+    "--shard", metavar="I/N", help="Audit only the I-th of N shares of the threads; `merge` joins them."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Audit in shards on this Dask scheduler's workers.")
 @options.of_every_run
 @click.option("--fail-on", type=click.Choice(["hazard", "change"]), help="Also exit 1 on a warning.")
 @options.as_json
 def command(
     graph: str,
     rehearse: bool,
-    finished: bool,
+    old_answers: tuple[str, ...],
+    old_rejections: tuple[str, ...],
+    shard: str | None,
+    scheduler: str | None,
     config: Path | None,
     exact: bool,
     out: Path | None,
@@ -68,90 +94,45 @@ def command(
     graphs. The scan imports it and runs no node; --rehearse runs your nodes, on a copy.
     Exits 1 if a thread is blocked.
     """
+    from replayproof.apps.answers import from_flag
+    from replayproof.cli.audit_summary import conclude
     from replayproof.commands.audit import audit
     from replayproof.runner import Options
 
     how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=note)
     result = audit(
         graph,
-        given_options(**given),
+        given_options(
+            old_answers=[from_flag(each, "--old-answer") for each in old_answers],
+            old_rejections=[from_flag(each, "--old-reject") for each in old_rejections],
+            **given,
+        ),
         rehearse=rehearse,
-        finished=finished,
+        shard=shard,
+        scheduler=scheduler,
         config=config,
         out=out,
         options=how,
     )
-    _summarise(result, err=as_json)
-    if as_json:
-        _print_json(result)
-    sys.exit(result.exit_code(fail_on_warning=fail_on is not None))
-
-
-def _summarise(result: "Audit", *, err: bool) -> None:
-    from replayproof.report.audit_page import headline, remarks
-    from replayproof.report.wording import counted
-
-    def paragraph(text: str, first: str = "  ") -> None:
-        say(textwrap.fill(text, 100, initial_indent=first, subsequent_indent=" " * len(first)), err=err)
-
-    summary = result.summary
-    for cause in summary.causes[:_MOST_CAUSES]:
-        line = f"{cause.status}, {counted(cause.count, 'thread')}: {cause.detail} [{cause.code}]"
-        say(line, verdict="violated" if cause.status == "blocked" else "hazard", err=err)
-        paragraph(cause.consequence)
-        paragraph(f"Repair: {cause.repair}")
-        more = f", ... (all in {result.path / (cause.file or '')})" * (cause.count > len(cause.sample_ids))
-        say(f"  Threads: {', '.join(cause.sample_ids)}{more}\n", err=err)
-    if len(summary.causes) > _MOST_CAUSES:
-        say(f"The report has {counted(len(summary.causes) - _MOST_CAUSES, 'more cause')}.\n", err=err)
-    say("Not seen:", err=err)
-    for limit in summary.not_seen:
-        paragraph(limit, "  - ")
-    say(err=err)
-    for remark in remarks(summary):
-        paragraph(remark, "")
-    if summary.unproven and not summary.rehearsal:
-        say(f"  {_proving_command(has_old=summary.old is not None)}", err=err)
-    verdict, sentence = headline(summary)
-    counts = ", ".join(f"{count:,} {status}" for status, count in summary.counts.items())
-    rehearsed = f"; {summary.rehearsal.threads:,} rehearsed" if summary.rehearsal else ""
-    say(f"\n{sentence} ({counts}; {summary.finished:,} finished{rehearsed}).", verdict=verdict, err=err)
-    say(f"Report: {result.report}", err=err)
+    proof = _proving_command(has_old=result.summary.old is not None)
+    sys.exit(conclude(result, fail_on=fail_on, as_json=as_json, proof=proof))
 
 
 def _proving_command(*, has_old: bool) -> str:
-    """This command as a rehearsal, without its folder and without what may be a secret."""
+    """This command as a whole rehearsal, without its folder and without what may be a secret."""
     context = click.get_current_context()
     words = ["replayproof", "audit", shlex.quote(context.params["graph"])]
     for option in context.command.params:
         name = option.name or ""
-        if not isinstance(option, click.Option) or name in ("out", "as_json"):
+        if not isinstance(option, click.Option) or name in ("out", "as_json", "sample", "rehearse"):
             continue
         if context.get_parameter_source(name) is not click.core.ParameterSource.COMMANDLINE:
             continue
         flag, given = max(option.opts, key=len), context.params[name]
         for value in map(str, given if option.multiple else [given]):
-            if flag == "--db" and "://" in value and not value.startswith("sqlite"):
-                words += [flag, '"$DATABASE_URL"']
+            if flag in ("--db", "--store-db") and "://" in value and not value.startswith("sqlite"):
+                words += [flag, '"$DATABASE_URL"' if flag == "--db" else '"$STORE_URL"']
             else:
                 shown = value.partition("=")[0] if flag == "--var" else value
                 words += [flag] if option.is_flag else [flag, shlex.quote(shown)]
     return " ".join([*words, *([] if has_old else ["--old", "OLD_GRAPH"]), "--rehearse"])
-
-
-def _print_json(result: "Audit") -> None:
-    """One document, written a thread at a time, so that memory does not grow with the database."""
-    import json
-
-    import msgspec
-
-    def _one_line(thread: object) -> str:
-        text = msgspec.json.encode(thread)
-        # `json` escapes what a terminal could act on.
-        return text.decode() if text.isascii() else json.dumps(msgspec.to_builtins(thread))
-
-    head = json.dumps(msgspec.to_builtins(result.summary), indent=2).removesuffix("\n}")
-    sys.stdout.write(f'{head},\n  "threads": [')
-    for index, thread in enumerate(result.threads()):
-        sys.stdout.write(f"{',' if index else ''}\n    {_one_line(thread)}")
-    sys.stdout.write("\n  ]\n}\n")

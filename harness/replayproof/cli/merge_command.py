@@ -14,10 +14,16 @@ from replayproof.cli.terminal import say_json
 @options.fail_on
 @options.as_json
 def command(shards: tuple[Path, ...], out: Path | None, fail_on: Any, as_json: bool) -> None:
-    """Join all the shards of one run, as folders or zips. Exits as the whole run would have."""
+    """Join all the shards of one run or audit, as folders or zips. Exits as the whole run would have."""
     from replayproof.cli.summary import summarise
+    from replayproof.receipts import open_run
     from replayproof.runner.fleet.merging import merge
 
+    if open_run(shards[0]).manifest.kind == "audit":
+        from replayproof.cli.audit_summary import conclude
+        from replayproof.commands.audit import merge_audits
+
+        sys.exit(conclude(merge_audits(*shards, out=out), fail_on=fail_on, as_json=as_json))
     run = merge(*shards, out=out)
     summarise(run, err=as_json)
     if as_json:

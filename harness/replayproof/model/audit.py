@@ -20,6 +20,10 @@ class Reason(Struct, frozen=True, omit_defaults=True):
     status: Status
     topic: str = ""
     """Picks the repair, where one code has several."""
+    paths: tuple[str, ...] = ()
+    """Exactly where values differ. `detail` has `*` for a place in a list."""
+    values: str = ""
+    """What differs there, or an exception's message. Only with `--show-values`."""
 
 
 class Thread(Struct, frozen=True):
@@ -46,6 +50,9 @@ class Cause(Struct, frozen=True):
     repair: str
     file: str | None = None
     """Lists all its threads."""
+    paths: tuple[str, ...] = ()
+    values: str = ""
+    """Both are those of its first thread."""
 
 
 class ThreadGroup(Struct, frozen=True):
@@ -58,10 +65,15 @@ class ThreadGroup(Struct, frozen=True):
 class Rehearsed(Struct, frozen=True):
     threads: int
     kinds: int
-    """Sorts of thread that the sample covers: by position, finding and shape of the question."""
+    """Sorts of thread that were told apart, up to 50: by position, finding and shape of the question."""
     answers: int
+    """Those that the user gave, rejections included."""
     inconclusive: int
-    """Waiting threads that nothing blocks, and for which the old code raised with every answer."""
+    """Threads that nothing blocks, and that the rehearsal could not take to the end with any answer."""
+    sample: int | None = None
+    """How many of each kind were rehearsed, if not all."""
+    guessed: list[str] = []
+    """What the user did not give."""
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -85,6 +97,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     """Threads that are blocked, or that have such a node ahead."""
     unproven: int = 0
     """Threads that were only scanned and are not blocked, while the code may have changed."""
+    shard: str | None = None
+    """`I/N`, if it covers only that share of the threads."""
 
 
 def status_of(reasons: Iterable[Reason]) -> Status:

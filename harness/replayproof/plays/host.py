@@ -5,10 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from replayproof.plays.conversation import Conversation
 from replayproof.plays.events import AppEvent, Call
-from replayproof.plays.history import Delivery, History, Stop, Unmet
-from replayproof.plays.plan import Mishap, Order, Plan
+from replayproof.plays.history import Delivery, Stop, Unmet
+from replayproof.plays.plan import Mishap, Order
 from replayproof.wire.records import Operation, Record
 
 
@@ -56,23 +55,3 @@ class Expect(Operation[list[Unmet]]):
     functions: list[str]
     calls: list[Call]
     deliveries: list[Delivery]
-
-
-@dataclass(frozen=True)
-class PlayedCopy(Record):
-    history: History
-    nodes: list[str]
-    keys: list[str]
-    """Of the state."""
-
-
-@dataclass(frozen=True)
-class Rehearse(Operation[PlayedCopy]):
-    """Play a plan, inside the worker, on the copy of a stored thread that is in `file`."""
-
-    served_by = "audit.rehearsing"
-    file: str
-    thread: str
-    serializer: str | None
-    plan: Plan
-    conversation: Conversation

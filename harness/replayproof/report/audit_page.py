@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from replayproof.model.audit import SCHEMA, SUMMARY_FILE, Summary
+from replayproof.model.audit import SCHEMA, SUMMARY_FILE, Cause, Summary
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import CASES_REPORT
@@ -21,13 +21,23 @@ def render(run: SavedRun, folder: Path) -> Path:
         "verdict": verdict,
         "sentence": sentence,
         "remarks": remarks(summary),
+        "example_of": example_of,
     }
     return write_page(folder / "report.html", "audit.html", run.manifest.digest, **context)
 
 
+def example_of(cause: Cause) -> str | None:
+    """What its first thread adds to the detail."""
+    exact = ", ".join(each for each in cause.paths if each not in cause.detail)
+    shown = cause.values or (exact and f"at {', '.join(cause.paths)}")
+    return f"In {cause.sample_ids[0]}: {shown}" if shown else None
+
+
 def remarks(summary: Summary) -> list[str]:
     """What the counts leave unsaid."""
-    found = []
+    found = [f"This is only shard {summary.shard}: `replayproof merge` joins them."] if summary.shard else []
+    if summary.rehearsal and summary.rehearsal.guessed:
+        found.append(f"Guessed: {'; '.join(summary.rehearsal.guessed)}.")
     for group in summary.apart:
         whose = f'of the graph "{group.name}"' if group.name else "that the old code cannot place either"
         found.append(f"Listed apart and not judged: {counted(group.count, 'thread')} {whose} ({group.file}).")
@@ -52,12 +62,14 @@ def headline(summary: Summary) -> tuple[Verdict, str]:
     if counts["blocked"]:
         return "violated", f"The new code would harm {counts['blocked']:,} of {unfinished}"
     if rehearsal and rehearsal.inconclusive:
-        return "error", f"The rehearsal could not judge {counted(rehearsal.inconclusive, 'waiting thread')}"
+        return "error", f"The rehearsal could not judge {counted(rehearsal.inconclusive, 'thread')}"
     if counts["warning"]:
         return (
             "hazard",
             f"Nothing is blocked, but there are warnings for {counts['warning']:,} of {unfinished}",
         )
+    if not counts["ok"] and not summary.finished and summary.shard and not summary.apart:
+        return "holds", "No thread falls to this shard"
     if not counts["ok"] and not summary.finished:
         return "hazard", "No stored thread belongs to the audited code"
     if not counts["ok"]:

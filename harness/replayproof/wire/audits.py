@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from replayproof.wire.records import Operation, Record
+
+PRIVATE_DATABASE = "private.sqlite"
+"""In a case's folder: what the app gets in place of the audited SQLite file."""
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,14 @@ class RedirectSqlite(Operation[None]):
     served_by = "audit.redirect"
     device: int
     inode: int
+
+
+@dataclass(frozen=True)
+class NameAsAegra(Operation[None]):
+    """Make the graph's module importable by the names that an Aegra server gives it."""
+
+    served_by = "audit.aegra"
+    graph_ids: list[str]
 
 
 @dataclass(frozen=True)
@@ -90,12 +101,52 @@ class ScanThreads(Operation[str]):
 
 
 @dataclass(frozen=True)
-class ExportThreads(Operation[str | None]):
-    """Write each thread to `folder/N`, and a SQLite file that has tables of the app's own to `folder/app`.
+class DatabaseAccess(Record):
+    address: str
+    scratch: str
+    """A folder for a copy, should the database be readable in no other way."""
 
-    Replies why the database cannot be read, if it cannot.
-    """
 
-    served_by = "audit.copies"
+@dataclass(frozen=True)
+class Exported(Record):
+    unreadable: str | None = None
+    """Why the database cannot be read, if it cannot."""
+    absent: list[str] = field(default_factory=list)
+    """What it does not hold, or not in a form that can be read."""
+
+
+@dataclass(frozen=True)
+class ExportThreads(Operation[Exported]):
+    """Write to `folder/N` what a resume reads of each thread, and the last input of the `finished` ones."""
+
+    served_by = "audit.exports"
+    database: DatabaseAccess
     threads: list[str]
+    finished: list[str]
     folder: str
+
+
+@dataclass(frozen=True)
+class ExportPast(Operation[Exported]):
+    """Write to `file` all checkpoints of the thread that is in `copy`, up to those."""
+
+    served_by = "audit.exports"
+    database: DatabaseAccess
+    copy: str
+    file: str
+
+
+@dataclass(frozen=True)
+class ExportStore(Operation[Exported]):
+    served_by = "audit.exports"
+    database: DatabaseAccess
+    file: str
+
+
+@dataclass(frozen=True)
+class ExportOwnTables(Operation[Exported]):
+    """Copy a SQLite file without its threads, if it has tables of the app's own."""
+
+    served_by = "audit.exports"
+    database: DatabaseAccess
+    file: str

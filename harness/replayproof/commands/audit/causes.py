@@ -12,6 +12,7 @@ _UNSEEN = (
     "If it no longer asks these threads, it runs to its end, and a rejection does not stop the action.",
     "Use --rehearse to find out.",
 )
+_CONFIRM = "Nothing, if this is meant. --show-values prints both."
 
 # A key is a code, or `code/topic`.
 ADVICE = {
@@ -183,45 +184,91 @@ ADVICE = {
         "Otherwise restore the thread's rows from a backup.",
     ),
     "old-format": ("The scan may miss what an upgrade does to it.", "Use --rehearse with --old-env."),
+    "jammed-already/raises": (
+        "It cannot be continued today either. The deploy is not the cause.",
+        "Repair its state with update_state, or retire the thread.",
+    ),
     "rehearsal-raises": (
         "The resume fails, perhaps after the answer is used up.",
-        "Run again with --show-values for the message.",
+        "Make that line accept what stored threads hold and what callers send; --show-values prints the "
+        "message. If callers change their answers with this deploy, give --old-answer and --old-reject.",
+    ),
+    "rehearsal-raises/guessed": (
+        "No fresh thread gets further, so the guess may be at fault. If it is not, the resume fails.",
+        "Give what your callers send: --answer and --reject, --then, --replies or --context.",
     ),
     "rehearsal-wait-lost": (
         "Nobody is shown the question any more.",
         f"Keep the waiting node's name and the edges into it, {_DRAIN}",
     ),
+    "rehearsal-wait-lost/later": (
+        "These threads go on without an approval that all others need.",
+        f"Ask it after the wait too, for threads that have not answered it, {_DRAIN}",
+    ),
     "rehearsal-answer-ignored": (
         "What the reviewer says has no effect, so a rejection does not stop the action.",
-        f"Keep the interrupt() call, or the tool on the approval list, {_DRAIN}",
+        f"Keep asking threads that were asked: keep the interrupt() call and the condition that leads to it, "
+        f"or the tool on the approval list, {_DRAIN}",
+    ),
+    "rehearsal-answer-ignored/misread": (
+        "The answer is taken, but does not decide as it did.",
+        "Keep reading the answers that callers send. If they change with this deploy, give the new ones as "
+        "--answer and --reject, and today's as --old-answer and --old-reject.",
+    ),
+    "rehearsal-answer-ignored/guessed": (
+        "If callers send what was guessed, their answer no longer decides.",
+        "Give --answer and --reject to be sure.",
+    ),
+    "rehearsal-answer-format": (
+        "Each code was rehearsed with its own. Callers that keep today's answers are misread, or raise.",
+        "Change the callers with the deploy, or accept both forms. To be sure, give --answer and --reject.",
     ),
     "rehearsal-answer-misdirected": (
         "The reviewer answers one question, and the code takes it for another.",
         "Keep the order of the interrupt() calls, and ask anything new after them.",
     ),
-    "rehearsal-question-differs": (
-        "The reviewer saw the old question, or will be asked another.",
-        "Confirm that this is meant; --show-values prints both.",
-    ),
+    "rehearsal-question-differs": ("The reviewer saw the old question, or will be asked another.", _CONFIRM),
     "rehearsal-effects-differ": (
-        "The same answer leads to another action.",
-        f"Run again with --show-values to compare. Undo the change, {_DRAIN}",
+        "The same answer leads to an action that neither today's threads nor new ones get.",
+        f"Make the code ahead accept the values and the position that these threads have stored, {_DRAIN}",
+    ),
+    "rehearsal-effects-differ/meant": ("These threads get the new behaviour.", _CONFIRM),
+    "rehearsal-effects-differ/unwitnessed": (
+        "The same answer leads to another action. The thread's input is not stored, or does not lead the old "
+        "code back to where the thread stands.",
+        "Compare with --show-values. If the change is meant, name its path with --ignore.",
+    ),
+    "rehearsal-writes-differ": (
+        "Something that no --effect names is done another number of times.",
+        "Name the function that does it with --effect call:module.function, to have its calls compared.",
+    ),
+    "rehearsal-step-skipped": (
+        "These threads end without its work.",
+        f"Make the route to it accept the values that these threads have stored, {_DRAIN}",
     ),
     "rehearsal-state-differs": (
         "The same answer leads to another result.",
-        "Run again with --show-values to compare. If the change is meant, name its path with --ignore.",
+        "Compare with --show-values. If the change is meant, name its path with --ignore.",
     ),
+    "rehearsal-state-differs/meant": ("These threads get the new behaviour.", _CONFIRM),
     "rehearsal-unstable": (
-        "Two runs of the old code differ there, so the new code cannot be compared.",
+        "Two plays of the same code differ there, so the old and the new cannot be compared.",
         "Script the source of chance with --replies, --stub or --setup, or name the path with --ignore.",
     ),
     "rehearsal-inconclusive": (
+        "The rehearsal shows nothing past that point. The answer may not suit these threads, or they are "
+        "broken already.",
+        "--show-values prints the message. Give an --answer that they accept, and what the app needs: "
+        "--context, --configurable, --var, --store-db.",
+    ),
+    "rehearsal-inconclusive/hindered": (
         "The rehearsal shows nothing past that point.",
-        "Give an --answer that this question accepts, and what the app needs: --replies, --stub, --context.",
+        "Stand in for what it lacks with --stub, --replies or --setup, or let it through with --allow or "
+        "--permit. --show-values names it.",
     ),
     "rehearsal-alike": (
         "They were not rehearsed, and are likely to be harmed in the same way.",
-        "Repair what blocks the rehearsed ones, or raise --sample.",
+        "Repair what blocks the rehearsed ones, or leave out --sample.",
     ),
 }
 
@@ -232,12 +279,14 @@ class Tally:
     def __init__(self, spool: Path) -> None:
         self.counts: dict[Status, int] = dict.fromkeys(STATUSES, 0)
         self.lists: ThreadLists[Reason] = ThreadLists(spool, lambda reason: reason.code)
+        self._firsts: dict[Reason, Reason] = {}
 
     def add(self, threads: Iterable[Thread]) -> None:
         for thread in threads:
             self.counts[thread.status] += 1
-            for reason in dict.fromkeys(map(self._group, thread.reasons)):
-                self.lists.add(reason, thread.thread_id)
+            for group, reason in {self._group(each): each for each in thread.reasons}.items():
+                self._firsts.setdefault(group, reason)
+                self.lists.add(group, thread.thread_id)
 
     def causes(self) -> list[Cause]:
         """Blocking ones first, then by the number of threads."""
@@ -250,6 +299,8 @@ class Tally:
                 group.sample_ids,
                 *ADVICE[f"{each.code}/{each.topic}".rstrip("/")],
                 group.file,
+                self._firsts[each].paths,
+                self._firsts[each].values,
             )
             for each, group in self.lists.groups().items()
         ]
@@ -258,6 +309,7 @@ class Tally:
         )
 
     def _group(self, reason: Reason) -> Reason:
+        reason = Reason(reason.code, reason.detail, reason.status, reason.topic)
         if reason in self.lists or len(self.lists) < _MOST_CAUSES:
             return reason
         return Reason(

@@ -21,6 +21,7 @@ class Database:
     """As shown and saved: no password, host or folder."""
     address: str = dataclasses.field(repr=False)
     path: Path | None = dataclasses.field(default=None, repr=False)
+    flag: str = "--db"
 
     @property
     def packages(self) -> dict[str, str]:
@@ -48,30 +49,30 @@ class Database:
         return os.path.isfile(file) and file.samefile(self.path)
 
 
-def locate_database(given: str) -> Database:
+def locate_database(given: str, flag: str = "--db") -> Database:
     given = given.strip()
     scheme, is_url, rest = given.partition("://")
     if is_url and scheme.lower().partition("+")[0] in ("postgres", "postgresql"):
         if not _AFTER_THE_SCHEME.fullmatch(rest):
             # Any part of it may be the password, and the server's client would quote it as a host or port.
             raise InputError(
-                "--db: the URL cannot be parsed. Percent-encode its password: / as %2F, @ as %40."
+                f"{flag}: the URL cannot be parsed. Percent-encode its password: / as %2F, @ as %40."
             )
-        return Database("postgresql", f"postgresql://{rest}")
+        return Database("postgresql", f"postgresql://{rest}", flag=flag)
     if is_url and re.fullmatch(r"[\w+.-]+", scheme) and not scheme.lower().startswith("sqlite"):
-        raise InputError(f"--db: audit reads SQLite files and postgresql:// URLs, not {scheme}://.")
+        raise InputError(f"{flag}: audit reads SQLite files and postgresql:// URLs, not {scheme}://.")
     has_login = re.search(":.*@", given) and not os.path.isfile(_without_sqlite_scheme(given))
     if has_login or re.search(r"(?i)(password|pwd|dbname)\s*=", given):
-        raise InputError("--db: write PostgreSQL's address as a URL, postgresql://user@host/database.")
-    path = existing_file(Path(_without_sqlite_scheme(given)).expanduser(), "--db: ").resolve()
+        raise InputError(f"{flag}: write PostgreSQL's address as a URL, postgresql://user@host/database.")
+    path = existing_file(Path(_without_sqlite_scheme(given)).expanduser(), f"{flag}: ").resolve()
     try:
         with path.open("rb") as file:
             header = file.read(len(_SQLITE_HEADER))
     except OSError as error:
-        raise InputError(f"--db: cannot read {given}: {error.strerror}.") from None
+        raise InputError(f"{flag}: cannot read {given}: {error.strerror}.") from None
     if header != _SQLITE_HEADER:
-        raise InputError(f"--db: {given} is {'not a SQLite database' if header else 'empty'}.")
-    return Database(path.name, str(path), path)
+        raise InputError(f"{flag}: {given} is {'not a SQLite database' if header else 'empty'}.")
+    return Database(path.name, str(path), path, flag)
 
 
 def _without_sqlite_scheme(text: str) -> str:

@@ -5,17 +5,21 @@ from replayproof.report.wording import counted
 
 _ALWAYS = [
     "Checkpoints before a thread's latest were not judged.",
-    "What callers send on resume, and what the app keeps outside checkpoints, was not looked at.",
+    "What callers really send on resume, and what the app keeps in other services, was not looked at.",
 ]
 _SCAN_ONLY = (
     "A scan runs no node. It misses changes in what a node computes, and in interrupt() calls or key reads "
     "that the source does not spell out. --rehearse finds those."
 )
 _NO_OLD = "Without --old, a step that moved across the wait or was added behind a route can go unnoticed."
-_REHEARSED = (
-    "Only the sampled threads were resumed, with the given answers and an empty cross-thread store. "
-    "The others were scanned."
-)
+_SAMPLED = "Only the sampled threads were rehearsed. The others were scanned."
+_REHEARSED = "Other answers, and a real model's replies, may lead where the rehearsal did not go."
+NEVER_FIRED = "never fired in a rehearsal, so nothing is known of it."
+
+
+def finished_left_out(count: int) -> list[str]:
+    said = f"{counted(count, 'finished thread')} left out, although a next turn loads their values."
+    return [f"{said} --finished judges them."] if count else []
 
 
 def not_seen(
@@ -23,19 +27,14 @@ def not_seen(
     has_old: bool,
     old_is_new: bool,
     rehearsed: bool,
+    sampled: bool,
     inspects_classes: bool,
     refused: bool,
     left_out: int,
-    finished: int,
 ) -> list[str]:
-    """`finished` threads were not judged."""
     limits = [_REHEARSED if rehearsed else _SCAN_ONLY, *([] if has_old else [_NO_OLD]), *_ALWAYS]
-    if finished:
-        limits.insert(
-            1,
-            f"{counted(finished, 'finished thread')} left out, although a next turn loads their values. "
-            "--finished judges them.",
-        )
+    if sampled:
+        limits.insert(0, _SAMPLED)
     if old_is_new:
         limits.insert(0, "The old code and pins are the same as the new, so comparing them shows nothing.")
     if not inspects_classes:

@@ -1,14 +1,15 @@
 """Files of thread ids, one for each cause or other group. They fill up on disk, not in memory."""
 
 import dataclasses
+import itertools
 import json
 import tempfile
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from replayproof.model.audit import LISTS_FOLDER, ThreadGroup
-from replayproof.receipts import RunFolder
+from replayproof.receipts import RunFolder, SavedRun
 
 _Key = TypeVar("_Key", bound=Hashable)
 _SAMPLE_IDS = 5
@@ -68,3 +69,10 @@ class ThreadLists(Generic[_Key]):
         with (self._folder / ids.name).open("a", encoding="utf-8") as file:
             file.writelines(ids.unwritten)
         ids.unwritten.clear()
+
+
+def saved_ids(run: SavedRun, file: str) -> Iterator[str]:
+    further = (f"{file.removesuffix('.txt')}.{number}.txt" for number in itertools.count(2))
+    for name in (file, *itertools.takewhile(run.manifest.files.__contains__, further)):
+        for line in run.read(name).decode().split("\n")[:-1]:
+            yield json.loads(line) if line.startswith('"') else line

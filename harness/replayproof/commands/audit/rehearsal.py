@@ -1,164 +1,302 @@
-"""Resumes copies of the sampled threads under the old code and the new, with each answer."""
+"""Rehearses scanned threads on all cores, a batch at a time, so that memory stays flat."""
 
+import collections
+import contextlib
 import dataclasses
-import shutil
+import functools
+import itertools
+import json
+import queue
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Self
+
+import msgspec
 
 from replayproof.apps.answers import as_answer
-from replayproof.commands.audit.comparison import Asked, Change, Comparison, Raised, Trace
-from replayproof.commands.audit.scanning import Kind, Scanned
-from replayproof.commands.audit.sides import EVERY_TOOL
-from replayproof.commands.audit.sides import CodeVersion as Side
+from replayproof.commands.audit.database import Database
+from replayproof.commands.audit.limits import NEVER_FIRED
+from replayproof.commands.audit.performers import Aids, Theatre, Troupe
+from replayproof.commands.audit.scanning import Kind, Scan, Scanned, refuse_unreadable
+from replayproof.commands.audit.sides import EVERY_TOOL, AuditedGraph
+from replayproof.commands.audit.takes import CopiedThread, Staging
+from replayproof.commands.audit.verdicts import PlainYes, ThreadVerdict, guess_plain_yes, rehearse
+from replayproof.commands.audit.ways import Way, ways_of
 from replayproof.errors import InputError
-from replayproof.model.audit import Reason, Rehearsed, status_of
-from replayproof.plays.conversation import Conversation
+from replayproof.model.audit import Reason, Rehearsed, Thread, status_of
 from replayproof.plays.differences import Generated
-from replayproof.plays.events import Ask, Call, Wrote
-from replayproof.plays.host import PlayedCopy, Rehearse
-from replayproof.plays.plan import Look, Plan, Respond
+from replayproof.plays.rehearsals.harms import Yardstick
+from replayproof.report.wording import counted
 from replayproof.runner import Workbench
+from replayproof.runner.pool import DaemonPool
+from replayproof.story.definition import Subject
+from replayproof.wire.audits import (
+    DatabaseAccess,
+    Exported,
+    ExportOwnTables,
+    ExportPast,
+    ExportStore,
+    ExportThreads,
+)
+from replayproof.wire.records import Operation
 
-_PAUSES = 5
-_PLAN = Plan([Look(), Respond(pauses=1, insists=True), Respond()], "free", inspects=True)
-_NO_REPLY = "an error for a model call that no scripted reply matches"
+_BATCH, _BATCHES_AHEAD = 25, 20
+# Whatever an app piles up in a process is dropped after this many threads.
+_THREADS_PER_PROCESS = 2500
+_PROGRESS_SECONDS = 2.0
+_ALIKE = Reason("rehearsal-alike", "a thread of the same kind is blocked in rehearsal", "warning")
 
 
-@dataclasses.dataclass(frozen=True)
 class Rehearsal:
-    reasons: dict[str, list[Reason]]
-    """By the id of each rehearsed thread."""
-    harmed: set[Kind]
-    totals: Rehearsed
-    notes: list[str]
+    def __init__(
+        self, bench: Workbench, graphs: list[AuditedGraph], scan: Scan, store: Database | None
+    ) -> None:
+        self._bench, self._scan, self._store = bench, scan, store
+        self._new = graphs[0].new
+        self._options = given = self._new.app.settings.options
+        known = [given.then, given.configurable, self._new.app.settings.stubs, given.context or None]
+        known += [as_answer(each).value for each in (*given.answers, *given.rejections, *given.old_answers)]
+        generated = Generated(ignore=tuple(given.ignore)).knowing(msgspec.to_builtins(known))
+        yardstick = Yardstick(generated, given.show_values, names_effects=bool(given.effects))
+        self._stagings = {
+            new.app.project.name: Staging({"old": old.for_rehearsal(), "new": new.for_rehearsal()}, yardstick)
+            for new, old in graphs
+            if old
+        }
+        self._guesses = not given.answers and bool(scan.states & {"waiting", "finished"})
+        self._ways = ways_of(given, guesses_approvals=self._guesses)
+        self._plain: dict[Kind, PlainYes] = {}
+        self._pool = DaemonPool(bench.options.job_count)
+        self._idle: queue.LifoQueue[Troupe] = queue.LifoQueue()
+        self._told = time.monotonic()
+        self._reading = threading.Lock()
+        self._rehearsed = self._unplayable = self._hindered = self.blocked = 0
+        self._stuck: collections.Counter[object] = collections.Counter()
+        self._passable: set[object] = set()
 
-    def reasons_for(self, thread: Scanned) -> list[Reason]:
-        if thread.thread_id in self.reasons:
-            return self.reasons[thread.thread_id]
-        if thread.kind in self.harmed and all(status != "blocked" for status, _, _ in thread.reasons):
-            return [Reason("rehearsal-alike", "a thread of the same kind is blocked in rehearsal", "warning")]
-        return []
-
-
-class Stage:
-    def __init__(self, bench: Workbench, old: Side, new: Side, sample: list[Scanned], copies: Path) -> None:
-        self._bench, self._sample, self._copies = bench, sample, copies
-        self._old, self._new = old.for_rehearsal(), new.for_rehearsal()
-        self._options = new.app.settings.options
-        self._fired: set[str] = set()
-        self._refused: set[str] = set()
-
-    def rehearse(self) -> Rehearsal:
-        answers = [*self._options.answers, *self._options.rejections]
-        if not answers and any(thread.state == "waiting" for thread in self._sample):
-            raise InputError("--rehearse needs what a reviewer would say. Give --answer, and --reject too.")
-        reasons: dict[str, list[Reason]] = {thread.thread_id: [] for thread in self._sample}
-        unjudged = set(reasons)
-        for number, answer in enumerate((answers or [None]) if self._sample else [], 1):
-            self._bench.options.progress(f"Rehearsing {len(reasons)} of the threads with answer {number}")
-            for thread, (found, judged) in zip(self._sample, self._compare(answer), strict=True):
-                label = f"with answer {number}, " if len(answers) > 1 else ""
-                reasons[thread.thread_id] += [
-                    Reason(each.code, label + each.detail, each.status) for each in found
-                ]
-                unjudged -= {thread.thread_id} if judged else set()
-        harmed = {each.kind for each in self._sample if status_of(reasons[each.thread_id]) == "blocked"}
-        inconclusive = sum(
-            each.state == "waiting" and each.as_thread(reasons[each.thread_id]).status != "blocked"
-            for each in self._sample
-            if each.thread_id in unjudged
-        )
-        kinds = len({thread.kind for thread in self._sample})
-        return Rehearsal(
-            reasons, harmed, Rehearsed(len(reasons), kinds, len(answers), inconclusive), self._notes()
-        )
-
-    def _compare(self, answer: Any) -> list[tuple[list[Reason], bool]]:
-        """For each thread, its reasons and whether the old code got through."""
-        generated = Generated(ignore=tuple(self._options.ignore)).knowing(as_answer(answer).value)
-        before, after = self._play(self._old, answer), self._play(self._new, answer)
-        # Only a second run of the old code tells a made-up id from a stored one, and chance from change.
-        again = self._play(self._old, answer)
-        results = []
-        for old, control, new in zip(before, again, after, strict=True):
-            comparison = Comparison(
-                generated.learning(old.values(), control.values()), self._options.show_values
-            )
-            unstable = {change.subject for change in comparison.changes(old, control)}
-            found = [_settled(change, unstable) for change in comparison.changes(old, new)]
-            if old.raised:
-                detail = f"the old code raises {comparison.describe(old.raised)}"
-                found.append(Reason("rehearsal-inconclusive", detail, "warning"))
-            results.append((list(dict.fromkeys(found)), old.raised is None))
-        return results
-
-    def _play(self, side: Side, answer: Any) -> list[Trace]:
-        """In a process of its own, so that what one answer did cannot colour the next."""
-        with self._bench.lab(side.app.subject, side.lock.name) as lab:
-            if (self._copies / "app").exists():
-                shutil.copyfile(self._copies / "app", lab.dir / "private.sqlite")
-            process = side.process(lab, f"rehearsal-{side.label}")
-            traces, conversation = (
-                [],
-                Conversation([], [as_answer(answer)], [], 1 + (self._options.pauses or _PAUSES)),
-            )
-            for number, thread in enumerate(self._sample):
-                missed = len(side.app.unanswered(lab))
-                file = str(self._copies / str(number))
-                played = process.request(
-                    Rehearse(file, thread.thread_id, self._options.serializer, _PLAN, conversation)
+    def __enter__(self) -> Self:
+        bench, database = self._bench, self._new.database
+        with contextlib.ExitStack() as resources:
+            lab = resources.enter_context(bench.lab(Subject(bench.scratch), self._new.lock.name))
+            resources.callback(lab.abandon)
+            self._reader = lab.process("reader")
+            store, tables = bench.scratch / "store.sqlite", bench.scratch / "tables.sqlite"
+            source = self._store or database
+            lacks_store = self._exported(ExportStore(self._access(source), str(store)), source).absent
+            if lacks_store and self._store:
+                raise InputError(
+                    f'--store-db: {source.name} has no table "store" of a SqliteStore or PostgresStore.'
                 )
-                trace = _trace(played)
-                if len(unanswered := side.app.unanswered(lab)) > missed:
-                    # Even if the app caught the error, it did not do what it would with a model.
-                    trace = dataclasses.replace(trace, raised=Raised(_NO_REPLY, "", unanswered[-1]))
-                traces.append(trace)
-                self._fired.update(trace.effects)
-            self._refused.update(side.app.refused(process))
-            return traces
+            has_tables = (
+                database.path and not self._exported(ExportOwnTables(self._access(), str(tables))).absent
+            )
+            self._theatre = Theatre(
+                bench, None if lacks_store else store, tables if has_tables else None, self._guesses
+            )
+            self._resources = resources.pop_all()
+        return self
 
-    def _notes(self) -> list[str]:
-        named = [effect.name for effect in self._new.app.settings.effects if effect != EVERY_TOOL]
+    def __exit__(self, *_: object) -> None:
+        with self._resources:
+            self._pool.stop()
+            # After an error, one that is still at work ends with the workbench.
+            while not self._idle.empty():
+                self._idle.get().close()
+
+    def pages(self) -> Iterator[list[tuple[Scanned, Thread]]]:
+        """The scan's pages, each thread with its verdict."""
+        sample = list(filter(self._is_playable, self._scan.sample()))
+        if self._guesses:
+            self._guess(sample)
+        pages, harmed = self._scan.pages(), set[Kind]()
+        if self._options.sample:
+            verdicts = self._play(sample)
+            harmed = {each.kind for each in sample if _blocks(verdicts.get(each.thread_id))}
+        ahead = _BATCH * _BATCHES_AHEAD * self._bench.options.job_count
+        while page := list(itertools.chain.from_iterable(_until(pages, ahead))):
+            if not self._options.sample:
+                verdicts = self._play(list(filter(self._is_playable, page)))
+            yield [(each, self._thread(each, verdicts.get(each.thread_id), harmed)) for each in page]
+
+    def totals(self) -> Rehearsed:
+        """Threads that the old code fails on are at fault themselves only if their like get through."""
+        stuck = sum(count for place, count in self._stuck.items() if place not in self._passable)
+        answers = len(self._options.answers) + len(self._options.rejections)
+        kinds = len({each.kind for each in self._scan.sample()})
+        return Rehearsed(
+            self._rehearsed, kinds, answers, self._hindered + stuck, self._options.sample, self._guessed()
+        )
+
+    def notes(self) -> list[str]:
+        stagings, settings = self._stagings.values(), self._new.app.settings
+        named = [effect for effect in settings.effects if effect != EVERY_TOOL]
         notes = [
-            f"{name} never fired in a rehearsal, so nothing is known of it."
-            for name in named
-            if name not in self._fired
+            f"{effect.name} {NEVER_FIRED}"
+            for effect in named
+            if not any(effect.covers(name) for each in stagings for name in each.fired)
         ]
         if not named:
-            notes.append("No --effect was named, so of the actions only tool calls were compared.")
-        if self._refused:
-            where = (
-                f": {', '.join(sorted(self._refused))}"
-                if self._options.show_values
-                else " (--show-values names them)"
+            notes.append("No --effect was named, so of the calls only those of tools were compared.")
+        if refused := sorted({name for each in stagings for name in each.refused}):
+            what = f": {', '.join(refused)}" if self._options.show_values else " (--show-values names them)"
+            notes.append(
+                f"The guard refused connections or deeds{what}, so what depends on them was not rehearsed."
             )
-            notes.append(f"The guard refused connections{where}, so what depends on them was not rehearsed.")
+        if any(each.lacks_store for each in stagings):
+            notes.append(
+                "The app read the cross-thread store, which was empty. Name its database with --store-db."
+            )
+        if self._unplayable:
+            notes.append(
+                f"{counted(self._unplayable, 'thread')} could not be rehearsed, for want of a stored input "
+                "to send again (give --then) or of readable rows."
+            )
+        if self._guessed() and dataclasses.replace(self._new.app, strict=True).stubs_every_tool:
+            notes.append("Tools were stubbed, because this kernel cannot hold them. See --permit tools.")
         return notes
 
+    def _guessed(self) -> list[str]:
+        plain = sorted({json.dumps(each.new) for each in self._plain.values()})
+        found = {name for each in self._stagings.values() for name in each.guessed}
+        return [
+            *(
+                [f"the answers (--answer): by each question's form, or else {' or '.join(plain)}"]
+                if plain
+                else []
+            ),
+            *(
+                ["the rejections (--reject)"]
+                if "waiting" in self._scan.states and not self._options.rejections
+                else []
+            ),
+            *(["the model's replies (--replies), which call no tool"] if "model" in found else []),
+            *(["the runtime context (--context)"] if "context" in found else []),
+        ]
 
-def _settled(change: Change, unstable: set[str]) -> Reason:
-    if change.subject in unstable:
-        return Reason("rehearsal-unstable", f"{change.subject} varies from run to run", "warning")
-    return change.reason
+    def _is_playable(self, thread: Scanned) -> bool:
+        return thread.state != "unreadable" and thread.graph in self._stagings
 
+    def _guess(self, sample: list[Scanned]) -> None:
+        """One thread of each kind tells its plain yes, or a few if the first is no help."""
+        kinds: dict[Kind, list[Scanned]] = {}
+        for thread in sample:
+            kinds.setdefault(thread.kind, []).append(thread)
 
-def _trace(played: PlayedCopy) -> Trace:
-    history, rounds = played.history, []
-    for exchange in history.exchanges[1:]:
-        asks = sorted(
-            (each for each in exchange.events if isinstance(each, Ask)), key=lambda each: each.by.task
+        def guess(threads: list[Scanned]) -> tuple[Kind, PlainYes]:
+            found = PlainYes()
+            with self._copied(threads[:3]) as copies:
+                for copy in copies:
+                    if (found := guess_plain_yes(copy)).is_proven:
+                        break
+            return threads[0].kind, found
+
+        self._plain = dict(self._pool.map(guess, kinds.values()))
+
+    def _play(self, threads: list[Scanned]) -> dict[str, ThreadVerdict | None]:
+        def play(batch: list[Scanned]) -> dict[str, ThreadVerdict | None]:
+            with self._copied(batch) as copies:
+                found = {each.scanned.thread_id: rehearse(each) for each in copies}
+            return {each.thread_id: found.get(each.thread_id) for each in batch}
+
+        verdicts: dict[str, ThreadVerdict | None] = {}
+        for found in self._pool.map(
+            play, (threads[at : at + _BATCH] for at in range(0, len(threads), _BATCH))
+        ):
+            verdicts |= found
+            self._unplayable += sum(each is None for each in found.values())
+            self._rehearsed += sum(each is not None for each in found.values())
+            self._tell_progress()
+        return verdicts
+
+    def _tell_progress(self) -> None:
+        if time.monotonic() - self._told > _PROGRESS_SECONDS:
+            self._told = time.monotonic()
+            self._bench.options.progress(f"{self._rehearsed:,} threads rehearsed")
+
+    @contextlib.contextmanager
+    def _copied(self, batch: list[Scanned]) -> Iterator[list[CopiedThread]]:
+        try:
+            troupe = self._idle.get_nowait()
+        except queue.Empty:
+            troupe = Troupe(self._theatre, Path(tempfile.mkdtemp(dir=self._bench.scratch)))
+        try:
+            ids, finished = (
+                [each.thread_id for each in batch],
+                [each.thread_id for each in batch if each.is_finished],
+            )
+            absent = self._exported(ExportThreads(self._access(), ids, finished, str(troupe.folder))).absent
+            yield [
+                self._copy(each, troupe.folder / str(number), troupe)
+                for number, each in enumerate(batch)
+                if each.thread_id not in absent
+            ]
+            troupe.threads_played += len(batch)
+            if troupe.threads_played >= _THREADS_PER_PROCESS:
+                troupe.close()
+        finally:
+            self._idle.put(troupe)
+
+    def _copy(self, thread: Scanned, file: Path, troupe: Troupe) -> CopiedThread:
+        @functools.cache
+        def past() -> Path | None:
+            whole = file.with_name("past")
+            return None if self._exported(ExportPast(self._access(), str(file), str(whole))).absent else whole
+
+        staging = self._stagings[thread.graph or ""]
+        # Where approvals are guessed the app is held strictly anyway, so a model costs no second try.
+        aids = Aids(model=self._guesses and staging.sides["new"].app.automatic_model)
+        return CopiedThread(thread, file, past, staging, troupe, self._ways_for(thread), aids)
+
+    def _ways_for(self, thread: Scanned) -> list[Way]:
+        plain = self._plain_for(thread)
+        return [way.saying(plain.old, plain.new) for way in self._ways] if plain else self._ways
+
+    def _plain_for(self, thread: Scanned) -> PlainYes | None:
+        """A kind that came too late for the sample takes the yes of another at its place."""
+        at_its_place = (each for kind, each in self._plain.items() if kind[:3] == thread.kind[:3])
+        return self._plain.get(thread.kind) or next(at_its_place, None)
+
+    def _thread(self, scanned: Scanned, verdict: ThreadVerdict | None, harmed: set[Kind]) -> Thread:
+        if verdict is None:
+            is_alike = scanned.kind in harmed and scanned.as_thread([]).status != "blocked"
+            return scanned.as_thread([_ALIKE] * is_alike)
+        reasons, plain = verdict.reasons, self._plain_for(scanned)
+        if plain and plain.old is not plain.new:
+            detail = (
+                f"a yes is {json.dumps(plain.old)} to the old code, and {json.dumps(plain.new)} to the new"
+            )
+            reasons = [*reasons, Reason("rehearsal-answer-format", detail, "warning")]
+        thread = (scanned.without_doubts() if verdict.got_through else scanned).as_thread(
+            reasons, rehearsed=True
         )
-        rounds.append([Asked(each.by.node, each.value, each.answered, each.answer) for each in asks])
-    effects: dict[str, list[Any]] = {}
-    for call in (each.event for each in history.each(Call)):
-        effects.setdefault(call.effect, []).append({"arguments": call.arguments, "(key)": call.key})
-    writers: dict[str, list[str]] = {}
-    for wrote in (each.event for each in history.each(Wrote)):
-        for key in wrote.keys:
-            writers.setdefault(key, []).append(wrote.by.node.partition("/")[0])
-    first, end = history.exchanges[0].stop, history.end
-    shown = sum(each.kind != "breakpoint" for each in first.questions) if first and not first.raised else None
-    place = f"{end.raised.line.file}, line {end.raised.line.number}" if end.raised and end.raised.line else ""
-    raised = Raised(end.raised.type, place, end.raised.message) if end.raised else None
-    state = None if raised else end.state if isinstance(end.state, dict) else {"__root__": end.state}
-    return Trace(shown, rounds, effects, state, writers, played.nodes, played.keys, raised)
+        self.blocked += _blocks(verdict)
+        if verdict.got_through:
+            self._passable.update([] if scanned.is_jammed else [scanned.kind[:3]])
+        elif thread.status != "blocked" and verdict.is_hindered:
+            self._hindered += 1
+        elif thread.status != "blocked":
+            self._stuck[scanned.kind[:3]] += 1
+        return thread
+
+    def _access(self, database: Database | None = None) -> DatabaseAccess:
+        return DatabaseAccess((database or self._new.database).address, str(self._bench.scratch))
+
+    def _exported(self, request: Operation[Exported], database: Database | None = None) -> Exported:
+        with self._reading:
+            exported = self._reader.request(request)
+        refuse_unreadable(database or self._new.database, exported.unreadable)
+        return exported
+
+
+def _blocks(verdict: ThreadVerdict | None) -> bool:
+    return verdict is not None and status_of(verdict.reasons) == "blocked"
+
+
+def _until(pages: Iterator[list[Scanned]], threads: int) -> Iterator[list[Scanned]]:
+    for page in pages:
+        yield page
+        if (threads := threads - len(page)) <= 0:
+            return

@@ -1,14 +1,17 @@
 """An audit that has ended, as its caller gets it."""
 
 import dataclasses
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
 from replayproof.model.audit import THREADS_FOLDER, Summary, Thread
-from replayproof.receipts import SavedRun, open_run
+from replayproof.receipts import RunFolder, SavedRun, open_run
 from replayproof.report.audit_page import headline
+
+_PAGE = 500
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,9 +26,20 @@ class Audit:
 
     def exit_code(self, *, fail_on_warning: bool = False) -> int:
         counts, rehearsal = self.summary.counts, self.summary.rehearsal
+        if counts["blocked"]:
+            return 1
         if rehearsal and rehearsal.inconclusive:
             return 3
-        return 1 if counts["blocked"] or (fail_on_warning and headline(self.summary)[0] == "hazard") else 0
+        return int(fail_on_warning and headline(self.summary)[0] == "hazard")
+
+
+def save_threads(folder: RunFolder, threads: Iterable[Thread], pages: int) -> int:
+    """After so many pages. Returns how many there are then."""
+    remaining = iter(threads)
+    while page := list(itertools.islice(remaining, _PAGE)):
+        pages += 1
+        folder.add_file(f"{THREADS_FOLDER}{pages:06}.json", msgspec.json.encode(page))
+    return pages
 
 
 def saved_threads(run: SavedRun) -> Iterator[Thread]:

@@ -1,13 +1,15 @@
 """One scanning process for each graph. Each thread goes to its own graph's, and one that stalls is passed."""
 
 import contextlib
+import dataclasses
 from typing import Self
 
 import msgspec
 from msgspec import Struct
 
+from replayproof.apps import loading
 from replayproof.commands.audit.scanning import Scanned, refuse_unreadable
-from replayproof.commands.audit.sides import AuditedGraph
+from replayproof.commands.audit.sides import AuditedGraph, CodeVersion
 from replayproof.errors import HarnessError
 from replayproof.model.audit import STATUSES
 from replayproof.processes import OperationFailed, ProcessFailure
@@ -19,10 +21,12 @@ from replayproof.wire.audits import (
     GraphParts,
     ListGraphParts,
     ListThreads,
+    NameAsAegra,
     OutlineCode,
     Roster,
     ScanThreads,
 )
+from replayproof.wire.projects import Loaded
 
 _MOST_STALLS = 20
 
@@ -47,6 +51,7 @@ class Scanners:
         self._processes: dict[int, Process] = {}
         self._begins: list[BeginScan] = []
         self._stalls = 0
+        self._loaded: dict[tuple[str, str], Loaded] = {}
 
     def __enter__(self) -> Self:
         self._marker.write_bytes(bytes(4))
@@ -55,7 +60,7 @@ class Scanners:
             parts = []
             for place, (new, _) in enumerate(self._graphs):
                 process = self._start(place)
-                self.hashes |= new.hashes(process)
+                self.hashes |= self._hashes_of(new, process)
                 parts.append(process.request(ListGraphParts()))
             roster, new = self._roster(parts, [each for _, each in olds]), self._graphs[0].new
             address, serializer = new.database.address, new.app.settings.options.serializer
@@ -77,6 +82,26 @@ class Scanners:
 
     def process(self, place: int) -> Process:
         return self._processes[place]
+
+    def as_loaded(self) -> list[AuditedGraph]:
+        """With what loading them has shown."""
+        tools = sorted({tool for each in self._loaded.values() for tool in each.tools})
+        # Either code may lack a tool that the other has.
+        loading.refuse_mistyped_stubs(self._graphs[0].new.app, tools)
+
+        def known(side: CodeVersion) -> CodeVersion:
+            app = loading.as_loaded(side.app, self._loaded[side.label, side.app.project.name])
+            return dataclasses.replace(side, app=app)
+
+        return [AuditedGraph(known(new), old and known(old)) for new, old in self._graphs]
+
+    def factory_notes(self) -> list[str]:
+        return [
+            f"The factory of the {label} {name} fails when it is called for a run ({each.cannot_run}), "
+            "so this is about the graph that it gives for reading."
+            for (label, name), each in self._loaded.items()
+            if each.cannot_run
+        ]
 
     def ids(self, after: str | None) -> list[str]:
         return self._decoded(self.process(0).request(ListThreads(after))).ids
@@ -125,6 +150,9 @@ class Scanners:
         lab = self._labs.enter_context(self._bench.lab(new.app.subject, new.lock.name))
         self._labs.callback(lab.abandon)  # It has nothing to save, and may be stuck.
         self._processes[place] = new.process(lab, "scanner")
+        # A graph that was renamed or moved has threads whose classes carry the old name.
+        if (old := self._graphs[place].old) and old.graph_id:
+            self._processes[place].request(NameAsAegra([old.graph_id]))
         return self._processes[place]
 
     def _outline_old(self, graph: AuditedGraph) -> tuple[str | None, GraphParts | None]:
@@ -132,8 +160,12 @@ class Scanners:
             return None, None
         with self._bench.lab(old.app.subject, old.lock.name) as lab:
             process = old.process(lab, "old")
-            self.hashes |= {f"old:{name}": digest for name, digest in old.hashes(process).items()}
+            self.hashes |= {f"old:{name}": digest for name, digest in self._hashes_of(old, process).items()}
             return process.request(OutlineCode()), process.request(ListGraphParts())
+
+    def _hashes_of(self, side: CodeVersion, process: Process) -> dict[str, str]:
+        loaded = self._loaded[side.label, side.app.project.name] = side.app.describe(process)
+        return loading.hashes(side.app, loaded)
 
     def _roster(self, new: list[GraphParts], old: list[GraphParts | None]) -> Roster:
         ids = [[name for side in graph if side and (name := side.graph_id)] for graph in self._graphs]

@@ -1,4 +1,4 @@
-"""Drives the scan page by page, keeping the pages on disk and a sample for the rehearsal in memory."""
+"""Drives the scan page by page, keeping the pages on disk and a sample of each kind in memory."""
 
 import bisect
 import fnmatch
@@ -16,9 +16,11 @@ from replayproof.commands.audit.lists import ThreadLists
 from replayproof.errors import HarnessError, InputError
 from replayproof.model.audit import Reason, Status, Thread, status_of
 from replayproof.model.digests import sha256
+from replayproof.model.manifest import Shard
 
 _PROGRESS_SECONDS = 2.0
 MOST_KINDS = 50
+_DOUBTS = ("question-uncertain", "question-removed/unseen", "subgraph-unseen", "old-format")
 
 Kind = tuple[str | None, str, tuple[str, ...], tuple[str, ...], int]
 
@@ -52,6 +54,11 @@ class Scanned(Struct, array_like=True, gc=False):
         codes = tuple(code for _, code, _ in self.reasons)
         return self.graph, self.state, tuple(self.at), codes, self.question
 
+    def without_doubts(self) -> "Scanned":
+        """What the scan could not see, a rehearsal has settled."""
+        sure = [each for each in self.reasons if not each[1].startswith(_DOUBTS)]
+        return msgspec.structs.replace(self, reasons=sure)
+
     def as_thread(self, further: list[Reason], rehearsed: bool = False) -> Thread:
         own = ((status, *code.partition("/")[::2], detail) for status, code, detail in self.reasons)
         reasons = [*(Reason(code, detail, status, topic) for status, code, topic, detail in own), *further]
@@ -64,10 +71,13 @@ class ThreadSource(Protocol):
 
 
 class Scan:
-    def __init__(self, database: Database, scratch: Path, sample_size: int) -> None:
+    def __init__(self, database: Database, scratch: Path, sample_size: int, shard: Shard | None) -> None:
         self.tally = Tally(scratch)
         self.apart: ThreadLists[str | None] = ThreadLists(scratch, lambda _: "apart")
         self.finished = 0
+        self.states: set[str] = set()
+        """Of the threads that were judged."""
+        self._shard = shard
         self.left_out = 0
         """Threads of the kinds that came after the first `MOST_KINDS`."""
         self._database, self._spool, self._sample_size = database, scratch / "pages", sample_size
@@ -78,7 +88,9 @@ class Scan:
         with self._spool.open("wb") as spool:
             while ids := source.ids(after):
                 after, chosen = ids[-1], [each for each in ids if not patterns or _matches(each, patterns)]
-                spool.write(msgspec.json.encode(self._take(source.judge(chosen))) + b"\n")
+                spool.write(
+                    msgspec.json.encode(self._take(source.judge(list(filter(self._is_ours, chosen))))) + b"\n"
+                )
                 total += len(chosen)
                 if time.monotonic() - reported > _PROGRESS_SECONDS:
                     reported = time.monotonic()
@@ -98,6 +110,11 @@ class Scan:
     def sample(self) -> list[Scanned]:
         return [thread for members in self._samples.values() for _, thread in members]
 
+    def _is_ours(self, thread_id: str) -> bool:
+        """By the id alone, so that shards agree although the app adds threads between their starts."""
+        shard = self._shard
+        return shard is None or int(sha256(thread_id.encode())[:8], 16) % shard.total == shard.index - 1
+
     def _take(self, page: list[Scanned]) -> list[Scanned]:
         """Those that were judged."""
         judged = []
@@ -107,7 +124,8 @@ class Scan:
                 self.apart.add(thread.graph_id, thread.thread_id)
             elif thread.state != "left-out":
                 judged.append(thread)
-                if self._sample_size and thread.state not in ("unreadable", "finished"):
+                self.states.add(thread.state)
+                if self._sample_size and thread.state != "unreadable":
                     self._offer(thread)
         self.tally.add(each.as_thread([]) for each in judged)
         return judged
@@ -130,4 +148,4 @@ def refuse_unreadable(database: Database, why: Any) -> None:
     if why:
         for secret in database.secrets:
             why = why.replace(secret, "<secret>")
-        raise InputError(f"--db: {database.name} cannot be audited: {why}.")
+        raise InputError(f"{database.flag}: {database.name} cannot be audited: {why}.")

@@ -6,21 +6,24 @@ import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
+import msgspec
+
 from replayproof.apps import loading
 from replayproof.apps.effects import NamedEffect
 from replayproof.apps.launch import App
 from replayproof.apps.project import graph_names, locate, read_env_file
 from replayproof.commands.audit.database import Database
-from replayproof.environments import Lock, resolve_lock
+from replayproof.environments import Lock
 from replayproof.errors import InputError
 from replayproof.processes import ProcessFailure
-from replayproof.runner import Case, Options
+from replayproof.runner import Case
 from replayproof.story import Lab, Process, Scenario
-from replayproof.wire.audits import RedirectSqlite
+from replayproof.wire.audits import PRIVATE_DATABASE, NameAsAegra, RedirectSqlite
 
 EVERY_TOOL = NamedEffect("tool:*")
 # No server listens in a folder that cannot exist.
 _NOWHERE = "postgresql:///rehearsal?host=/dev/null"
+_AES_KEY = "LANGGRAPH_AES_KEY"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +32,7 @@ class CodeVersion:
     app: App
     lock: Lock
     database: Database
+    store: Database | None
 
     def case(self, name: str, story: Callable[[Lab], None], about: str, hashes: dict[str, str]) -> Case:
         """With no store: the graph keeps its own saver, which is never used but names the serializer."""
@@ -65,50 +69,43 @@ class CodeVersion:
             status = self.database.path.stat()
             first = [RedirectSqlite(status.st_dev, status.st_ino)]
         try:
-            return self.app.process(lab, name, first=first)
+            process = self.app.process(lab, name, first=first)
         except ProcessFailure:
             try:
                 loading.load(self.app, lab, first=first)  # Fails likewise, and says what to do about it.
             except InputError as error:
                 raise InputError(f"the {self.label} code: {error}") from None
             raise
-
-    def hashes(self, process: Process) -> dict[str, str]:
-        return loading.hashes(self.app, self.app.describe(process))
+        if self.graph_id:
+            process.request(NameAsAegra([self.graph_id]))
+        return process
 
     def for_rehearsal(self) -> "CodeVersion":
         """Every tool is watched, and no variable leads to the audited database, not even one in `.env`."""
         settings, root = self.app.settings, self.app.project.root
         known = {**read_env_file(root / ".env"), **settings.variables}
-        named = {name: value for name, value in known.items() if self.database.is_named_by(value, root)}
-        private = {name: self._private_address(value) for name, value in named.items()}
+        private = {
+            name: _NOWHERE if database.path is None else _private_file(value)
+            for database in (self.database, *([self.store] if self.store and not self.store.path else ()))
+            for name, value in known.items()
+            if database.is_named_by(value, root)
+        }
+        given = settings.options
         settings = dataclasses.replace(
             settings,
+            # Its processes read no database, and in strict mode they still need the key to the copies.
+            options=msgspec.structs.replace(given, db=None, pass_variables=[*given.pass_variables, _AES_KEY]),
             variables={**settings.variables, **private},
             effects=tuple(dict.fromkeys((EVERY_TOOL, *settings.effects))),
         )
         return dataclasses.replace(self, app=dataclasses.replace(self.app, settings=settings))
 
-    def _private_address(self, value: str) -> str:
-        if self.database.path is None:
-            return _NOWHERE
-        scheme, is_url, _ = value.partition(":///")
-        return f"{scheme}:///" * bool(is_url) + "{case}/private.sqlite"
+
+def _private_file(value: str) -> str:
+    scheme, is_url, _ = value.partition(":///")
+    return f"{scheme}:///" * bool(is_url) + "{case}/" + PRIVATE_DATABASE
 
 
 class AuditedGraph(NamedTuple):
     new: CodeVersion
     old: CodeVersion | None
-
-
-def lock_for(env: str | None, packages: dict[str, str], options: Options) -> Lock:
-    """`packages` are added only if the lock lacks them, so that most locks need no resolving."""
-
-    def resolved(extras: list[str]) -> Lock:
-        return resolve_lock(
-            env, extras=[*options.extras, *extras], python=options.python, exact=options.exact
-        )
-
-    lock = resolved([])
-    lacking = [requirement for name, requirement in packages.items() if name not in lock.pins]
-    return resolved(lacking) if lacking else lock

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from replayproof.errors import InputError
 from replayproof.model.digests import run_digest
+from replayproof.model.manifest import Manifest
 from replayproof.model.verdicts import count
 from replayproof.receipts import RunFolder, SavedRun, open_run
 from replayproof.report import write_reports
@@ -16,12 +17,26 @@ from replayproof.verify import verify
 
 def merge(*shards: str | Path, out: str | Path | None = None) -> Run:
     """Refuses shards that are missing, doubled, partial, edited or from another run."""
+    runs = whole_shards(shards)
+    if runs[0].manifest.kind == "audit":
+        raise InputError("These are shards of an audit, which `merge_audits` joins.")
+    folder = RunFolder.create(Path(out) if out else None)
+    manifest = joined_manifest(runs, folder)
+    folder.write_manifest(manifest)
+    return Run(folder.path, manifest, write_reports(open_run(folder.path), folder.path))
+
+
+def whole_shards(shards: Sequence[str | Path]) -> list[SavedRun]:
     runs = sorted((_whole_shard(path) for path in shards), key=_index)
     _refuse_mismatches(runs)
-    folder = RunFolder.create(Path(out) if out else None)
+    return runs
+
+
+def joined_manifest(runs: Sequence[SavedRun], folder: RunFolder, without: tuple[str, ...] = ()) -> Manifest:
+    """Copies the receipts and files to `folder`, but for files whose names start as in `without`."""
     entries = {}
     for run in runs:
-        for name in run.manifest.files:
+        for name in (each for each in run.manifest.files if not each.startswith(without)):
             folder.add_file(name, run.read(name))
         for entry in run.manifest.receipts:
             entries[entry.case] = folder.add_receipt(run.receipt(entry))
@@ -31,7 +46,7 @@ def merge(*shards: str | Path, out: str | Path | None = None) -> Run:
     fullest = sorted(records, key=lambda record: (record.error is not None, len(record.installed)))
     environments = {record.name: record for record in records + fullest}
     stores = [store for each in manifests for store in each.stores]
-    manifest = replace(
+    return replace(
         manifests[0],
         digest=run_digest(entry.digest for entry in entries.values()),
         counts=count(entry.verdict for entry in entries.values()),
@@ -46,8 +61,6 @@ def merge(*shards: str | Path, out: str | Path | None = None) -> Run:
         files=dict(sorted(folder.files.items())),
         receipts=[entries[case] for case in sorted(entries)],
     )
-    folder.write_manifest(manifest)
-    return Run(folder.path, manifest, write_reports(open_run(folder.path), folder.path))
 
 
 def _index(run: SavedRun) -> int:
@@ -57,7 +70,7 @@ def _index(run: SavedRun) -> int:
 def _whole_shard(path: str | Path) -> SavedRun:
     run = open_run(path)
     if run.manifest.shard is None:
-        raise InputError(f"{path} is not a shard. Shards come from `replayproof run --shard I/N`.")
+        raise InputError(f"{path} is not a shard. Shards come from `run` or `audit` with `--shard I/N`.")
     if problems := verify(run).problems:
         raise InputError(f"{path} fails verification: {problems[0]}")
     if run.manifest.partial:

@@ -6,29 +6,24 @@ and their own serializer, as they would load the database.
 
 from __future__ import annotations
 
-import contextlib
 import copy
 import functools
 import pickle
-import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from langgraph.checkpoint.memory import InMemorySaver
 
-from replayproof.wire.audits import ExportThreads
-from replayproof.worker.audit import redirect, scanning
 from replayproof.worker.audit.databases import OpenDatabase
 from replayproof.worker.compat.channels import (
+    DELTA_COUNTERS,
     ERROR,
     INTERRUPT,
     RESUME,
     SCHEDULED,
     SENDS,
 )
-from replayproof.worker.handlers import serves
-from replayproof.worker.session import Session
 
 _SPECIAL_WRITES = (ERROR, INTERRUPT, RESUME, SCHEDULED)
 
@@ -48,30 +43,59 @@ class Undecoded:
         raise NotImplementedError("the audited database is never written to")
 
 
-@serves(ExportThreads)
-def export(session: Session, request: ExportThreads) -> str | None:
-    threads, folder = request.threads, request.folder
+class Row(NamedTuple):
+    """One checkpoint. A copy lists them newest first, and begins with the top level's latest."""
 
-    def write(database: OpenDatabase) -> dict[str, Any]:
-        for number, thread_id in enumerate(threads):
-            Path(folder, str(number)).write_bytes(rows_of(database, thread_id))
-        connection = database.saver.conn
-        if isinstance(connection, sqlite3.Connection):
-            tables = database.column("SELECT name FROM sqlite_master WHERE type = 'table'", ())
-            if set(tables) - {"checkpoints", "writes"}:
-                with contextlib.closing(redirect.connect(Path(folder, "app"))) as target:
-                    connection.backup(target)
-        return {}
+    config: Any
+    parent: Any
+    checkpoint: Any
+    metadata: Any
+    writes: Any
 
-    return scanning.reading(Undecoded(), write).get("unreadable")
+    @property
+    def namespace(self) -> str:
+        return str(self.config["configurable"]["checkpoint_ns"])
+
+    @property
+    def id(self) -> str:
+        return str(self.config["configurable"]["checkpoint_id"])
 
 
-def rows_of(database: OpenDatabase, thread_id: str) -> bytes:
-    """`database` must have been opened with `Undecoded`."""
-    rows = database.saver.list({"configurable": {"thread_id": thread_id}})
-    return pickle.dumps(
-        [(row.config, row.parent_config, row.checkpoint, row.metadata, row.pending_writes) for row in rows]
+def rows_of(database: OpenDatabase, thread_id: str, *, is_nested: bool = True) -> list[Row]:
+    """What a resume reads. `database` must have been opened with `Undecoded`."""
+    rows = []
+    for namespace in ("", *(database.namespaces(thread_id) if is_nested else ())):
+        rows += _listed(database, thread_id, {"checkpoint_ns": namespace}, limit=2)
+    # A delta channel is rebuilt from the writes of earlier steps.
+    return (
+        whole_rows_of(database, thread_id) if any(DELTA_COUNTERS in each.metadata for each in rows) else rows
     )
+
+
+def last_input_of(database: OpenDatabase, thread_id: str) -> list[Row]:
+    return _listed(database, thread_id, {"checkpoint_ns": ""}, filter={"source": "input"}, limit=1)
+
+
+def whole_rows_of(database: OpenDatabase, thread_id: str) -> list[Row]:
+    return sorted(
+        _listed(database, thread_id, {}), key=lambda each: (not each.namespace, each.id), reverse=True
+    )
+
+
+def _listed(database: OpenDatabase, thread_id: str, where: dict[str, str], **how: Any) -> list[Row]:
+    saved = database.saver.list({"configurable": {"thread_id": thread_id, **where}}, **how)
+    return [
+        Row(each.config, each.parent_config, each.checkpoint, each.metadata, each.pending_writes)
+        for each in saved
+    ]
+
+
+def write_rows(rows: list[Row], file: Path) -> None:
+    file.write_bytes(pickle.dumps(rows))
+
+
+def read_rows(file: Path) -> list[Row]:
+    return cast(list[Row], pickle.loads(file.read_bytes()))
 
 
 class _Later(NamedTuple):
@@ -108,18 +132,27 @@ class _Copy(InMemorySaver):
         return cast(_Copy, clone)
 
 
-def saver_with(rows: bytes, serde: Any) -> InMemorySaver:
-    """A saver that holds the exported thread and nothing else."""
-    saver = _Copy(serde=_Replaying(serde))
-    for config, parent, checkpoint, metadata, writes in reversed(pickle.loads(rows)):
+def saver_with(rows: list[Row], serde: Any, *, whole: bool = False) -> InMemorySaver:
+    """A saver that holds the exported thread and nothing else. Without `whole`, what a resume reads of it."""
+    saver, seen = _Copy(serde=_Replaying(serde)), set[str]()
+    whole = whole or any(DELTA_COUNTERS in each.metadata for each in rows)
+    for row in rows:
+        config, parent, checkpoint, metadata, writes = row
+        if row.namespace in seen and not whole:
+            # Older formats keep a step's sends among the writes of the step before.
+            _put_writes(saver, config, [each for each in writes or () if each[1] == SENDS])
+            continue
+        seen.add(row.namespace)
         if isinstance(checkpoint, _Bytes):  # SQLite keeps the values inside the checkpoint.
             stored, checkpoint = checkpoint, serde.loads_typed(checkpoint)
-            keys = checkpoint["channel_values"]
+            values = _InlineValues(stored, serde, checkpoint["channel_values"])
             checkpoint["channel_values"] = {
-                key: _Later(functools.partial(_value, stored, key)) for key in keys
+                key: _Later(functools.partial(values.take, key)) for key in checkpoint["channel_values"]
             }
-        elif checkpoint.get("pending_sends"):
-            checkpoint["pending_sends"] = []  # The saver reads them again from the parent's writes.
+        else:
+            checkpoint = {**checkpoint, "channel_values": dict(checkpoint["channel_values"])}
+            if checkpoint.get("pending_sends"):
+                checkpoint["pending_sends"] = []  # The saver reads them again from the parent's writes.
         sends = checkpoint["channel_values"].get(SENDS)
         if isinstance(sends, list):  # PostgreSQL's saver has lifted them out of an older format.
             checkpoint["channel_values"][SENDS] = _Later(functools.partial(_each, sends))
@@ -132,8 +165,16 @@ def saver_with(rows: bytes, serde: Any) -> InMemorySaver:
     return saver
 
 
-def _value(stored: _Bytes, key: str, serde: Any) -> Any:
-    return serde.loads_typed(stored)["channel_values"][key]
+class _InlineValues:
+    """Decodes a checkpoint once for each time that it is read, not once for each key."""
+
+    def __init__(self, stored: _Bytes, serde: Any, values: dict[str, Any]) -> None:
+        self._stored, self._serde, self._unread = stored, serde, dict(values)
+
+    def take(self, key: str, serde: Any) -> Any:
+        if serde is not self._serde or key not in self._unread:
+            self._serde, self._unread = serde, serde.loads_typed(self._stored)["channel_values"]
+        return self._unread.pop(key)
 
 
 def _each(stored: list[_Bytes], serde: Any) -> list[Any]:

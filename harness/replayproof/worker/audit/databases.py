@@ -29,10 +29,17 @@ class UnreadableError(Exception):
 
 class OpenDatabase(NamedTuple):
     saver: Any
-    column: Callable[[str, tuple[Any, ...]], list[Any]]
-    """Run a query with `?` for its parameters, and return its first column."""
+    rows: Callable[[str, tuple[Any, ...]], list[Any]]
+    """Run a query with `?` for its parameters."""
     outages: tuple[type[Exception], ...]
     """Errors of the connection, which say nothing about the thread being read."""
+    columns_query: str = ""
+
+    def column(self, query: str, parameters: tuple[Any, ...]) -> list[Any]:
+        return [row[0] for row in self.rows(query, parameters)]
+
+    def columns_of(self, table: str) -> list[str]:
+        return self.column(self.columns_query, (table,))
 
     def thread_ids(self, after: str | None, limit: int) -> list[str]:
         where, given = ("", ()) if after is None else ("WHERE thread_id > ?", (after,))
@@ -50,15 +57,32 @@ class OpenDatabase(NamedTuple):
         return self.column(query, (thread_id,))
 
 
-def read(address: str, serde: Any, work: Callable[[OpenDatabase], _T], scratch: Path | None = None) -> _T:
+def read(
+    address: str,
+    serde: Any,
+    work: Callable[[OpenDatabase], _T],
+    scratch: Path | None = None,
+    *,
+    of_checkpoints: bool = True,
+) -> _T:
     """Do `work` on one consistent view. Keep it short: an open view holds back the app's housekeeping."""
-    if address.startswith(("postgres://", "postgresql://")):
+    is_postgres = address.startswith(("postgres://", "postgresql://"))
+
+    def checked(database: OpenDatabase) -> _T:
+        if of_checkpoints:
+            _require_tables(database.columns_of, "checkpoint_writes" if is_postgres else "writes")
+        return work(database)
+
+    if is_postgres:
         with _postgres(address, serde) as database:
-            return work(database)
+            return checked(database)
     if scratch is None:  # With one, later reads share a copy that has to be made.
         with tempfile.TemporaryDirectory() as folder:
-            return read(address, serde, work, Path(folder))
-    path = Path(address).resolve()
+            return _read_sqlite(Path(address).resolve(), serde, checked, Path(folder))
+    return _read_sqlite(Path(address).resolve(), serde, checked, scratch)
+
+
+def _read_sqlite(path: Path, serde: Any, work: Callable[[OpenDatabase], _T], scratch: Path) -> _T:
     for _ in range(_ATTEMPTS):
         before = _files(path)
         try:
@@ -114,14 +138,13 @@ def _sqlite(path: Path, mode: str, serde: Any) -> Iterator[OpenDatabase]:
         opened = redirect.connect(f"{path.as_uri()}?{mode}", uri=True, timeout=20, isolation_level=None)
         with contextlib.closing(opened) as connection:
 
-            def column(query: str, parameters: tuple[Any, ...]) -> list[Any]:
-                return [row[0] for row in connection.execute(query, parameters)]
+            def rows(query: str, parameters: tuple[Any, ...]) -> list[Any]:
+                return connection.execute(query, parameters).fetchall()
 
             connection.execute("PRAGMA query_only = ON")
             connection.execute("BEGIN")
-            _require_tables(lambda table: column("SELECT name FROM pragma_table_info(?)", (table,)), "writes")
-            saver = sqlite_reader(connection, serde)
-            yield OpenDatabase(saver, column, (sqlite3.OperationalError,))
+            saver, columns = sqlite_reader(connection, serde), "SELECT name FROM pragma_table_info(?)"
+            yield OpenDatabase(saver, rows, (sqlite3.OperationalError,), columns)
     except sqlite3.Error as error:
         raise UnreadableError(f"SQLite says: {error}") from None
 
@@ -163,13 +186,11 @@ def _postgres(url: str, serde: Any) -> Iterator[OpenDatabase]:
             connection.read_only = True
             connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
 
-            def column(query: str, parameters: tuple[Any, ...]) -> list[Any]:
-                return [row[0] for row in connection.execute(query.replace("?", "%s"), parameters)]
+            def rows(query: str, parameters: tuple[Any, ...]) -> list[Any]:
+                return connection.execute(query.replace("?", "%s"), parameters).fetchall()
 
-            query = "SELECT attname::text FROM pg_attribute WHERE attrelid = to_regclass(?)"
-            _require_tables(lambda table: column(query, (table,)), "checkpoint_writes")
-            saver = RowByRow(connection, serde=serde)
-            yield OpenDatabase(saver, column, (psycopg.Error,))
+            columns = "SELECT attname::text FROM pg_attribute WHERE attrelid = to_regclass(?)"
+            yield OpenDatabase(RowByRow(connection, serde=serde), rows, (psycopg.Error,), columns)
     except psycopg.Error as error:
         raise UnreadableError(f"PostgreSQL says: {' '.join(str(error).split())}") from None
 

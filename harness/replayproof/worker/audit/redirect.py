@@ -12,7 +12,7 @@ import sqlite3.dbapi2
 import urllib.parse
 from typing import Any
 
-from replayproof.wire.audits import RedirectSqlite
+from replayproof.wire.audits import PRIVATE_DATABASE, RedirectSqlite
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
@@ -23,7 +23,7 @@ connect = sqlite3.connect
 @serves(RedirectSqlite)
 def install(session: Session, request: RedirectSqlite) -> None:
     identity = [request.device, request.inode]
-    private = session.dir / "private.sqlite"
+    private = session.dir / PRIVATE_DATABASE
 
     def redirected(database: Any, *arguments: Any, **options: Any) -> Any:
         return connect(private if _identity(database) == identity else database, *arguments, **options)

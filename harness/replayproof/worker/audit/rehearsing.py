@@ -1,33 +1,73 @@
-"""Play a plan on one copied thread, with the driver inside the worker. The reply is never saved."""
+"""Plays on copies of stored threads, with the driver inside the worker."""
 
 from __future__ import annotations
 
 import copy
 import dataclasses
+import gc
+import logging
+import os
+import random
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from replayproof.plays.driver import play
-from replayproof.plays.host import PlayedCopy, Rehearse, Request, Response
-from replayproof.plays.plan import Order
+from replayproof.plays.conversation import Answer, Conversation
+from replayproof.plays.driver import Driver, play
+from replayproof.plays.history import Exchange, History, Stop
+from replayproof.plays.host import Request, Response
+from replayproof.plays.plan import Look, Move, Order, Plan, Respond, Send
+from replayproof.plays.rehearsals.course import Course
+from replayproof.plays.rehearsals.requests import (
+    BeginRehearsal,
+    Gist,
+    PlayCopy,
+    ReadReplies,
+    RecallHistory,
+    Retrace,
+)
+from replayproof.wire.confinement import ListRefusals
+from replayproof.wire.values import encode
+from replayproof.worker.apps.models.conversations import as_json, replies_in
 from replayproof.worker.apps.requests import serve
+from replayproof.worker.apps.stops import app_error
 from replayproof.worker.apps.storage import is_async_only
-from replayproof.worker.audit import copies
+from replayproof.worker.audit import copies, pasts
 from replayproof.worker.audit.serializers import serializer_of
-from replayproof.worker.compat.channels import is_state_key
-from replayproof.worker.endings import Refused
-from replayproof.worker.handlers import serves
+from replayproof.worker.audit.store_copy import StoreCopy
+from replayproof.worker.endings import Lacks, Refused
+from replayproof.worker.handlers import perform, serves
 from replayproof.worker.points import announcer
 from replayproof.worker.session import Session
+
+_UNORDERED = Plan([], "free")
+_MOST_FURTHER_PAUSES = 20
 
 
 class ThisProcess:
     """A host that cannot restart, and is therefore cheap enough for every thread of a database."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, request: BeginRehearsal) -> None:
+        self._session, self._given = session, session.base_config
+        self.serde = serializer_of(session, request.serializer)
+        self.store = StoreCopy(session, request.store)
+        self.rows: list[copies.Row] = []
+        self.history = History([])
+        session.is_async = request.drives_async or is_async_only(session.graph)
+        session.graph = copy.copy(session.graph)
+
+    def take_up(self, file: str, *, afresh: bool = False) -> None:
+        session, self.rows = self._session, copies.read_rows(Path(file))
+        session.thread = self.rows[0].config["configurable"]["thread_id"]
+        session.base_config = {"configurable": pasts.configurable_of(self.rows) | self._given["configurable"]}
+        self.store.start_over()
+        session.graph.checkpointer = copies.saver_with([] if afresh else self.rows, self.serde)
 
     def send(self, request: Request, order: Order) -> Response:
-        return dataclasses.replace(serve(self._session, request), points=announcer().take_points())
+        try:
+            return serve(self._session, request)
+        finally:
+            announcer().take_points()
 
     def race(self, first: Request, second: Request, loaded_at: str) -> tuple[Response, Response]:
         raise Refused("a race takes two processes")
@@ -36,14 +76,112 @@ class ThisProcess:
         raise Refused("a restart takes another process")
 
 
-@serves(Rehearse)
-def rehearse(session: Session, request: Rehearse) -> PlayedCopy:
-    own = session.graph
-    saver = copies.saver_with(Path(request.file).read_bytes(), serializer_of(session, request.serializer))
-    session.is_async, session.thread, session.graph = is_async_only(own), request.thread, copy.copy(own)
-    session.graph.checkpointer = saver
+_host: ThisProcess
+
+
+@serves(BeginRehearsal)
+def begin(session: Session, request: BeginRehearsal) -> None:
+    global _host
+    _host = ThisProcess(session, request)
+    # What the app prints holds stored values, and over thousands of threads would pass the harness's limit.
+    logging.disable()
+    with open(os.devnull, "wb") as nowhere:
+        for descriptor in (1, 2):
+            os.dup2(nowhere.fileno(), descriptor)
+    gc.freeze()
+
+
+@serves(PlayCopy)
+def play_copy(session: Session, request: PlayCopy) -> Gist | None:
+    def played() -> History | None:
+        if request.file:
+            _host.take_up(request.file)
+        conversation = request.conversation
+        reject = list(range(1000)) if request.rejects else []
+        moves: list[Move] = [Look(), Respond(pauses=1, reject=reject, insists=True), Respond(reject=reject)]
+        if request.is_finished:
+            inputs = conversation.inputs or pasts.last_input(_host.rows, _host.serde)
+            if not inputs:
+                return None
+            conversation = dataclasses.replace(conversation, inputs=inputs)
+            moves[1:] = (each for turn in range(len(inputs)) for each in (Send(turn), Respond(reject=reject)))
+        random.seed(request.seed)
+        return play(Plan(moves, "free"), conversation, _host)
+
+    if (history := _or_raised(played)) is None:
+        return None
+    _host.history, course = history, Course(history)
+    return Gist(
+        course.fingerprint(),
+        raised=course.raised is not None,
+        can_reject=any(each.can_reject for each in history.deliveries),
+        effects=sorted({each.effect for each in course.calls}),
+        refused=perform(session, ListRefusals(forgets=True)),
+        lacks_store=_host.store.was_missed,
+    )
+
+
+@serves(RecallHistory)
+def recall(session: Session, request: RecallHistory) -> History:
+    return _host.history
+
+
+@serves(ReadReplies)
+def read_replies(session: Session, request: ReadReplies) -> list[dict[str, Any]]:
     try:
-        history = play(request.plan, request.conversation, ThisProcess(session))
-    finally:
-        session.graph = own
-    return PlayedCopy(history, list(own.nodes), list(filter(is_state_key, own.channels)))
+        return list(as_json(replies_in(pasts.line_of(copies.read_rows(Path(request.file)), _host.serde))))
+    except Exception:  # An early checkpoint need not load. `Retrace` meets it too.
+        return []
+
+
+@serves(Retrace)
+def retrace(session: Session, request: Retrace) -> History | None:
+    def retraced() -> History | None:
+        _host.take_up(request.file, afresh=True)
+        turns, history = pasts.turns_of(pasts.line_of(_host.rows, _host.serde)), None
+        random.seed()
+        for turn in turns:
+            answers = [_as_sent_now(each, request.reworded) for each in turn.answers]
+            history = _replayed(turn.input, answers, request, request.at if turn is turns[-1] else [])
+            if history.end.raised:
+                break
+        return history
+
+    return _or_raised(retraced)
+
+
+def _replayed(given: Any, answers: list[Answer], request: Retrace, at: list[str]) -> History:
+    """One turn: its stored answers, and approvals for whatever else lies before the nodes `at`."""
+    approving = request.approving
+    most = len(answers) + _MOST_FURTHER_PAUSES
+    driver = Driver(_UNORDERED, Conversation([given], answers, most_pauses=most), _host)
+    history = driver.play([Send()])
+    exchanges: list[Exchange] = []
+    for _ in range(most):
+        end = history.end
+        has_answers = sum(each.answer.kind == "value" for each in history.deliveries) < len(answers)
+        nodes = {node for each in end.questions for node in each.node.split(", ")}
+        is_there = any(f"{node}/".startswith(f"{each}/") for node in nodes for each in at)
+        is_there |= not at and any(each.kind == "interrupt" for each in end.questions)
+        if not end.waits or (is_there and (exchanges or not has_answers)):
+            break
+        if not has_answers and not exchanges:
+            exchanges, driver = history.exchanges, Driver(_UNORDERED, approving, _host)
+            driver.play([Look()])
+        history = driver.play([Respond(pauses=1)])
+    return History(exchanges + history.exchanges)
+
+
+def _as_sent_now(stored: Any, reworded: list[list[Answer]]) -> Answer:
+    answer = Answer("value", encode(as_json(stored)))
+    return next((now for before, now in reworded if before.is_like(answer)), answer)
+
+
+def _or_raised(work: Callable[[], History | None]) -> History | None:
+    """Loading a copy runs the app's classes, and a node may call `sys.exit`."""
+    try:
+        return work()
+    except (Lacks, Refused):
+        raise
+    except (Exception, SystemExit) as error:
+        return History([Exchange("look", 0, 0, stop=Stop([], None, None, raised=app_error(error, "graph")))])

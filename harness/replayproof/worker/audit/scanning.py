@@ -8,8 +8,6 @@ import json
 import logging
 import mmap
 import pickle
-import re
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -77,9 +75,6 @@ def begin(session: Session, request: BeginScan) -> bool:
     _check_release()
     old_outline, old_members = pickle.loads(bytes.fromhex(request.old)) if request.old else (None, None)
     inspector = Inspector(serializer_of(session, request.serializer), session.module, old_members)
-    for graph_id in request.roster.ids[request.place]:
-        # Aegra imports a graph's file under this name, and stored classes carry it.
-        sys.modules.setdefault(f"aegra_graphs.{re.sub('[./-]', '_', graph_id)}", session.module)
     with Path(request.scratch, MARKER).open("r+b") as file:
         marker = mmap.mmap(file.fileno(), 0)
     _scan = _Scan(request, marker, outline_of(session.graph), old_outline, inspector)
@@ -92,7 +87,7 @@ def list_threads(session: Session, request: ListThreads) -> str:
     def listed(database: databases.OpenDatabase) -> dict[str, Any]:
         return {"ids": database.thread_ids(request.after, _PAGE)}
 
-    return json.dumps(reading(_scan.inspector.serde, listed))
+    return json.dumps(_reading(_scan.inspector.serde, listed))
 
 
 @serves(ScanThreads)
@@ -113,10 +108,10 @@ def scan_threads(session: Session, request: ScanThreads) -> str:
             marker[:] = bytes(4)
         return {"threads": judged}
 
-    return json.dumps(reading(_scan.inspector.serde, judge))
+    return json.dumps(_reading(_scan.inspector.serde, judge))
 
 
-def reading(serde: Any, work: Callable[[databases.OpenDatabase], _T]) -> _T | dict[str, str]:
+def _reading(serde: Any, work: Callable[[databases.OpenDatabase], _T]) -> _T | dict[str, str]:
     """`work` on the audited database, or why it cannot be read."""
     try:
         return databases.read(_scan.request.address, serde, work, Path(_scan.request.scratch))

@@ -1,0 +1,68 @@
+"""What the terminal shows of an audit."""
+
+import json
+import sys
+import textwrap
+
+import msgspec
+
+from replayproof.cli.terminal import say
+from replayproof.commands.audit import Audit
+from replayproof.report.audit_page import example_of, headline, remarks
+from replayproof.report.wording import counted
+
+_MOST_CAUSES = 20
+
+
+def conclude(result: Audit, *, fail_on: str | None, as_json: bool, proof: str | None = None) -> int:
+    """Returns the exit code. `proof` is the command that rehearses what was only scanned."""
+    _summarise(result, proof, err=as_json)
+    if as_json:
+        _print_json(result)
+    return result.exit_code(fail_on_warning=fail_on is not None)
+
+
+def _summarise(result: Audit, proof: str | None, *, err: bool) -> None:
+    def paragraph(text: str, first: str = "  ") -> None:
+        say(textwrap.fill(text, 100, initial_indent=first, subsequent_indent=" " * len(first)), err=err)
+
+    summary = result.summary
+    for cause in summary.causes[:_MOST_CAUSES]:
+        line = f"{cause.status}, {counted(cause.count, 'thread')}: {cause.detail} [{cause.code}]"
+        say(line, verdict="violated" if cause.status == "blocked" else "hazard", err=err)
+        if example := example_of(cause):
+            paragraph(example)
+        paragraph(cause.consequence)
+        paragraph(f"Repair: {cause.repair}")
+        more = f", ... (all in {result.path / (cause.file or '')})" * (cause.count > len(cause.sample_ids))
+        say(f"  Threads: {', '.join(cause.sample_ids)}{more}\n", err=err)
+    if len(summary.causes) > _MOST_CAUSES:
+        say(f"The report has {counted(len(summary.causes) - _MOST_CAUSES, 'more cause')}.\n", err=err)
+    say("Not seen:", err=err)
+    for limit in summary.not_seen:
+        paragraph(limit, "  - ")
+    say(err=err)
+    for remark in remarks(summary):
+        paragraph(remark, "")
+    if summary.unproven and proof and (not summary.rehearsal or summary.rehearsal.sample):
+        say(f"  {proof}", err=err)
+    verdict, sentence = headline(summary)
+    counts = ", ".join(f"{count:,} {status}" for status, count in summary.counts.items())
+    rehearsed = f"; {summary.rehearsal.threads:,} rehearsed" if summary.rehearsal else ""
+    say(f"\n{sentence} ({counts}; {summary.finished:,} finished{rehearsed}).", verdict=verdict, err=err)
+    say(f"Report: {result.report}", err=err)
+
+
+def _print_json(result: Audit) -> None:
+    """One document, written a thread at a time, so that memory does not grow with the database."""
+
+    def _one_line(thread: object) -> str:
+        text = msgspec.json.encode(thread)
+        # `json` escapes what a terminal could act on.
+        return text.decode() if text.isascii() else json.dumps(msgspec.to_builtins(thread))
+
+    head = json.dumps(msgspec.to_builtins(result.summary), indent=2).removesuffix("\n}")
+    sys.stdout.write(f'{head},\n  "threads": [')
+    for index, thread in enumerate(result.threads()):
+        sys.stdout.write(f"{',' if index else ''}\n    {_one_line(thread)}")
+    sys.stdout.write("\n  ]\n}\n")

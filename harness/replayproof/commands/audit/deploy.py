@@ -1,0 +1,136 @@
+"""From the user's options to the deploy that is audited. What cannot work is refused here."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from replayproof.apps import loading
+from replayproof.apps.launch import App, running
+from replayproof.apps.options import AppOptions, load_settings
+from replayproof.apps.project import Project, graph_names, locate
+from replayproof.commands.audit.database import Database, locate_database
+from replayproof.commands.audit.sides import AuditedGraph, CodeVersion
+from replayproof.commands.audit.ways import refuse_contradictions
+from replayproof.environments import Lock, of_project, resolve_lock
+from replayproof.environments.env_forms import UPGRADED
+from replayproof.errors import InputError
+from replayproof.runner import Options
+
+
+@dataclasses.dataclass(frozen=True)
+class Deploy:
+    graphs: list[AuditedGraph]
+    is_whole: bool
+    """It has every graph of a langgraph.json."""
+    store: Database | None
+    """Of the cross-thread store, if the user names one."""
+    options: Options
+
+    @property
+    def first_pair(self) -> AuditedGraph:
+        """All graphs of a side share their pins and options."""
+        return next((each for each in self.graphs if each.old), self.graphs[0])
+
+
+@contextlib.contextmanager
+def deploy_of(
+    graph: str, given: AppOptions, config: str | Path | None, rehearse: bool, options: Options
+) -> Iterator[Deploy]:
+    projects = list(map(locate, graph_names(graph)))
+    settings = load_settings(projects[0], given, config)
+    chosen = settings.options
+    if not chosen.db:
+        raise InputError("Name the database with --db: a SQLite file or a postgresql:// URL.")
+    if len(given.envs) > 1:
+        raise InputError("audit takes one --env, that of the new code. Give the old code's as --old-env.")
+    is_upgrade = bool(chosen.envs) and chosen.envs[-1].strip().lower() == UPGRADED
+    old_env = chosen.old_env or ((projects[0].env() or "default") if is_upgrade and not chosen.old else None)
+    if rehearse and not (chosen.old or old_env):
+        raise InputError("--rehearse compares with what runs today. Give --old GRAPH, --old-env ENV or both.")
+    if rehearse:
+        refuse_contradictions(chosen)
+    database = locate_database(chosen.db)
+    store = locate_database(chosen.store_db, "--store-db") if chosen.store_db and rehearse else None
+    earlier = _old_projects(projects, chosen.old) if chosen.old else projects if old_env else []
+    doing = "--rehearse runs your nodes on a copy" if rehearse else "audit runs no node, but imports your app"
+    options.progress(f"note: {doing}. Connections are refused unless you --allow them.")
+    with running(projects[0], settings) as app:
+        # With --allow or --setup, the user may have seen to the model in a way of their own.
+        app = dataclasses.replace(app, automatic_model=not (settings.replies or chosen.allow or chosen.setup))
+        options = loading.run_options(app, options)
+        databases = [database, *filter(None, [store])]
+        lock = _new_lock(
+            app, {name: text for each in databases for name, text in each.packages.items()}, options
+        )
+        new, old = CodeVersion("new", app, lock, database, store), None
+        if old_project := next(filter(None, earlier), None):
+            # The old code gets the same options, over the variables of its own langgraph.json.
+            variables = {**old_project.variables, **settings.variables}
+            old_app = dataclasses.replace(
+                app, project=old_project, settings=dataclasses.replace(settings, variables=variables)
+            )
+            old = _old_side(dataclasses.replace(new, label="old", app=old_app), old_env, options)
+        secrets = [*options.secrets, *(old.app.secrets() if old else ())]
+        secrets += (secret for each in databases for secret in each.secrets)
+        graphs = [
+            AuditedGraph(_serving(new, each), _serving(old, was) if old and was else None)
+            for each, was in zip(projects, earlier or [None] * len(projects), strict=True)
+        ]
+        options = dataclasses.replace(options, secrets=tuple(secrets), keep_output=False)
+        yield Deploy(graphs, graph_names(graph) != [graph], store, options)
+
+
+def _new_lock(app: App, packages: dict[str, str], options: Options) -> Lock:
+    if not (envs := app.settings.options.envs):
+        return _lock_for(loading.default_env(app, options.progress), packages, options)
+    lock = _lock_for(_of_its_project(app, envs[-1]), packages, options)
+    loading.warn_of_misfits(app, lock, options)
+    return lock
+
+
+def _of_its_project(app: App, env: str) -> str:
+    # The user may give an ENV because the project's own file cannot be read.
+    return of_project(env, app.project.env()) if env.strip().lower() == UPGRADED else env
+
+
+def _old_side(side: CodeVersion, env: str | None, options: Options) -> CodeVersion:
+    """`side` has the new pins, and keeps them unless the old code has others of its own."""
+    chosen = _of_its_project(side.app, env) if env else side.app.project.env()
+    if chosen is None:
+        return side
+    lock = _lock_for(chosen, {}, options)
+    if env is None and lock.pins.items() <= side.lock.pins.items():
+        return side
+    return dataclasses.replace(side, lock=msgspec.structs.replace(lock, name=f"{lock.name} (old)"))
+
+
+def _lock_for(env: str | None, packages: dict[str, str], options: Options) -> Lock:
+    """`packages` are added only if the lock lacks them, so that most locks need no resolving."""
+
+    def resolved(extras: list[str]) -> Lock:
+        return resolve_lock(
+            env, extras=[*options.extras, *extras], python=options.python, exact=options.exact
+        )
+
+    lock = resolved([])
+    lacking = [requirement for name, requirement in packages.items() if name not in lock.pins]
+    return resolved(lacking) if lacking else lock
+
+
+def _old_projects(projects: list[Project], old: str) -> Sequence[Project | None]:
+    """For each graph, the old one of the same name. A graph that is new has none."""
+    found = list(map(locate, graph_names(old)))
+    if len(found) == len(projects) == 1:
+        return found
+    by_name = {each.name.partition("#")[2]: each for each in found if "#" in each.name}
+    paired = [by_name.get(each.name.partition("#")[2]) for each in projects]
+    if not any(paired):
+        raise InputError("--old has no graph of the same name as GRAPH.\nName one graph in each, with #name.")
+    return paired
+
+
+def _serving(side: CodeVersion, project: Project) -> CodeVersion:
+    return dataclasses.replace(side, app=dataclasses.replace(side.app, project=project))

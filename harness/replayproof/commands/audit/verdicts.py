@@ -1,0 +1,144 @@
+"""One thread's rehearsal: every way to answer it, and what the checkers make of that."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from replayproof.commands.audit.scanning import Scanned
+from replayproof.commands.audit.takes import CopiedThread, NeedsAidError, NoNextTurnError, ThreadTakes
+from replayproof.model.audit import Reason
+from replayproof.plays.guesses import PLAIN_PAIRS
+from replayproof.plays.rehearsals import judge
+from replayproof.plays.rehearsals.answers import judge_decision, tells_apart
+from replayproof.plays.rehearsals.harms import Harm
+
+_T = TypeVar("_T")
+
+
+class ThreadVerdict(NamedTuple):
+    reasons: list[Reason]
+    got_through: bool
+    """With some answer, the old code and the new could be compared to the end."""
+    is_hindered: bool = False
+    """If not, that is the rehearsal's doing and not the thread's."""
+
+
+class PlainYes(NamedTuple):
+    """For questions that do not tell in which form they are answered."""
+
+    old: Any = True
+    new: Any = True
+    is_proven: bool = False
+    """The old code tells it from its no, or asks no such question."""
+
+
+def rehearse(thread: CopiedThread) -> ThreadVerdict | None:
+    """`None` if there is nothing to play."""
+    return _with_the_aids_it_needs(thread, _verdict)
+
+
+def guess_plain_yes(thread: CopiedThread) -> PlainYes:
+    return _with_the_aids_it_needs(thread, _plain_yes) or PlainYes()
+
+
+def _with_the_aids_it_needs(thread: CopiedThread, work: Callable[[CopiedThread], _T]) -> _T | None:
+    while True:
+        try:
+            return work(thread)
+        except NeedsAidError as need:
+            thread = dataclasses.replace(thread, aids=need.aids)
+        except NoNextTurnError:
+            return None
+
+
+def _verdict(thread: CopiedThread) -> ThreadVerdict:
+    first, *others = (ThreadTakes(thread, way) for way in thread.ways)
+    can_reject = first.old_take.gist.can_reject | first.new_take.gist.can_reject
+    played = [first, *(each for each in others if can_reject or not each.way.rejects)]
+    # A rejection that we made up, and that the old code does not take, shows nothing.
+    played = [
+        each
+        for each in played
+        if not (each.way.rejects and each.way.is_guessed and each.old_take.gist.raised)
+    ]
+    found = {each: [] if _went_alike(each) else judge(each) for each in played}
+    harms: dict[Harm, list[ThreadTakes]] = {}
+    for takes, own in found.items():
+        for harm in own:
+            harms.setdefault(harm, []).append(takes)
+    reasons = [
+        _reason(
+            harm, "" if len(ways) == len(played) else " and ".join(each.way.label for each in ways) + ", "
+        )
+        for harm, ways in _merged(harms).items()
+    ]
+    if any(found.values()) and not any(each.code == "answer-ignored" for each in harms):
+        reasons += (_reason(harm, "") for other in played[1:] for harm in judge_decision(first, other))
+    obstacles = [
+        {each.code for each in own if each.code.startswith("inconclusive")}
+        for takes, own in found.items()
+        if not takes.way.rejects
+    ]
+    verdict = ThreadVerdict(
+        list(dict.fromkeys(reasons)),
+        not all(obstacles),
+        any("inconclusive/hindered" in each for each in obstacles),
+    )
+    return _unless_jammed(thread.scanned, verdict, first)
+
+
+def _went_alike(takes: ThreadTakes) -> bool:
+    old, new = takes.old_take.gist, takes.new_take.gist
+    return old.fingerprint == new.fingerprint and not (old.raised or new.raised)
+
+
+def _merged(harms: dict[Harm, list[ThreadTakes]]) -> dict[Harm, list[ThreadTakes]]:
+    """One cause is one finding, whatever its values under each answer."""
+    firsts: dict[tuple[str, str, str], Harm] = {}
+    merged: dict[Harm, list[ThreadTakes]] = {}
+    for harm, ways in harms.items():
+        own = merged.setdefault(firsts.setdefault(harm[:3], harm), [])
+        own += (each for each in ways if each not in own)
+    return merged
+
+
+def _unless_jammed(scanned: Scanned, verdict: ThreadVerdict, first: ThreadTakes) -> ThreadVerdict:
+    """A thread that the old code cannot continue, whatever it is sent, is not one with a bad answer."""
+    if verdict.got_through or not first.old.raised:
+        return verdict
+    others = [each for each in verdict.reasons if each.code != "rehearsal-inconclusive"]
+    if scanned.is_jammed:
+        return ThreadVerdict(others, got_through=True)
+    if scanned.state == "failed" and not verdict.is_hindered:
+        detail = f"the thread has failed, and under the old code it raises {first.old.raised.type} again"
+        return ThreadVerdict(
+            [*others, Reason("jammed-already", detail, "warning", "raises")], got_through=True
+        )
+    return verdict
+
+
+def _reason(harm: Harm, label: str) -> Reason:
+    code, _, topic = harm.code.partition("/")
+    return Reason(f"rehearsal-{code}", label + harm.detail, harm.status, topic, harm.paths, harm.values)
+
+
+def _plain_yes(thread: CopiedThread) -> PlainYes:
+    """The first yes that both codes tell from its no. Failing that, each code's own."""
+    taken: list[Any] = []
+    understood: dict[str, list[Any]] = {"old": [], "new": []}
+    generated = thread.staging.yardstick.generated
+    for yes, _ in PLAIN_PAIRS:
+        approval, rejection = (
+            ThreadTakes(thread, way.saying(yes, yes), f"guess {way.rejects}")
+            for way in (thread.ways[0], next(each for each in thread.ways if each.rejects))
+        )
+        if not approval.old.guessed_answers:
+            return PlainYes(is_proven=approval.old.raised is None)
+        taken += [] if approval.old.raised else [yes]
+        for side, courses in (("old", (approval.old, rejection.old)), ("new", (approval.new, rejection.new))):
+            if not any(each.raised for each in courses) and tells_apart(*courses, generated):
+                understood[side].append(yes)
+        if all(each and each[-1] is yes for each in understood.values()):
+            return PlainYes(yes, yes, is_proven=True)
+    old = [*understood["old"], *taken, True][0]
+    return PlainYes(old, understood["new"][0] if all(understood.values()) else old, bool(understood["old"]))

@@ -1,0 +1,31 @@
+"""Judging a deploy for one stored thread, from plays of that thread.
+
+The old code and the new each continue a copy of it. Where they differ, the question is whether the
+difference is meant, and a fresh thread of the new code, begun from the stored input, tells: what that
+does too is the new behaviour. Raising, a lost wait and an ignored or misrouted answer are harm regardless.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from replayproof.plays.rehearsals import answers, calls, endings
+from replayproof.plays.rehearsals.harms import Harm, Takes
+
+
+def judge(takes: Takes) -> list[Harm]:
+    """Of one way to answer. What merely follows from a graver finding is left out."""
+    old, new = takes.old, takes.new
+    found = list(answers.judge_wait(takes))
+    if old.raised or new.raised:
+        found += endings.judge_raising(takes)
+    if bool(old.raised) == bool(new.raised) and not _blocks(found, "raises"):
+        found += calls.judge_calls(takes)
+    if not (old.raised or new.raised or _blocks(found)):
+        found += answers.judge_later_questions(takes)
+        found += endings.judge_result(takes)
+    return list(dict.fromkeys(found))
+
+
+def _blocks(harms: Sequence[Harm], code: str | None = None) -> bool:
+    return any(each.status == "blocked" and code in (None, each.code) for each in harms)

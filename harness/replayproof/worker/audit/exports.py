@@ -1,0 +1,111 @@
+"""Copies out of the audited database, made by a process that runs none of the user's code."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from replayproof.wire.audits import (
+    DatabaseAccess,
+    Exported,
+    ExportOwnTables,
+    ExportPast,
+    ExportStore,
+    ExportThreads,
+)
+from replayproof.worker.audit import copies, databases, redirect
+from replayproof.worker.audit.databases import OpenDatabase
+from replayproof.worker.audit.store_copy import copy_store
+from replayproof.worker.handlers import serves
+from replayproof.worker.session import Session
+
+_OF_THREADS = ("checkpoints", "writes")
+
+
+@serves(ExportThreads)
+def export_threads(session: Session, request: ExportThreads) -> Exported:
+    def write(database: OpenDatabase) -> list[str]:
+        nested, absent = database.nested(request.threads), []
+        for number, thread_id in enumerate(request.threads):
+            rows = []
+            with _unless_corrupt(database):
+                rows = copies.rows_of(database, thread_id, is_nested=thread_id in nested)
+                if thread_id in request.finished:
+                    rows += [each for each in copies.last_input_of(database, thread_id) if each not in rows]
+            copies.write_rows(rows, Path(request.folder, str(number)))
+            absent += [] if rows else [thread_id]
+        return absent
+
+    return _reading(request.database, write)
+
+
+@serves(ExportPast)
+def export_past(session: Session, request: ExportPast) -> Exported:
+    copied = copies.read_rows(Path(request.copy))
+    thread_id, latest = copied[0].config["configurable"]["thread_id"], max(each.id for each in copied)
+
+    def write(database: OpenDatabase) -> list[str]:
+        with _unless_corrupt(database):
+            # The app may have gone on with the thread since it was copied.
+            known = {each.id: each for each in copied}
+            rows = [
+                known.get(each.id, each)
+                for each in copies.whole_rows_of(database, thread_id)
+                if each.id <= latest
+            ]
+            copies.write_rows(rows, Path(request.file))
+            return [] if rows else [thread_id]
+        return [thread_id]
+
+    return _reading(request.database, write)
+
+
+@serves(ExportStore)
+def export_store(session: Session, request: ExportStore) -> Exported:
+    def write(database: OpenDatabase) -> list[str]:
+        return [] if copy_store(database, Path(request.file)) else ["store"]
+
+    return _reading(request.database, write, of_checkpoints=False)
+
+
+@serves(ExportOwnTables)
+def export_own_tables(session: Session, request: ExportOwnTables) -> Exported:
+    def write(database: OpenDatabase) -> list[str]:
+        if not set(database.column("SELECT name FROM sqlite_master WHERE type = 'table'", ())) - {
+            *_OF_THREADS
+        }:
+            return ["tables"]
+        with contextlib.closing(redirect.connect(request.file, isolation_level=None)) as target:
+            database.saver.conn.backup(target)
+            target.execute("PRAGMA journal_mode = OFF")
+            for table in _OF_THREADS:
+                target.execute(f"DELETE FROM {table}")
+            target.execute("VACUUM")
+        return []
+
+    return _reading(request.database, write)
+
+
+def _reading(
+    access: DatabaseAccess, work: Callable[[OpenDatabase], list[str]], *, of_checkpoints: bool = True
+) -> Exported:
+    try:
+        scratch = Path(access.scratch)
+        return Exported(
+            absent=databases.read(
+                access.address, copies.Undecoded(), work, scratch, of_checkpoints=of_checkpoints
+            )
+        )
+    except databases.UnreadableError as error:
+        return Exported(unreadable=str(error))
+
+
+@contextlib.contextmanager
+def _unless_corrupt(database: OpenDatabase) -> Iterator[None]:
+    try:
+        yield
+    except database.outages:
+        raise
+    except Exception:  # One thread's rows, which leaves that thread unrehearsed.
+        return
