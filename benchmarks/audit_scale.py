@@ -1,9 +1,12 @@
-"""Audits 10,000 and 100,000 waiting threads, beside a bare `get_state` loop over the same file.
+"""The audit's CPU time beside bare LangGraph doing the same, and its memory at ten times the threads.
 
-    python benchmarks/audit_scale.py [SMALL LARGE]
+    python benchmarks/audit_scale.py scan [SMALL LARGE]        10,000 and 100,000 threads
+    python benchmarks/audit_scale.py rehearsal [SMALL LARGE]   1,000 and 10,000
 
-Times are CPU seconds of the whole command with all its processes, building the environment included.
-Exits 1 unless the larger audit takes at most 1.3x the loop, grows linearly, and keeps its memory within 1.5x.
+A scan is held against a `get_state` loop over the same file. A rehearsal is held against the same plays on
+an `InMemorySaver`: for each code and each of two answers, read the question, resume, and read the result.
+The audit's time is that of the whole command with all its processes, building the environment included.
+Exits 1 unless the larger audit meets its ratio, grows linearly, and keeps its memory within 1.5x.
 """
 
 import contextlib
@@ -24,6 +27,7 @@ from replayproof.environments import choose_interpreter, fresh_environment, reso
 APP = """
 from typing import Annotated, TypedDict
 
+import bank
 from langgraph.graph import START, StateGraph, add_messages
 from langgraph.types import interrupt
 from pydantic import BaseModel
@@ -36,12 +40,14 @@ class Order(BaseModel):
 
 class State(TypedDict, total=False):
     messages: Annotated[list, add_messages]
+    number: int
     order: Order
     approved: bool
 
 
 def prep(state):
-    return {"order": Order(number=7, cents=4200), "messages": [("ai", "I will ask for a refund of 42.00.")]}
+    order = Order(number=state["number"], cents=4200 + state["number"])
+    return {"order": order, "messages": [("ai", f"I will ask for a refund of {order.cents}.")]}
 
 
 def review(state):
@@ -49,40 +55,79 @@ def review(state):
 
 
 def pay(state):
+    if state["approved"]:
+        bank.refund(state["order"].number, state["order"].cents)
     return {"messages": [("ai", "Refunded." if state["approved"] else "Declined.")]}
 
 
 graph = StateGraph(State).add_sequence([prep, review, pay]).add_edge(START, "prep")
 """
-DRIVER = """
-import logging, sys
+BARE = """
+import logging, sys, time
 
 import app
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.types import Command
 
+job, db, threads = sys.argv[1], sys.argv[2], range(int(sys.argv[3]))
 logging.disable()
-with SqliteSaver.from_conn_string(sys.argv[1]) as saver:
+
+
+def pause(graph, number):
+    config = {"configurable": {"thread_id": str(number)}}
+    graph.invoke({"number": number, "messages": [("user", f"Order {number} came broken.")]}, config)
+    return config
+
+
+if job == "rehearsal":
+    graph, spent = app.graph.compile(), 0
+    for number in threads:
+        graph.checkpointer = paused = InMemorySaver()
+        config = pause(graph, number)
+        saved = paused.get_tuple(config)
+        for answer in (True, False, True, False):
+            graph.checkpointer = saver = InMemorySaver()
+            saver.put(saved.parent_config, saved.checkpoint, saved.metadata, saved.checkpoint["channel_versions"])
+            for task, channel, value in saved.pending_writes:
+                saver.put_writes(saved.config, [(channel, value)], task)
+            began = time.process_time()
+            assert graph.get_state(config).interrupts
+            graph.invoke(Command(resume=answer), config)
+            assert graph.get_state(config).values["approved"] is answer
+            spent += time.process_time() - began
+    print(spent)
+    sys.exit()
+with SqliteSaver.from_conn_string(db) as saver:
+    saver.conn.execute("PRAGMA synchronous = OFF")
     graph = app.graph.compile(checkpointer=saver)
-    if len(sys.argv) == 2:
-        graph.invoke({"messages": [("user", "Order 7 came broken.")]}, {"configurable": {"thread_id": "0"}})
-    else:
-        for number in range(int(sys.argv[2])):
+    for number in threads:
+        if job == "pause":
+            pause(graph, number)
+        else:
             assert graph.get_state({"configurable": {"thread_id": str(number)}}).next
+print(time.process_time())
 """
+GOALS = {"scan": (1.3, [10_000, 100_000]), "rehearsal": (1.5, [1_000, 10_000])}
+REHEARSE = "--old old/app.py:graph --rehearse --answer true --reject false --effect call:bank.refund"
 
 
 @dataclasses.dataclass(frozen=True)
 class Measured:
     threads: int
-    loop_seconds: float
+    bare_seconds: float
     audit_seconds: float
     controller_mib: float
-    scanner_mib: float
+    worker_mib: float
 
 
-def seed(python: Path, db: Path, threads: int) -> None:
-    """One thread is really paused, and its rows are copied under the other ids."""
-    subprocess.run([python, "driver.py", db], cwd=db.parent, check=True)
+def bare(python: Path, job: str, db: Path, threads: int) -> float:
+    command = [python, "-B", "bare.py", job, db, str(threads)]
+    return float(subprocess.run(command, cwd=db.parent / "old", check=True, stdout=subprocess.PIPE).stdout)
+
+
+def multiply(db: Path, threads: int) -> None:
+    """A scan remembers no thread, so one thread's rows under other ids cost it what distinct ones would."""
     with contextlib.closing(sqlite3.connect(db)) as connection, connection:
         connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
         ids = sorted(map(str, range(1, threads)))  # In the index's order, which is many times quicker.
@@ -98,65 +143,64 @@ def children_cpu() -> float:
 
 
 def watch(command: subprocess.Popen[bytes]) -> tuple[float, float]:
-    """Peak MiB of the command's own process, and of the busiest one below it, which is the scanner."""
-    root = psutil.Process(command.pid)
-    peak: dict[int, int] = {}
-    cpu: dict[int, float] = {}
+    """Peak MiB of the command's own process, and of the largest worker."""
+    root, own, workers = psutil.Process(command.pid), 0, 0
     while command.returncode is None:
         with contextlib.suppress(psutil.Error):
-            for process in (root, *root.children(recursive=True)):
-                peak[process.pid] = max(peak.get(process.pid, 0), process.memory_info().rss)
-                cpu[process.pid] = process.cpu_times().user
+            own = max(own, root.memory_info().rss)
+            for process in root.children(recursive=True):
+                workers = max(workers, process.memory_info().rss * ("python" in process.name()))
         with contextlib.suppress(subprocess.TimeoutExpired):
-            command.wait(0.1)
-    scanner = max(cpu.keys() - {root.pid}, key=cpu.__getitem__)
-    return peak[root.pid] / 2**20, peak[scanner] / 2**20
+            command.wait(0.25)
+    return own / 2**20, workers / 2**20
 
 
-def measure(python: Path, folder: Path, threads: int) -> Measured:
+def measure(python: Path, folder: Path, job: str, threads: int) -> Measured:
     db, output = folder / f"{threads}.sqlite", folder / "audit.json"
-    seed(python, db, threads)
-    began = children_cpu()
-    subprocess.run([python, "driver.py", db, str(threads)], cwd=folder, check=True)
-    looped = children_cpu()
-    audit = [sys.executable, "-m", "replayproof", "audit", "app.py:graph", "--db", db.name, "--json"]
+    bare(python, "pause", db, threads if job == "rehearsal" else 1)
+    if job == "scan":
+        multiply(db, threads)
+    bare_seconds, began = bare(python, job, db, threads), children_cpu()
+    audit = [sys.executable, "-m", "replayproof", "audit", "new/app.py:graph", "--db", db.name, "--json"]
+    audit += REHEARSE.split() if job == "rehearsal" else []
     with output.open("wb") as file:
-        # A forked worker's time would be lost with its fork server; a cold one is the command's own child.
-        command = subprocess.Popen([*audit, "--no-fork"], cwd=folder, stdout=file, stderr=subprocess.DEVNULL)
+        command = subprocess.Popen(audit, cwd=folder, stdout=file, stderr=subprocess.DEVNULL)
         memory = watch(command)
-    seconds = children_cpu() - looped
-    if command.returncode or json.loads(output.read_bytes())["counts"]["ok"] != threads:
+    seconds, found = children_cpu() - began, json.loads(output.read_bytes() or "{}").get("threads", ())
+    if sum(each["status"] == "ok" and each["rehearsed"] == (job == "rehearsal") for each in found) != threads:
         sys.exit(f"the audit of {threads} sound threads did not find them all ok (exit {command.returncode})")
     db.unlink()
-    return Measured(threads, looped - began, seconds, *memory)
+    return Measured(threads, bare_seconds, seconds, *memory)
 
 
-def main(sizes: list[int]) -> int:
-    lock = resolve_lock(None)
+def main(job: str, *sizes: str) -> int:
+    lock, (goal, usual) = resolve_lock(None), GOALS[job]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        (folder / "app.py").write_text(APP)
-        (folder / "driver.py").write_text(DRIVER)
+        for version, app in (("old", APP), ("new", f"{APP}# Edited.\n")):
+            (folder / version).mkdir()
+            for name, text in (("app", app), ("bare", BARE), ("bank", "def refund(order, cents): ...")):
+                (folder / version / f"{name}.py").write_text(text)
         with fresh_environment(lock, choose_interpreter(lock), folder) as environment:
-            small, large = (measure(environment.python, folder, size) for size in sizes)
-    print("| Threads | `get_state` loop | `audit` | Ratio | Controller | Scanner |\n" + "|---" * 6 + "|")
+            small, large = (measure(environment.python, folder, job, int(size)) for size in sizes or usual)
+    print("| Threads | Bare | `audit` | Ratio | Controller | Largest worker |\n" + "|---" * 6 + "|")
     for each in (small, large):
         print(
-            f"| {each.threads:,} | {each.loop_seconds:.1f} s | {each.audit_seconds:.1f} s "
-            f"| {each.audit_seconds / each.loop_seconds:.2f} "
-            f"| {each.controller_mib:.0f} MiB | {each.scanner_mib:.0f} MiB |"
+            f"| {each.threads:,} | {each.bare_seconds:.1f} s | {each.audit_seconds:.1f} s "
+            f"| {each.audit_seconds / each.bare_seconds:.2f} "
+            f"| {each.controller_mib:.0f} MiB | {each.worker_mib:.0f} MiB |"
         )
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[1]:.1f}")
     goals = {
-        "within 1.3x of the loop": large.audit_seconds <= 1.3 * large.loop_seconds,
+        f"within {goal}x": large.audit_seconds <= goal * large.bare_seconds,
         "linear": large.audit_seconds / large.threads <= 1.2 * small.audit_seconds / small.threads,
         "memory within 1.5x": large.controller_mib <= 1.5 * small.controller_mib
-        and large.scanner_mib <= 1.5 * small.scanner_mib,
+        and large.worker_mib <= 1.5 * small.worker_mib,
     }
-    for goal, met in goals.items():
-        print(f"{goal}: {'yes' if met else 'NO'}")
+    for name, met in goals.items():
+        print(f"{name}: {'yes' if met else 'NO'}")
     return 0 if all(goals.values()) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main([int(size) for size in sys.argv[1:]] or [10_000, 100_000]))
+    sys.exit(main(*sys.argv[1:]) if sys.argv[1:] and sys.argv[1] in GOALS else __doc__)

@@ -200,7 +200,7 @@ def test_the_manual_and_the_advice_cover_the_codes_that_the_rules_give():
     ]
     rules = "".join(file.read_text() for file in sources)
     given = set(re.findall(r'(?:(?:blocked|warning)\)?\(|\("(?:blocked|warning)",)\s*"([a-z/-]+)"', rules))
-    assert given == {code for code in ADVICE if not code.startswith("rehearsal-")}
+    assert given == {code for code in ADVICE if not code.startswith(("rehearsal-", "jammed-already/"))}
 
 
 @pytest.mark.slow

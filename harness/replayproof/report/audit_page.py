@@ -10,6 +10,8 @@ from replayproof.report.pages import write_page
 from replayproof.report.run_report import write_reports
 from replayproof.report.wording import counted
 
+_MOST_APART = 5
+
 
 def render(run: SavedRun, folder: Path) -> Path:
     summary = run.conclusion(SUMMARY_FILE, Summary, SCHEMA)
@@ -38,9 +40,14 @@ def remarks(summary: Summary) -> list[str]:
     found = [f"This is only shard {summary.shard}: `replayproof merge` joins them."] if summary.shard else []
     if summary.rehearsal and summary.rehearsal.guessed:
         found.append(f"Guessed: {'; '.join(summary.rehearsal.guessed)}.")
-    for group in summary.apart:
+    for group in summary.apart[:_MOST_APART]:
         whose = f'of the graph "{group.name}"' if group.name else "that the old code cannot place either"
         found.append(f"Listed apart and not judged: {counted(group.count, 'thread')} {whose} ({group.file}).")
+    if further := summary.apart[_MOST_APART:]:
+        threads = counted(sum(group.count for group in further), "thread")
+        found.append(
+            f"Also listed apart: {threads} of {counted(len(further), 'further graph')} (see audit.json)."
+        )
     for group in summary.kept_nodes:
         found.append(
             f'Keep the node "{group.name}": no edge is seen to lead new threads there, but it lies ahead of '

@@ -232,6 +232,10 @@ ADVICE = {
         "The same answer leads to an action that neither today's threads nor new ones get.",
         f"Make the code ahead accept the values and the position that these threads have stored, {_DRAIN}",
     ),
+    "rehearsal-effects-differ/astray": (
+        "This is what comes of an answer that is lost, ignored or misrouted.",
+        "Repair that cause, which is listed for the same threads.",
+    ),
     "rehearsal-effects-differ/meant": ("These threads get the new behaviour.", _CONFIRM),
     "rehearsal-effects-differ/unwitnessed": (
         "The same answer leads to another action. The thread's input is not stored, or does not lead the old "

@@ -18,6 +18,10 @@ from replayproof.environments import Lock, of_project, resolve_lock
 from replayproof.environments.env_forms import UPGRADED
 from replayproof.errors import InputError
 from replayproof.runner import Options
+from replayproof.wire.messages import PRELOAD
+
+_OF_A_SCAN = ("replayproof.worker.audit.scanning", "replayproof.worker.audit.aegra")
+_OF_A_REHEARSAL = ("replayproof.worker.audit.rehearsing", "replayproof.worker.audit.exports")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,7 +83,9 @@ def deploy_of(
             AuditedGraph(_serving(new, each), _serving(old, was) if old and was else None)
             for each, was in zip(projects, earlier or [None] * len(projects), strict=True)
         ]
-        options = dataclasses.replace(options, secrets=tuple(secrets), keep_output=False)
+        preloaded = [options.variables[PRELOAD], *_OF_A_SCAN, *(_OF_A_REHEARSAL if rehearse else ())]
+        variables = {**options.variables, PRELOAD: ",".join(preloaded)}
+        options = dataclasses.replace(options, variables=variables, secrets=tuple(secrets), keep_output=False)
         yield Deploy(graphs, graph_names(graph) != [graph], store, options)
 
 

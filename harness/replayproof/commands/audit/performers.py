@@ -24,7 +24,7 @@ from replayproof.wire.audits import PRIVATE_DATABASE
 from replayproof.wire.records import Operation
 from replayproof.wire.records import Reply as Answered
 
-_MOST_STALLS = 20
+_MOST_STALLS, _MOST_PERFORMERS = 20, 48
 _STALL = AppError("no error, but hangs or ends its process", "")
 STALLED = History([Exchange("look", 0, 0, stop=Stop([], None, None, raised=_STALL))])
 
@@ -126,13 +126,18 @@ class Troupe:
         """For the copies that it is working on."""
         self.threads_played = 0
         self._theatre = theatre
-        self._performers: dict[Hashable, Performer] = {}
+        self._performers: dict[tuple[Hashable, ...], Performer] = {}
 
     def performer(self, side: CodeVersion, part: Hashable, aids: Aids, context: Any = None) -> Performer:
         key = side.app.project.name, side.label, part, aids
         if key not in self._performers:
             self._performers[key] = Performer(self._theatre, side, aids, context)
         return self._performers[key]
+
+    def make_room(self) -> None:
+        """Between threads. With many graphs there would be too many processes."""
+        if len(self._performers) > _MOST_PERFORMERS:
+            self.close()
 
     def close(self) -> None:
         self.threads_played = 0

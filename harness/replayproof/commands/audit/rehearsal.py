@@ -202,6 +202,7 @@ class Rehearsal:
             return {each.thread_id: found.get(each.thread_id) for each in batch}
 
         verdicts: dict[str, ThreadVerdict | None] = {}
+        threads = sorted(threads, key=lambda each: each.graph or "")
         for found in self._pool.map(
             play, (threads[at : at + _BATCH] for at in range(0, len(threads), _BATCH))
         ):
@@ -214,7 +215,7 @@ class Rehearsal:
     def _tell_progress(self) -> None:
         if time.monotonic() - self._told > _PROGRESS_SECONDS:
             self._told = time.monotonic()
-            self._bench.options.progress(f"{self._rehearsed:,} threads rehearsed")
+            self._bench.options.progress(f"{counted(self._rehearsed, 'thread')} rehearsed")
 
     @contextlib.contextmanager
     def _copied(self, batch: list[Scanned]) -> Iterator[list[CopiedThread]]:

@@ -170,7 +170,7 @@ class Scanners:
     def _roster(self, new: list[GraphParts], old: list[GraphParts | None]) -> Roster:
         ids = [[name for side in graph if side and (name := side.graph_id)] for graph in self._graphs]
         now = self._graphs[0].new.siblings.keys()
-        before = {name for _, side in self._graphs if side for name in side.siblings}
+        before = set(next((side.siblings for _, side in self._graphs if side), ()))
         # A graph that the file does not list may be what serves any of its names.
         others = [] if self._is_whole or not ids[0] else sorted(now | before)
         return Roster(ids, new, old, others, sorted(before - now), self._is_whole)

@@ -121,10 +121,9 @@ class ThreadTakes:
         thread, performer = self._thread, self._performer(side, "fresh")
         if (past := thread.past()) is None:
             return None
-        scanned = thread.scanned
-        due = [node for node in scanned.at if not any(each.startswith(f"{node}/") for each in scanned.at)]
+        due = self.old.stands_at
         # No fresh thread comes to a node that is only kept for stored ones.
-        at = [node for node in due if side == "old" or node not in scanned.needs] if due else [_END]
+        at = [node for node in due if side == "old" or node not in thread.scanned.needs] if due else [_END]
         reworded = reworded_answers(thread.ways) if side == "new" else []
         try:
             performer.script(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from replayproof.commands.audit.scanning import Scanned
 from replayproof.commands.audit.takes import CopiedThread, NeedsAidError, NoNextTurnError, ThreadTakes
-from replayproof.model.audit import Reason
+from replayproof.model.audit import Reason, status_of
 from replayproof.plays.guesses import PLAIN_PAIRS
 from replayproof.plays.rehearsals import judge
 from replayproof.plays.rehearsals.answers import judge_decision, tells_apart
@@ -42,6 +42,7 @@ def guess_plain_yes(thread: CopiedThread) -> PlainYes:
 
 
 def _with_the_aids_it_needs(thread: CopiedThread, work: Callable[[CopiedThread], _T]) -> _T | None:
+    thread.troupe.make_room()
     while True:
         try:
             return work(thread)
@@ -72,8 +73,10 @@ def _verdict(thread: CopiedThread) -> ThreadVerdict:
         )
         for harm, ways in _merged(harms).items()
     ]
-    if any(found.values()) and not any(each.code == "answer-ignored" for each in harms):
+    if any(found.values()) and status_of(reasons) != "blocked":
         reasons += (_reason(harm, "") for other in played[1:] for harm in judge_decision(first, other))
+    if status_of(reasons) == "blocked":
+        reasons = [each for each in reasons if each.topic != "meant"]
     obstacles = [
         {each.code for each in own if each.code.startswith("inconclusive")}
         for takes, own in found.items()

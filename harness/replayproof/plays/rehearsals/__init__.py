@@ -17,10 +17,11 @@ def judge(takes: Takes) -> list[Harm]:
     """Of one way to answer. What merely follows from a graver finding is left out."""
     old, new = takes.old, takes.new
     found = list(answers.judge_wait(takes))
+    is_astray = _blocks(found)
     if old.raised or new.raised:
         found += endings.judge_raising(takes)
     if bool(old.raised) == bool(new.raised) and not _blocks(found, "raises"):
-        found += calls.judge_calls(takes)
+        found += calls.judge_calls(takes, is_astray=is_astray)
     if not (old.raised or new.raised or _blocks(found)):
         found += answers.judge_later_questions(takes)
         found += endings.judge_result(takes)

@@ -14,11 +14,16 @@ from replayproof.wire.values import same_encoded
 _NO_WITNESS = "and no fresh thread could be made to tell whether that is meant"
 
 
-def judge_calls(takes: Takes) -> Iterator[Harm]:
+def judge_calls(takes: Takes, *, is_astray: bool) -> Iterator[Harm]:
+    """If the thread's answer has gone astray, nothing that a fresh thread does can excuse its calls."""
     for effect in sorted({each.effect for each in (*takes.old.calls, *takes.new.calls)}):
         before, after = _of(takes.old, effect), _of(takes.new, effect)
+        what = f"{effect} fires {_times(len(after))}, and {_times(len(before))} under the old code"
+        if len(before) != len(after) and is_astray:
+            yield Harm("blocked", "effects-differ/astray", what)
+            continue
         if len(before) != len(after):
-            yield (harm := _judge_count(takes, effect, len(before), len(after)))
+            yield (harm := _judge_count(takes, effect, what))
             if not harm.code.endswith("/meant"):
                 continue
         elif same_encoded(before, after):
@@ -33,15 +38,14 @@ def judge_calls(takes: Takes) -> Iterator[Harm]:
             yield from _judge_arguments(takes, effect, call, _nearest(left_over, call, generated))
 
 
-def _judge_count(takes: Takes, effect: str, before: int, after: int) -> Harm:
-    what = f"{effect} fires {_times(after)}, and {_times(before)} under the old code"
+def _judge_count(takes: Takes, effect: str, what: str) -> Harm:
     match weigh_count(takes, lambda course: len(_of(course, effect))):
         case "meant":
             return Harm("warning", "effects-differ/meant", f"{what}; a fresh thread changes likewise")
         case "chance":
             return Harm("warning", "unstable", f"how often {effect} fires varies from run to run")
         case "harm":
-            return Harm("blocked", "effects-differ", f"{what}; a fresh thread does not account for that")
+            return Harm("blocked", "effects-differ", f"{what}; a fresh thread shows that this is not meant")
         case _:
             return Harm(_unwitnessed(takes), "effects-differ/unwitnessed", f"{what}, {_NO_WITNESS}")
 
@@ -63,7 +67,7 @@ def _judge_arguments(
         ]
     if strayed == []:
         if changed:
-            sentence = f"{effect} gets another {{}}, as it does in a fresh thread"
+            sentence = f"{effect} differs at {{}}, as it does in a fresh thread"
             yield harm_at(takes, "warning", "effects-differ/meant", sentence, changed)
         return
     found = changed or strayed or []
@@ -85,7 +89,7 @@ def _judge_arguments(
         only_gains = changed is None or all(
             each.kind == "added" or each.left is None is not each.right for each in firm
         )
-        sentence = f"{effect} gets another {{}}, {_NO_WITNESS}"
+        sentence = f"{effect} differs at {{}}, {_NO_WITNESS}"
         status: Gravity = "warning" if only_gains else _unwitnessed(takes)
         yield harm_at(takes, status, "effects-differ/unwitnessed", sentence, firm)
 

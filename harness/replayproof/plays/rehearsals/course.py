@@ -46,6 +46,11 @@ class Course:
         )
 
     @property
+    def stands_at(self) -> list[str]:
+        stop = self.history.exchanges[0].stop
+        return [node for each in (stop.questions if stop else ()) for node in each.node.split(", ")]
+
+    @property
     def stored_state(self) -> Any:
         stop = self.history.exchanges[0].stop
         return stop and stop.state

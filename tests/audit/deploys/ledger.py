@@ -1,0 +1,6 @@
+def pay(account, cents, unit=None):
+    pass
+
+
+def hold(account):
+    pass

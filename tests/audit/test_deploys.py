@@ -1,0 +1,100 @@
+"""The rehearsal's word on each deploy in deploys/. One audit judges each thread against its own graph."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import replayproof
+
+ANSWERS = ["--answer", "true", "--reject", "false"]
+EFFECTS = ["--effect", "call:ledger.pay", "--effect", "call:ledger.hold"]
+
+
+class Deploys:
+    def __init__(self, folder, python):
+        self.folder, old = folder, shutil.copytree(Path(__file__).with_name("deploys"), folder / "old")
+        seeding = [python, "-B", "seed.py", folder / "db.sqlite"]
+        self.expected = json.loads(
+            subprocess.run(seeding, cwd=old, check=True, stdout=subprocess.PIPE).stdout
+        )
+        (shutil.copytree(old, folder / "new") / "version.py").write_text("NEW = True\n")
+
+    def audit(self, *flags, graph=""):
+        name = f"langgraph.json#{graph}" if graph else "langgraph.json"
+        how = ["--old", f"old/{name}", "--db", "db.sqlite", "--rehearse", "--json"]
+        return replayproof("audit", f"new/{name}", *how, *flags, cwd=self.folder)
+
+
+def gravest(thread):
+    """The status of the rehearsal's gravest findings, and their codes."""
+    own = [each for each in thread["reasons"] if each["code"].startswith("rehearsal-")]
+    status = min((each["status"] for each in own), default="")
+    codes = {each["code"].removeprefix("rehearsal-") for each in own if each["status"] == status}
+    return status, codes
+
+
+@pytest.fixture(scope="module")
+def deploys(tmp_path_factory, python_of):
+    return Deploys(tmp_path_factory.mktemp("deploys"), python_of())
+
+
+@pytest.fixture(scope="module")
+def told(deploys):
+    result = deploys.audit("--finished", *ANSWERS, *EFFECTS)
+    assert result.exit_code == 1, result.stderr
+    return {each["thread_id"]: each for each in result.json["threads"]}
+
+
+def test_each_harmful_deploy_is_blocked_for_its_reason_and_no_other_is(deploys, told):
+    wrong = {}
+    for thread, expected in deploys.expected.items():
+        (status, codes), (due, *due_codes) = gravest(told[thread]), expected.split() or [""]
+        if (
+            status != due
+            or not codes >= set(due_codes)
+            or (told[thread]["status"] == "blocked") != (due == "blocked")
+        ):
+            wrong[thread] = expected, told[thread]["reasons"]
+    assert wrong == {}
+    assert all(each["rehearsed"] for each in told.values())
+
+
+def test_a_difference_comes_with_its_exact_path_and_without_its_value(told):
+    def paths(thread):
+        return [path for each in told[f"{thread}/3"]["reasons"] for path in each.get("paths", ())]
+
+    assert paths("greeting_reworded_under_a_finished_chat") == ["state.messages.1.content"]
+    assert paths("stored_unit_changed") == ["arguments.cents"]
+    assert "CHF" not in json.dumps(told)
+
+
+def test_a_rehearsal_settles_what_the_scan_could_not_see(told):
+    assert not [
+        each for each in told["question_moved_to_a_helper/3"]["reasons"] if "question" in each["code"]
+    ]
+
+
+@pytest.mark.slow
+def test_with_nothing_given_guesses_block_no_harmless_deploy(deploys):
+    found = {each["thread_id"]: each for each in deploys.audit("--finished").json["threads"]}
+    harmful = {thread for thread, expected in deploys.expected.items() if expected.startswith("blocked")}
+    blocked = {thread for thread, each in found.items() if each["status"] == "blocked"}
+    assert blocked - harmful == set()
+    missed = {thread.partition("/")[0]: gravest(found[thread])[1] for thread in harmful - blocked}
+    assert missed == {
+        # Only the user knows what callers send.
+        "answer_becomes_a_dict": {"answer-format"},
+        "only_a_word_approves": set(),
+        # No effect is named, so nothing shows these calls.
+    }
+
+
+def test_callers_may_change_their_answers_with_the_deploy(deploys):
+    new = ["--answer", '{"approved": true}', "--reject", '{"approved": false}']
+    result = deploys.audit(
+        *new, "--old-answer", "true", "--old-reject", "false", *EFFECTS, graph="answer_becomes_a_dict"
+    )
+    assert (result.exit_code, result.json["counts"]["ok"]) == (0, 1)
