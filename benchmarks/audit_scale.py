@@ -88,7 +88,8 @@ if job == "rehearsal":
         saved = paused.get_tuple(config)
         for answer in (True, False, True, False):
             graph.checkpointer = saver = InMemorySaver()
-            saver.put(saved.parent_config, saved.checkpoint, saved.metadata, saved.checkpoint["channel_versions"])
+            versions = saved.checkpoint["channel_versions"]
+            saver.put(saved.parent_config, saved.checkpoint, saved.metadata, versions)
             for task, channel, value in saved.pending_writes:
                 saver.put_writes(saved.config, [(channel, value)], task)
             began = time.process_time()

@@ -90,8 +90,8 @@ def test_each_thread_of_an_aegra_server_is_judged_against_its_own_graph(tmp_path
                 threads[name] = post("/threads", {})["thread_id"]
                 post(f"/threads/{threads[name]}/runs/wait", {"assistant_id": name, "input": {"given": 7}})
 
-        def audit(version):
-            flags = ["--db", cluster.url, "--old", old / "langgraph.json", "--json"]
+        def audit(version, *more):
+            flags = ["--db", cluster.url, "--old", old / "langgraph.json", "--json", *more]
             result = replayproof("audit", version / "langgraph.json", *flags, cwd=tmp_path)
             found = {
                 each["thread_id"]: [why["code"] for why in each["reasons"]] for each in result.json["threads"]
@@ -99,6 +99,7 @@ def test_each_thread_of_an_aegra_server_is_judged_against_its_own_graph(tmp_path
             return result.exit_code, found, result.json["finished"]
 
         assert audit(new) == (1, {threads["refund"]: [], threads["leave"]: ["node-missing"]}, 0)
+        assert audit(old, "--rehearse") == (0, {thread: [] for thread in threads.values()}, 0)
         with serving(environment.python, old, cluster.url) as post:
             resume = {"assistant_id": "leave", "command": {"resume": True}}
             assert post(f"/threads/{threads['leave']}/runs/wait", resume)["approved"] is True

@@ -75,10 +75,31 @@ def test_a_rehearsal_runs_on_a_copy_and_is_not_told_the_url(shop, server, reader
     shop.old, before = shop.version(unaware), rows(server)
     flags = ["--answer", "true", "--var", f"DATABASE_URL={reader}", "--json"]
     assert shop.findings(shop.rehearse(shop.old, reader, *flags)) == dict.fromkeys(WAITING, ("ok", []))
-    doubled = shop.version(unaware, (".cents)", ".cents * 2)"))
+    doubled = shop.version(unaware, (".cents)", ".cents * 2)"), ("4200", "2100"))
     found = shop.findings(shop.rehearse(doubled, reader, *flags))
     assert found == dict.fromkeys(WAITING, ("blocked", ["rehearsal-effects-differ"]))
     assert rows(server) == before
+
+
+def test_a_rehearsal_reads_a_copy_of_the_store(shop, server, reader):
+    fill = f"""from langgraph.store.postgres import PostgresStore
+with PostgresStore.from_conn_string({server!r}) as store:
+    store.setup()
+    store.put(("rates", "eu"), "fee", {{"cents": 5}})"""
+    subprocess.run([shop.python, "-c", fill], check=True)
+    reads = (
+        'assert __import__("langgraph.config").config.get_store().search(("rates",))[0].value == {"cents": 5}'
+    )
+    shop.old = shop.version(("def pay(state):", f"def pay(state):\n    {reads}"))
+    refused = shop.rehearse(shop.old, reader, "--answer", "true", "--json")
+    assert (refused.exit_code, any("permission denied" in each for each in refused.json["not_seen"])) == (
+        3,
+        True,
+    )
+    sql(server, "GRANT SELECT ON store TO reader")
+    assert shop.findings(shop.rehearse(shop.old, reader, "--answer", "true", "--json")) == dict.fromkeys(
+        WAITING, ("ok", [])
+    )
 
 
 def test_a_database_that_cannot_be_audited_is_bad_input(shop, server):

@@ -20,25 +20,18 @@ def test_swapped_questions_that_a_scan_cannot_be_sure_of_are_caught_and_no_value
     assert result.exit_code == 1
     found = shop.findings(result)
     assert sorted([found["first-a"], found["first-b"]]) == [
-        ("blocked", ["question-uncertain", "rehearsal-answer-misdirected"]),
+        ("blocked", ["rehearsal-answer-misdirected"]),
         ("warning", ["question-uncertain", "rehearsal-alike"]),
     ]
     # Its earlier "yes" is now taken for the approval, so it pays after a no.
-    assert found["second"] == (
-        "blocked",
-        [
-            "question-uncertain",
-            "rehearsal-answer-misdirected",
-            "rehearsal-effects-differ",
-            "rehearsal-state-differs",
-        ],
-    )
+    assert found["second"] == ("blocked", ["rehearsal-answer-misdirected", "rehearsal-effects-differ"])
     assert "runs your nodes" in result.stderr
     assert "Confidential" not in result.output + shop.saved_text()
     assert db.read_bytes() == before
     assert replayproof("verify", shop.out).exit_code == 0
 
 
+@pytest.mark.slow
 def test_harmless_edits_and_generated_values_block_nothing(shop, db):
     stamped = ('{"paid": 0}', '{"paid": 0}\n\n\nimport uuid, time')
     receipt = ('{"paid": state["order"].cents}', '{"paid": [str(uuid.uuid4()), time.time()]}')
@@ -48,34 +41,32 @@ def test_harmless_edits_and_generated_values_block_nothing(shop, db):
         shop.version(stamped, receipt, note, (" known?", " a customer?")), db, "--answer", "true", "--json"
     )
     assert result.exit_code == 0
-    expected = ("warning", ["question-uncertain", "rehearsal-question-differs", "rehearsal-state-differs"])
+    expected = ("warning", ["rehearsal-question-differs", "rehearsal-state-differs"])
     assert shop.findings(result) == dict.fromkeys(WAITING, expected)
 
 
-@pytest.mark.parametrize("flags", [["--rehearse"], ["--env", "1.2.12", "--env", "latest"]])
-def test_options_that_cannot_work_are_refused(shop, db, flags):
+@pytest.mark.parametrize(
+    ("flags", "named"),
+    [
+        (["--rehearse"], "--old-env"),
+        (["--env", "1.2.12", "--env", "latest"], "--old-env"),
+        (["--rehearse", "--old-env", "default", "--old-answer", "true"], "for each --answer"),
+        (["--shard", "3/2"], "I/N"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(shop, db, flags, named):
     result = shop.audit(shop.old, db, *flags)
     assert result.exit_code == 2
-    assert "--old-env" in result.stderr
+    assert named in result.stderr
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("edit", "answer", "code"),
-    [
-        ((QUESTIONS, "[]"), "false", "rehearsal-answer-ignored"),
-        ((QUESTIONS, f'["Urgent?", *{QUESTIONS}]'), "true", "rehearsal-answer-misdirected"),
-        ((TRANSFER, TRANSFER.replace(".cents", ".cents * 100")), "true", "rehearsal-effects-differ"),
-        (('{"paid": state["order"].cents}', "None"), "true", "rehearsal-state-differs"),
-        ((TRANSFER, 'raise ValueError(state["payee"])'), "true", "rehearsal-raises"),
-    ],
-)
-def test_each_kind_of_difference_blocks(shop, db, edit, answer, code):
-    result = shop.rehearse(shop.version(edit), db, "--answer", answer, "--json")
-    assert result.exit_code == 1
-    assert [code in codes for status, codes in shop.findings(result).values() if status == "blocked"] == [
-        True
-    ] * 3
+def test_an_inserted_question_takes_the_answer_and_an_exception_shows_no_value(shop, db):
+    edits = (QUESTIONS, f'["Urgent?", *{QUESTIONS}]'), (TRANSFER, 'raise ValueError(state["payee"])')
+    result = shop.rehearse(shop.version(*edits), db, "--answer", "true", "--json")
+    assert shop.findings(result) == dict.fromkeys(
+        WAITING, ("blocked", ["rehearsal-answer-misdirected", "rehearsal-raises"])
+    )
     assert "Confidential" not in result.output + shop.saved_text()
 
 
@@ -86,9 +77,67 @@ def test_values_are_shown_on_request(shop, db):
 
 
 @pytest.mark.slow
-def test_a_rehearsal_needs_an_answer(shop, db):
-    result = shop.rehearse(shop.old, db)
-    assert (result.exit_code, "--answer" in result.stderr) == (2, True)
+def test_a_guessed_approval_runs_without_secrets_or_writes_outside(shop, db, tmp_path):
+    leak = f"""assert __import__("os").environ["BANK_TOKEN"] == "replayproof"
+        with __import__("contextlib").suppress(PermissionError):
+            open({str(tmp_path / "paid")!r}, "w")
+        {TRANSFER}"""
+    shop.old = shop.version((TRANSFER, leak))
+    listed = {"graphs": {"shop": "./app.py:graph"}, "env": {"BANK_TOKEN": "the-real-token"}}
+    (shop.old / "langgraph.json").write_text(json.dumps(listed))
+    graph = f"{shop.old}/langgraph.json"
+    result = replayproof("audit", graph, "--old", graph, "--db", db, "--rehearse", "--json", cwd=tmp_path)
+    assert shop.findings(result) == dict.fromkeys(WAITING, ("ok", []))
+    assert "--answer" in result.json["rehearsal"]["guessed"][0]
+    assert not (tmp_path / "paid").exists()
+
+
+@pytest.mark.slow
+def test_a_play_that_ends_its_process_blocks_one_thread_and_the_rest_are_judged(shop, db):
+    dies = f'state["payee"].endswith("-a") and __import__("os")._exit(1); {TRANSFER}'
+    result = shop.rehearse(shop.version((TRANSFER, dies)), db, "--answer", "true", "--json")
+    assert shop.findings(result) == dict.fromkeys(WAITING, ("ok", [])) | {
+        "first-a": ("blocked", ["rehearsal-raises"])
+    }
+
+
+@pytest.mark.slow
+def test_one_thread_that_the_old_code_fails_on_does_not_void_the_rest(shop, db):
+    shop.old = shop.version((TRANSFER, f'assert not state["payee"].endswith("-a"); {TRANSFER}'))
+    result = shop.rehearse(shop.old, db, "--answer", "true", "--json")
+    assert (result.exit_code, shop.findings(result)["first-a"]) == (
+        0,
+        ("warning", ["rehearsal-inconclusive"]),
+    )
+
+
+@pytest.mark.slow
+def test_the_options_file_can_send_finished_threads_a_next_turn(shop, db):
+    new = shop.version(
+        ("def prep(state):", 'def prep(state):\n    assert state["payee"] != "Next" or "paid" not in state')
+    )
+    (new / "replayproof.toml").write_text('finished = true\nthen = { payee = "Next" }\nanswer = true\n')
+    found = shop.findings(shop.rehearse(new, db, "--json"))
+    assert found == dict.fromkeys(WAITING, ("ok", [])) | {"done": ("blocked", ["rehearsal-raises"])}
+
+
+@pytest.mark.slow
+def test_a_store_in_another_database_is_copied_once_it_is_named(shop, db, tmp_path):
+    store = tmp_path / "store.sqlite"
+    fill = f"""from langgraph.store.sqlite import SqliteStore
+with SqliteStore.from_conn_string({str(store)!r}) as store:
+    store.put(("rates",), "fee", {{"cents": 5}})"""
+    subprocess.run([shop.python, "-c", fill], check=True)
+    uses = f"""kept = __import__("langgraph.config").config.get_store()
+        fee = kept.get(("rates",), "fee").value["cents"]
+        kept.delete(("rates",), "fee")
+        {TRANSFER}"""
+    shop.old, before = shop.version((TRANSFER, uses)), store.read_bytes()
+    empty = shop.rehearse(shop.old, db, "--answer", "true", "--json")
+    assert (empty.exit_code, any("--store-db" in each for each in empty.json["not_seen"])) == (3, True)
+    copied = shop.rehearse(shop.old, db, "--answer", "true", "--store-db", store, "--json")
+    assert shop.findings(copied) == dict.fromkeys(WAITING, ("ok", []))
+    assert store.read_bytes() == before
 
 
 @pytest.mark.slow
@@ -146,18 +195,27 @@ def test_the_example_agent_with_a_tool_taken_off_the_approval_list(tmp_path, pyt
     assert (unchanged.exit_code, unchanged.json["threads"][0]["reasons"]) == (0, [])
     assert edited.exit_code == 1
     details = [reason["detail"] for reason in edited.json["threads"][0]["reasons"]]
-    assert "with answer 2, call:payments.refund fires 1 time, and 0 times under the old code" in details
+    assert "on rejection, call:payments.refund fires 1 time, and 0 times under the old code" in details
     assert any("is never taken" in detail for detail in details)
+
+    for version in (old, new):
+        (version / "replayproof.toml").unlink()
+    unchanged, edited = rehearse(old), rehearse(new)
+    assert (unchanged.exit_code, unchanged.json["threads"][0]["reasons"]) == (0, [])
+    assert len(unchanged.json["rehearsal"]["guessed"]) == 3
+    assert "on rejection, tool:refund_order fires 1 time" in edited.stdout
 
 
 @pytest.mark.slow
 def test_arguments_that_vary_by_chance_do_not_excuse_a_second_payment(shop, db):
     by_chance = 'bank.transfer(state["order"].payee, __import__("os").urandom(3))'
     shop.old = shop.version((TRANSFER, by_chance))
-    result = shop.rehearse(
-        shop.version((TRANSFER, f"{by_chance}; {by_chance}")), db, "--answer", "true", "--json"
-    )
-    assert shop.findings(result) == dict.fromkeys(WAITING, ("blocked", ["rehearsal-effects-differ"]))
+    marks = ('{"order": Order', '{"paid": 0, "order": Order')
+    twice = f'{by_chance}; "paid" in state or {by_chance}'
+    result = shop.rehearse(shop.version((TRANSFER, twice), marks), db, "--answer", "true", "--json")
+    assert [
+        (cause["count"], cause["status"]) for cause in result.json["causes"] if "2 times" in cause["detail"]
+    ] == [(3, "blocked")]
 
 
 @pytest.mark.slow

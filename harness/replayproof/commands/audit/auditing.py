@@ -179,6 +179,7 @@ class _Auditor:
             refused=self._scanners.refused,
             left_out=self._scan.left_out * is_sampled,
         )
+        notes = [*self._scanners.factory_notes(), *(rehearsal.notes() if rehearsal else ())]
         return Summary(
             graph=", ".join(each.new.app.project.name for each in graphs),
             old=", ".join(each.old.app.project.name for each in graphs if each.old) or None,
@@ -193,8 +194,7 @@ class _Auditor:
             causes=self._tally.causes(),
             rehearsal=rehearsal.totals() if rehearsal else None,
             not_seen=[
-                *(_without(self._bench.options.secrets, each) for each in self._scanners.factory_notes()),
-                *(rehearsal.notes() if rehearsal else ()),
+                *(_without(self._bench.options.secrets, each) for each in notes),
                 *finished_left_out(0 if self._options.finished else self._scan.finished),
                 *limits,
             ],

@@ -85,7 +85,11 @@ class Rehearsal:
             self._reader = lab.process("reader")
             store, tables = bench.scratch / "store.sqlite", bench.scratch / "tables.sqlite"
             source = self._store or database
-            lacks_store = self._exported(ExportStore(self._access(source), str(store)), source).absent
+            copied = self._reader.request(ExportStore(self._access(source), str(store)))
+            # The role may not read the store's table, and the app may never need it.
+            self._store_failure, lacks_store = copied.unreadable, copied.unreadable or copied.absent
+            if self._store:
+                refuse_unreadable(source, copied.unreadable)
             if lacks_store and self._store:
                 raise InputError(
                     f'--store-db: {source.name} has no table "store" of a SqliteStore or PostgresStore.'
@@ -146,9 +150,8 @@ class Rehearsal:
                 f"The guard refused connections or deeds{what}, so what depends on them was not rehearsed."
             )
         if any(each.lacks_store for each in stagings):
-            notes.append(
-                "The app read the cross-thread store, which was empty. Name its database with --store-db."
-            )
+            why = self._store_failure or "Name its database with --store-db"
+            notes.append(f"The app read the cross-thread store, of which there was no copy. {why}.")
         if self._unplayable:
             notes.append(
                 f"{counted(self._unplayable, 'thread')} could not be rehearsed, for want of a stored input "
@@ -285,10 +288,10 @@ class Rehearsal:
     def _access(self, database: Database | None = None) -> DatabaseAccess:
         return DatabaseAccess((database or self._new.database).address, str(self._bench.scratch))
 
-    def _exported(self, request: Operation[Exported], database: Database | None = None) -> Exported:
+    def _exported(self, request: Operation[Exported]) -> Exported:
         with self._reading:
             exported = self._reader.request(request)
-        refuse_unreadable(database or self._new.database, exported.unreadable)
+        refuse_unreadable(self._new.database, exported.unreadable)
         return exported
 
 
