@@ -124,7 +124,7 @@ class _Auditor:
             if rehearsal.totals().inconclusive and not self._tally.counts["blocked"]:
                 raise HarnessError("some threads raise with every answer, so they were not judged")
 
-        return self._new.case("sampled_threads_resume_alike", story, _REHEARSAL, hashes=self._hashes)
+        return self._new.case("rehearsed_threads_come_to_no_harm", story, _REHEARSAL, hashes=self._hashes)
 
     def _keep(self, recorder: Recorder, case: Case) -> None:
         if shard := self._shard:

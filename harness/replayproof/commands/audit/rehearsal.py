@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
 from replayproof.apps.answers import as_answer
 from replayproof.commands.audit.database import Database
@@ -32,6 +33,7 @@ from replayproof.plays.rehearsals.harms import Yardstick
 from replayproof.report.wording import counted
 from replayproof.runner import Workbench
 from replayproof.runner.pool import DaemonPool
+from replayproof.runner.scrubbing import Scrubber
 from replayproof.story.definition import Subject
 from replayproof.wire.audits import (
     DatabaseAccess,
@@ -72,6 +74,7 @@ class Rehearsal:
         self._pool = DaemonPool(bench.options.job_count)
         self._idle: queue.LifoQueue[Troupe] = queue.LifoQueue()
         self._told = time.monotonic()
+        self._scrubber = Scrubber({}, list(bench.options.secrets))
         self._reading = threading.Lock()
         self._rehearsed = self._unplayable = self._hindered = self.blocked = 0
         self._stuck: collections.Counter[object] = collections.Counter()
@@ -267,7 +270,8 @@ class Rehearsal:
         if verdict is None:
             is_alike = scanned.kind in harmed and scanned.as_thread([]).status != "blocked"
             return scanned.as_thread([_ALIKE] * is_alike)
-        reasons, plain = verdict.reasons, self._plain_for(scanned)
+        reasons = [replace(each, values=self._scrubber.text(each.values)) for each in verdict.reasons]
+        plain = self._plain_for(scanned)
         if plain and plain.old is not plain.new:
             detail = (
                 f"a yes is {json.dumps(plain.old)} to the old code, and {json.dumps(plain.new)} to the new"

@@ -138,6 +138,8 @@ class ThreadTakes:
         if performer.unanswered():
             self._ask_for_a_model(side)
             return None
+        if due and performer.made_up_replies() and not before.end.waits and not before.end.raised:
+            return None  # It went another way than the real model's, which says nothing of the code.
         if before.end.raised:
             return Course(before, before=Course(before))
         return dataclasses.replace(self._played(side, "fresh").course(), before=Course(before))

@@ -18,8 +18,7 @@ def judge(takes: Takes) -> list[Harm]:
     old, new = takes.old, takes.new
     found = list(answers.judge_wait(takes))
     is_astray = _blocks(found)
-    if old.raised or new.raised:
-        found += endings.judge_raising(takes)
+    found += endings.judge_raising(takes) if old.raised or new.raised else endings.judge_failed_calls(takes)
     if bool(old.raised) == bool(new.raised) and not _blocks(found, "raises"):
         found += calls.judge_calls(takes, is_astray=is_astray)
     if not (old.raised or new.raised or _blocks(found)):

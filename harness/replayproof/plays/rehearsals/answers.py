@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import difflib
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -22,8 +23,7 @@ def judge_wait(takes: Takes) -> Iterator[Harm]:
     if old.shown and new.shown is not None and len(new.shown) < len(old.shown):
         yield Harm("blocked", "wait-lost", "get_state no longer shows the open question")
         return
-    for node in dict.fromkeys(each.by.node for each in old.settling if each.answered):
-        before, after = ([each for each in side.settling if each.by.node == node] for side in (old, new))
+    for node, before, after in _paired_tasks(old, new):
         for place, was in enumerate(before):
             now, subject = (
                 after[place] if place < len(after) else None,
@@ -40,6 +40,24 @@ def judge_wait(takes: Takes) -> Iterator[Harm]:
                 else:
                     sentence = f"{subject} reads differently at {{}}"
                     yield harm_at(takes, "warning", "question-differs", sentence, found)
+
+
+def _paired_tasks(old: Course, new: Course) -> Iterator[tuple[str, list[Ask], list[Ask]]]:
+    """What each task asked under the old code, with what its counterpart asked under the new."""
+    before, after = (
+        {task: list(asks) for task, asks in itertools.groupby(side.settling, lambda each: each.by.task)}
+        for side in (old, new)
+    )
+    # A release may name its tasks otherwise, and a question may move into a task or subgraph of its node.
+    strangers = [asks for task, asks in after.items() if task not in before]
+    for task, asks in before.items():
+        node = asks[0].by.node
+        kin = (each for each in strangers if each[0].by.node.partition("/")[0] == node.partition("/")[0])
+        if task not in after and (counterpart := next(kin, None)):
+            strangers.remove(counterpart)
+            yield node, asks, counterpart
+        else:
+            yield node, asks, after.get(task, [])
 
 
 def judge_later_questions(takes: Takes) -> Iterator[Harm]:
@@ -108,7 +126,7 @@ def _differences(takes: Takes, left: Any, right: Any) -> list[Difference]:
 
 def _resembles_another(takes: Takes, ask: Ask, counterpart: Ask, asks: Sequence[Ask]) -> bool:
     """Than the one in its place. A question may have been reworded as well as moved."""
-    others = [each for each in asks if each is not counterpart and each.by.task == counterpart.by.task]
+    others = [each for each in asks if each is not counterpart]
     if any(not _differences(takes, ask.value, each.value) for each in others):
         return True
     return any(_likeness(ask, each) > max(_likeness(ask, counterpart), 0.6) for each in others)

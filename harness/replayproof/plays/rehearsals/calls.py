@@ -116,7 +116,10 @@ def _can_witness(
 
 
 def _unwitnessed(takes: Takes) -> Gravity:
-    return "warning" if takes.old.calls_rest_on_a_guess or takes.new.calls_rest_on_a_guess else "blocked"
+    doubts = (
+        each.calls_rest_on_a_guess or (each.raised and each.hindrance) for each in (takes.old, takes.new)
+    )
+    return "warning" if any(doubts) else "blocked"
 
 
 def _of(course: Course, effect: str) -> list[Any]:

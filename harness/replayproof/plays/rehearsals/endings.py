@@ -39,6 +39,27 @@ def judge_raising(takes: Takes) -> Iterator[Harm]:
     yield _raises(takes, new, "blocked", "raises", "the new code raises {}")
 
 
+def judge_failed_calls(takes: Takes) -> Iterator[Harm]:
+    """An agent turns a tool's exception into a message, and carries on as if the approval had been used."""
+    old, new = takes.old, takes.new
+    before = _failures(old)
+    for effect, error in sorted(_failures(new) - before):
+        if not any(each.effect == effect for each in old.calls) or any(effect == each for each, _ in before):
+            continue
+        detail = f"{effect} raises {error}, which the app catches"
+        is_doubtful = new.hindrance or new.calls_rest_on_a_guess
+        if not is_doubtful or ((fresh := sound(takes.fresh)) and (effect, error) not in _failures(fresh)):
+            yield Harm("blocked", "raises", detail)
+        else:
+            yield Harm("warning", "inconclusive/hindered" if new.hindrance else "raises/guessed", detail)
+
+
+def _failures(course: Course) -> set[tuple[str, str]]:
+    # ParentCommand is how a tool hands over to another agent.
+    failed = (each for each in course.calls if each.raised not in (None, "ParentCommand"))
+    return {(each.effect, str(each.raised)) for each in failed}
+
+
 def judge_result(takes: Takes) -> Iterator[Harm]:
     """With a named effect the calls decide, and all of this is at most a warning."""
     old, new = takes.old, takes.new

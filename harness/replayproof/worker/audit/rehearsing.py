@@ -35,6 +35,7 @@ from replayproof.worker.apps.storage import is_async_only
 from replayproof.worker.audit import copies, pasts
 from replayproof.worker.audit.serializers import serializer_of
 from replayproof.worker.audit.store_copy import StoreCopy
+from replayproof.worker.compat.savers import save_in_place
 from replayproof.worker.endings import Lacks, Refused
 from replayproof.worker.handlers import perform, serves
 from replayproof.worker.points import announcer
@@ -88,6 +89,7 @@ def begin(session: Session, request: BeginRehearsal) -> None:
     with open(os.devnull, "wb") as nowhere:
         for descriptor in (1, 2):
             os.dup2(nowhere.fileno(), descriptor)
+    save_in_place()
     gc.freeze()
 
 
