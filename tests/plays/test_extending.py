@@ -1,4 +1,4 @@
-"""A new effect kind and a new checker are each one file and one registration, in a copy of the package."""
+"""Each extension point takes one new file and one registration, tried on a copy of the package."""
 
 import shutil
 
@@ -7,6 +7,18 @@ import pytest
 from support import ROOT, replayproof, write
 
 NEW_FILES = {
+    "worker/stores/ledger.py": """
+        from langgraph.checkpoint.sqlite import SqliteSaver
+
+        def open_storage(session, spec):
+            session.saver = session.enter(SqliteSaver.from_conn_string(spec["path"]))
+    """,
+    "worker/apps/models/acme.py": """
+        import os
+
+        def install(url):
+            os.environ["ACME_BASE_URL"] = url
+    """,
     "worker/apps/effect_kinds/audit.py": """
         import sys
         from replayproof.plays.events import Call
@@ -28,17 +40,21 @@ NEW_FILES = {
     """,
 }
 REGISTRATIONS = {
+    "stores/built_in.py": 'BUILT_IN["ledger"] = _store("ledger", "ledger", "sync durable", "", file="l.db")',
+    "worker/apps/models/__init__.py": "from . import acme; WAYS += (acme.install,)",
     "wire/watching.py": 'EFFECT_KINDS["audit"] = EffectKind("audit:EVENT", ".+", wraps=False)',
     "plays/checkers/__init__.py": "from . import ceilings; CHECKERS += (ceilings.large_amounts,)",
     "commands/check/wording.py": 'CODES["amount-large"] = Code("{node} pays much", {"": Advice("?", "!")})',
 }
 APP = """
-    import sys
+    import json, os, sys, urllib.request
     from langgraph.graph import START, StateGraph
     from langgraph.types import interrupt
 
     def pay(state):
-        sys.audit("shop.pay", 900)
+        asked = json.dumps({"model": "acme", "messages": [{"role": "user", "content": "How much?"}]})
+        reply = urllib.request.urlopen(os.environ["ACME_BASE_URL"] + "/chat/completions", asked.encode())
+        sys.audit("shop.pay", int(json.load(reply)["choices"][0]["message"]["content"]))
         interrupt("Pay?")
 
     graph = StateGraph(dict).add_node(pay).add_edge(START, "pay")
@@ -46,15 +62,16 @@ APP = """
 
 
 @pytest.mark.slow
-def test_a_new_kind_of_effect_is_judged_by_the_old_checkers_and_by_a_new_one(tmp_path):
+def test_a_check_uses_a_new_store_kind_of_effect_checker_and_stand_in(tmp_path):
     package = tmp_path / "harness/replayproof"
     shutil.copytree(ROOT / "harness/replayproof", package)
     (tmp_path / "requirements.lock").symlink_to(ROOT / "requirements.lock")
     write(package, NEW_FILES)
     for file, registration in REGISTRATIONS.items():
         (package / file).write_text(f"{(package / file).read_text()}\n{registration}\n")
-    app = write(tmp_path / "shop", {"app.py": APP}) / "app.py"
+    app = write(tmp_path / "shop", {"app.py": APP, "replies.json": '[{"content": "900"}]'}) / "app.py"
     options = ["--input", '{"order": 7}', "--answer", "true", "--effect", "audit:shop.pay", "--skip", "kills"]
+    options += ["--store", "ledger", "--replies", app.with_name("replies.json")]
     result = replayproof("check", f"{app}:graph", *options, "--out", "out", "--json", cwd=package.parent)
     summaries = {each["code"]: each["summary"] for each in result.json["findings"]}
     assert summaries["amount-large"] == "pay pays much"
