@@ -7,7 +7,7 @@ For a new format, add `samples/format-N.zip` and its digest:
     replayproof archive reports/sample -o tests/receipts/samples/format-N.zip
 
 The samples of a comparison and a bisection are about toy packages, and were packed with `--compress`.
-So were those of a check and a rehearsed audit, of a graph that notifies before it asks and pays after.
+So were those of checks and rehearsed audits, which are about small refund apps.
 """
 
 import json
@@ -18,6 +18,7 @@ import pytest
 
 from receipts.made_up import edit_json, replayproof
 from replayproof.model.bisection import BISECTION_SCHEMA
+from replayproof.model.check import CHECK_SCHEMA
 from replayproof.model.comparison import COMPARISON_SCHEMA
 from replayproof.model.digests import sha256
 from replayproof.model.manifest import MANIFEST_SCHEMA
@@ -37,6 +38,14 @@ OF_AN_APP = {
         "2e933dda04f2a506cc58fe8edfc9e4ef8940014a61426fc8f5366c891e9d68b3",
         ["would harm 2 of 2 unfinished threads", "call:post.pay fires 0 times", "order-7"],
     ),
+    "check-2.zip": (
+        "70cc540776f380a4f918d7fce7d2d95ba7ed6806be2c57749f34bb6dfcfa4df2",
+        ["1 violation and 2 hazards", "app.py:15", "Which answer gates which call", "a2e8379b"],
+    ),
+    "audit-1-every-thread.zip": (
+        "1611e5b3855ee2e879c01095cca42c737aac729bfce2b5fe6e55fc80e0b5ed76",
+        ["would harm 1 of 1 unfinished thread", "rehearsal-answer-ignored", "lists/question-removed-1.txt"],
+    ),
 }
 
 
@@ -46,6 +55,7 @@ def test_the_current_formats_have_a_sample():
     assert RECEIPT_SCHEMA in {receipt.schema for run in runs for receipt in run.receipts()}
     conclusions = (open_run(SAMPLES / name).read(f"{name.partition('-')[0]}.json") for name in HEADLINES)
     assert {COMPARISON_SCHEMA, BISECTION_SCHEMA} <= {json.loads(one)["schema"] for one in conclusions}
+    assert json.loads(open_run(SAMPLES / "check-2.zip").read("check.json"))["schema"] == CHECK_SCHEMA
 
 
 @pytest.mark.parametrize("name", DIGESTS)
@@ -86,9 +96,10 @@ def test_a_sample_about_an_app_still_verifies_renders_and_compares(name, tmp_pat
     assert f"No change in {len(open_run(sample).manifest.receipts)} cases." in compared.stdout
 
 
-@pytest.mark.parametrize("name", ["comparison", "bisection", "audit"])
-def test_a_saved_conclusion_fits_its_schema_and_a_damaged_one_does_not(name):
-    document, schema = json.loads(open_run(SAMPLES / f"{name}-1.zip").read(f"{name}.json")), validator(name)
+@pytest.mark.parametrize("sample", [*HEADLINES, "audit-1.zip", "audit-1-every-thread.zip", "check-2.zip"])
+def test_a_saved_conclusion_fits_its_schema_and_a_damaged_one_does_not(sample):
+    name = sample.partition("-")[0]
+    document, schema = json.loads(open_run(SAMPLES / sample).read(f"{name}.json")), validator(name)
     schema.validate(document)
     assert [key for key in document if schema.is_valid(document | {key: [[]]})] == []
     assert not schema.is_valid(document | {"schema": "replayproof/other/1"})
