@@ -109,6 +109,18 @@ def test_guesses_run_without_secrets_and_are_written_once(project, tmp_path):
 
 
 @slow
+def test_a_key_that_the_app_misses_is_made_up_only_along_with_the_input(project):
+    (project / ".env").unlink()
+    (project / "app.py").write_text((project / "app.py").read_text() + '\nos.environ["MAIL_API_KEY"]\n')
+    result = check(project)
+    assert (result.exit_code, result.json["errors"]) == (0, [])
+    keys = '{"MAIL_API_KEY": "made-up-key", "BANK_TOKEN": "made-up-key"}'
+    assert f"keys that the app asked for: {keys}" in result.json["guessed"]
+    refused = check(project, "--input", '{"cents": 5}')
+    assert (refused.exit_code, "add --var" in refused.stderr) == (2, True)
+
+
+@slow
 def test_every_graph_is_checked_also_beside_one_that_cannot_be_loaded(project):
     config = '{"graphs": {"refunds": "./app.py:graph", "old": "./old.py:graph"}, "env": ".env"}'
     result = check(write(project, {"langgraph.json": config, "old.py": "import retired\n"}))
@@ -150,3 +162,59 @@ def test_a_stored_thread_is_the_whole_conversation(project):
     assert [(each["code"], each["where"]) for each in violations(result)] == [
         ("effect-repeated", "app.py:17")
     ]
+
+
+AGENT = """
+    import threading
+
+    from langchain.agents import create_agent
+    from langchain_openai import ChatOpenAI
+
+
+    def search(text: str) -> str:
+        "Waits for a model that it cannot download."
+        threading.Event().wait()
+
+
+    def greet(name: str) -> str:
+        "Greets."
+        return "Hello."
+
+
+    graph = create_agent(ChatOpenAI(model="gpt-5", max_retries=0), TOOLS)
+"""
+OWN_MODEL = """
+    import itertools
+
+    import langchain_openai
+    from langchain_core.language_models import GenericFakeChatModel
+
+    def nothing(): ...
+
+    def model():
+        class Model(GenericFakeChatModel):
+            def bind_tools(self, tools, **options):
+                return self
+
+        langchain_openai.ChatOpenAI = lambda **options: Model(messages=itertools.repeat("Hello."))
+"""
+
+
+def check_agent(project, tools, *arguments):
+    write(project, {"app.py": AGENT.replace("TOOLS", tools), "fakes.py": OWN_MODEL})
+    return check(project, "--env", ROOT / "examples/agent/requirements.lock", *arguments)
+
+
+@slow
+def test_a_tool_that_hangs_on_a_made_up_call_is_stubbed(project):
+    result = check_agent(project, "[search, greet]", "--timeout", "20")
+    assert (result.exit_code, result.json["errors"]) == (0, []), result.output
+    assert 'stubs for the tools that failed: {"tool:search": "Done."}' in result.json["guessed"]
+
+
+@slow
+@pytest.mark.parametrize(("setup", "stands_in"), [("nothing", True), ("model", False)])
+def test_the_model_is_made_up_beside_a_setup_only_if_that_brings_none(project, setup, stands_in):
+    result = check_agent(project, "[greet]", "--setup", f"fakes.py:{setup}")
+    assert (result.exit_code, result.json["errors"]) == (0, []), result.output
+    assert any(each.startswith("the model") for each in result.json["guessed"]) == stands_in

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import receipts, replayproof
+from support import receipts, replayproof, write
 
 pytestmark = pytest.mark.slow
 OPTIONS = ["--store", "sqlite", "--json", "--out", "run"]
@@ -24,3 +24,21 @@ def test_a_question_that_a_rollback_cannot_load_is_no_exception(tmp_path):
     assert [(each["direction"], each["check"], each["new"]) for each in changes] == [
         ("rollback", "question", [None])
     ]
+
+
+def test_a_project_that_is_locked_to_a_release_before_the_supported_ones_gets_a_verdict(tmp_path):
+    app = """
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import interrupt
+
+        def review(state):
+            return {"answer": interrupt("Pay?")}
+
+        graph = StateGraph(dict).add_node(review).add_edge(START, "review").compile()
+    """
+    pins = "langgraph==0.2.67\nlanggraph-checkpoint==2.0.10\n"
+    config = '{"dependencies": ["."], "graphs": {"refunds": "./app.py:graph"}}'
+    write(tmp_path, {"app.py": app, "requirements.txt": pins, "langgraph.json": config})
+    result = replayproof("check", "langgraph.json", "--skip", "kills", *OPTIONS, cwd=tmp_path)
+    assert (result.exit_code, result.json["errors"]) == (0, []), result.output
+    assert "the answers: [true]" in result.json["guessed"]

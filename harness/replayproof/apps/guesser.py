@@ -5,6 +5,7 @@ the app runs in strict mode.
 """
 
 import dataclasses
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -24,7 +25,9 @@ from replayproof.plays.events import Started
 from replayproof.plays.guesses import PLAIN_PAIRS, is_known
 from replayproof.plays.history import History
 from replayproof.plays.plan import Plan, Respond, Send
+from replayproof.processes import ProcessFailure
 from replayproof.story import Lab
+from replayproof.story.backstage import Backstage
 from replayproof.wire.projects import Loaded
 from replayproof.wire.values import encode
 from replayproof.wire.watching import ProposeInputs
@@ -33,7 +36,8 @@ EVERY_TOOL = NamedEffect("tool:*")
 ASYNC_ONLY = ("No synchronous function", "does not support sync invocation", "Synchronous implementation")
 # For questions that are no approvals, such as a number that is asked for until it is valid.
 _PLAIN_ANSWERS = [*(yes for yes, _ in PLAIN_PAIRS), 1]
-_STUB_RESULT = "Done."
+_STUB_RESULT, _MADE_UP_KEY = "Done.", "made-up-key"
+_KEY_NAME = re.compile(r"\b[A-Z][A-Z0-9_]*_(?:KEY|TOKEN|SECRET|PASSWORD)\b")
 _MOST_PAUSES, _PAUSES_TO_TRY, _PAUSES_IF_ENDLESS, _MOST_STUBS = 50, 15, 2, 30
 
 
@@ -68,28 +72,64 @@ def conversation_of(app: App, plain_yes: Any = True) -> Conversation:
 def complete(app: App, lab: Lab) -> tuple[App, Loaded, Guesses]:
     """Loads the app, and returns it with the guesses among its options."""
     given = app.settings.options
-    # With --allow or --setup, the user may have seen to the model in a way of their own.
-    may_stand_in = not (app.settings.replies or given.allow or given.setup)
-    as_given = None
+    if app.settings.replies or given.allow:
+        return _completed(app, lab, may_stand_in=False).result()
+    if given.setup:
+        # It may see to the model in a way of its own.
+        unaided = _completed(app, lab, may_stand_in=False)
+        if not unaided.is_cut_off:
+            return unaided.result()
+        lab.reset()
+    return _completed(app, lab, may_stand_in=True).result()
+
+
+def _completed(app: App, lab: Lab, *, may_stand_in: bool) -> "_Guesser":
+    given, as_given = app.settings.options, None
     if given.input is not UNSET:
         try:
             as_given = _Guesser(*loading.load(app, lab), lab)
             if not as_given.needs_more(may_stand_in):
-                return as_given.result()
+                return as_given
         except InputError:
             if as_given or not may_stand_in:
                 raise
     lab.reset()
     try:
-        guesser = _Guesser(
-            *loading.load(dataclasses.replace(app, strict=True, automatic_model=may_stand_in), lab), lab
+        guesser = _loaded_for_guessing(
+            dataclasses.replace(app, strict=True, automatic_model=may_stand_in), lab
         )
     except InputError:
         if as_given is None or not as_given.app.settings.options.answers:
             raise
-        return as_given.result()
+        return as_given
     guesser.search()
-    return (guesser if guesser.result()[2].shape_the_run or as_given is None else as_given).result()
+    return guesser if guesser.result()[2].shape_the_run or as_given is None else as_given
+
+
+def _loaded_for_guessing(app: App, lab: Lab) -> "_Guesser":
+    keys: dict[str, str] = {}
+    while True:
+        try:
+            return _Guesser(*loading.load(app, lab), lab, Guesses({"variables": keys} if keys else {}))
+        except InputError as error:
+            missing = _keys_missed_in(str(error), app) if app.settings.options.input is UNSET else {}
+            if not missing:
+                raise
+            Backstage(lab).forgive()
+            lab.reset()
+            app, keys = _with_variables(app, missing), keys | missing
+
+
+def _keys_missed_in(message: str, app: App) -> dict[str, str]:
+    """A checkout has no keys, and a client that wants one names its variable."""
+    return {name: _MADE_UP_KEY for name in _KEY_NAME.findall(message) if name not in app.settings.variables}
+
+
+def _with_variables(app: App, more: dict[str, str]) -> App:
+    given = app.settings.options
+    options = msgspec.structs.replace(given, variables=given.variables | more)
+    settings = dataclasses.replace(app.settings, options=options, variables=app.settings.variables | more)
+    return dataclasses.replace(app, settings=settings)
 
 
 class _Attempt(NamedTuple):
@@ -106,10 +146,12 @@ class _Attempt(NamedTuple):
 
 
 class _Guesser:
-    def __init__(self, app: App, loaded: Loaded, lab: Lab) -> None:
+    def __init__(self, app: App, loaded: Loaded, lab: Lab, guesses: Guesses | None = None) -> None:
         self.app, self._loaded, self._lab = app, loaded, lab
-        self._guesses = Guesses()
+        self._guesses = guesses or Guesses()
         self._refused = False
+        self.is_cut_off = False
+        """The latest run raised after a connection was refused."""
 
     def needs_more(self, may_stand_in: bool) -> bool:
         """Tries the app as far as the user's own options take it."""
@@ -172,12 +214,18 @@ class _Guesser:
             attempt = self._attempt(yes)
             if not (self._guesses.model and (failed := list(self._failing_tools(attempt.history)))):
                 break
-            stubs = dict.fromkeys(failed, _STUB_RESULT)
-            settings = dataclasses.replace(self.app.settings, stubs=self.app.settings.stubs | stubs)
-            options = self._guesses.options | {"stubs": self._guesses.options.get("stubs", {}) | stubs}
-            self.app = dataclasses.replace(self.app, settings=settings)
-            self._guesses = dataclasses.replace(self._guesses, options=options)
+            self._stub(failed)
         return attempt
+
+    def _stub(self, tools: list[str]) -> None:
+        stubs = dict.fromkeys(tools, _STUB_RESULT)
+        settings = dataclasses.replace(self.app.settings, stubs=self.app.settings.stubs | stubs)
+        self.app = dataclasses.replace(self.app, settings=settings)
+        self._note("stubs", stubs)
+
+    def _note(self, option: str, more: dict[str, str]) -> None:
+        options = self._guesses.options | {option: self._guesses.options.get(option, {}) | more}
+        self._guesses = dataclasses.replace(self._guesses, options=options)
 
     def _failing_tools(self, history: History) -> Iterator[str]:
         for call in (each.event for each in calls_of(history)):
@@ -196,14 +244,31 @@ class _Guesser:
         if yes is None:
             conversation = dataclasses.replace(conversation, plain_yes=None)
         moves = Respond(pauses=_PAUSES_TO_TRY if yes is not None else None, reject=reject or [])
-        history = play(Plan([Send(), moves]), conversation, host)
+        try:
+            history = play(Plan([Send(), moves]), conversation, host)
+        except ProcessFailure:
+            tool = f"tool:{host.stuck_tool}"
+            if not (host.stuck_tool and self.app.made_up_replies(lab)) or tool in settings.stubs:
+                raise
+            Backstage(lab).forgive()
+            self._stub([tool])
+            return self._attempt(yes, reject)
         host.take_stock()
         self._refused = bool(host.refused)
+        self.is_cut_off = bool(host.refused and history.end.raised)
         if self.app.made_up_replies(lab):
             self._guesses = dataclasses.replace(self._guesses, model=True)
         raised = history.end.raised
         if raised and any(text in raised.message for text in ASYNC_ONLY) and not self.app.drives_async:
             self.app = dataclasses.replace(self.app, drives_async=True)
+            return self._attempt(yes, reject)
+        if (
+            raised
+            and "input" in self._guesses.options
+            and (keys := _keys_missed_in(raised.message, self.app))
+        ):
+            self.app = _with_variables(self.app, keys)
+            self._note("variables", keys)
             return self._attempt(yes, reject)
         nodes = {each.event.by.node for each in history.each(Started)}
         return _Attempt(history, (nodes, [each.event.effect for each in calls_of(history)], reach.lines))

@@ -37,6 +37,8 @@ class LabHost:
         self._process: Process | None = None
         self._started = self._days = 0
         self.refused: list[str] = []
+        self.stuck_tool: str | None = None
+        """The one in which a process hung or died."""
 
     @property
     def process(self) -> Process:
@@ -113,9 +115,10 @@ class LabHost:
         except ProcessFailure as failure:
             if isinstance(failure, OperationFailed) or not (progress := process.connection.progress):
                 raise
-            node, size = progress
+            node, size, self.stuck_tool = progress
             amount = f"{size / 1e6:.0f} MB" if size >= 1e6 else f"{max(1, round(size / 1000))} kB"
-            where = f'It had last entered the node "{node}", and the state held about {amount}'
+            tool = f' and its tool "{self.stuck_tool}"' if self.stuck_tool else ""
+            where = f'It had last entered the node "{node}"{tool}, and the state held about {amount}'
             raise ProcessFailure(f"{failure}. {where}.", failure.detail) from None
 
 

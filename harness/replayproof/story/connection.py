@@ -24,7 +24,7 @@ class Connection:
         self.points: list[str] = []
         """Those passed by the latest request."""
         self.progress: list[Any] | None = None
-        """Of an app: the node that it last entered, and about how many bytes its state held."""
+        """Of an app: the node that it last entered, about how many bytes its state held, and its tool."""
 
     def request(self, operation: Operation[Reply]) -> Reply:
         """For the harness's own work, which is not ordered and has no business raising."""

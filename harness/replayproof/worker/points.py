@@ -119,10 +119,10 @@ class Announcer:
         if self.onlooker:
             self.onlooker.passed(point)
 
-    def tell_progress(self, node: str, size: int) -> None:
+    def tell_progress(self, node: str, size: int, tool: str | None = None) -> None:
         """So that a timeout can say where it struck."""
         if self._ranks is not None:
-            self._channel.send({"progress": [node, size]})
+            self._channel.send({"progress": [node, size, tool]})
 
     def take_points(self) -> list[str]:
         """For a driver inside this process, which has no controller to tell."""

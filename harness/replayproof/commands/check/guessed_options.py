@@ -20,6 +20,7 @@ _NAMES = {
     "answers": "the answers",
     "rejections": "the rejections",
     "effects": "the effects",
+    "variables": "keys that the app asked for",
     "stubs": "stubs for the tools that failed",
 }
 

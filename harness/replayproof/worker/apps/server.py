@@ -16,8 +16,8 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import Any
 
+from langgraph.checkpoint import memory  # Before langgraph 0.3, it has no InMemorySaver.
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from replayproof.wire.projects import Served, ServedModule
@@ -51,7 +51,7 @@ def fit(session: Session, served: Served, *, has_own_saver: bool) -> None:
         if session.saver.serde is BaseCheckpointSaver.serde:
             session.saver.serde = _serializer(served)
     elif served.serde and not hasattr(graph.checkpointer, "serde"):
-        graph.checkpointer = InMemorySaver(serde=_serializer(served))  # Where an audit looks for it.
+        graph.checkpointer = memory.InMemorySaver(serde=_serializer(served))  # Where an audit looks for it.
 
 
 def _serializer(served: Served) -> JsonPlusSerializer:

@@ -77,6 +77,9 @@ class TaskWatch(NodeWatch):
         if (by := self._runs.pop(others.get("run_id"), None)) and isinstance(update, dict):
             self._witness.see(Wrote(by, [str(key) for key in update]))
 
+    def is_in_tool(self, name: str | None) -> None:
+        announcer().tell_progress(self._witness.current().node, self._size, name)
+
     def on_llm_end(self, response: Any, **others: Any) -> None:
         said: list[Any] = []
         for generation in (each for choices in response.generations for each in choices):

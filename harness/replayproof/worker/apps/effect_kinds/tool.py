@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import functools
+from collections.abc import Iterator
 from typing import Any
 
 from langchain_core.tools import BaseTool
@@ -20,14 +22,14 @@ def install(effects: Effects) -> None:
     @functools.wraps(run)
     def watched_run(tool: BaseTool, tool_input: Any, *arguments: Any, **options: Any) -> Any:
         arrival.tool_arrives()
-        with _firing(effects, tool, tool_input, options):
+        with _running(effects, tool, tool_input, options):
             return run(_or_stub(effects, tool), tool_input, *arguments, **options)
 
     @functools.wraps(arun)
     async def watched_arun(tool: BaseTool, tool_input: Any, *arguments: Any, **options: Any) -> Any:
         effects.stragglers.add(ended := asyncio.get_running_loop().create_future())
         try:
-            with _firing(effects, tool, tool_input, options):
+            with _running(effects, tool, tool_input, options):
                 return await arun(_or_stub(effects, tool), tool_input, *arguments, **options)
         finally:
             effects.stragglers.discard(ended)
@@ -36,9 +38,19 @@ def install(effects: Effects) -> None:
     BaseTool.run, BaseTool.arun = watched_run, watched_arun  # type: ignore[assignment,method-assign]
 
 
+@contextlib.contextmanager
+def _running(effects: Effects, tool: BaseTool, given: Any, options: dict[str, Any]) -> Iterator[None]:
+    effects.tools_run.add(tool.name)
+    with _firing(effects, tool, given, options):
+        effects.tasks.is_in_tool(tool.name)
+        try:
+            yield
+        finally:
+            effects.tasks.is_in_tool(None)
+
+
 def _firing(effects: Effects, tool: BaseTool, given: Any, options: dict[str, Any]) -> Any:
     name = f"tool:{tool.name}"
-    effects.tools_run.add(tool.name)
     if not effects.is_watched(name):
         return effects.firing(name, {}, set(), None)
     line = defined_at(tool) or line_of(own_frame())
