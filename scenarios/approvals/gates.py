@@ -64,7 +64,7 @@ def letter_that_was_approved_is_the_one_sent(lab: Lab) -> None:
         with lab.process("app", graph, thread=thread) as app:
             (shown,) = app.start({"order": 1}).questions
             app.resume(True)
-        return bool(lab.effect_log("letter")[-1].details["text"] == shown)
+        return [each.details["text"] for each in lab.effect_log("letter")[-1:]] == [shown]
 
     same = sends_what_it_showed("one node")
     lab.check("sent as shown", same, True, hazards=[False], because=VALUE_IS_MADE_AGAIN)

@@ -22,6 +22,6 @@ def argument_changed_by_a_task_survives_the_wait(lab: Lab) -> None:
             asked = app.start({"items": ITEMS, "in_place": in_place}, thread=thread).questions
             lab.check(f"shown, {thread}", asked, [ITEMS])
             app.resume(True, thread=thread)
-    changed, returned = (each.details["items"] for each in lab.effect_log("order"))
+    changed, returned, *_ = [*(each.details["items"] for each in lab.effect_log("order")), None, None]
     lab.check("ordered", changed, ITEMS, hazards=[[]], because=ONLY_THE_RESULT_IS_SAVED)
     lab.check("remedy: the task returns its item", returned, ITEMS)

@@ -87,8 +87,15 @@ def test_with_nothing_given_guesses_block_no_harmless_deploy(deploys):
     assert missed == {
         # Only the user knows what callers send.
         "answer_becomes_a_dict": {"answer-format"},
-        "only_a_word_approves": set(),
-        # No effect is named, so nothing shows these calls.
+        "only_a_word_approves": {"answer-format", "state-differs"},
+        "any_answer_approves": {"answer-ignored", "state-differs"},
+        # No effect is named, and the ledger is a plain function, so only its result can show.
+        "new_argument_with_the_wrong_fallback": {"state-differs"},
+        "other_amount_for_a_thread_that_kept_no_input": {"state-differs"},
+        "stored_unit_changed": {"state-differs"},
+        "stored_unit_changed_in_an_async_entrypoint": set(),
+        "call_moved_before_the_wait": set(),
+        "call_moved_behind_the_wait": set(),
     }
 
 

@@ -202,7 +202,11 @@ def test_the_example_agent_with_a_tool_taken_off_the_approval_list(tmp_path, pyt
         (version / "replayproof.toml").unlink()
     unchanged, edited = rehearse(old), rehearse(new)
     assert (unchanged.exit_code, unchanged.json["threads"][0]["reasons"]) == (0, [])
-    assert len(unchanged.json["rehearsal"]["guessed"]) == 3
+    guessed = unchanged.json["rehearsal"]["guessed"]
+    assert (len(guessed), guessed[-1]) == (
+        4,
+        "stubs (--stub) for what fails under the old code: tool:refund_order",
+    )
     assert "on rejection, tool:refund_order fires 1 time" in edited.stdout
 
 
@@ -226,4 +230,4 @@ def test_the_sample_covers_each_sort_of_question_inside_a_subgraph(shop, tmp_pat
     db = shop.seed(tmp_path / "sorts.sqlite")
     result = shop.rehearse(shop.old, db, "--answer", "true", "--sample", "1", "--json")
     assert [thread["rehearsed"] for thread in result.json["threads"]] == [True] * 3
-    assert "the same as the new" in result.json["not_seen"][0]
+    assert any("the same as the new" in each for each in result.json["not_seen"])

@@ -216,7 +216,7 @@ def test_a_class_that_dials_as_it_is_loaded_is_refused(shop, db):
         with pytest.raises(BlockingIOError):
             listener.accept()
     assert result.json["counts"]["blocked"] == 3
-    assert "guard refused" in result.json["not_seen"][0]
+    assert any("guard refused" in each for each in result.json["not_seen"])
 
 
 @pytest.mark.slow

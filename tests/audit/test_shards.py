@@ -16,12 +16,12 @@ def conclusion(result):
 def test_shards_join_to_the_whole_audit_and_a_missing_one_is_refused(shop, db, tmp_path):
     new, folders = shop.version(RENAMED), []
     whole = shop.audit(new, db, "--json")
-    for index in (1, 2):
-        part = shop.audit(new, db, "--shard", f"{index}/2", "--json")
-        assert 0 < len(part.json["threads"]) + part.json["finished"] < 4
+    for index in (1, 2, 3):
+        part = shop.audit(new, db, "--shard", f"{index}/3", "--json")
+        assert len(part.json["threads"]) + part.json["finished"] < 4
         assert "only shard" in part.stderr
         folders.append(shop.out)
-    assert "Missing shard: 2/2" in replayproof("merge", folders[0], cwd=tmp_path).stderr
+    assert "Missing shard: 3/3" in replayproof("merge", *folders[:2], cwd=tmp_path).stderr
     joined = replayproof("merge", *folders, "--out", tmp_path / "joined", "--json")
     assert (joined.exit_code, conclusion(joined)) == (1, conclusion(whole))
     assert replayproof("verify", tmp_path / "joined").exit_code == 0
@@ -34,4 +34,6 @@ def test_a_dask_cluster_rehearses_every_thread(shop, db, tmp_path):
         flags = ["--answer", "true", "--scheduler", cluster.scheduler_address, "--json"]
         result = shop.rehearse(shop.version(RENAMED), db, *flags)
     assert (result.exit_code, result.json["rehearsal"]["threads"], result.json["shard"]) == (1, 3, None)
-    assert list(shop.findings(result).values()) == [("blocked", ["class-missing", "rehearsal-raises"])] * 3
+    here = shop.rehearse(shop.version(RENAMED), db, "--answer", "true", "--json")
+    assert shop.findings(result) == shop.findings(here)
+    assert all("rehearsal-raises" in codes for _, codes in shop.findings(result).values())

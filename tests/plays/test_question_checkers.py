@@ -91,7 +91,7 @@ def test_a_rival_conflicts_if_its_rejection_also_runs():
         )
 
     assert race(started("review", 3), state={"status": "declined"}) == [("answers-conflict", "hazard", "")]
-    assert race(state={"status": "paid"}) == []
+    assert race(state={"status": "paid"}) == race(waits=[question()]) == []
     assert race(started("review", 3), state={"status": "declined"}, raised=ERROR) == []
 
 
@@ -169,6 +169,19 @@ def test_a_call_that_no_rejection_stops():
     assert ungated(before=[mail]) == [("effect-ungated", "hazard", "before")]
     assert ungated(after=[mail], rules=Rules(ungated=frozenset({"call:bank.mail"}))) == []
     assert ungated() == []
+
+
+@pytest.mark.parametrize(("left_by_the_second", "faults"), [("first", 0), ("second", 1)])
+def test_each_of_two_equal_calls_needs_a_rejection_that_stops_it(left_by_the_second, faults):
+    def paid_by(*tasks, gives):
+        return history(asking(), request("answer", *(call(task=each) for each in tasks), gives=gives))
+
+    approved = paid_by("first", "second", gives=[yes(), yes(ERASE, 1)])
+    rejected = {
+        (0, 0): paid_by("second", gives=[no(), yes(ERASE, 1)]),
+        (0, 1): paid_by(left_by_the_second, gives=[yes(), no(ERASE, 1)]),
+    }
+    assert len(found(ungated_calls, approved, approved=[approved], rejected=rejected)) == faults
 
 
 def test_no_call_is_ungated_while_a_rejection_is_untried():

@@ -6,7 +6,7 @@ the app runs in strict mode.
 
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
@@ -67,6 +67,19 @@ def conversation_of(app: App, plain_yes: Any = True) -> Conversation:
     return Conversation(
         inputs, answers, rejections, given.pauses or _MOST_PAUSES, Answer("value", encode(plain_yes))
     )
+
+
+def failing_tools(history: History, app: App) -> Iterator[str]:
+    for call in (each.event for each in calls_of(history)):
+        # ParentCommand is how a tool hands over to another agent.
+        fails = call.raised not in (None, "ParentCommand") and not call.asks
+        if fails and call.effect.startswith("tool:") and call.effect not in app.settings.stubs:
+            yield call.effect
+
+
+def with_stubs(app: App, tools: Iterable[str]) -> App:
+    stubs = app.settings.stubs | dict.fromkeys(tools, _STUB_RESULT)
+    return dataclasses.replace(app, settings=dataclasses.replace(app.settings, stubs=stubs))
 
 
 def complete(app: App, lab: Lab) -> tuple[App, Loaded, Guesses]:
@@ -212,27 +225,18 @@ class _Guesser:
         """With made-up arguments and no network a tool often fails, which says nothing of the graph."""
         for _ in range(_MOST_STUBS):
             attempt = self._attempt(yes)
-            if not (self._guesses.model and (failed := list(self._failing_tools(attempt.history)))):
+            if not (self._guesses.model and (failed := list(failing_tools(attempt.history, self.app)))):
                 break
             self._stub(failed)
         return attempt
 
     def _stub(self, tools: list[str]) -> None:
-        stubs = dict.fromkeys(tools, _STUB_RESULT)
-        settings = dataclasses.replace(self.app.settings, stubs=self.app.settings.stubs | stubs)
-        self.app = dataclasses.replace(self.app, settings=settings)
-        self._note("stubs", stubs)
+        self.app = with_stubs(self.app, tools)
+        self._note("stubs", dict.fromkeys(tools, _STUB_RESULT))
 
     def _note(self, option: str, more: dict[str, str]) -> None:
         options = self._guesses.options | {option: self._guesses.options.get(option, {}) | more}
         self._guesses = dataclasses.replace(self._guesses, options=options)
-
-    def _failing_tools(self, history: History) -> Iterator[str]:
-        for call in (each.event for each in calls_of(history)):
-            # ParentCommand is how a tool hands over to another agent.
-            fails = call.raised not in (None, "ParentCommand") and not call.asks
-            if fails and call.effect.startswith("tool:") and call.effect not in self.app.settings.stubs:
-                yield call.effect
 
     def _attempt(self, yes: Any, reject: list[int] | None = None) -> _Attempt:
         """With no `yes`, no answer is made up."""

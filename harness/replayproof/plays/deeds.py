@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from replayproof.plays.differences import Generated, differences, masked
@@ -27,6 +27,18 @@ class Deed:
     @property
     def turn(self) -> int:
         return self.attempts[0].exchange.turn
+
+
+def _answers_before(deed: Deed) -> list[int]:
+    return [each.number for each in deed.attempts[0].exchange.deliveries]
+
+
+_PLACES: tuple[Callable[[Deed], object], ...] = (
+    lambda deed: (_answers_before(deed), deed.call.by.task),
+    _answers_before,
+    lambda deed: deed.call.by.task,
+    lambda deed: None,
+)
 
 
 def calls_of(history: History) -> list[Moment[Call]]:
@@ -66,15 +78,22 @@ def deeds_of(history: History, generated: Generated, approved: History | None = 
 
 
 def unmatched(ours: Iterable[Deed], theirs: Iterable[Deed], generated: Generated) -> list[Deed]:
-    """Those of `ours` that have no twin of their own among `theirs`. Parallel branches have no order."""
-    index, alone = DeedIndex(generated, theirs), []
+    """Those of `ours` that have no twin of their own among `theirs`. Parallel branches have no order.
+
+    Of several equal deeds, those that are made at the same place pair up first.
+    """
+    index = DeedIndex(generated, theirs)
+    alone = [(deed, index.like(deed.call)) for deed in ours]
     taken: set[int] = set()
-    for deed in ours:
-        if twin := next((each for each in index.like(deed.call) if id(each) not in taken), None):
-            taken.add(id(twin))
-        else:
-            alone.append(deed)
-    return alone
+    for place in _PLACES:
+        left, alone = alone, []
+        for deed, twins in left:
+            free = (each for each in twins if id(each) not in taken and place(each) == place(deed))
+            if twin := next(free, None):
+                taken.add(id(twin))
+            else:
+                alone.append((deed, twins))
+    return [deed for deed, _ in alone]
 
 
 def same_key(left: Call, right: Call) -> bool:

@@ -49,12 +49,12 @@ def cuts_of(edit, graph):
 
 
 def objections(graph, outline, connection):
-    def column(query, parameters):
-        return [row[0] for row in connection.execute(query, parameters)]
+    def rows(query, parameters):
+        return connection.execute(query, parameters).fetchall()
 
     inspector = Inspector(JsonPlusSerializer())
     saver = SqliteSaver(connection, serde=inspector.serde)
-    judged = ThreadScan(OpenDatabase(saver, column, ()), inspector, "t").judge(outline, outline)
+    judged = ThreadScan(OpenDatabase(saver, rows, ()), inspector, "t").judge(outline, outline)
     if judged is None:
         tasks = graph.copy(update={"checkpointer": SqliteSaver(connection)}).get_state(THREAD).tasks
         return ["taken for finished"] if tasks else []

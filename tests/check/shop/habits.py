@@ -49,7 +49,11 @@ expires = chain(("stamp", lambda state: {"extra": time.time()}), review, pay_in_
 def retrying(key):
     builder = chain(review).add_edge("review", "pay")
     policy = RetryPolicy(initial_interval=600)
-    return builder.add_node("pay", lambda s: {"log": [bank.pay(s["order"], key=key)]}, retry_policy=policy)
+
+    def pay(state):
+        return {"log": [bank.pay(state["order"], key=key)]} if state["approved"] else {}
+
+    return builder.add_node(pay, retry_policy=policy)
 
 
 retries, retries_with_a_key = retrying(None), retrying("order-7")

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from replayproof.apps.guesser import with_stubs
 from replayproof.apps.models.replies import Reply
 from replayproof.apps.models.standin import ModelScript
 from replayproof.commands.audit.sides import CodeVersion
@@ -36,6 +37,8 @@ class Aids(NamedTuple):
     context: bool = False
     asynchronous: frozenset[str] = frozenset()
     """The sides that must be driven so."""
+    stubs: frozenset[str] = frozenset()
+    """The tools that fail under the old code, once we have approved them."""
 
 
 @dataclasses.dataclass
@@ -59,7 +62,7 @@ class Performer:
     """One process of one side, in a lab of its own."""
 
     def __init__(self, theatre: Theatre, side: CodeVersion, aids: Aids, context: Any) -> None:
-        app, self._theatre = side.app, theatre
+        app, self._theatre = with_stubs(side.app, aids.stubs), theatre
         if aids.context and context is not None:
             options = msgspec.structs.replace(app.settings.options, context=context)
             app = dataclasses.replace(app, settings=dataclasses.replace(app.settings, options=options))

@@ -167,6 +167,7 @@ class Rehearsal:
     def _guessed(self) -> list[str]:
         plain = sorted({json.dumps(each.new) for each in self._plain.values()})
         found = {name for each in self._stagings.values() for name in each.guessed}
+        stubbed = ", ".join(sorted({name for each in self._stagings.values() for name in each.stubbed}))
         return [
             *(
                 [f"the answers (--answer): by each question's form, or else {' or '.join(plain)}"]
@@ -180,6 +181,7 @@ class Rehearsal:
             ),
             *(["the model's replies (--replies), which call no tool"] if "model" in found else []),
             *(["the runtime context (--context)"] if "context" in found else []),
+            *([f"stubs (--stub) for what fails under the old code: {stubbed}"] if stubbed else []),
         ]
 
     def _is_playable(self, thread: Scanned) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from replayproof.apps.guesser import ASYNC_ONLY
+from replayproof.apps.guesser import ASYNC_ONLY, failing_tools
 from replayproof.apps.models.replies import Reply
 from replayproof.commands.audit.performers import STALLED, Aids, Performer, StalledError, Troupe
 from replayproof.commands.audit.scanning import Scanned
@@ -47,6 +47,7 @@ class Staging:
     fired: set[str] = dataclasses.field(default_factory=set)
     refused: set[str] = dataclasses.field(default_factory=set)
     guessed: set[str] = dataclasses.field(default_factory=set)
+    stubbed: set[str] = dataclasses.field(default_factory=set)
     lacks_store: bool = False
 
 
@@ -191,8 +192,17 @@ class ThreadTakes:
         message = course.raised.message if course.raised else ""
         if any(text in message for text in ASYNC_ONLY) and side not in aids.asynchronous:
             raise NeedsAidError(aids._replace(asynchronous=aids.asynchronous | {side}))
-        if aids.context or staging.sides[side].app.settings.options.context is not msgspec.UNSET:
-            return
+        if not aids.context and staging.sides[side].app.settings.options.context is msgspec.UNSET:
+            self._ask_for_a_context(side)
+        # In strict mode a tool has no network and no secret, so its failure says nothing of the thread.
+        app = self._performer(side, "stored").app
+        is_ours = side == "old" and any(each.is_guessed for each in course.history.deliveries)
+        if is_ours and (tools := frozenset(failing_tools(course.history, app)) - aids.stubs):
+            staging.stubbed |= tools
+            raise NeedsAidError(aids._replace(stubs=aids.stubs | tools))
+
+    def _ask_for_a_context(self, side: str) -> None:
+        aids, staging = self._thread.aids, self._thread.staging
         for each in staging.sides.keys() - staging.contexts.keys():
             staging.contexts[each] = (
                 self._performer(each, "stored").request(ProposeInputs(), self._id).context

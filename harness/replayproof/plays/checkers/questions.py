@@ -62,6 +62,9 @@ def lost_answers(dossier: Dossier) -> Iterator[Fault]:
 
 def conflicting_answers(dossier: Dossier) -> Iterator[Fault]:
     for first, rival in itertools.pairwise(dossier.history.exchanges):
+        # One that a lock turns away sees the thread as it was, and has decided nothing.
+        if not (rival.events or any("put" in point for point in rival.points)):
+            continue
         rejected = [each.question for each in rival.deliveries if each.rejects]
         if rival.kind == "rival" and rejected and first.stop and rival.stop and not rival.stop.raised:
             ran = {each.by.task for each in first.events if isinstance(each, Started)}
