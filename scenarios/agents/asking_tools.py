@@ -58,3 +58,5 @@ def question_of_a_wrapped_tool_is_asked(lab: Lab) -> None:
     lab.check("refunds", lab.effects("refund"), 0)
     with lab.process("mended app", "asking_tools_graph.py:handling_no_error", thread="mended") as app:
         lab.check("remedy: errors are not handled", app.start(calling("refund")).questions, ["refund?"])
+        app.resume(True)
+    lab.check("remedy: refunds once approved", lab.effects("refund"), 1)
