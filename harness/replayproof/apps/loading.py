@@ -51,9 +51,10 @@ _HEAVY_MODULES = (
     "langchain_ollama",
     "deepagents",
 )
-# Each save and load makes several copies of the state. By default glibc gets fresh pages for every one.
+# Each save and load makes several copies of the state. By default glibc gets fresh, small pages for each.
 _KEEP_FREED_MEMORY = ":".join(
-    f"glibc.malloc.{each}" for each in (f"mmap_threshold={2**25}", f"trim_threshold={2**28}", "arena_max=1")
+    f"glibc.malloc.{each}"
+    for each in (f"mmap_threshold={2**25}", f"trim_threshold={2**28}", "arena_max=1", "hugetlb=1")
 )
 
 
