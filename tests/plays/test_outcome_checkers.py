@@ -52,6 +52,11 @@ def test_a_later_turn_must_ask_too():
     assert found(skipped_questions, then(asking(turn=1), approving(call(order=8), turn=1)), **GATED) == []
 
 
+def test_a_turn_that_was_left_open_is_named_as_the_cause():
+    typed_over = history(asking(), request("input", call(order=8), turn=1, troubles=["new turn"]))
+    assert found(skipped_questions, typed_over, **GATED) == [("turn-skips-question", "hazard", "open")]
+
+
 def test_a_later_turn_need_not_ask_where_a_new_thread_would_not():
     small = then(request("input", call(order=8), turn=1))
     assert found(skipped_questions, small, fresh={1: history(request("input", call(order=8)))}, **GATED) == []

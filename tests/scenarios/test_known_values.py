@@ -49,6 +49,7 @@ ALWAYS_HAZARDS = """
     argument_changed_by_a_task_survives_the_wait node_with_a_retry_policy_pays_once second_turn_asks_again
     branches_of_unequal_length_pay_once breakpoint_on_the_paying_node_holds_the_payment
     edit_at_a_breakpoint_keeps_the_goto_target letter_that_was_approved_is_the_one_sent
+    new_input_over_a_waiting_workflow_is_asked_about
 """
 # Hazards whose remedy is proven by another case: its scenario, and its parameters.
 REMEDY_IS_ANOTHER_CASE = {

@@ -101,7 +101,12 @@ CODES = {
                 "Something that the earlier turn left in the thread, such as its answer, stands in for a new "
                 "approval.",
                 "Ask on every turn, or clear the decision when a turn begins or once it has been acted on.",
-            )
+            ),
+            "open": Advice(
+                "The earlier turn was left unfinished, and an approval that it had been given stands in for a "
+                "new one. An @entrypoint hands those answers to the questions of the next input.",
+                "Refuse new input while a turn is unfinished, or start it on a new thread.",
+            ),
         },
     ),
     "answer-misrouted": Code(
@@ -369,6 +374,8 @@ def words_for(fault: Fault, causes: Sequence[str], guessed_effects: bool) -> Exp
     how = next((each for each in causes if each and each not in _MISHAPS), fault.how)
     if fault.code == "expectation-failed" and "" in causes:
         how = "own"
+    if fault.code == "turn-skips-question" and "" in causes:
+        how = ""
     advice = code.advice.get(how, code.advice[""])
     effect, facts = fault.subject, [_plain(each) for each in fault.details]
     if fault.code == "effect-unnamed":

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from replayproof.plays.deeds import Deed, deeds_of
 from replayproof.plays.faults import Dossier, Fault, blamed, severity
 from replayproof.plays.gates import approved_deeds, gates_of
-from replayproof.plays.history import History
+from replayproof.plays.history import Exchange, History
 
 
 def skipped_questions(dossier: Dossier) -> Iterator[Fault]:
@@ -33,7 +33,8 @@ def skipped_questions(dossier: Dossier) -> Iterator[Fault]:
             missing = missing.intersection(*(_asked_before(fresh, each) for each in twins))
         if missing and (gates or missing == nodes):
             verdict = severity(deed.attempts[0].exchange) if gates else "hazard"
-            yield Fault.of_call("turn-skips-question", verdict, deed.call, "", *sorted(missing))
+            how = "open" if _is_left_open(history.of_turn(deed.turn - 1).exchanges[-1]) else ""
+            yield Fault.of_call("turn-skips-question", verdict, deed.call, how, *sorted(missing))
 
 
 def jammed_threads(dossier: Dossier) -> Iterator[Fault]:
@@ -42,9 +43,13 @@ def jammed_threads(dossier: Dossier) -> Iterator[Fault]:
     if not raised or raised.origin != "graph" or history.unrealistic or last.turn == 0:
         return
     before = history.of_turn(last.turn - 1).exchanges[-1]
-    if before.mishap or (before.stop and before.stop.waits):
+    if _is_left_open(before):
         how = blamed(before) or "unanswered"
         yield Fault("thread-jams", "hazard", raised.type, raised.node, raised.line, how, (str(raised),))
+
+
+def _is_left_open(last: Exchange) -> bool:
+    return bool(last.mishap or (last.stop and last.stop.waits))
 
 
 def _like(left: Deed, right: Deed) -> bool:
