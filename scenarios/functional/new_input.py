@@ -14,7 +14,7 @@ OLD_ANSWERS_CARRY_OVER = Hazard(
 
 @scenario("new_input_graph.py:graph", needs={"interrupt", "functional-api"})
 def new_input_over_a_waiting_workflow_is_asked_about(lab: Lab) -> None:
-    """One payee is approved and the next still waits. A new list arrives, and should need its own approval."""
+    """One payee is approved and the next still waits. A new list arrives, and should be asked about."""
     with lab.process("app") as app:
         app.start(["ann", "bob"])
         lab.check("the open question", app.resume(True).questions, ["bob"])

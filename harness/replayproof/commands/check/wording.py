@@ -103,8 +103,8 @@ CODES = {
                 "Ask on every turn, or clear the decision when a turn begins or once it has been acted on.",
             ),
             "open": Advice(
-                "The earlier turn was left unfinished, and an approval that it had been given stands in for a "
-                "new one. An @entrypoint hands those answers to the questions of the next input.",
+                "The earlier turn was left unfinished, and an approval that it had been given stands in for "
+                "a new one. An @entrypoint hands those answers to the questions of the next input.",
                 "Refuse new input while a turn is unfinished, or start it on a new thread.",
             ),
         },
