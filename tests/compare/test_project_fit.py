@@ -61,6 +61,13 @@ def test_what_only_the_old_langgraph_needed_is_not_missed(compare):
     assert result.json["warnings"] == []
 
 
+@pytest.mark.parametrize(("new", "warned"), [("requirements.lock", True), ("locks/next.lock", False)])
+def test_a_lone_lock_on_the_new_side_is_no_project(compare, tmp_path, new, warned):
+    pins = f"{PINS}langchain==1.0\ntransport==1.0"
+    write(tmp_path, {"locks/next.lock": pins})
+    assert bool(compare("latest", new, pins, "langchain").json["warnings"]) == warned
+
+
 @pytest.mark.parametrize(("requirement", "blocked"), [("agents<2", True), ("agents", False)])
 def test_a_dropped_package_blocks_langgraph_only_if_no_allowed_release_of_it_fits(
     compare, requirement, blocked

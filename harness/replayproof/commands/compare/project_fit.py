@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
@@ -18,6 +19,14 @@ def project_among(envs: Iterable[str]) -> str | None:
     """None if both are files: those are two states of a project, each as it is meant."""
     own = [env for env in envs if os.path.exists(os.path.expanduser(env)) and not _NAMED.fullmatch(env)]
     return own[0] if len(own) == 1 else None
+
+
+def is_in_a_project(env: str) -> bool:
+    """A lone lock on the new side is only a candidate, and the old side need not have its packages."""
+    path = Path(env).expanduser()
+    return path.is_dir() or any(
+        path.with_name(name).exists() for name in ("pyproject.toml", "langgraph.json")
+    )
 
 
 def warnings_for(other: Lock, project: str, own: Lock, python: str | None) -> Iterator[str]:

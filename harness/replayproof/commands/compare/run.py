@@ -12,7 +12,7 @@ from replayproof.catalogue import built_in, select
 from replayproof.commands.compare.comparison import SideResults, comparison_of
 from replayproof.commands.compare.crossings import cross, processes_to_cross
 from replayproof.commands.compare.graph_use import features_used, regressions
-from replayproof.commands.compare.project_fit import project_among, warnings_for
+from replayproof.commands.compare.project_fit import is_in_a_project, project_among, warnings_for
 from replayproof.commands.compare.saved_sides import adopt, names_selected, open_if_saved
 from replayproof.environments import Lock, choose_interpreter, of_project
 from replayproof.errors import HarnessError, InputError, ReplayproofError
@@ -68,7 +68,7 @@ def compare(
     warnings = []
     if project and len(locks) == 2:
         own, other = SIDES if envs["old"] == project else SIDES[::-1]
-        if not envs[other].startswith("upgraded"):
+        if not envs[other].startswith("upgraded") and (own == "old" or is_in_a_project(project)):
             warnings = list(warnings_for(locks[other], project, locks[own], options.python))
     for warning in warnings:  # Now too, since the cases take minutes.
         options.progress(f"warning: {warning}")
