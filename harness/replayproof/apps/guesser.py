@@ -5,8 +5,6 @@ the app runs in strict mode.
 """
 
 import dataclasses
-import re
-from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
@@ -17,6 +15,13 @@ from replayproof.apps.answers import as_answer
 from replayproof.apps.effects import NamedEffect
 from replayproof.apps.lab_host import LabHost, Reach
 from replayproof.apps.launch import App
+from replayproof.apps.substitutes import (
+    STUB_RESULT,
+    failing_tools,
+    keys_missed_in,
+    with_stubs,
+    with_variables,
+)
 from replayproof.errors import InputError
 from replayproof.plays.conversation import Answer, Conversation
 from replayproof.plays.deeds import calls_of
@@ -36,8 +41,6 @@ EVERY_TOOL = NamedEffect("tool:*")
 ASYNC_ONLY = ("No synchronous function", "does not support sync invocation", "Synchronous implementation")
 # For questions that are no approvals, such as a number that is asked for until it is valid.
 _PLAIN_ANSWERS = [*(yes for yes, _ in PLAIN_PAIRS), 1]
-_STUB_RESULT, _MADE_UP_KEY = "Done.", "made-up-key"
-_KEY_NAME = re.compile(r"\b[A-Z][A-Z0-9_]*_(?:KEY|TOKEN|SECRET|PASSWORD)\b")
 _MOST_PAUSES, _PAUSES_TO_TRY, _PAUSES_IF_ENDLESS, _MOST_STUBS = 50, 15, 2, 30
 
 
@@ -67,19 +70,6 @@ def conversation_of(app: App, plain_yes: Any = True) -> Conversation:
     return Conversation(
         inputs, answers, rejections, given.pauses or _MOST_PAUSES, Answer("value", encode(plain_yes))
     )
-
-
-def failing_tools(history: History, app: App) -> Iterator[str]:
-    for call in (each.event for each in calls_of(history)):
-        # ParentCommand is how a tool hands over to another agent.
-        fails = call.raised not in (None, "ParentCommand") and not call.asks
-        if fails and call.effect.startswith("tool:") and call.effect not in app.settings.stubs:
-            yield call.effect
-
-
-def with_stubs(app: App, tools: Iterable[str]) -> App:
-    stubs = app.settings.stubs | dict.fromkeys(tools, _STUB_RESULT)
-    return dataclasses.replace(app, settings=dataclasses.replace(app.settings, stubs=stubs))
 
 
 def complete(app: App, lab: Lab) -> tuple[App, Loaded, Guesses]:
@@ -125,24 +115,12 @@ def _loaded_for_guessing(app: App, lab: Lab) -> "_Guesser":
         try:
             return _Guesser(*loading.load(app, lab), lab, Guesses({"variables": keys} if keys else {}))
         except InputError as error:
-            missing = _keys_missed_in(str(error), app) if app.settings.options.input is UNSET else {}
+            missing = keys_missed_in(str(error), app) if app.settings.options.input is UNSET else {}
             if not missing:
                 raise
             Backstage(lab).forgive()
             lab.reset()
-            app, keys = _with_variables(app, missing), keys | missing
-
-
-def _keys_missed_in(message: str, app: App) -> dict[str, str]:
-    """A checkout has no keys, and a client that wants one names its variable."""
-    return {name: _MADE_UP_KEY for name in _KEY_NAME.findall(message) if name not in app.settings.variables}
-
-
-def _with_variables(app: App, more: dict[str, str]) -> App:
-    given = app.settings.options
-    options = msgspec.structs.replace(given, variables=given.variables | more)
-    settings = dataclasses.replace(app.settings, options=options, variables=app.settings.variables | more)
-    return dataclasses.replace(app, settings=settings)
+            app, keys = with_variables(app, missing), keys | missing
 
 
 class _Attempt(NamedTuple):
@@ -232,7 +210,7 @@ class _Guesser:
 
     def _stub(self, tools: list[str]) -> None:
         self.app = with_stubs(self.app, tools)
-        self._note("stubs", dict.fromkeys(tools, _STUB_RESULT))
+        self._note("stubs", dict.fromkeys(tools, STUB_RESULT))
 
     def _note(self, option: str, more: dict[str, str]) -> None:
         options = self._guesses.options | {option: self._guesses.options.get(option, {}) | more}
@@ -266,12 +244,8 @@ class _Guesser:
         if raised and any(text in raised.message for text in ASYNC_ONLY) and not self.app.drives_async:
             self.app = dataclasses.replace(self.app, drives_async=True)
             return self._attempt(yes, reject)
-        if (
-            raised
-            and "input" in self._guesses.options
-            and (keys := _keys_missed_in(raised.message, self.app))
-        ):
-            self.app = _with_variables(self.app, keys)
+        if raised and "input" in self._guesses.options and (keys := keys_missed_in(raised.message, self.app)):
+            self.app = with_variables(self.app, keys)
             self._note("variables", keys)
             return self._attempt(yes, reject)
         nodes = {each.event.by.node for each in history.each(Started)}

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from replayproof.apps.guesser import with_stubs
 from replayproof.apps.models.replies import Reply
 from replayproof.apps.models.standin import ModelScript
+from replayproof.apps.substitutes import with_stubs
 from replayproof.commands.audit.sides import CodeVersion
 from replayproof.errors import HarnessError, InputError
 from replayproof.plays.history import AppError, Exchange, History, Stop

@@ -8,8 +8,9 @@ from typing import Any
 
 import msgspec
 
-from replayproof.apps.guesser import ASYNC_ONLY, failing_tools
+from replayproof.apps.guesser import ASYNC_ONLY
 from replayproof.apps.models.replies import Reply
+from replayproof.apps.substitutes import failing_tools
 from replayproof.commands.audit.performers import STALLED, Aids, Performer, StalledError, Troupe
 from replayproof.commands.audit.scanning import Scanned
 from replayproof.commands.audit.sides import CodeVersion
