@@ -48,8 +48,8 @@ def test_a_rename_inside_a_subgraph_blocks_the_waiting_threads(shop, db):
     assert 'inside "gate"' in cause["detail"]
     assert "update_state" in cause["repair"]
     assert "imports your app" in result.stderr
-    assert "A scan runs no node" in result.json["not_seen"][0]
-    assert re.match("1 finished thread left out.*--finished", result.json["not_seen"][1])
+    assert any("A scan runs no node" in each for each in result.json["not_seen"])
+    assert re.match("1 finished thread left out.*--finished", result.json["not_seen"][0])
     assert (shop.out / cause["file"]).read_text().split() == list(WAITING)
     assert (result.json["need_old_code"], result.json["unproven"]) == (3, 0)
 
