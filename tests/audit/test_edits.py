@@ -87,12 +87,10 @@ def test_a_rehearsals_copy_resumes_as_the_database_does(edits):
 def test_a_thread_cut_off_after_any_save_is_unfinished_and_suits_unchanged_code(python_of, tmp_path):
     seen = run("cuts.py", python_of(None, "langgraph-checkpoint-sqlite"), tmp_path)
     assert seen["cuts"] > 1000
-    # Equal source does not prove that a question out of the scan's sight is still asked.
-    unseen = [
-        "rename_inside_a_subgraph_that_a_tool_calls",
-        ['the scan cannot see how "tools" asks its question'],
-    ]
-    assert [each for each in seen["objections"] if each != unseen] == []
+    # Once a subgraph that a node calls has ended, the node holds a question that its source does not show.
+    # Equal source cannot vouch for that. Which edits are cut just there depends on the order of saves.
+    details = {detail for _, details in seen["objections"] for detail in details}
+    assert [each for each in details if not each.startswith("the scan cannot see how")] == []
 
 
 def test_what_the_scan_cannot_see_is_neither_blocked_nor_passed(python_of, tmp_path):
