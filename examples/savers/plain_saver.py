@@ -26,7 +26,7 @@ TABLES = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS checkpoints (thread, ns, id, parent, type, body, PRIMARY KEY (thread, ns, id));
 CREATE TABLE IF NOT EXISTS writes (
-    thread, ns, id, task, slot, channel, type, body, PRIMARY KEY (thread, ns, id, task, slot)
+    thread, ns, id, task, slot, channel, type, body, path, PRIMARY KEY (thread, ns, id, task, slot)
 );
 """
 Key = tuple[str, str, Any]
@@ -73,10 +73,11 @@ class PlainSaver(BaseCheckpointSaver[int]):
                 self.slot(channel, position),
                 channel,
                 *self.serde.dumps_typed(value),
+                task_path,
             )
             for position, (channel, value) in enumerate(writes)
         ]
-        self.write("INSERT OR REPLACE INTO writes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self.write("INSERT OR REPLACE INTO writes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def get_tuple(self, config: Any) -> CheckpointTuple | None:
         return next(self.newest_first(*self.key(config)), None)
@@ -108,7 +109,8 @@ class PlainSaver(BaseCheckpointSaver[int]):
         where = "WHERE thread = ? AND ns = ? AND id = ?"
         [(parent, kind, body)] = self.read(f"SELECT parent, type, body FROM checkpoints {where}", *key)
         checkpoint, metadata = self.serde.loads_typed((kind, body))
-        rows = self.read(f"SELECT task, channel, type, body FROM writes {where} ORDER BY task, slot", *key)
+        order = "ORDER BY path, task, slot"  # As a step applies them, which a DeltaChannel relies on.
+        rows = self.read(f"SELECT task, channel, type, body FROM writes {where} {order}", *key)
         writes = [(task, channel, self.serde.loads_typed((kind, body))) for task, channel, kind, body in rows]
         return CheckpointTuple(
             config_of(*key), checkpoint, metadata, parent and config_of(*key[:2], parent), writes
@@ -139,7 +141,30 @@ def saver(folder: str) -> contextlib.AbstractContextManager[PlainSaver]:
     return contextlib.closing(PlainSaver(folder))
 
 
+class AsyncOnly(BaseCheckpointSaver[int]):
+    """Like many savers on an async client, it leaves the sync methods to raise NotImplementedError."""
+
+    def __init__(self, saver: PlainSaver) -> None:
+        super().__init__()
+        self.saver = saver
+
+    async def aput(self, config: Any, checkpoint: Any, metadata: Any, new_versions: Any) -> Any:
+        return await self.saver.aput(config, checkpoint, metadata, new_versions)
+
+    async def aput_writes(self, config: Any, writes: Any, task_id: str, task_path: str = "") -> None:
+        await self.saver.aput_writes(config, writes, task_id, task_path)
+
+    async def aget_tuple(self, config: Any) -> CheckpointTuple | None:
+        return await self.saver.aget_tuple(config)
+
+    def alist(self, config: Any, **options: Any) -> AsyncIterator[CheckpointTuple]:
+        return self.saver.alist(config, **options)
+
+    async def adelete_thread(self, thread_id: str) -> None:
+        await self.saver.adelete_thread(thread_id)
+
+
 @contextlib.asynccontextmanager
-async def async_saver(folder: str) -> AsyncIterator[PlainSaver]:
+async def async_saver(folder: str) -> AsyncIterator[AsyncOnly]:
     with saver(folder) as opened:
-        yield opened
+        yield AsyncOnly(opened)

@@ -211,3 +211,83 @@ class CachesReads(Planted):
         if (key := self.key(config)) not in self.cache:
             self.cache[key] = super().get_tuple(config)
         return copy.deepcopy(self.cache[key])
+
+
+class FindsNoSubgraphs(Planted):
+    def get_tuple(self, config: Any) -> CheckpointTuple | None:
+        return None if self.key(config)[1] else super().get_tuple(config)
+
+
+class TakesZeroForNoLimit(Planted):
+    def list(self, config: Any, *, limit: int | None = None, **options: Any) -> Iterator[CheckpointTuple]:
+        return super().list(config, limit=limit or None, **options)
+
+
+class DropsATasksAnswers(Planted):
+    """Keeps only a bare answer, whose task is all zeros. Older LangGraph releases lose them too."""
+
+    def put_writes(self, config: Any, writes: Any, task_id: str, task_path: str = "") -> None:
+        if task_id.strip("0-"):
+            writes = [(channel, value) for channel, value in writes if channel != "__resume__"]
+        super().put_writes(config, writes, task_id, task_path)
+
+
+class DeletesByPattern(Planted):
+    """Like SCAN MATCH with the id in its pattern."""
+
+    def delete_thread(self, thread_id: str) -> None:
+        for table in ("checkpoints", "writes"):
+            self.write(f"DELETE FROM {table} WHERE thread GLOB ?", [(thread_id,)])
+
+
+class DeletesUpToAColon(Planted):
+    """Takes the thread's id back out of a key by splitting it."""
+
+    def delete_thread(self, thread_id: str) -> None:
+        super().delete_thread(thread_id.partition(":")[0])
+
+
+class OrdersByArrival(Planted):
+    def newest_first(self, thread: Any, ns: Any, checkpoint_id: Any) -> Iterator[CheckpointTuple]:
+        arrived = [key for (key,) in self.read("SELECT id FROM checkpoints ORDER BY rowid DESC")]
+        found = super().newest_first(thread, ns, checkpoint_id)
+        return iter(sorted(found, key=lambda saved: arrived.index(saved.checkpoint["id"])))
+
+
+class SharesValuesBetweenForks(Planted):
+    """Stores each value under its channel's version, and counts versions with plain integers."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__(folder)
+        self.database.execute("CREATE TABLE IF NOT EXISTS blobs (key PRIMARY KEY, type, body)")
+
+    def put(self, config: Any, checkpoint: Any, metadata: Any, new_versions: Any) -> Any:
+        rows = [
+            (repr([*self.key(config)[:2], name, new_versions[name]]), *self.serde.dumps_typed(value))
+            for name, value in checkpoint["channel_values"].items()
+            if name in new_versions
+        ]
+        self.write("INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)", rows)
+        return super().put(config, checkpoint, metadata, new_versions)
+
+    def load(self, key: Key) -> CheckpointTuple:
+        saved = super().load(key)
+        for name, version in saved.checkpoint["channel_versions"].items():
+            for row in self.read(
+                "SELECT type, body FROM blobs WHERE key = ?", repr([*key[:2], name, version])
+            ):
+                saved.checkpoint["channel_values"][name] = self.serde.loads_typed(row)
+        return saved
+
+
+class RewritesAllWrites(Planted):
+    """Keeps a checkpoint's writes as one value, which it reads, extends and stores without a lock."""
+
+    def put_writes(self, config: Any, writes: Any, task_id: str, task_path: str = "") -> None:
+        key, where = self.key(config), "thread = ? AND ns = ? AND id = ?"
+        tasks = json.dumps(
+            [task_id, *(task for (task,) in self.read(f"SELECT task FROM writes WHERE {where}", *key))]
+        )
+        super().put_writes(config, writes, task_id, task_path)
+        unseen = "task NOT IN (SELECT value FROM json_each(?))"
+        self.write(f"DELETE FROM writes WHERE {where} AND {unseen}", [(*key, tasks)])

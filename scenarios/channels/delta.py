@@ -27,7 +27,7 @@ def can_be_loaded(lab: Lab, app: Process) -> bool:
     return lab.check("get_tuple finds a checkpoint's parent", app.call("finds_the_parent").value, True)
 
 
-@scenario("delta_graph.py:echo", needs={"delta-channel"}, tags={"releases"})
+@scenario("delta_graph.py:echo", needs={"delta-channel"}, tags={"releases"}, control=True)
 def delta_fork_holds_nothing_of_the_other_branch(lab: Lab) -> None:
     """A thread's second message is replaced by forking. A reload should not bring the replaced one back."""
     with lab.process("app") as app:
@@ -48,7 +48,7 @@ def delta_fork_holds_nothing_of_the_other_branch(lab: Lab) -> None:
     lab.check("remedy: an ordinary reducer, reloaded", reloaded.get("plain"), want)
 
 
-@scenario("delta_graph.py:ten_writers", needs={"delta-channel"}, tags={"releases"})
+@scenario("delta_graph.py:ten_writers", needs={"delta-channel"}, tags={"releases"}, control=True)
 def delta_writes_keep_their_order_on_reload(lab: Lab) -> None:
     """Ten parallel nodes append to a `DeltaChannel`. A reload should give the order that the run returned."""
     # A shuffle leaves ten writes in order once in 10! tries, and those of three threads once in 10^19.

@@ -18,5 +18,5 @@ def saver_passes_the_official_suite(lab: Lab, part: str) -> None:
     if outcome.value == {} and part in OPTIONAL:
         lab.require(f"saver:{part}")
     lab.check(f"{part} is implemented", bool(outcome.value), True)
-    for test, passed in (outcome.value or {}).items():
-        lab.check(f"{test} passes", passed, True)
+    for test, result in (outcome.value or {}).items():
+        lab.check(f"{test} passes", result, True)

@@ -61,7 +61,7 @@ def killed_at_step_seven_continues_there(lab: Lab, durability: str) -> None:
     lab.check("runs of steps 7 to 10", fired[6:], [1] * 4)
 
 
-@scenario("research_graph.py:graph", tags={"core"})
+@scenario("research_graph.py:graph", tags={"core"}, control=True)
 def history_can_be_inspected_replayed_and_forked(lab: Lab) -> None:
     """History lists every step. One is inspected, replayed and forked, and the original stays intact."""
     with lab.step("run") as process:

@@ -87,9 +87,8 @@ def a_thread_survives_a_new_required_key(lab: Lab, state: str) -> None:
     pause(lab)
     with lab.process("new", f"{GRAPHS}:required_in_{state}") as new:
         error = new.state(thread="plain", may_raise=True).error
-        lab.check(
-            "get_state raises", error and error.type, None, hazards=["ValidationError"], because=KEY_ABSENT
-        )
+        known = ["ValidationError"] if state == "pydantic" else []
+        lab.check("get_state raises", error and error.type, None, hazards=known, because=KEY_ABSENT)
         raised = new.resume(True, thread="plain", may_raise=True).raised
         known = ["ValidationError" if state == "pydantic" else "KeyError"]
         lab.check("the resume raises", raised, None, hazards=known, because=KEY_ABSENT)

@@ -62,19 +62,18 @@ def check_for_plaintext(lab: Lab, cipher: str) -> None:
     with holding(lab, "app", cipher, KEY) as app:
         app.start(ORDER)
         app.resume("SECRET-answer")
+        copies = app.call("copies_writes_into_metadata").value
         stored = stored_bytes(lab, app)
     lab.check("the search finds the thread's id", b"thread-1" in stored, True)
     readable = [
         each for each in ("card", "name", "question", "answer") if f"SECRET-{each}".encode() in stored
     ]
-    known = [METADATA_REPEATS_THE_WRITES.when(["card", "name", "answer"])]
+    known = [METADATA_REPEATS_THE_WRITES.when(["card", "name", "answer"])] if copies else []
     if lab.has("postgres"):
         known.append(STRINGS_STAY_IN_THE_ROW.when(["card", "answer"]))
     lab.check("readable", readable, [], hazards=known)
-    in_a_dict = "name" in readable
-    lab.check(
-        "remedy: readable in a dict", in_a_dict, False, hazards=[METADATA_REPEATS_THE_WRITES.when(True)]
-    )
+    known = [METADATA_REPEATS_THE_WRITES.when(True)] if copies else []
+    lab.check("remedy: readable in a dict", "name" in readable, False, hazards=known)
 
 
 @scenario(GRAPH, needs=NEEDS, tags={"upgrade"})

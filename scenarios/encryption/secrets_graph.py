@@ -70,3 +70,7 @@ def rows_in_postgres(session: Session) -> bytes:
         cursor = session.settled(session.saver.conn.execute(f"SELECT * FROM {table}"))
         rows += session.settled(cursor.fetchall())
     return repr(rows).encode()
+
+
+def copies_writes_into_metadata(session: Session) -> bool:
+    return "writes" in session.call(session.saver, "get_tuple", session.config()).metadata

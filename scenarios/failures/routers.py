@@ -25,7 +25,7 @@ def run_goes_on_after_its_router_fails(lab: Lab) -> None:
         lab.check("remedy: payments when the node makes the call", fail_then_continue(lab, app, 8, "node"), 1)
 
 
-@scenario("router_graph.py:nested", tags={"releases"}, headline=GOES_ON)
+@scenario("router_graph.py:nested", tags={"releases"}, headline=GOES_ON, control=True)
 def subgraph_goes_on_after_its_router_fails(lab: Lab) -> None:
     """A subgraph's routing function meets an outage. Continuing should pay, not just close the order."""
     with lab.process("app") as app:

@@ -13,6 +13,7 @@ class Invoice(TypedDict, total=False):
     number: int
     approved: bool
     paid: bool
+    letter: str
 
 
 def reserve(state: Invoice) -> Invoice:
@@ -32,6 +33,20 @@ def pay(state: Invoice) -> Invoice:
 graph = StateGraph(Invoice).add_sequence([reserve, review, pay]).add_edge(START, "reserve")
 
 
+def with_a_letter() -> Any:
+    """The letter is the last thing saved. Its end fills the two pages that the file grows by."""
+
+    def write_letter(state: Invoice) -> Invoice:
+        return {"letter": "x" * 8700}
+
+    def send(state: Invoice) -> None:
+        effect("send", ends_in_zeros=state["letter"].endswith("\0"))
+
+    builder = StateGraph(Invoice).add_node(review).add_node(write_letter).add_node(send)
+    builder.add_edge(START, "review").add_edge(START, "write_letter")
+    return builder.add_edge(["review", "write_letter"], "send")
+
+
 def approve_if_waiting(session: Session) -> bool:
     tasks = session.call(session.graph, "get_state", session.config()).tasks
     if waiting := any(task.interrupts for task in tasks):
@@ -49,6 +64,11 @@ def use_a_pool(session: Session) -> None:
     address = session.saver.conn.info.dsn
     pool = kind(address, kwargs=options, min_size=1, check=kind.check_connection, open=False)
     session.saver.conn = session.enter(pool)
+
+
+def wait_for_no_lock(session: Session) -> None:
+    """Each save would wait five seconds, and then fail in the same way."""
+    session.settled(session.saver.conn.executescript("PRAGMA busy_timeout = 0"))
 
 
 def fail_every_write(session: Session) -> None:

@@ -5,6 +5,7 @@ import os
 import shutil
 import sqlite3
 from pathlib import Path
+from typing import Literal
 
 from replayproof.story import Hazard, Lab, scenario
 from replayproof.story.hazards import CODE, DOCS
@@ -25,8 +26,9 @@ EMPTY_LOOKS_NEW = Hazard(
 )
 DAMAGE_GOES_UNNOTICED = Hazard(
     cause="SQLite keeps no checksum of a page, and reads the missing end of a file as zeros.",
-    remedy="Run PRAGMA integrity_check after restoring or moving the file.",
-    source="https://www.sqlite.org/pragma.html#pragma_integrity_check",
+    remedy="After restoring or moving the file, compare its size with page_count times page_size, or its "
+    "checksum with the original's. PRAGMA integrity_check does not read what a long value holds.",
+    source="https://www.sqlite.org/fileformat.html#cell_payload_overflow_pages",
     documented=False,
 )
 LOG_HOLDS_THE_LATEST = Hazard(
@@ -100,21 +102,18 @@ def file_cut_by_a_page_is_refused(lab: Lab) -> None:
     lab.check("effects", [effect.name for effect in lab.effect_log()], ["reserve"])
 
 
-@scenario(GRAPH, needs=NEEDS)
+@scenario("invoice_graph.py:with_a_letter", needs=NEEDS)
 def file_cut_within_its_last_page_goes_unnoticed(lab: Lab) -> None:
-    """The file loses its last byte. SQLite's own check fails, but the resume does not."""
+    """The file loses half a page, which held the end of a letter that waits to be sent. Nothing raises."""
     pause(lab)
-    cut(lab, database(lab), 1, "the file loses its last byte")
+    cut(lab, database(lab), PAGE // 2, "the file loses half of its last page")
     with contextlib.closing(sqlite3.connect(f"{database(lab).as_uri()}?immutable=1", uri=True)) as reader:
-        lab.check(
-            "remedy: integrity_check passes",
-            reader.execute("PRAGMA integrity_check").fetchone() == ("ok",),
-            False,
-        )
+        (pages,) = reader.execute("PRAGMA page_count").fetchone()
+    lab.check("remedy: bytes missing from its pages", pages * PAGE - database(lab).stat().st_size, PAGE // 2)
     with lab.process("approver") as approver:
-        outcome = approver.resume(True, may_raise=True)
-    got = outcome.raised or outcome.value
-    lab.check("the resume gives", got, "DatabaseError", hazards=[PAID], because=DAMAGE_GOES_UNNOTICED)
+        approver.resume(True, may_raise=True)
+    damaged = lab.effects("send", ends_in_zeros=True)
+    lab.check("damaged letters sent", damaged, 0, hazards=[1], because=DAMAGE_GOES_UNNOTICED)
 
 
 @scenario(GRAPH, needs=NEEDS)
@@ -193,3 +192,27 @@ def unwritable_store_fails_only_after_paying(lab: Lab, fault: str) -> None:
     lab.check("error", approver.resume(True, may_raise=True).raised, "OperationalError")
     lab.check("payments", lab.effects("pay"), 0, hazards=[1], because=FAILED_SAVE_IS_REPORTED_LATE)
     approver.kill()
+
+
+@scenario(GRAPH, needs=NEEDS)
+def store_locked_by_another_writer_pays_once(lab: Lab) -> None:
+    """A migration holds the write lock for longer than the saver waits. The client retries."""
+
+    def payments_with_a_retry(thread: str, durability: Literal["sync"] | None) -> int:
+        before = lab.effects("pay")
+        with lab.process("approver", thread=thread) as approver:
+            approver.start(INVOICE)
+            approver.call("wait_for_no_lock")
+            with contextlib.closing(sqlite3.connect(database(lab))) as other:
+                lab.fault("another writer takes the lock")
+                other.execute("BEGIN IMMEDIATE")
+                error = approver.resume(True, durability=durability, may_raise=True).error
+            lab.check(f"{thread}: error", str(error), "OperationalError: database is locked")
+        with lab.process("retry", thread=thread) as retry:
+            lab.check(f"{thread}: result of the retry", retry.resume(True).value, PAID)
+        return lab.effects("pay") - before
+
+    payments = payments_with_a_retry("default", None)
+    lab.check("payments", payments, 1, hazards=[2], because=FAILED_SAVE_IS_REPORTED_LATE)
+    if lab.has("durability"):
+        lab.check('remedy: payments under "sync"', payments_with_a_retry("sync", "sync"), 1)

@@ -40,7 +40,7 @@ def check_the_remedy(lab: Lab, app: Process) -> None:
     lab.check("remedy: the answer in a fork", app.state(thread="fork").values.get("answer"), "reject")
 
 
-@scenario(GRAPH, needs={"interrupt-ids"}, tags={"releases"})
+@scenario(GRAPH, needs={"interrupt-ids"}, tags={"releases"}, control=True)
 def replay_before_a_question_takes_a_new_answer(lab: Lab) -> None:
     """An approved run is replayed from before its question. It should ask again and take a rejection."""
     with lab.process("app") as app:

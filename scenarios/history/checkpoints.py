@@ -47,7 +47,7 @@ def history_links_each_checkpoint_to_its_parent(lab: Lab) -> None:
     lab.check("next", [state.next for state in history], [[], ["book"], ["quote"], ["__start__"]] * 2)
 
 
-@scenario(GRAPH)
+@scenario(GRAPH, control=True)
 def two_forks_of_one_checkpoint_stay_apart(lab: Lab) -> None:
     """One checkpoint is forked twice, with different edits. Each fork keeps its own, and the original its."""
     with lab.process("app") as app:

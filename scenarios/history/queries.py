@@ -15,9 +15,9 @@ LIMIT_GOES_TO_THE_DATABASE = Hazard(
     documented=False,
 )
 ZERO_MEANS_NO_LIMIT = Hazard(
-    cause="The saver, or its database, reads a limit of zero as no limit, and lists the whole thread.",
+    cause="Older releases of LangGraph's SQLite and PostgreSQL savers read a limit of zero as no limit.",
     remedy="Stop paging before the limit reaches zero.",
-    source=f"{CODE}/checkpoint/langgraph/checkpoint/base/__init__.py",
+    source=f"{CODE}/checkpoint-sqlite/langgraph/checkpoint/sqlite/__init__.py",
     documented=False,
 )
 KEY_GOES_INTO_THE_QUERY = Hazard(
@@ -26,6 +26,10 @@ KEY_GOES_INTO_THE_QUERY = Hazard(
     source=f"{ISSUES}/8656",
     documented=False,
 )
+
+
+def on_sqlite(lab: Lab) -> bool:
+    return lab.has("sqlite-file") or lab.has("store:sqlite-memory")
 
 
 def listed(app: Process, **options: Any) -> Any:
@@ -58,16 +62,19 @@ def history_can_be_filtered_by_metadata(lab: Lab) -> None:
 @scenario(GRAPH)
 def limit_of_zero_lists_nothing(lab: Lab) -> None:
     """A pager has filled its page and asks for the remaining zero checkpoints. It should get none."""
+    known = [[2, 1, 0, -1]] if on_sqlite(lab) or lab.has("postgres") else []
     with lab.process("app") as app:
         app.start({"city": "Oslo"})
-        lab.check("limit=0", listed(app, limit=0), [], hazards=[[2, 1, 0, -1]], because=ZERO_MEANS_NO_LIMIT)
+        lab.check("limit=0", listed(app, limit=0), [], hazards=known, because=ZERO_MEANS_NO_LIMIT)
         lab.check("remedy: a limit of one is kept to", listed(app, limit=1), [2])
 
 
 @scenario(GRAPH, needs={"built-in"})
 def negative_limit_means_the_same_on_every_store(lab: Lab) -> None:
     """Code tested on `InMemorySaver` gets nothing for `limit=-1`. It should get the same in production."""
-    known = [[2, 1, 0, -1], "InvalidRowCountInLimitClause"]
+    known: list[Any] = [[2, 1, 0, -1]] if on_sqlite(lab) else []
+    if lab.has("postgres"):
+        known.append("InvalidRowCountInLimitClause")
     with lab.process("app") as app:
         app.start({"city": "Oslo"})
         lab.check("limit=-1", listed(app, limit=-1), [], hazards=known, because=LIMIT_GOES_TO_THE_DATABASE)
@@ -81,7 +88,6 @@ def filter_key_with_a_space_works_on_every_store(lab: Lab) -> None:
         app.start({"city": "Oslo"}, config={"metadata": {"trip name": "north", "trip_name": "north"}})
         app.start({"city": "Rome"})
         seen = listed(app, filter={"trip name": "north"})
-        lab.check(
-            "with a space", seen, [2, 1, 0, -1], hazards=["ValueError"], because=KEY_GOES_INTO_THE_QUERY
-        )
+        known = ["ValueError"] if on_sqlite(lab) else []
+        lab.check("with a space", seen, [2, 1, 0, -1], hazards=known, because=KEY_GOES_INTO_THE_QUERY)
         lab.check("remedy: with an underscore", listed(app, filter={"trip_name": "north"}), [2, 1, 0, -1])

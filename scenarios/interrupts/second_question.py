@@ -1,6 +1,6 @@
 """A node that asks twice: how its second question is shown, named and answered."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Hazard, Lab, Process, scenario
 from replayproof.story.hazards import CODE, ISSUES
 
 GRAPH = "questions_graph.py:graph"
@@ -27,7 +27,7 @@ ID_OF_A_LATER_RELEASE = Hazard(
 )
 
 
-@scenario(GRAPH, needs={"interrupt"}, tags={"releases"})
+@scenario(GRAPH, needs={"interrupt"}, tags={"releases"}, control=True)
 def next_names_the_node_at_its_second_question(lab: Lab) -> None:
     """A node has its first answer and waits for a second. `next` must not say that the run is over."""
     with lab.process("app") as app:
@@ -56,6 +56,11 @@ def two_questions_in_one_node_have_different_ids(lab: Lab) -> None:
         lab.check("remedy: ids differ between steps", ids_differ("two steps", True), True)
 
 
+def gives_each_question_an_id(app: Process) -> bool:
+    asked = [app.start(TWO, thread=app.name), app.resume("A", thread=app.name)]
+    return len({each.id for outcome in asked for each in outcome.interrupts}) == 2
+
+
 @scenario(GRAPH, needs={"durable", "interrupt-ids"}, tags={"upgrade"})
 def second_answer_by_id_reaches_its_question(lab: Lab) -> None:
     """One process answers a node's first question bare. A later one answers the second by the id it sees."""
@@ -63,11 +68,14 @@ def second_answer_by_id_reaches_its_question(lab: Lab) -> None:
         for thread in ("by id", "bare"):
             first.start(TWO, thread=thread)
             first.resume("A", thread=thread)
+        saved_with_own_ids = gives_each_question_an_id(first)
     with lab.process("second reviewer") as second:
+        rolled_back = saved_with_own_ids and not gives_each_question_an_id(second)
         waiting = second.state(thread="by id")
         lab.check("waiting", waiting.questions, ["Notify?"])
         second.resume({waiting.interrupts[0].id: "B"}, thread="by id")
         answers = second.state(thread="by id").values.get("answers")
-        lab.check("answers", answers, ["A", "B"], hazards=[["A", "A"]], because=ID_OF_A_LATER_RELEASE)
+        known = [["A", "A"]] if rolled_back else []
+        lab.check("answers", answers, ["A", "B"], hazards=known, because=ID_OF_A_LATER_RELEASE)
         second.resume("B", thread="bare")
         lab.check("remedy: answers given bare", second.state(thread="bare").values.get("answers"), ["A", "B"])

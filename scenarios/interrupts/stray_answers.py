@@ -57,7 +57,7 @@ def questions_of_one_node_are_answered_in_order(lab: Lab) -> None:
         lab.check("answers", second.state().values.get("answers"), ["A", "B", "C"])
 
 
-@scenario(GRAPH, needs={"interrupt-ids"}, headline=RIGHT_QUESTION)
+@scenario(GRAPH, needs={"interrupt-ids"}, headline=RIGHT_QUESTION, control=True)
 def questions_of_one_node_can_be_answered_by_id(lab: Lab) -> None:
     """A node asks two questions, and each is answered by the id that the state shows."""
     want = {"answers": ["A", "B"], "waiting": []}

@@ -28,8 +28,12 @@ UNDECLARED_DEPENDENCY = Hazard(
 )
 
 
+def on_sqlite(lab: Lab) -> bool:
+    return lab.has("sqlite-file") or lab.has("store:sqlite-memory")
+
+
 def with_a_store(lab: Lab, name: str) -> Process:
-    if lab.has("sqlite-file") or lab.has("store:sqlite-memory"):
+    if on_sqlite(lab):
         lab.require("sqlite-store")
         lab.require("orjson")
     return lab.process(name, store_options={"cross_thread": True})
@@ -64,8 +68,11 @@ def memories_of_users_with_similar_names_stay_apart(lab: Lab) -> None:
         app.start({"user": "user-10", "says": "I like tea"})
         lab.check("recalled for the user", recalled(app, "user-10", exactly=True), ["I like tea"])
         leak = NAMESPACE_IS_MATCHED_AS_TEXT.when(["I like tea"])
-        for other in ("user-1", "USER-10"):
-            lab.check(f"recalled for {other}", recalled(app, other), [], hazards=[leak])
+        for other, can_leak in (
+            ("user-1", on_sqlite(lab) or lab.has("postgres")),
+            ("USER-10", on_sqlite(lab)),
+        ):
+            lab.check(f"recalled for {other}", recalled(app, other), [], hazards=[leak] if can_leak else [])
             lab.check(f"remedy: recalled exactly for {other}", recalled(app, other, exactly=True), [])
 
 

@@ -48,7 +48,7 @@ def parallel_questions_are_answered_one_at_a_time(lab: Lab) -> None:
     lab.check("payments", payments(lab), [{"order": 7, "legal": "lawful", "finance": "funded"}])
 
 
-@scenario(TWO_QUESTIONS, needs={"interrupt-ids"})
+@scenario(TWO_QUESTIONS, needs={"interrupt-ids"}, control=True)
 def bare_answer_to_two_questions_is_refused(lab: Lab) -> None:
     """Legal and finance both wait. An answer that names neither should be an error."""
     with lab.process("app") as app:
@@ -66,7 +66,7 @@ def bare_answer_to_two_questions_is_refused(lab: Lab) -> None:
     )
 
 
-@scenario("reviews_graph.py:work_beside_a_question", needs={"interrupt"})
+@scenario("reviews_graph.py:work_beside_a_question", needs={"interrupt"}, control=True)
 def edit_while_a_branch_waits_keeps_its_finished_sibling(lab: Lab) -> None:
     """One branch has reserved stock and its sibling waits. `update_state` should not repeat that."""
     with lab.process("app") as app:

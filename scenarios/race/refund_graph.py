@@ -3,6 +3,7 @@
 import contextlib
 import operator
 import sqlite3
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, TypedDict
 
 from langgraph.graph import START, StateGraph
@@ -10,8 +11,11 @@ from langgraph.types import Command, interrupt
 
 from replayproof.worker import Session, effect
 
-CLAIMS = "CREATE TABLE IF NOT EXISTS claims (thread TEXT, checkpoint TEXT, PRIMARY KEY (thread, checkpoint))"
-CLAIM = "INSERT INTO claims VALUES (?, ?) ON CONFLICT DO NOTHING"
+CLAIMS = """CREATE TABLE IF NOT EXISTS claims (
+    thread TEXT, checkpoint TEXT, decision TEXT, PRIMARY KEY (thread, checkpoint)
+)"""
+CLAIM = "INSERT INTO claims VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+CLAIMED = "SELECT decision FROM claims WHERE thread = ? AND checkpoint = ?"
 
 
 class State(TypedDict):
@@ -33,23 +37,41 @@ graph = StateGraph(State).add_sequence([review, act]).add_edge(START, "review")
 
 def resume_once(session: Session, thread: str, in_postgres: bool, decision: str) -> str:
     """Looking is not enough, since both reviewers see the question. The unique key picks one of them."""
-    waiting = session.call(session.graph, "get_state", session.config(thread))
-    if not any(task.interrupts for task in waiting.tasks):
+    key = waiting_at(session, thread)
+    if key is None:
         return "nothing waits"
-    key = (thread, waiting.config["configurable"]["checkpoint_id"])
-    if not (claim_in_postgres if in_postgres else claim_in_sqlite)(session, key):
-        return "already decided"
+    with claims(session, in_postgres) as execute:
+        if execute(CLAIM, (*key, decision)).rowcount != 1:
+            return "already decided"
     session.call(session.graph, "invoke", Command(resume=decision), session.config(thread))
     return "resumed"
 
 
-def claim_in_sqlite(session: Session, key: tuple[str, str]) -> bool:
-    with contextlib.closing(sqlite3.connect(session.dir / "claims.sqlite")) as claims, claims:
-        claims.execute(CLAIMS)
-        return claims.execute(CLAIM, key).rowcount == 1
+def finish_for_a_dead_claimer(session: Session, thread: str, in_postgres: bool) -> None:
+    """Only once the claimer is known to be dead, and by one process: two would both act."""
+    session.call(session.graph, "invoke", None, session.config(thread))
+    if key := waiting_at(session, thread):
+        with claims(session, in_postgres) as execute:
+            claim = session.settled(execute(CLAIMED, key).fetchone())
+        if claim:
+            session.call(session.graph, "invoke", Command(resume=claim["decision"]), session.config(thread))
 
 
-def claim_in_postgres(session: Session, key: tuple[str, str]) -> bool:
-    session.settled(session.saver.conn.execute(CLAIMS))
-    cursor: Any = session.settled(session.saver.conn.execute(CLAIM.replace("?", "%s"), key))
-    return bool(cursor.rowcount == 1)
+def waiting_at(session: Session, thread: str) -> tuple[str, str] | None:
+    state = session.call(session.graph, "get_state", session.config(thread))
+    waits = any(task.interrupts for task in state.tasks)
+    return (thread, state.config["configurable"]["checkpoint_id"]) if waits else None
+
+
+@contextlib.contextmanager
+def claims(session: Session, in_postgres: bool) -> Iterator[Callable[[str, tuple[str, ...]], Any]]:
+    """Yields a function that executes a statement on the table of claims, and returns the cursor."""
+    if in_postgres:
+        execute = session.saver.conn.execute
+        session.settled(execute(CLAIMS))
+        yield lambda statement, values: session.settled(execute(statement.replace("?", "%s"), values))
+        return
+    with contextlib.closing(sqlite3.connect(session.dir / "claims.sqlite")) as database, database:
+        database.row_factory = sqlite3.Row
+        database.execute(CLAIMS)
+        yield database.execute

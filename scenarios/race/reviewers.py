@@ -1,7 +1,7 @@
 """Several processes on one store at once, ordered by holds."""
 
 from replayproof.story import Hazard, Lab, Process, scenario
-from replayproof.story.hazards import CODE
+from replayproof.story.hazards import CODE, DOCS
 
 INPUT: dict[str, list[str]] = {"log": []}
 PAID = {"log": ["approve", "pay"]}
@@ -25,6 +25,20 @@ LATE_ANSWER_IS_DROPPED = Hazard(
     source=f"{CODE}/langgraph/langgraph/pregel/_loop.py",
     documented=False,
 )
+CLAIM_OUTLIVES_ITS_CLAIMER = Hazard(
+    cause="The claim is saved and the run is not finished. The guard turns every later answer away, and "
+    "nothing continues the thread.",
+    remedy="Store the decision with the claim. Once the claimer is known to be dead, call invoke(None), and "
+    "send the stored decision if the question comes back.",
+    source=f"{DOCS}/durable-execution",
+    documented=False,
+)
+CLAIMER_DIES = {
+    "before its answer is saved": (f"{LOADED}#2", "already decided"),
+    "after its answer is saved": ("after:put_writes:__resume__", "already decided"),
+    "before paying": ("before:effect:pay", "nothing waits"),
+}
+"""Where it is killed, and what the guard then tells the next reviewer."""
 
 
 def two_reviewers(lab: Lab) -> tuple[Process, Process]:
@@ -57,7 +71,8 @@ def approval_and_rejection_at_once_both_act(lab: Lab) -> None:
     viewer = both_load_then_answer(lab, "reject")
     actions = [effect.name for effect in lab.effect_log()]
     lab.check("actions", actions, ["pay"], hazards=[["pay", "decline"]], because=NO_LOCK)
-    lab.check("state", viewer.state().values, PAID, hazards=[DECLINED], because=NO_LOCK)
+    known = [DECLINED] if "decline" in actions else []
+    lab.check("state", viewer.state().values, PAID, hazards=known, because=NO_LOCK)
 
 
 @scenario("refund_graph.py:graph", needs={"durable"})
@@ -92,6 +107,19 @@ def claim_makes_two_reviewers_pay_once(lab: Lab) -> None:
         lab.check(f"{thread}: the reviewers are told", told, ["already decided", "resumed"])
         lab.check(f"{thread}: state", second.state(thread=thread).values, PAID)
     lab.check("actions, on the two threads", [effect.name for effect in lab.effect_log()], ["pay", "pay"])
+
+
+@scenario("refund_graph.py:graph", needs={"durable"}, parameters={"killed": list(CLAIMER_DIES)})
+def refund_is_paid_although_its_claimer_dies(lab: Lab, killed: str) -> None:
+    """A reviewer claims the question and approves, and their process is killed. Another reviewer tries."""
+    (point, told), in_postgres = CLAIMER_DIES[killed], lab.has("postgres")
+    claimer, second = two_reviewers(lab)
+    claimer.call("resume_once", "refund", in_postgres, "approve", hold_at=point).kill()
+    lab.check("the guard says", second.call("resume_once", "refund", in_postgres, "reject").value, told)
+    lab.check("payments", lab.effects("pay"), 1, hazards=[0], because=CLAIM_OUTLIVES_ITS_CLAIMER)
+    second.call("finish_for_a_dead_claimer", "refund", in_postgres)
+    seen = [second.state().values, [effect.name for effect in lab.effect_log()]]
+    lab.check("remedy: state and actions, with the stored decision", seen, [PAID, ["pay"]])
 
 
 @scenario("refund_graph.py:graph", needs={"durable"})

@@ -72,6 +72,32 @@ def checkpoint_is_found_by_its_id_alone(lab: Lab) -> None:
             lab.check(name, process.call("step_of", thread, checkpoint).value, step)
 
 
+@scenario(GRAPH)
+def checkpoint_that_is_put_again_keeps_its_place(lab: Lab) -> None:
+    """A put whose reply was lost is sent again: at once, or only after the next checkpoint has been saved."""
+    for thread, step in (("at once", 2), ("late", 1)):
+        with lab.process(thread, thread=thread) as process:
+            process.start({"until": 2})
+            found = [state.checkpoint for state in process.history() if state.step == step]
+            if not lab.check(f"listed checkpoints of step {step}", len(found), 1):
+                return
+            process.call("put_again", found[0])
+            listed = process.call("listed_steps", {}).value
+            lab.check(f"a put retried {thread} is listed once, in its place", listed, [2, 1, 0, -1])
+            lab.check(f"the latest step after a put retried {thread}", process.state().step, 2)
+
+
+@scenario(GRAPH)
+def fork_leaves_the_values_of_the_other_branch(lab: Lab) -> None:
+    """Two children of one checkpoint change the same channel, so each gives it the next version."""
+    with lab.process("only") as process:
+        process.start({"title": "parent", "until": 1})
+        parent = process.state().checkpoint
+        forks = [process.update({"title": title}, checkpoint=parent).value for title in ("first", "second")]
+        titles = [process.state(checkpoint=fork).values.get("title") for fork in forks]
+    lab.check("two forks do not share a stored value", titles, ["first", "second"])
+
+
 @scenario("counter_graph.py:nested")
 def subgraph_checkpoints_stay_in_their_namespace(lab: Lab) -> None:
     """A waiting subgraph's checkpoints are newer than its parent's, and must not be taken for them."""
@@ -80,6 +106,8 @@ def subgraph_checkpoints_stay_in_their_namespace(lab: Lab) -> None:
     with lab.step("reader") as reader:
         lab.check("get_tuple keeps to the parent's namespace", reader.state().next, ["review"])
         lab.check("list keeps to the parent's namespace", reader.call("listed_steps", {}).value, [0, -1])
+        inner = [task.state and task.state.next for task in reader.state(subgraphs=True).tasks]
+        lab.check("get_tuple finds the subgraph's checkpoint", inner, [["ask"]])
         lab.check("result", reader.resume("answered").value, {"title": "answered", "counted": []})
 
 

@@ -1,8 +1,12 @@
 """Small graphs that fill a store, and functions that use its saver directly."""
 
+import asyncio
 import operator
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any, TypedDict
 
+from langchain_core.runnables import RunnableLambda
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import interrupt
 
@@ -44,7 +48,11 @@ def nested() -> Any:
     def review(state: Count) -> Count:
         return {"title": inner.invoke({"draft": ""})["draft"]}
 
-    return StateGraph(Count).add_node(review).add_edge(START, "review")
+    async def areview(state: Count) -> Count:
+        return {"title": (await inner.ainvoke({"draft": ""}))["draft"]}
+
+    # A saver may have only its sync methods, or only its async ones.
+    return StateGraph(Count).add_node("review", RunnableLambda(review, areview)).add_edge(START, "review")
 
 
 def listed_steps(session: Session, options: dict[str, Any]) -> list[int]:
@@ -94,3 +102,39 @@ def left_after_deletion(session: Session, inner: dict[str, Any]) -> dict[str, An
     versions = saved.checkpoint["channel_versions"]
     config = session.call(session.saver, "put", root, saved.checkpoint, saved.metadata, versions)
     return {**left, "pending writes": bool(session.call(session.saver, "get_tuple", config).pending_writes)}
+
+
+def put_again(session: Session, checkpoint: dict[str, Any]) -> None:
+    """As a client does that never saw the reply."""
+    saved = session.call(session.saver, "get_tuple", session.config(**checkpoint))
+    versions = saved.checkpoint["channel_versions"]
+    session.call(session.saver, "put", saved.parent_config, saved.checkpoint, saved.metadata, versions)
+
+
+async def aput_writes_at_once(session: Session, checkpoint: dict[str, Any], lanes: list[list[str]]) -> None:
+    async def save(tasks: list[str]) -> None:
+        for task in tasks:
+            await session.saver.aput_writes(session.config(**checkpoint), [("title", task)], task)
+
+    await asyncio.gather(*map(save, lanes))
+
+
+def put_writes_at_once(session: Session, checkpoint: dict[str, Any], lanes: list[list[str]]) -> None:
+    """Each lane saves its tasks one after another, beside the other lanes."""
+    if session.is_async:
+        return session.wait_for(aput_writes_at_once(session, checkpoint, lanes))
+    together = threading.Barrier(len(lanes))
+
+    def save(tasks: list[str]) -> None:
+        together.wait()
+        for task in tasks:
+            put_writes(session, checkpoint, task, [("title", task)])
+
+    with ThreadPoolExecutor(len(lanes)) as pool:
+        list(pool.map(save, lanes))
+    return None
+
+
+def titles_written(session: Session, checkpoint: dict[str, Any]) -> list[Any]:
+    saved = session.call(session.saver, "get_tuple", session.config(**checkpoint))
+    return sorted(value for _, channel, value in saved.pending_writes or () if channel == "title")

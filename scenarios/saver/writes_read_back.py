@@ -1,5 +1,7 @@
 """What every saver owes the pending writes that hold a question, an answer or a finished branch."""
 
+import uuid
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from replayproof.story import Lab, Process, scenario
@@ -71,3 +73,30 @@ def binary_and_long_values_come_back_unchanged(lab: Lab) -> None:
         lab.check("a long binary value in a checkpoint is unchanged", saved == blob, True)
         written = read(reader, checkpoint)
         lab.check("a long binary value in a pending write is unchanged", written == [("title", blob)], True)
+
+
+@scenario(GRAPH)
+def writes_saved_at_the_same_moment_are_all_kept(lab: Lab) -> None:
+    """Three processes with four threads each save tasks under one checkpoint, with nothing to order them.
+
+    A saver that reads a checkpoint's writes, adds its own and stores them all loses some nearly every time.
+    """
+    # One name, because the order of their requests is recorded and must not differ between runs.
+    writers = [lab.process("writer") for _ in range(3 if lab.has("durable") else 1)]
+    checkpoint = latest_checkpoint(lab, writers[0])
+    found = [each.state().checkpoint == checkpoint for each in writers]
+    if not lab.check("every process finds the checkpoint", all(found), True):
+        return
+    tasks = [str(uuid.UUID(int=number + 1)) for number in range(16 * len(writers))]
+
+    def save(place: int) -> str | None:
+        lanes = [tasks[place :: len(writers)][lane::4] for lane in range(4)]
+        return (
+            writers[place].call("put_writes_at_once", checkpoint, lanes, order="free", may_raise=True).raised
+        )
+
+    with ThreadPoolExecutor(len(writers)) as pool:
+        raised = set(pool.map(save, range(len(writers)))) - {None}
+    lab.check("what put_writes raises under contention", raised, set())
+    kept = writers[0].call("titles_written", checkpoint).value
+    lab.check("writes saved at the same moment are each kept once", kept == tasks, True)

@@ -12,7 +12,7 @@ FIRST_TO_ASK_TAKES_IT = Hazard(
 )
 
 
-@scenario("branches_graph.py:two_questions", needs={"interrupt-ids"}, tags={"releases"})
+@scenario("branches_graph.py:two_questions", needs={"interrupt-ids"}, tags={"releases"}, control=True)
 def bare_answer_to_two_subgraph_questions_is_refused(lab: Lab) -> None:
     """Legal and finance both wait inside a subgraph. An answer that names neither should be an error."""
     with lab.process("app") as app:
@@ -30,13 +30,18 @@ def bare_answer_to_two_subgraph_questions_is_refused(lab: Lab) -> None:
         lab.check("remedy: answers given by id", app.state(thread="by id").values, want)
 
 
-@scenario("branches_graph.py:work_beside_a_question", needs={"durable", "interrupt"}, tags={"releases"})
+@scenario(
+    "branches_graph.py:work_beside_a_question",
+    needs={"durable", "interrupt"},
+    tags={"releases"},
+    control=True,
+)
 def finished_branch_in_a_subgraph_is_reused(lab: Lab) -> None:
     """In a subgraph one branch reserves stock while its sibling asks. The answer should not reserve again."""
-    with lab.process("starter") as starter:
+    with lab.step("starter") as starter:
         starter.start({"order": 7, "reserve_first": False})
         starter.start({"order": 8, "reserve_first": True}, thread="own step")
-    with lab.process("approver") as approver:
+    with lab.step("approver") as approver:
         lab.check("waiting", approver.state().questions, ["Finance?"])
         approver.resume("yes")
         approver.resume("yes", thread="own step")

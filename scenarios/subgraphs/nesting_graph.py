@@ -1,8 +1,10 @@
 """The ways to put one graph inside another."""
 
 import operator
+from collections.abc import Callable
 from typing import Annotated, Any, TypedDict
 
+from langchain_core.runnables import RunnableLambda
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, Send, interrupt
 
@@ -35,6 +37,18 @@ def line(*nodes: Any, state: Any = State) -> Any:
     return StateGraph(state).add_sequence(nodes).add_edge(START, first)
 
 
+def calling(inner: Any, given: Callable[[Any], Any], returned: Callable[[Any], Any]) -> Any:
+    """A node that calls a subgraph in the way that it is called itself: a saver may have only that one."""
+
+    def call(state: Any) -> Any:
+        return returned(inner.invoke(given(state)))
+
+    async def acall(state: Any) -> Any:
+        return returned(await inner.ainvoke(given(state)))
+
+    return RunnableLambda(call, acall)
+
+
 def prepare(state: State) -> None:
     effect("prepare", order=state["order"])
 
@@ -54,12 +68,12 @@ def called_by_a_node() -> Any:
         if state["notify_first"]:
             effect("notify", order=state["order"])
 
-    def caller(state: State) -> Any:
+    def notify(state: State) -> State:
         if not state["notify_first"]:
             effect("notify", order=state["order"])
-        return inner.invoke(state)
+        return state
 
-    return line(before, caller)
+    return line(before, ("caller", calling(inner, notify, dict)))
 
 
 def one_for_each_order() -> Any:
@@ -67,11 +81,8 @@ def one_for_each_order() -> Any:
         return {"decided": [f"{state['order']}: {interrupt(state['order'])}"]}
 
     inner = line(prepare, decide, state=Decision).compile()
-
-    def review(state: Decision) -> dict[str, list[str]]:
-        return {"decided": inner.invoke(state)["decided"]}
-
-    graph = StateGraph(Batch).add_node(review)
+    review = calling(inner, dict, lambda result: {"decided": result["decided"]})
+    graph = StateGraph(Batch).add_node("review", review)
     return graph.add_conditional_edges(
         START, lambda state: [Send("review", {"order": n}) for n in state["orders"]]
     )
@@ -89,7 +100,10 @@ def handing_over() -> Any:
 
 def counting(checkpointer_option: bool | None) -> Any:
     inner = line(("count", lambda state: None), state=Counted).compile(checkpointer=checkpointer_option)
-    return line(("tally", lambda state: {"seen": inner.invoke({"orders": [state["order"]]})["orders"]}))
+    tally = calling(
+        inner, lambda state: {"orders": [state["order"]]}, lambda result: {"seen": result["orders"]}
+    )
+    return line(("tally", tally))
 
 
 def forgetful() -> Any:

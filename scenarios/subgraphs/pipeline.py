@@ -28,7 +28,7 @@ def approval_inside_a_subgraph_survives_a_restart(lab: Lab) -> None:
     lab.check("effects", [effect.name for effect in lab.effect_log()], ["fetch", "draft", "send"])
 
 
-@scenario("pipeline_graph.py:nested_or_flat", needs={"interrupt"}, tags={"releases"})
+@scenario("pipeline_graph.py:nested_or_flat", needs={"interrupt"}, tags={"releases"}, control=True)
 def replay_from_inside_a_subgraph_continues_there(lab: Lab) -> None:
     """A subgraph is replayed from before its second step. Its first step should not run again."""
     with lab.process("app") as app:

@@ -49,3 +49,9 @@ def allow_pickle(session: Session) -> None:
     from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
     session.saver.serde = JsonPlusSerializer(pickle_fallback=True)
+
+
+def copies_writes_into_metadata(session: Session) -> bool:
+    config = session.config("probe")
+    session.call(plain.compile(checkpointer=session.saver), "invoke", {"given": [0]}, config)
+    return "writes" in session.call(session.saver, "get_tuple", config).metadata

@@ -50,11 +50,14 @@ def values_that_json_cannot_hold_come_back_unchanged(lab: Lab) -> None:
     """A state key holds text with a NUL character, infinity or a huge float. Each should come back."""
     in_jsonb = {"a\x00b": "UntranslatableCharacter", float("inf"): "InvalidTextRepresentation", 1e20: 10**20}
     with lab.process("app") as app:
+        copies = app.call("copies_writes_into_metadata").value
         for value, known in in_jsonb.items():
             bad = [known] if lab.has("postgres") else []
             lab.check(ascii(value), reloaded(app, value), value, hazards=bad, because=STORED_AS_JSONB)
             name, listed = f"remedy: {value!a} in a list", reloaded(app, [value])
-            lab.check(name, listed, [value], hazards=bad, because=METADATA_REPEATS_THE_WRITES)
+            lab.check(
+                name, listed, [value], hazards=bad if copies else [], because=METADATA_REPEATS_THE_WRITES
+            )
 
 
 @scenario("payload_graph.py:large", needs={"durable", "interrupt"})
@@ -73,10 +76,11 @@ def large_state_survives_a_restart(lab: Lab) -> None:
 def unsupported_value_is_an_error_unless_pickled(lab: Lab) -> None:
     """Storing a `Fraction` raises, instead of losing it. With `pickle_fallback` it comes back."""
     with lab.process("app") as app:
+        copies = app.call("copies_writes_into_metadata").value
         lab.check("raises", app.start({"given": []}, may_raise=True).raised, "TypeError")
         app.call("allow_pickle")
         error = app.start({"given": []}, thread="pickled", may_raise=True).error
         value = error.message if error else app.state(thread="pickled").values.get("value")
     want = Instance("fractions.Fraction", "Fraction(1, 3)")
-    known = ["Object of type Fraction is not JSON serializable"]
+    known = ["Object of type Fraction is not JSON serializable"] if copies else []
     lab.check("pickled", value, want, hazards=known, because=METADATA_REPEATS_THE_WRITES)

@@ -1,5 +1,7 @@
 """The whole catalogue on the default and the latest lock, on SQLite and PostgreSQL."""
 
+import re
+
 import pytest
 
 from replayproof.catalogue import select
@@ -44,7 +46,8 @@ ALWAYS_HAZARDS = """
     two_approvals_at_once_pay_twice approval_and_rejection_at_once_both_act late_reviewer_is_silently_ignored
     lost_file_makes_a_resume_start_over file_cut_within_its_last_page_goes_unnoticed
     log_cut_short_turns_back_time copy_without_its_log_pays_twice file_deleted_while_open_saves_nothing
-    unwritable_store_fails_only_after_paying
+    unwritable_store_fails_only_after_paying store_locked_by_another_writer_pays_once
+    refund_is_paid_although_its_claimer_dies
     answer_reaches_its_tool_whichever_is_quicker chat_goes_on_after_an_unanswered_tool_call
     argument_changed_by_a_task_survives_the_wait node_with_a_retry_policy_pays_once second_turn_asks_again
     branches_of_unequal_length_pay_once breakpoint_on_the_paying_node_holds_the_payment
@@ -84,6 +87,14 @@ def on(cases, lock, store):
 def proves_a_remedy(case):
     remedies = {each["verdict"] for each in case["findings"] if each["check"].startswith("remedy: ")}
     return case["verdict"] == "holds" or remedies == {"holds"}
+
+
+def test_each_receipt_names_its_database(cases):
+    for store, name in ((SQLITE, "SQLite"), (POSTGRES, "PostgreSQL")):
+        (server,) = {
+            " ".join(each["run"]["servers"]) for each in on(cases, DEFAULT, store) if each["run"]["processes"]
+        }
+        assert re.match(rf"{name} \d+\.\d+", server)
 
 
 def test_every_scenario_of_the_tag_is_pinned():

@@ -13,6 +13,7 @@ WRITES = "pending_writes_come_back_whole_and_in_order"
 SPECIAL = "special_writes_are_replaced_and_block_nothing"
 THREADS = "look_alike_thread_ids_are_kept_apart"
 DELETION = "delete_thread_removes_all_of_one_thread"
+LITERALLY = "delete_thread_takes_its_id_literally"
 BINARY = "binary_and_long_values_come_back_unchanged"
 
 # Each saver, with a scenario that catches it and words from the check that it violates.
@@ -43,6 +44,14 @@ CAUGHT_BY = {
     "DeleteLeavesWrites": (DELETION, "what delete_thread leaves"),
     "DeletesByPrefix": (DELETION, "spares the other thread"),
     "CachesReads": ("late_reviewer_is_silently_ignored", "not a cached one"),
+    "FindsNoSubgraphs": ("subgraph_checkpoints_stay_in_their_namespace", "finds the subgraph's checkpoint"),
+    "TakesZeroForNoLimit": ("limit_of_zero_lists_nothing", "limit=0"),
+    "DropsATasksAnswers": ("questions_of_one_node_can_be_answered_by_id", "after both answers"),
+    "DeletesByPattern": (LITERALLY, "lost by deleting an id with a wildcard"),
+    "DeletesUpToAColon": (LITERALLY, "readable after deleting an id with a separator"),
+    "OrdersByArrival": ("checkpoint_that_is_put_again_keeps_its_place", "retried late"),
+    "SharesValuesBetweenForks": ("fork_leaves_the_values_of_the_other_branch", "do not share"),
+    "RewritesAllWrites": ("writes_saved_at_the_same_moment_are_all_kept", "each kept once"),
 }
 # A whole run for each would take too long. These lose the most, so a careless story would trip over them.
 WHOLE_RUNS = [
@@ -56,6 +65,7 @@ WHOLE_RUNS = [
     "IgnoresNamespaces",
     "IgnoresCheckpointId",
     "StoresOnlyChangedChannels",
+    "FindsNoSubgraphs",
 ]
 KILLED_BEFORE_ANY_SAVE = {
     "kill_before_the_first_checkpoint_loses_the_run",
@@ -78,6 +88,19 @@ def test_a_planted_fault_violates_a_check_that_points_at_it(play, saver):
     )
 
 
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "subgraph_checkpoints_stay_in_their_namespace",
+        "parallel_runs_of_one_subgraph_keep_their_own_state",
+        "subgraph_with_its_own_memory_keeps_it_for_each_thread",
+        "writes_saved_at_the_same_moment_are_all_kept",
+    ],
+)
+def test_a_saver_with_only_async_methods_is_not_blamed_for_that(play, scenario):
+    assert play(scenario, "plain_saver.py:async_saver").verdict == "holds"
+
+
 @pytest.mark.slow
 def test_the_official_suite_passes_a_saver_that_never_commits_and_the_catalogue_does_not(tmp_path):
     store = f"{SAVERS}/planted_faults.py:NeverCommits"
@@ -93,7 +116,9 @@ def test_a_failure_of_the_official_suite_is_a_violation(tmp_path):
         "run", "conformance", "--store", f"{SAVERS}/planted_faults.py:ForgetsParents", cwd=tmp_path
     )
     assert result.exit_code == 1
-    assert "parent" in result.output
+    assert "test_put_parent_config passes" in result.output
+    assert "AssertionError (line" in result.output
+    assert "assert tup.parent_config is not None" in result.output
 
 
 @pytest.mark.slow

@@ -109,6 +109,8 @@ class RunRecord(Struct, frozen=True):
     graph: GraphShape | None = None
     error: str | None = None
     """The traceback or explanation behind an `error` finding."""
+    servers: list[str] = []
+    """The database that its processes used, with its version. Two environments may have two SQLites."""
 
 
 class Receipt(Struct, frozen=True):

@@ -17,7 +17,7 @@ from replayproof.runner.options import Options
 from replayproof.stores import Store
 from replayproof.story.setting import ReadyEnvironment
 from replayproof.wire.sessions import ProbeRelease
-from replayproof.wire.stores import ProbeFactory
+from replayproof.wire.stores import ProbeFactory, TryFactory
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 
@@ -31,6 +31,7 @@ class LazyEnvironment:
         self._resources = contextlib.ExitStack()
         self._features: dict[str, bool] | None = None
         self._factories: dict[Store, frozenset[str]] = {}
+        self._tried: set[Store] = set()
         self.site: ReadyEnvironment | None = None
         self.places = {self._interpreter.path.parent.parent: "<python>", Path(sys.prefix): "<harness>"}
         self.places[_PACKAGE] = "replayproof"
@@ -83,6 +84,22 @@ class LazyEnvironment:
                     raise InputError(f"--store {store.name} cannot be loaded: {cause}{advice}") from None
             self._factories[store] = frozenset(found)
         return self._factories[store] if store.capabilities is None else store.capabilities
+
+    def try_factory(self, store: Store) -> None:
+        """Raises if a user's saver cannot be opened here, which is no finding about the saver."""
+        if store.factory_file is None or store in self._tried:
+            return
+        site, is_async = self.build(), "sync" not in self.store_capabilities(store)
+        with tempfile.TemporaryDirectory(dir=site.scratch) as folder:
+            attempt = TryFactory(str(store.factory_file), str(store.factory_name), folder, is_async)
+            try:
+                site.errand(attempt, max(self._options.timeout, 60))
+            except ProcessFailure as failure:
+                raise HarnessError(
+                    f"--store {store.name} cannot be opened: {failure.cause}\n"
+                    "Is its server running? A variable reaches the factory only with --pass-variable."
+                ) from None
+        self._tried.add(store)
 
     def remove(self) -> None:
         self.site = None

@@ -83,6 +83,7 @@ def evidence(
         events_left_out=journal.events_left_out,
         graph=journal.shape,
         error=scrub.log("\n\n".join(journal.traces[:3] + journal.traces[3:][-1:])) or None,
+        servers=[scrub.text(each) for each in journal.servers],
     )
     story = scenario.file.name if scenario.file and scenario.hashes is None else None
     about = About(scenario.topic, list(scenario.tags), scenario.description, story, scenario.headline)

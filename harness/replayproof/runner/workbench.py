@@ -18,6 +18,7 @@ from replayproof.errors import HarnessError
 from replayproof.model.manifest import EnvironmentRecord, StoreRecord
 from replayproof.model.receipt import NO_STORE
 from replayproof.runner.cases import Case
+from replayproof.runner.control import play_with_control
 from replayproof.runner.environment import LazyEnvironment
 from replayproof.runner.evidence import Evidence, evidence
 from replayproof.runner.options import Options
@@ -162,6 +163,8 @@ class Workbench:
                         if self.options.job_count > 1 and len(subjects) > 1:
                             site.launcher.warm(1, {**site.variables, **with_graphs[0].settings})
                         lazy.features()
+                    for store in stores:
+                        lazy.try_factory(store)
             except HarnessError as error:
                 scrub = self._scrubber(subjects[0].folder, environments, None, self.scratch)
                 lazy.record = replace(lazy.record, error=scrub.log(str(error)))
@@ -187,7 +190,7 @@ class Workbench:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         try:
             setting = self._setting(case.scenario.subject, case.environments, case.store, folder)
-            play(
+            play_with_control(
                 case.scenario,
                 dataclasses.replace(setting, switch_at=case.switch_at),
                 case.parameters,
@@ -227,7 +230,7 @@ class Workbench:
 
     def report_unusable(self, name: str, planned: int) -> Evidence:
         def environment_is_usable(lab: Lab) -> None:
-            """The environment builds from its lock, and LangGraph can be imported in it."""
+            """The environment builds from its lock, LangGraph can be imported in it, and the stores open."""
             raise HarnessError(self._environments[name].record.error or "")
 
         story = environment_is_usable

@@ -41,6 +41,7 @@ class Scenario:
     files: tuple[str, ...] = ()
     headline: str | None = None
     optional: bool = False
+    control: bool = False
     hashes: Mapping[str, str] | None = None
     """Recorded in place of sources that must not be copied, such as a user's project."""
 
@@ -61,6 +62,7 @@ def scenario(
     files: Iterable[str] = (),
     headline: str | None = None,
     optional: bool = False,
+    control: bool = False,
 ) -> Callable[[Story], Scenario]:
     """Make a function of a `Lab` a scenario, named after it and described by its docstring.
 
@@ -72,6 +74,8 @@ def scenario(
     files       Data files that a rerun needs. Graphs, scripts and the modules beside them are found.
     headline    The question on the report's first screen that it helps to answer.
     optional    Left out of the default run: select it by name, topic or tag.
+    control     Its hazards are LangGraph's, in some releases only. On a saver that is not built in, one that
+                InMemorySaver does not show too is violated. The story must fit every store: see `Lab.step`.
     """
     if graph is not None and (not isinstance(graph, str) or ":" not in graph):
         raise InputError('Write @scenario("graph_file.py:graph"), or @scenario() for plain scripts.')
@@ -100,6 +104,7 @@ def scenario(
             files=_names(files),
             headline=headline,
             optional=optional,
+            control=control,
         )
 
     return define

@@ -39,6 +39,7 @@ class Journal:
         self.sources: set[Path] = set()
         self.missing_files: list[str] = []
         self.shape: GraphShape | None = None
+        self.servers: list[str] = []
         self.strict_msgpack: bool | None = None
         """Whether any process had it on, by the scenario's settings or by its graph file's."""
         self.traces: list[str] = []

@@ -94,6 +94,8 @@ class Lab:
             connection.end()
             self._journal.processes.pop()
         self._journal.strict_msgpack = self._journal.strict_msgpack or reply.strict
+        if reply.server and reply.server not in self._journal.servers:
+            self._journal.servers.append(reply.server)
         if target and opening.draw:
             site.shapes[target] = msgspec.convert(reply.shape, GraphShape | None)
         self._journal.shape = self._journal.shape or site.shapes.get(target or "")

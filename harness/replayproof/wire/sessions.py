@@ -17,6 +17,7 @@ class Opened(Record):
     """The graph file set a variable that a fork's LangGraph has already read."""
     strict: bool | None = None
     shape: Drawing | None = None
+    server: str | None = None
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,17 @@ class ProbeFactory(Operation[list[str]]):
 
 
 @dataclass(frozen=True)
+class TryFactory(Operation[None]):
+    """Open a user's saver and read from it. Fails as every case would."""
+
+    served_by = "stores.factory"
+    file: str
+    name: str
+    folder: str
+    is_async: bool
+
+
+@dataclass(frozen=True)
 class ProbeServer(Operation[str | None]):
     """Why cases could not work on this PostgreSQL server, which is left as it was."""
 

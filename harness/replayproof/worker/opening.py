@@ -35,7 +35,7 @@ def open_session(session: Session, request: OpenSession) -> Opened:
         session.opening_store = False
         saver_watch.watch(session.saver, is_async=session.is_async)
     if not graph:
-        return Opened()
+        return Opened(server=session.server)
 
     from replayproof.worker.node_watch import NodeWatch
 
@@ -44,7 +44,8 @@ def open_session(session: Session, request: OpenSession) -> Opened:
     if store:
         session.graph = loading.with_storage(session.graph, session)
     strict = os.environ.get(STRICT_MSGPACK, "").lower() in ("1", "true", "yes")
-    return Opened(strict=strict, shape=_shape_if_drawable(session) if request.draw else None)
+    drawn = _shape_if_drawable(session) if request.draw else None
+    return Opened(strict=strict, shape=drawn, server=session.server)
 
 
 @serves(Draw)

@@ -26,6 +26,8 @@ class Session:
     graph: Any = None
     """Compiled, and using `saver`."""
     saver: Any = None
+    server: str | None = None
+    """The database behind `saver`, with its version."""
     store: Any = None
     """The cross-thread store, if the process asked for one."""
     own_store: Any = None

@@ -9,5 +9,5 @@ from replayproof.worker.session import Session
 
 
 def open_storage(session: Session, spec: dict[str, Any]) -> None:
-    """Sets `session.saver`, and `session.store` if the specification asks for `cross_thread`."""
+    """Sets the session's `saver` and `server`, and its `store` if the spec asks for `cross_thread`."""
     importlib.import_module(f"{__name__}.{spec['kind']}").open_storage(session, spec)

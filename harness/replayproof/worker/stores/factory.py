@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 from pathlib import Path
 from typing import Any
 
-from replayproof.wire.stores import ProbeFactory
+from replayproof.wire.stores import ProbeFactory, TryFactory
 from replayproof.worker import loading
 from replayproof.worker.endings import Refused
 from replayproof.worker.handlers import serves
@@ -31,6 +32,20 @@ def open_storage(session: Session, spec: dict[str, Any]) -> None:
     session.saver = session.enter(_manager(factory, spec["name"], session))
     if not hasattr(session.saver, "get_tuple"):
         raise Refused(f'"{spec["name"]}" yielded a {type(session.saver).__name__}, not a checkpoint saver.')
+    if describe := getattr(factory, "server", None):
+        if not callable(describe):
+            raise Refused(f"{spec['name']}.server must be a function of the saver, which names its database.")
+        session.server = str(session.settled(describe(session.saver)))
+
+
+@serves(TryFactory)
+def try_once(session: Session, request: TryFactory) -> None:
+    session.dir, session.thread, session.is_async = Path(request.folder), "unused", request.is_async
+    open_storage(session, {"file": request.file, "name": request.name})
+    # Many clients connect only when they are first used.
+    session.call(session.saver, "get_tuple", session.config(checkpoint_ns=""))
+    with contextlib.suppress(Exception):  # A failure to close is a finding, which the cases make.
+        session.close()
 
 
 def _manager(factory: Any, name: str, session: Session) -> Any:

@@ -37,6 +37,7 @@ def open_storage(session: Session, spec: dict[str, Any]) -> None:
         from langgraph.checkpoint.postgres import PostgresSaver as saver
     with _connected(spec) as connection:
         _create_schema(connection, spec["schema"])
+        session.server = f"PostgreSQL {connection.info.parameter_status('server_version')}"
     session.saver = _set_up(session, saver, spec)
     if spec.get("cross_thread"):
         from langgraph.store.postgres import AsyncPostgresStore, PostgresStore

@@ -14,6 +14,7 @@ def open_storage(session: Session, spec: dict[str, Any]) -> None:
         from langgraph.checkpoint.sqlite import SqliteSaver as saver
     path = spec.get("path", ":memory:")
     session.saver = session.enter(saver.from_conn_string(path))
+    session.server = f"SQLite {sqlite3.sqlite_version}"
     if spec.get("hurried"):
         _hurry(session)
     if spec.get("cross_thread"):
