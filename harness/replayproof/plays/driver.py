@@ -12,7 +12,19 @@ from typing import Any
 from replayproof.plays.conversation import Conversation
 from replayproof.plays.history import Delivery, Exchange, History, Stop, Trouble
 from replayproof.plays.host import Host, Request, Response
-from replayproof.plays.plan import Fork, Look, Move, Plan, Race, Recover, Redeliver, Respond, Restart, Send
+from replayproof.plays.plan import (
+    Fork,
+    Look,
+    Move,
+    Plan,
+    Proceed,
+    Race,
+    Recover,
+    Redeliver,
+    Respond,
+    Restart,
+    Send,
+)
 from replayproof.plays.reviewer import Reviewer
 
 
@@ -51,6 +63,8 @@ class Driver:
                     self._exchange("look", Request("look"))
                 case Respond():
                     self._respond(move)
+                case Proceed() if self._stop and self._stop.waits:
+                    self._proceed(move)
                 case Redeliver() if self._stop and not self._stop.raised:
                     self._befall("second delivery")
                     self._exchange("again", self._last_answer)
@@ -107,6 +121,8 @@ class Driver:
         decided = list(filter(None, (self._reviewer.decide(each, move.reject) for each in questions)))
         if len(decided) < len(questions):
             return []
+        if move.pick is not None and decided:
+            decided = [decided[move.pick % len(decided)]]
         if move.before is not None and any(each.number >= move.before for each in decided):
             return []
         if move.only_at is not None:
@@ -134,6 +150,11 @@ class Driver:
         how: Any = {"touch": move.touch, "backwards": move.backwards, "mishap": move.mishap}
         self._exchange("answer", dataclasses.replace(self._last_answer, **how))
 
+    def _proceed(self, move: Proceed) -> None:
+        if move.touch:
+            self._befall("edit")
+        self._exchange("answer", Request("continue", touch=move.touch))
+
     def _race(self, move: Race) -> None:
         if not (approvals := self._decisions(Respond())):
             return
@@ -152,11 +173,12 @@ class Driver:
         self._host.restart(days_later)
 
     def _recover(self, move: Recover) -> None:
-        if self._stop and not self._stop.raised:
-            return  # The app got over the mishap, or never met it.
         cut = self._exchanges[-1]
+        if self._stop and not (self._stop.raised and cut.mishap):
+            return  # The app got over the mishap, or never met it.
         before = next((each.stop for each in reversed(self._exchanges[:-1]) if each.stop), None)
-        self._restart(move.days_later)
+        if move.restarts:
+            self._restart(move.days_later)
         if cut.kind == "input" or move.breakpoints:
             found = self._exchange("look", Request("look"))
             assert found is not None
@@ -181,13 +203,13 @@ class Driver:
                 return
 
     def _exchange(self, kind: Any, request: Request) -> Stop | None:
-        if request.mishap:
-            self._befall("failure" if request.mishap.kind == "lasting failure" else request.mishap.kind)
         spot = self._spot.of_turn(self._turn).deliveries if self._spot else None
         request = dataclasses.replace(request, inspects=self._plan.inspects, on_the_spot=spot)
         return self._record(kind, request, self._host.send(request, self._plan.order))
 
     def _record(self, kind: Any, request: Request, response: Response) -> Stop | None:
+        if mishap := request.mishap or response.mishap:
+            self._befall("failure" if mishap.kind == "lasting failure" else mishap.kind)
         exchange = Exchange(
             kind=kind,
             turn=self._turn,
@@ -196,7 +218,7 @@ class Driver:
             events=response.events,
             points=response.points,
             stop=response.stop,
-            mishap=request.mishap,
+            mishap=mishap,
             troubles=list(self._troubles),
             checkpoint=request.checkpoint,
             branch=self._branch,

@@ -16,6 +16,8 @@ class Response(Record):
     events: list[AppEvent]
     stop: Stop | None = None
     points: list[str] = field(default_factory=list)
+    mishap: Mishap | None = None
+    """One that the graph itself holds, and that no move could thus announce."""
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,8 @@ class Respond(Record):
     reject: list[int] = field(default_factory=list)
     only_at: list[str] | None = None
     """The node of each question to expect. Stop at any other, such as a redraft's."""
+    pick: int | None = None
+    """Of the questions that are open at once, answer only the one at this place, counting round."""
     by_id: bool = False
     restarts: bool = False
     """Each answer arrives at a new process."""
@@ -54,6 +56,14 @@ class Respond(Record):
     insists: bool = False
     """Continue even if nothing seems to be open."""
     mishap: Mishap | None = None
+
+
+@dataclass(frozen=True)
+class Proceed(Record):
+    """Continue a waiting thread with no answer."""
+
+    touch: bool = False
+    """First call `update_state`."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,8 @@ class Recover(Record):
     breakpoints: list[str] = field(default_factory=list)
     """Where the app waits for a person, so that nobody would just continue from there."""
     days_later: int = 0
+    restarts: bool = True
+    """After a failure, the same process can go on instead."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +103,7 @@ class Fork(Record):
     question: int
 
 
-Move = Send | Look | Respond | Redeliver | Race | Restart | Recover | Fork
+Move = Send | Look | Respond | Proceed | Redeliver | Race | Restart | Recover | Fork
 
 
 @dataclass(frozen=True)

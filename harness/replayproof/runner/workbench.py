@@ -123,12 +123,16 @@ class Workbench:
                 yield from self._pool.map(self.run_prepared, batch)
 
     @contextlib.contextmanager
-    def lab(self, subject: Subject, environment: str, store: Store | None = None) -> Iterator[Lab]:
-        """A Lab for work that needs processes but writes no receipt."""
-        if self._prepare([environment], [store] if store else [], [subject]):
-            raise HarnessError(f"{environment}: {self._environments[environment].record.error}")
+    def lab(
+        self, subject: Subject, environment: str, store: Store | None = None, then: str | None = None
+    ) -> Iterator[Lab]:
+        """A Lab for work that writes no receipt. With `then`, all processes but the first run there."""
+        names = [environment, *filter(None, [then])]
+        if unusable := self._prepare(names, [store] if store else [], [subject]):
+            raise HarnessError(f"{unusable}: {self._environments[unusable].record.error}")
         with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as folder:
-            lab = Lab(self._setting(subject, [environment], store, Path(folder)), Journal())
+            setting = self._setting(subject, names, store, Path(folder))
+            lab = Lab(dataclasses.replace(setting, switch_at=1 if then else None), Journal())
             try:
                 yield lab
                 lab.close()

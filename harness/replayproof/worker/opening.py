@@ -30,10 +30,8 @@ def open_session(session: Session, request: OpenSession) -> Opened:
         # The fork server imported LangGraph before the file set these, so they would go unread.
         return Opened(needs_cold_start=True)
     if store:
-        session.opening_store = True
-        stores.open_storage(session, store)
-        session.opening_store = False
-        saver_watch.watch(session.saver, is_async=session.is_async)
+        session.store_spec = store
+        _open_storage(session)
     if not graph:
         return Opened(server=session.server)
 
@@ -46,6 +44,18 @@ def open_session(session: Session, request: OpenSession) -> Opened:
     strict = os.environ.get(STRICT_MSGPACK, "").lower() in ("1", "true", "yes")
     drawn = _shape_if_drawable(session) if request.draw else None
     return Opened(strict=strict, shape=drawn, server=session.server)
+
+
+def reopen_storage(session: Session) -> None:
+    session.close_storage()
+    _open_storage(session)
+
+
+def _open_storage(session: Session) -> None:
+    session.opening_store = True
+    stores.open_storage(session, session.store_spec)
+    session.opening_store = False
+    saver_watch.watch(session.saver, is_async=session.is_async)
 
 
 @serves(Draw)

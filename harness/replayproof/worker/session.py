@@ -32,6 +32,7 @@ class Session:
     """The cross-thread store, if the process asked for one."""
     own_store: Any = None
     """The one that an app's graph was compiled with, which `store` may stand in for."""
+    store_spec: dict[str, Any]
     is_async = False
     opening_store = False
 
@@ -78,8 +79,11 @@ class Session:
         self._resources.callback(lambda: self.wait_for(manager.__aexit__(None, None, None)))
         return entered
 
-    def close(self) -> None:
+    def close_storage(self) -> None:
         self._resources.close()
+
+    def close(self) -> None:
+        self.close_storage()
         if self._loop is not None:
             self._loop.run_until_complete(self._loop.shutdown_asyncgens())
             self._loop.close()

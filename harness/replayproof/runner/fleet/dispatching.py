@@ -110,7 +110,13 @@ class Dispatcher:
         assert scenario.file, "only scenarios from a file can be sent"
         sources = self._bench.sources.of(scenario, case.store, self._asked_for[scenario.name])
         return SentCase(
-            scenario.name, scenario.file.name, sources, case.environments, case.store, case.parameters
+            scenario.name,
+            scenario.file.name,
+            sources,
+            case.environments,
+            case.store,
+            case.parameters,
+            case.switch_at,
         )
 
     def _has_more_to_send(self, case: Case, sent_case: SentCase, missing: Iterable[str]) -> bool:

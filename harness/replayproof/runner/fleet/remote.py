@@ -26,6 +26,7 @@ class SentCase:
     environments: tuple[str, ...]
     store: Store | None
     parameters: Mapping[str, Any]
+    switch_at: int | None
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class RemoteWorkbench(WorkerPlugin):
             bench, unpacker = self._open
             store = sent_case.store and self._stores.get(sent_case.store.name, sent_case.store)
             scenario = unpacker.scenario(sent_case.scenario, sent_case.story, sent_case.sources)
-            case = Case(scenario, sent_case.environments, store, sent_case.parameters)
+            case = Case(scenario, sent_case.environments, store, sent_case.parameters, sent_case.switch_at)
             unusable = bench.prepare([case])
         evidence = bench.report_unusable(unusable, 1) if unusable else bench.run_prepared(case)
         records = [bench.environments[name] for name in sent_case.environments]

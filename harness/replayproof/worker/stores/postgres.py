@@ -74,7 +74,7 @@ def drop_schemas(session: Session, request: DropSchemas) -> None:
 
 def _set_up(session: Session, kind: Any, spec: dict[str, Any]) -> Any:
     with _without_the_address():
-        opened = session.enter(kind.from_conn_string(_conninfo(spec)))
+        opened = session.enter(kind.from_conn_string(conninfo(spec)))
     session.settled(opened.setup())
     return opened
 
@@ -91,10 +91,10 @@ def _create_schema(connection: psycopg.Connection[Any], name: str) -> None:
 
 def _connected(spec: dict[str, Any]) -> psycopg.Connection[Any]:
     with _without_the_address():
-        return psycopg.connect(_conninfo(spec), autocommit=True)
+        return psycopg.connect(conninfo(spec), autocommit=True)
 
 
-def _conninfo(spec: dict[str, Any]) -> str:
+def conninfo(spec: dict[str, Any]) -> str:
     defaults = {"connect_timeout": 30, "password": spec.get("password")}
     given: dict[str, Any] = {**defaults, **conninfo_to_dict(spec["url"])}
     given["options"] = f"{given.get('options', '')} -c search_path={spec['schema']}".strip()
