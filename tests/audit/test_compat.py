@@ -18,7 +18,7 @@ NAMES = [
     *("_unpack_ext_hook", "_allowed_msgpack_modules", "_serde_allowlist", "_apply_checkpointer_allowlist"),
     *("_DeltaSnapshot", "_TranscriptRef", "_has_task_path", "is_setup", "counters_since_delta_snapshot"),
     *("__start__", "__root__", "__pregel_tasks", "__pregel_push", "__interrupt__", "__resume__", "__error__"),
-    *("__error_source_node__", "__return__", "__scheduled__", "branch:to:", "join:"),
+    *("__error_source_node__", "__return__", "__scheduled__", "__pregel_pull", "branch:to:", "join:"),
 ]
 HIDE = """
 import importlib, inspect

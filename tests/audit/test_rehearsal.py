@@ -231,3 +231,17 @@ def test_the_sample_covers_each_sort_of_question_inside_a_subgraph(shop, tmp_pat
     result = shop.rehearse(shop.old, db, "--answer", "true", "--sample", "1", "--json")
     assert [thread["rehearsed"] for thread in result.json["threads"]] == [True] * 3
     assert any("the same as the new" in each for each in result.json["not_seen"])
+
+
+@pytest.mark.slow
+def test_a_missing_reply_that_the_app_swallows_is_laid_at_its_own_threads_door(shop, db):
+    asks = f"""import contextlib, os, urllib.request
+        with contextlib.suppress(OSError):
+            url, body = os.environ["OPENAI_BASE_URL"] + "/embeddings", b"{{}}"
+            state["payee"].endswith("-b") and urllib.request.urlopen(url, body)
+        {TRANSFER}"""
+    shop.old = shop.version((TRANSFER, asks))
+    result = shop.rehearse(shop.old, db, "--answer", "true", "--json")
+    assert shop.findings(result) == dict.fromkeys(WAITING, ("ok", [])) | {
+        "first-b": ("warning", ["rehearsal-inconclusive"])
+    }

@@ -267,3 +267,23 @@ def test_an_address_that_cannot_be_parsed_is_refused_without_quoting_it(url):
 )
 def test_the_password_of_a_sound_url_is_a_secret(rest):
     assert "s/ec" in locate_database(f"postgresql+psycopg://{rest}").secrets
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "checkpoint['versions_seen']['gate'] = dict(checkpoint['channel_versions'])",
+        "checkpoint['updated_channels'] = ['order']",
+    ],
+)
+def test_a_thread_is_not_planned_like_an_earlier_one_that_only_holds_the_same_keys(shop, db, edit):
+    stall = f"""from langgraph.checkpoint.sqlite import SqliteSaver
+with SqliteSaver.from_conn_string({str(db)!r}) as saver:
+    saved = saver.get_tuple({{"configurable": {{"thread_id": "first-b"}}}})
+    checkpoint = saved.checkpoint
+    {edit}
+    saver.put(saved.parent_config, checkpoint, saved.metadata, {{}})"""
+    subprocess.run([shop.python, "-B", "-c", stall], cwd=shop.old, check=True)
+    found = shop.findings(shop.audit(shop.old, db, "--json"))
+    assert found == dict.fromkeys(WAITING, ("ok", [])) | {"first-b": ("blocked", ["task-lost"])}

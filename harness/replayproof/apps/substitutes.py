@@ -16,8 +16,7 @@ _KEY_NAME = re.compile(r"\b[A-Z][A-Z0-9_]*_(?:KEY|TOKEN|SECRET|PASSWORD)\b")
 
 def failing_tools(history: History, app: App) -> Iterator[str]:
     for call in (each.event for each in calls_of(history)):
-        # ParentCommand is how a tool hands over to another agent.
-        fails = call.raised not in (None, "ParentCommand") and not call.asks
+        fails = call.has_failed and not call.asks
         if fails and call.effect.startswith("tool:") and call.effect not in app.settings.stubs:
             yield call.effect
 

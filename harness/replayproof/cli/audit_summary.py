@@ -1,5 +1,6 @@
 """What the terminal shows of an audit."""
 
+import itertools
 import json
 import sys
 import textwrap
@@ -11,7 +12,7 @@ from replayproof.commands.audit import Audit
 from replayproof.report.audit_page import example_of, headline, remarks
 from replayproof.report.wording import counted
 
-_MOST_CAUSES = 20
+_MOST_CAUSES, _THREADS_AT_A_TIME = 20, 500
 
 
 def conclude(result: Audit, *, fail_on: str | None, as_json: bool, proof: str | None = None) -> int:
@@ -54,7 +55,7 @@ def _summarise(result: Audit, proof: str | None, *, err: bool) -> None:
 
 
 def _print_json(result: Audit) -> None:
-    """One document, written a thread at a time, so that memory does not grow with the database."""
+    """One document, written a page at a time, so that memory does not grow with the database."""
 
     def _one_line(thread: object) -> str:
         text = msgspec.json.encode(thread)
@@ -63,6 +64,8 @@ def _print_json(result: Audit) -> None:
 
     head = json.dumps(msgspec.to_builtins(result.summary), indent=2).removesuffix("\n}")
     sys.stdout.write(f'{head},\n  "threads": [')
-    for index, thread in enumerate(result.threads()):
-        sys.stdout.write(f"{',' if index else ''}\n    {_one_line(thread)}")
+    lines, separator = map(_one_line, result.threads()), "\n    "
+    while page := list(itertools.islice(lines, _THREADS_AT_A_TIME)):
+        sys.stdout.write(separator + ",\n    ".join(page))
+        separator = ",\n    "
     sys.stdout.write("\n  ]\n}\n")

@@ -59,6 +59,11 @@ class Call(Record):
     def has_key(self) -> bool:
         return self.key is not None and self.key != ""
 
+    @property
+    def has_failed(self) -> bool:
+        """`ParentCommand` is how a tool hands over to another agent."""
+        return self.raised not in (None, "ParentCommand")
+
 
 @dataclass(frozen=True)
 class Ask(Record):

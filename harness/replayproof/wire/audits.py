@@ -77,6 +77,8 @@ class BeginScan(Operation[bool]):
     finished: bool
     scratch: str
     """A folder with a file `MARKER`."""
+    tells_questions_apart: bool
+    """Only a rehearsal needs the kinds of question."""
 
 
 MARKER = "marker"

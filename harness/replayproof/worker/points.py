@@ -119,9 +119,13 @@ class Announcer:
         if self.onlooker:
             self.onlooker.passed(point)
 
+    @property
+    def tells_progress(self) -> bool:
+        return self._ranks is not None
+
     def tell_progress(self, node: str, size: int, tool: str | None = None) -> None:
         """So that a timeout can say where it struck."""
-        if self._ranks is not None:
+        if self.tells_progress:
             self._channel.send({"progress": [node, size, tool]})
 
     def take_points(self) -> list[str]:

@@ -77,7 +77,7 @@ class _Auditor:
         self._new, self._old = deploy.first_pair
         self._options = self._new.app.settings.options
         self._scanners = Scanners(
-            bench, deploy.graphs, finished=self._options.finished, is_whole=deploy.is_whole
+            bench, deploy.graphs, finished=self._options.finished, is_whole=deploy.is_whole, rehearse=rehearse
         )
         sample = (self._options.sample or _TO_GUESS_FROM) * rehearse
         self._scan = Scan(self._new.database, bench.scratch, sample, shard)

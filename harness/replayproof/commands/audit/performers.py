@@ -17,7 +17,7 @@ from replayproof.apps.substitutes import with_stubs
 from replayproof.commands.audit.sides import CodeVersion
 from replayproof.errors import HarnessError, InputError
 from replayproof.plays.history import AppError, Exchange, History, Stop
-from replayproof.plays.rehearsals.requests import BeginRehearsal
+from replayproof.plays.rehearsals.requests import BeginRehearsal, Gist, PlayCopies, PlayCopy
 from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.runner import Workbench
 from replayproof.story import Lab, Process
@@ -26,6 +26,7 @@ from replayproof.wire.records import Operation
 from replayproof.wire.records import Reply as Answered
 
 _MOST_STALLS, _MOST_PERFORMERS = 20, 48
+_SHARE_OF_TIMEOUT = 0.25
 _STALL = AppError("no error, but hangs or ends its process", "")
 STALLED = History([Exchange("look", 0, 0, stop=Stop([], None, None, raised=_STALL))])
 
@@ -51,6 +52,8 @@ class Theatre:
     is_strict: bool
     """Approvals are guessed."""
     stalls: int = 0
+    plays_ahead: bool = True
+    """Until a batch meets with something that cannot be laid at one thread's door."""
     starting: threading.Lock = dataclasses.field(default_factory=threading.Lock)
 
 
@@ -70,12 +73,36 @@ class Performer:
         self._side, self._aids = dataclasses.replace(side, app=self.app), aids
         self._resources = contextlib.ExitStack()
         self._running: tuple[Lab, Process] | None = None
+        self._ahead: dict[str, Gist | None] = {}
 
     def script(self, stored: list[Reply] | None = None) -> None:
         """For the next play. Structured output is seldom stored, so the user's own replies come first."""
         own = self.app.settings.replies
         replies = (*(each for each in own if each.structured is not None), *stored, *own) if stored else own
         self.app.rescript(self._started()[0], ModelScript(replies, self._aids.model, calls_tools=False))
+
+    def play(self, play: PlayCopy, thread_id: str) -> Gist | None:
+        self.script()
+        return self._ahead.pop(thread_id) if thread_id in self._ahead else self.request(play, thread_id)
+
+    def play_ahead(self, plays: dict[str, PlayCopy]) -> dict[str, Gist | None]:
+        """By thread, in one request: waking a process for each play costs a third as much as the play.
+
+        `play` then has the outcomes at hand, and makes those plays that are missing here.
+        """
+        theatre, self._ahead = self._theatre, {}
+        if len(plays) < 2 or not theatre.plays_ahead:
+            return {}
+        self.script()
+        process, seconds = self._started()[1], theatre.bench.options.timeout * _SHARE_OF_TIMEOUT
+        with contextlib.suppress(ProcessFailure):
+            gists = process.request(PlayCopies(list(plays.values()), seconds))
+            if not self.unanswered() and not self.made_up_replies():
+                self._ahead = dict(zip(plays, gists, strict=False))
+                return dict(self._ahead)
+        theatre.plays_ahead = False
+        self.close()
+        return {}
 
     def unanswered(self) -> list[str]:
         return self.app.unanswered(self._running[0]) if self._running else []
@@ -101,7 +128,7 @@ class Performer:
             raise StalledError from None
 
     def close(self) -> None:
-        self._running = None
+        self._running, self._ahead = None, {}
         self._resources.close()
 
     def _started(self) -> tuple[Lab, Process]:

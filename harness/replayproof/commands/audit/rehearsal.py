@@ -23,7 +23,7 @@ from replayproof.commands.audit.limits import NEVER_FIRED
 from replayproof.commands.audit.performers import Aids, Theatre, Troupe
 from replayproof.commands.audit.scanning import Kind, Scan, Scanned, refuse_unreadable
 from replayproof.commands.audit.sides import EVERY_TOOL, AuditedGraph
-from replayproof.commands.audit.takes import CopiedThread, Staging
+from replayproof.commands.audit.takes import CopiedThread, Staging, play_ahead
 from replayproof.commands.audit.verdicts import PlainYes, ThreadVerdict, guess_plain_yes, rehearse
 from replayproof.commands.audit.ways import Way, ways_of
 from replayproof.errors import InputError
@@ -206,6 +206,7 @@ class Rehearsal:
     def _play(self, threads: list[Scanned]) -> dict[str, ThreadVerdict | None]:
         def play(batch: list[Scanned]) -> dict[str, ThreadVerdict | None]:
             with self._copied(batch) as copies:
+                play_ahead(copies)
                 found = {each.scanned.thread_id: rehearse(each) for each in copies}
             return {each.thread_id: found.get(each.thread_id) for each in batch}
 

@@ -39,13 +39,14 @@ class _ScanReply(Struct):
 
 class Scanners:
     def __init__(
-        self, bench: Workbench, graphs: list[AuditedGraph], *, finished: bool, is_whole: bool
+        self, bench: Workbench, graphs: list[AuditedGraph], *, finished: bool, is_whole: bool, rehearse: bool
     ) -> None:
         self.hashes: dict[str, str] = {}
         """Of the project's files. Those of the old code start with `old:`."""
         self.inspects_classes = True
         self.refused = False
         self._bench, self._graphs, self._finished, self._is_whole = bench, graphs, finished, is_whole
+        self._rehearse = rehearse
         self._marker = bench.scratch / MARKER
         self._labs = contextlib.ExitStack()
         self._processes: dict[int, Process] = {}
@@ -66,7 +67,14 @@ class Scanners:
             address, serializer = new.database.address, new.app.settings.options.serializer
             for place, (old, _) in enumerate(olds):
                 begin = BeginScan(
-                    address, old, serializer, roster, place, self._finished, str(self._marker.parent)
+                    address,
+                    old,
+                    serializer,
+                    roster,
+                    place,
+                    self._finished,
+                    str(self._marker.parent),
+                    self._rehearse,
                 )
                 self._begins.append(begin)
                 self.inspects_classes &= self.process(place).request(begin)

@@ -60,6 +60,8 @@ class Scanned(Struct, array_like=True, gc=False):
         return msgspec.structs.replace(self, reasons=sure)
 
     def as_thread(self, further: list[Reason], rehearsed: bool = False) -> Thread:
+        if not self.reasons and not further:
+            return Thread(self.thread_id, "ok", [], self.state, self.at, rehearsed, self.graph)
         own = ((status, *code.partition("/")[::2], detail) for status, code, detail in self.reasons)
         reasons = [*(Reason(code, detail, status, topic) for status, code, topic, detail in own), *further]
         return Thread(self.thread_id, status_of(reasons), reasons, self.state, self.at, rehearsed, self.graph)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ from replayproof.wire.watching import ProposeInputs
 _NO_REPLY = "a model call that no scripted reply matches"
 _REFUSED = "the guard refused it something"
 _END = "__end__"
+# A process keeps the histories of a whole batch.
+_MOST_BYTES_AHEAD = 2**18
 
 
 class NeedsAidError(Exception):
@@ -114,10 +117,7 @@ class ThreadTakes:
         ]
 
     def _performer(self, side: str, role: str) -> Performer:
-        thread, staging = self._thread, self._thread.staging
-        return thread.troupe.performer(
-            staging.sides[side], (self._part, role), thread.aids, staging.contexts.get(side)
-        )
+        return _performer(self._thread, self._part, side, role)
 
     def _afresh(self, side: str) -> Course | None:
         thread, performer = self._thread, self._performer(side, "fresh")
@@ -148,13 +148,9 @@ class ThreadTakes:
 
     def _played(self, side: str, role: str) -> Take:
         thread, performer, staging = self._thread, self._performer(side, role), self._thread.staging
-        conversation, file = self.way.conversations[side], None if role == "fresh" else str(thread.file)
-        seed = f"{self._id} {role == 'again'}"
-        performer.script()
+        play = _play(thread, self.way, side, role)
         try:
-            gist = performer.request(
-                PlayCopy(file, conversation, self.way.rejects, self._is_finished, seed), self._id
-            )
+            gist = performer.play(play, self._id)
         except StalledError:
             return Take(Gist(f"{side} stalled", True, False, [], [], False), lambda: Course(STALLED))
         if gist is None:
@@ -172,11 +168,11 @@ class ThreadTakes:
 
         @functools.cache
         def course() -> Course:
-            history = performer.request(RecallHistory(), self._id)
+            history = performer.request(RecallHistory(play.file), self._id)
             return Course(
                 _failing(history, unanswered[-1]) if unanswered else history,
                 made_up_replies=made_up,
-                made_up_input=thread.aids.context or (self._is_finished and not conversation.inputs),
+                made_up_input=thread.aids.context or (self._is_finished and not play.conversation.inputs),
                 hindrance=_NO_REPLY if unanswered else _REFUSED if gist.refused else None,
             )
 
@@ -210,6 +206,40 @@ class ThreadTakes:
             )
         if staging.contexts[side] is not None:
             raise NeedsAidError(aids._replace(context=True))
+
+
+def play_ahead(batch: list[CopiedThread]) -> None:
+    """Makes the plays that these threads' verdicts are sure to ask for, one process after the other."""
+    small = (each for each in batch if each.file.stat().st_size <= _MOST_BYTES_AHEAD)
+    for _, group in itertools.groupby(small, key=lambda each: each.scanned.graph):
+        threads, can_reject = {each.scanned.thread_id: each for each in group}, set[str]()
+        first = next(iter(threads.values()))
+        first.troupe.make_room()
+        for (place, way), side in itertools.product(enumerate(first.ways), ("old", "new")):
+            plays = {
+                name: _play(each, each.ways[place], side, "stored")
+                for name, each in threads.items()
+                if name in can_reject or not way.rejects
+            }
+            gists = _performer(first, way.label, side, "stored").play_ahead(plays)
+            for name in plays:
+                if (gist := gists.get(name)) is None or gist.raised:
+                    del threads[name]  # It may start over with other aids, in other processes.
+                elif gist.can_reject and place == 0:
+                    can_reject.add(name)
+
+
+def _performer(thread: CopiedThread, part: str, side: str, role: str) -> Performer:
+    staging = thread.staging
+    return thread.troupe.performer(staging.sides[side], (part, role), thread.aids, staging.contexts.get(side))
+
+
+def _play(thread: CopiedThread, way: Way, side: str, role: str) -> PlayCopy:
+    file, seed = (
+        None if role == "fresh" else str(thread.file),
+        f"{thread.scanned.thread_id} {role == 'again'}",
+    )
+    return PlayCopy(file, way.conversations[side], way.rejects, thread.scanned.is_finished, seed)
 
 
 def _failing(history: History, why: str) -> History:

@@ -55,9 +55,7 @@ def judge_failed_calls(takes: Takes) -> Iterator[Harm]:
 
 
 def _failures(course: Course) -> set[tuple[str, str]]:
-    # ParentCommand is how a tool hands over to another agent.
-    failed = (each for each in course.calls if each.raised not in (None, "ParentCommand"))
-    return {(each.effect, str(each.raised)) for each in failed}
+    return {(each.effect, str(each.raised)) for each in course.calls if each.has_failed}
 
 
 def judge_result(takes: Takes) -> Iterator[Harm]:

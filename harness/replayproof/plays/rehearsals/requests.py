@@ -49,10 +49,20 @@ class PlayCopy(Operation[Gist | None]):
 
 
 @dataclass(frozen=True)
-class RecallHistory(Operation[History]):
-    """Of the latest play."""
+class PlayCopies(Operation[list[Gist | None]]):
+    """Replies for as many of the plays as it starts on within `seconds`."""
 
     served_by = "audit.rehearsing"
+    plays: list[PlayCopy]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class RecallHistory(Operation[History]):
+    """Of the latest play of that copy. Only the last `PlayCopies` and the last `PlayCopy` are kept."""
+
+    served_by = "audit.rehearsing"
+    file: str | None
 
 
 @dataclass(frozen=True)

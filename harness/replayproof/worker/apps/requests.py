@@ -36,6 +36,10 @@ class _CutShort(Exception):
 
 @serves(Request)
 def serve(session: Session, request: Request) -> Response:
+    return carry_out(session, request, keeps_returned=True)
+
+
+def carry_out(session: Session, request: Request, *, keeps_returned: bool) -> Response:
     witness = watchers().effects.witness
     witness.begin(request)
     watchers().questions.begin()
@@ -45,7 +49,7 @@ def serve(session: Session, request: Request) -> Response:
             result, raised = _carried_out(session, request)
             if session.is_async:
                 session.wait_for(_rest())
-    stop = stop_after(session, result, raised)
+    stop = stop_after(session, result, raised, keeps_returned=keeps_returned)
     witness.has_failed = False
     return dataclasses.replace(witness.seen(), stop=stop)
 

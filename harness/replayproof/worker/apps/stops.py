@@ -26,7 +26,7 @@ def snapshot_of(session: Session) -> Any:
         inside_saver.reset(token)
 
 
-def stop_after(session: Session, result: Any, raised: AppError | None) -> Stop:
+def stop_after(session: Session, result: Any, raised: AppError | None, *, keeps_returned: bool) -> Stop:
     portable = watchers().effects.witness.portable
     fresh = result.pop(channels.INTERRUPT, ()) if isinstance(result, dict) else ()
     try:
@@ -38,7 +38,7 @@ def stop_after(session: Session, result: Any, raised: AppError | None) -> Stop:
         questions=_questions(snapshot, fresh, metadata.get("step")),
         step=metadata.get("step"),
         state=portable(plain(snapshot.values)),
-        returned=portable(plain(result)),
+        returned=portable(plain(result)) if keeps_returned else None,
         checkpoint=encode(checkpoint_of(snapshot.config)) if snapshot.created_at else None,
         is_edited=metadata.get("source") == "update",
         raised=raised,

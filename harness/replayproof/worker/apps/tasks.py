@@ -7,6 +7,7 @@ So a task is named by meaning here: node, step and place among its siblings, at 
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import re
 import uuid
@@ -31,6 +32,7 @@ class TaskWatch(NodeWatch):
         self._witness = witness
         self._inputs: dict[str, Any] = {}
         self._size = 0
+        self._ids = map(f"{uuid.uuid4().hex}-{{}}".format, itertools.count())
         self._runs: dict[Any, Execution] = {}
         self.on_start: list[Callable[[Execution, Any], None]] = []
 
@@ -59,8 +61,9 @@ class TaskWatch(NodeWatch):
         if not is_step:
             arrival.task_arrives(metadata["langgraph_path"][-2])
         started = self._start(metadata)
-        self._size = rough_size(inputs)
-        announcer().tell_progress(started.node, self._size)
+        if announcer().tells_progress:
+            self._size = rough_size(inputs)
+            announcer().tell_progress(started.node, self._size)
         if self._witness.request.inspects and is_step:
             self._runs[others.get("run_id")] = started
             given = self._witness.portable(inputs)
@@ -70,7 +73,7 @@ class TaskWatch(NodeWatch):
             listener(started, inputs)
 
     def on_chain_end(self, outputs: Any, **others: Any) -> None:
-        if (size := rough_size(outputs)) > 2 * self._size + 100_000:
+        if announcer().tells_progress and (size := rough_size(outputs)) > 2 * self._size + 100_000:
             self._size = size
             announcer().tell_progress(self._witness.latest.node, size)
         update = outputs if isinstance(outputs, dict) else getattr(outputs, "update", None)  # A Command
@@ -96,7 +99,7 @@ class TaskWatch(NodeWatch):
         parent = next((each.task for each in outer if each), "")
         place = _ID.sub("", f"{namespace} {metadata.get('langgraph_path')}")
         step = int(metadata.get("langgraph_step", 0))
-        started = Execution(path_of(namespace), f"{parent}/{step} {place}", uuid.uuid4().hex)
+        started = Execution(path_of(namespace), f"{parent}/{step} {place}", next(self._ids))
         witness.executions[namespace] = witness.latest = started
         witness.see(Started(started, step, parent))
         return started

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from replayproof.worker.audit.annotations import Misfit, Shape, misfits
 from replayproof.worker.audit.field_use import FieldUse
@@ -13,22 +13,18 @@ from replayproof.worker.audit.position import Position, Stored, is_done, is_sent
 from replayproof.worker.audit.reasons import Objection, blocked, warning
 from replayproof.worker.audit.routes import code_ahead
 
-
-class _Held(NamedTuple):
-    key: str
-    value: Any
-    shape: Shape | None
-    old_shape: Shape | None
+_Held = tuple[str, Any, Shape | None, Shape | None]
+"""A key and its value, with its annotation in the new code and in the old."""
 
 
 def judge_contents(
     new: Outline, old: Outline | None, at: Position, values: dict[str, Any], stored: Stored, tasks: list[Any]
 ) -> Iterator[Objection]:
-    # A pydantic state converts what it can, and has raised by now over what it cannot.
-    converts = any(hasattr(type(task.input), "model_fields") for task in tasks)
     for key, value, shape, old_shape in _held(new, old, values, stored, tasks):
         if not (found := misfits(value, shape, key)):
             continue
+        # A pydantic state converts what it can, and has raised by now over what it cannot.
+        converts = any(hasattr(type(task.input), "model_fields") for task in tasks)
         found -= misfits(value, old_shape, key)
         use, earlier = _use_of(new, at, key), _use_of(old, at, key) if old else None
         for misfit in sorted(found, key=lambda each: each[:3]):
@@ -53,12 +49,10 @@ def _held(
         elif given and is_sent(task) and type(task.input) is dict:
             was = old.nodes[task.name].input if old and task.name in old.nodes else None
             for key, value in task.input.items():
-                yield _Held(key, value, given.field(key), was.field(key) if was else None)
+                yield key, value, given.field(key), was.field(key) if was else None
     for key, value in pairs:
         if key in new.keys:
-            yield _Held(
-                key, value, new.keys[key].shape, old.keys[key].shape if old and key in old.keys else None
-            )
+            yield key, value, new.keys[key].shape, old.keys[key].shape if old and key in old.keys else None
 
 
 @functools.lru_cache(maxsize=4096)

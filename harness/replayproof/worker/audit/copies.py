@@ -94,8 +94,10 @@ def write_rows(rows: list[Row], file: Path) -> None:
     file.write_bytes(pickle.dumps(rows))
 
 
-def read_rows(file: Path) -> list[Row]:
-    return cast(list[Row], pickle.loads(file.read_bytes()))
+def read_rows(file: str) -> list[Row]:
+    with open(file, "rb", buffering=0) as stream:
+        rows: list[Row] = pickle.loads(stream.read())
+    return rows
 
 
 class _Later(NamedTuple):
@@ -134,7 +136,8 @@ class _Copy(InMemorySaver):
 
 def saver_with(rows: list[Row], serde: Any, *, whole: bool = False) -> InMemorySaver:
     """A saver that holds the exported thread and nothing else. Without `whole`, what a resume reads of it."""
-    saver, seen = _Copy(serde=_Replaying(serde)), set[str]()
+    saver = _Copy(serde=_Replaying(serde))
+    seen: set[str] = set()
     whole = whole or any(DELTA_COUNTERS in each.metadata for each in rows)
     for row in rows:
         config, parent, checkpoint, metadata, writes = row

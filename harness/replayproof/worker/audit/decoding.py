@@ -8,15 +8,15 @@ from __future__ import annotations
 
 import copy
 import enum
-import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import ormsgpack
 
 from replayproof.worker.audit.enums import Members, judge_member
 from replayproof.worker.audit.models import judge_fields, judge_model
+from replayproof.worker.audit.outline import Outline
 from replayproof.worker.audit.reasons import Objection, blocked, warning
 from replayproof.worker.compat.serializers import (
     CONSTRUCTED,
@@ -27,6 +27,8 @@ from replayproof.worker.compat.serializers import (
     hook_of,
     set_hook,
 )
+
+_RECORDS = {*CONSTRUCTED, *PYDANTIC, DELTA_SNAPSHOT}
 
 
 class Flaw(NamedTuple):
@@ -62,11 +64,12 @@ class Inspector:
         if self.can_inspect:
             set_hook(inner, self._outermost)
 
-    def allow_also(self, subgraphs: tuple[Any, ...]) -> None:
+    def allow_also(self, outlines: Sequence[Outline]) -> None:
         """In strict mode a subgraph adds the classes of its own state to what may be loaded."""
         readers = self._readers
-        if not subgraphs and self._reader is readers[()]:
+        if not outlines and self._reader is readers[()]:
             return
+        subgraphs = tuple(each.graph for each in outlines)
         if subgraphs not in readers:
             more = {each for graph in subgraphs for each in allowed_classes(graph) or ()}
             extend = getattr(readers[()], "with_msgpack_allowlist", None)
@@ -87,7 +90,7 @@ class Inspector:
         value = self._build(code, data)
         if code in PYDANTIC and type(value).__module__.startswith("langchain_core.messages"):
             return value  # Most of a typical database, and not the user's to change.
-        if code not in (*CONSTRUCTED, *PYDANTIC, DELTA_SNAPSHOT):
+        if code not in _RECORDS:
             return value
         record = ormsgpack.unpackb(
             data,
@@ -103,28 +106,27 @@ class Inspector:
             value = self._build(code, data)
             detail = f"{name} was stored by a script, and loads only while the app is run as one"
             flaws.append(Flaw(warning("class-in-script", detail)))
-        allowed = allows(self._reader, module, name)
-        flaws.extend(_judge(code, module, name, contents, value, allowed))
+        flaws.extend(_judge(code, module, name, contents, value, self._reader))
         if isinstance(value, enum.Enum):
             flaws.extend(map(Flaw, judge_member(value, self.old_members.get((module, name), {}))))
         return value
 
 
-def _judge(code: int, module: str, name: str, contents: Any, value: Any, allowed: bool) -> Iterator[Flaw]:
+def _judge(code: int, module: str, name: str, contents: Any, value: Any, reader: Any) -> Iterator[Flaw]:
     # Never import here: a strict serializer has just refused to.
     kind = getattr(sys.modules.get(module), name, None)
-    if inspect.isclass(kind) and isinstance(value, kind):
+    if isinstance(kind, type) and isinstance(value, kind):
         if code in PYDANTIC:
             yield from map(Flaw, judge_model(value, contents))
         elif not module.startswith("langgraph."):  # Its own classes know their earlier fields.
             yield from map(Flaw, judge_fields(value, contents))
         return
-    if value is not None and kind is not None and not inspect.isclass(kind):
+    if value is not None and kind is not None and not isinstance(kind, type):
         return  # A function that builds the value, such as `re.compile`.
     becomes = "None" if value is None else f"a plain {type(value).__name__}"
     if kind is None:
         reason = blocked("class-missing", f"{module}.{name} cannot be loaded, so the value becomes {becomes}")
-    elif allowed or value is None:
+    elif allows(reader, module, name) or value is None:
         reason = blocked(
             "value-rejected", f"{module}.{name} rejects what was stored, so the value becomes {becomes}"
         )

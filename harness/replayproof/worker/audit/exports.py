@@ -42,7 +42,7 @@ def export_threads(session: Session, request: ExportThreads) -> Exported:
 
 @serves(ExportPast)
 def export_past(session: Session, request: ExportPast) -> Exported:
-    copied = copies.read_rows(Path(request.copy))
+    copied = copies.read_rows(request.copy)
     thread_id, latest = copied[0].config["configurable"]["thread_id"], max(each.id for each in copied)
 
     def write(database: OpenDatabase) -> list[str]:

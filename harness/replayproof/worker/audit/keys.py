@@ -32,7 +32,7 @@ class _Gap(NamedTuple):
 def held_values(new: Outline, saved: Any, stored: Stored, *, is_subgraph: bool) -> dict[str, Any]:
     values = saved.checkpoint["channel_values"]
     held = {key: value for key, value in values.items() if is_state_key(key)}
-    held.update((key, value) for key, value in stored.writes.get(NO_TASK, ()) if is_state_key(key))
+    held |= {key: value for key, value in stored.writes.get(NO_TASK, ()) if is_state_key(key)}
     for key in saved.metadata.get(DELTA_COUNTERS) or ():
         if key in saved.checkpoint["channel_versions"]:
             held.setdefault(key, [])

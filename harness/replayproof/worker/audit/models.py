@@ -33,7 +33,17 @@ def judge_model(model: Any, stored: dict[str, Any]) -> Iterator[Objection]:
         if {problem for _, problem in validation_problems(error)} != {"missing"}:
             yield blocked("value-rejected", f"{_name(model)} loads unvalidated after {error_name(error)}")
             return
-    yield from judge_fields(model, stored)
+    if not _is_flat_and_as_stored(model, stored):
+        yield from judge_fields(model, stored)
+
+
+def _is_flat_and_as_stored(model: Any, stored: dict[str, Any]) -> bool:
+    """As most are, which spares them the walk."""
+    return (
+        _PLAIN.issuperset(map(type, stored.values()))
+        and _fields(model) == list(stored)
+        and _dump(model) == stored
+    )
 
 
 def judge_fields(loaded: Any, stored: Any) -> Iterator[Objection]:

@@ -51,6 +51,14 @@ class Stored(NamedTuple):
     def waiting(self) -> bool:
         return any(is_waiting(writes) for task, writes in self.writes.items() if task != NO_TASK)
 
+    @property
+    def state(self) -> str:
+        if self.waiting:
+            return "waiting"
+        if self.finished:
+            return "finished"
+        return "failed" if any(ERROR in dict(writes) for writes in self.writes.values()) else "stopped"
+
 
 class Position(NamedTuple):
     """What the rules on routes and keys need. Many threads share one, so they are judged once."""
@@ -112,19 +120,20 @@ def is_sent(task: Any) -> bool:
 
 
 def is_done(writes: list[tuple[str, Any]]) -> bool:
-    return any(channel not in _NOT_A_RESULT for channel, _ in writes)
+    return not _NOT_A_RESULT.issuperset(dict(writes))
 
 
 def is_waiting(writes: list[tuple[str, Any]]) -> bool:
-    return any(channel == INTERRUPT and value for channel, value in writes) and not is_done(writes)
+    written = dict(writes)
+    return bool(written.get(INTERRUPT)) and _NOT_A_RESULT.issuperset(written)
 
 
 def position_of(
     checkpoint: Any, stored: Stored, tasks: list[Any], entered: set[str], keys: set[str]
 ) -> Position:
-    pending, sent = set(stored.deferred), set[str]()
-    ran = {name for name in checkpoint["versions_seen"] if name != INTERRUPT}
-    channels = set(checkpoint["channel_versions"])
+    pending, channels = set(stored.deferred), set(checkpoint["channel_versions"])
+    ran = checkpoint["versions_seen"].keys() - {INTERRUPT}
+    sent: set[str] = set()
     arrivals = {(join, source) for join, sources in stored.arrivals.items() for source in sources}
     for task in tasks:
         writes = stored.writes.get(task.id, [])
@@ -141,8 +150,8 @@ def position_of(
                 arrivals.add((channel, value))
             elif channel == SENDS and hasattr(value, "node"):
                 sent.add(value.node)
-    keys = {*keys, *filter(is_state_key, channels.difference(checkpoint["channel_versions"]))}
-    return Position(*map(frozenset, (pending, sent, entered, ran, channels, arrivals, keys)))
+        keys = keys | set(filter(is_state_key, dict(writes).keys() - checkpoint["channel_versions"].keys()))
+    return Position._make(map(frozenset, (pending, sent, entered, ran, channels, arrivals, keys)))
 
 
 def question_shape(stored: Stored) -> int:

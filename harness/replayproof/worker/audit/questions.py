@@ -47,7 +47,7 @@ def _off_the_list(tools: set[str]) -> Objection:
 
 
 def _question(writes: list[tuple[str, Any]]) -> Any:
-    asked = next(value for channel, value in writes if channel == INTERRUPT and value)
+    asked = dict(writes)[INTERRUPT]
     return getattr(asked[0] if isinstance(asked, (list, tuple)) else asked, "value", "")
 
 
@@ -100,15 +100,14 @@ def may_ask_by_a_method(node: Node) -> bool:
 def _places(was: Node | None, writes: list[tuple[str, Any]]) -> set[int]:
     """Where the stored question stood. It stays stored if its node took the answer and then failed."""
     answers = _answers(writes)
-    failed = any(channel == ERROR for channel, _ in writes)
+    failed = ERROR in dict(writes)
     answered = failed or (was and _place_of_question(was.code.questions, writes) == answers - 1)
     return {answers, answers - 1} if answered else {answers}
 
 
 def _answers(writes: list[tuple[str, Any]]) -> int:
-    return max(
-        (len(value) for channel, value in writes if channel == RESUME and type(value) is list), default=0
-    )
+    given = dict(writes).get(RESUME)
+    return len(given) if type(given) is list else 0
 
 
 def _place_of_question(wordings: list[tuple[str, ...]], writes: list[tuple[str, Any]]) -> int | None:

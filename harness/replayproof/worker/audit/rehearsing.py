@@ -8,8 +8,8 @@ import gc
 import logging
 import os
 import random
+import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from replayproof.plays.conversation import Answer, Conversation
@@ -21,6 +21,7 @@ from replayproof.plays.rehearsals.course import Course
 from replayproof.plays.rehearsals.requests import (
     BeginRehearsal,
     Gist,
+    PlayCopies,
     PlayCopy,
     ReadReplies,
     RecallHistory,
@@ -29,7 +30,7 @@ from replayproof.plays.rehearsals.requests import (
 from replayproof.wire.confinement import ListRefusals
 from replayproof.wire.values import encode
 from replayproof.worker.apps.models.conversations import as_json, replies_in
-from replayproof.worker.apps.requests import serve
+from replayproof.worker.apps.requests import carry_out
 from replayproof.worker.apps.stops import app_error
 from replayproof.worker.apps.storage import is_async_only
 from replayproof.worker.audit import copies, pasts
@@ -53,12 +54,14 @@ class ThisProcess:
         self.serde = serializer_of(session, request.serializer)
         self.store = StoreCopy(session, request.store)
         self.rows: list[copies.Row] = []
-        self.history = History([])
+        self.latest: dict[str | None, History] = {}
+        self.batch: dict[str | None, History] = {}
+        """The histories that can be recalled, by the file of their copy."""
         session.is_async = request.drives_async or is_async_only(session.graph)
         session.graph = copy.copy(session.graph)
 
     def take_up(self, file: str, *, afresh: bool = False) -> None:
-        session, self.rows = self._session, copies.read_rows(Path(file))
+        session, self.rows = self._session, copies.read_rows(file)
         session.thread = self.rows[0].config["configurable"]["thread_id"]
         session.base_config = {"configurable": pasts.configurable_of(self.rows) | self._given["configurable"]}
         self.store.start_over()
@@ -66,7 +69,7 @@ class ThisProcess:
 
     def send(self, request: Request, order: Order) -> Response:
         try:
-            return serve(self._session, request)
+            return carry_out(self._session, request, keeps_returned=False)
         finally:
             announcer().take_points()
 
@@ -95,6 +98,22 @@ def begin(session: Session, request: BeginRehearsal) -> None:
 
 @serves(PlayCopy)
 def play_copy(session: Session, request: PlayCopy) -> Gist | None:
+    _host.latest = {}
+    return _gist(session, request, _host.latest)
+
+
+@serves(PlayCopies)
+def play_copies(session: Session, request: PlayCopies) -> list[Gist | None]:
+    _host.latest, _host.batch = {}, {}
+    until, gists = time.monotonic() + request.seconds, []
+    for each in request.plays:
+        gists.append(_gist(session, each, _host.batch))
+        if time.monotonic() > until:
+            break
+    return gists
+
+
+def _gist(session: Session, request: PlayCopy, kept: dict[str | None, History]) -> Gist | None:
     def played() -> History | None:
         if request.file:
             _host.take_up(request.file)
@@ -112,7 +131,7 @@ def play_copy(session: Session, request: PlayCopy) -> Gist | None:
 
     if (history := _or_raised(played)) is None:
         return None
-    _host.history, course = history, Course(history)
+    kept[request.file], course = history, Course(history)
     return Gist(
         course.fingerprint(),
         raised=course.raised is not None,
@@ -125,13 +144,13 @@ def play_copy(session: Session, request: PlayCopy) -> Gist | None:
 
 @serves(RecallHistory)
 def recall(session: Session, request: RecallHistory) -> History:
-    return _host.history
+    return (_host.batch | _host.latest)[request.file]
 
 
 @serves(ReadReplies)
 def read_replies(session: Session, request: ReadReplies) -> list[dict[str, Any]]:
     try:
-        return list(as_json(replies_in(pasts.line_of(copies.read_rows(Path(request.file)), _host.serde))))
+        return list(as_json(replies_in(pasts.line_of(copies.read_rows(request.file), _host.serde))))
     except Exception:  # An early checkpoint need not load. `Retrace` meets it too.
         return []
 

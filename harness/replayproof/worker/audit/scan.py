@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from replayproof.wire.audits import BeginScan
@@ -16,6 +16,7 @@ from replayproof.worker.audit.finished import judge_finished
 from replayproof.worker.audit.keys import held_values, judge_keys, possible_renames
 from replayproof.worker.audit.moves import Level, judge_moves
 from replayproof.worker.audit.namespaces import Namespaces
+from replayproof.worker.audit.next_step import next_step_of
 from replayproof.worker.audit.outline import Node, Outline
 from replayproof.worker.audit.owners import Ownership, owner_of
 from replayproof.worker.audit.position import (
@@ -35,7 +36,6 @@ from replayproof.worker.audit.tool_calls import judge_jams, judge_tool_calls, op
 from replayproof.worker.compat import planning
 from replayproof.worker.compat.channels import (
     BRANCH,
-    ERROR,
     START,
 )
 
@@ -133,11 +133,9 @@ class ThreadScan:
             raise
         except (Exception, SystemExit) as error:
             self.reasons[blocked("resume-raises", f"taking up the thread raises {error_name(error)}")] = None
-        failed = any(channel == ERROR for _, channel, _ in loaded.saved.pending_writes or ())
-        state = "waiting" if loaded.stored.waiting else "failed" if failed else "stopped"
         return Judged(
             self.thread_id,
-            "finished" if loaded.stored.finished else state,
+            loaded.stored.state,
             sorted(self.at),
             list(self.reasons),
             sum(self.shapes),
@@ -164,9 +162,9 @@ class ThreadScan:
                     for each in judge_finished(inner, None, *child, channels):
                         yield each._replace(detail=f'inside "{name}": {each.detail}')
 
-    def _load(self, namespace: str, graphs: Iterable[Outline] = ()) -> _Loaded:
+    def _load(self, namespace: str, graphs: Sequence[Outline] = ()) -> _Loaded:
         """`graphs` are the subgraphs that would load it, each of which allows the classes of its state."""
-        self.inspector.allow_also(tuple(each.graph for each in graphs))
+        self.inspector.allow_also(graphs)
         config = {"configurable": {"thread_id": self.thread_id, "checkpoint_ns": namespace}}
         self.inspector.flagging, self.inspector.flagged = True, False
         try:
@@ -190,10 +188,11 @@ class ThreadScan:
 
     def _visit(self, new: Outline, old: Outline | None, loaded: _Loaded, path: tuple[str, ...]) -> None:
         stored = without_leftovers(loaded.stored, loaded.saved, new.nodes)
-        loaded = loaded._replace(stored=stored)
+        loaded = _Loaded(loaded.saved, stored, loaded.flaws)
         names = stored.due | {send.node for send in stored.sends if hasattr(send, "node")}
-        self.at.update("/".join((*path, name)) for name in names)
-        self.shapes.add(question_shape(stored))
+        self.at |= {"/".join((*path, name)) for name in names}
+        if self._begun and self._begun.tells_questions_apart:
+            self.shapes.add(question_shape(stored))
         for reason in self._judge_level(new, old, loaded, path):
             inside = f'inside "{"/".join(path)}": ' if path else ""
             self.reasons[reason._replace(detail=inside + reason.detail)] = None
@@ -209,24 +208,23 @@ class ThreadScan:
             return
         planning.migrate(new.graph, saved.checkpoint)
         self.inspector.unplaced.clear()
-        self.inspector.allow_also(tuple(each.graph for each in self._inside))
+        self.inspector.allow_also(self._inside)
         with_inputs = bool(stored.sends) or _builds_inputs(new)
         try:
-            channels, managed = planning.restore_channels(new.graph, saved, self.database.saver)
-            tasks = planning.plan_tasks(new.graph, saved, channels, managed, with_inputs=with_inputs)
+            channels, tasks = next_step_of(new, saved, self.database.saver, with_inputs=with_inputs)
         except self.database.outages:
             raise
         except Exception as error:
             yield blocked("resume-raises", f"building the state for the next step raises {error_name(error)}")
             yield from value_rules.judge_flaws(new, flaws, values, [])
             return
-        yield from (flaw.reason for flaw in self.inspector.unplaced)
+        yield from [flaw.reason for flaw in self.inspector.unplaced]
         yield from value_rules.judge_flaws(new, flaws, values, tasks)
         yield from value_rules.judge_channels(new, old, saved, channels, tasks)
         if stored.finished:  # A subgraph that has ended only hands its values back.
             return
         yield from (lost := list(task_rules.judge_tasks(new, old, saved, stored, tasks)))
-        if any(reason.status == "blocked" for reason in lost):
+        if lost and any(reason.status == "blocked" for reason in lost):
             return
         entered: set[str] = set()
         restored = {key: channels[key].get() for key in new.keys if channels[key].is_available()}
@@ -263,7 +261,7 @@ class ThreadScan:
         yield from judge_contents(new, old, at, sound, stored, tasks)
         yield from judge_tool_calls(new, old, at, calls)
         yield from judge_jams(new, restored.values(), has_finished=False)
-        self.needs.update("/".join((*path, name)) for name in kept_nodes_ahead(new, at))
+        self.needs |= {"/".join((*path, name)) for name in kept_nodes_ahead(new, at)}
         if old:
             self.levels.append(Level("".join(f"{name}/" for name in path), new, old, at))
         yield from value_rules.judge_writes(new, old, stored, channels, tasks)

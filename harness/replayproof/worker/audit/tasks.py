@@ -27,16 +27,19 @@ def judge_triggers(new: Outline, values: dict[str, Any], stored: Stored) -> Iter
     due = (stored.due | stored.deferred) - {START}
     sent = {send.node for send in stored.sends if hasattr(send, "node")}
     for writes in stored.writes.values():
-        due.update(channel.removeprefix(BRANCH) for channel, _ in writes if channel.startswith(BRANCH))
-        sent.update(value.node for channel, value in writes if channel == SENDS and hasattr(value, "node"))
-    for name in sorted(due - new.nodes.keys()):
+        for channel, value in writes:
+            if channel.startswith(BRANCH):
+                due.add(channel.removeprefix(BRANCH))
+            elif channel == SENDS and hasattr(value, "node"):
+                sent.add(value.node)
+    for name in sorted(due.difference(new.nodes)):
         detail = f'the thread is due to run "{name}", which the new graph lacks'
         yield (
             blocked("node-missing/middleware", detail)
             if name.endswith(_HOOKS)
             else blocked("node-missing", detail)
         )
-    for name in sorted(sent - new.nodes.keys()):
+    for name in sorted(sent.difference(new.nodes)):
         yield blocked(
             "node-missing/send", f'a stored Send is addressed to "{name}", which the new graph lacks'
         )

@@ -1,5 +1,7 @@
 """The names inside a checkpoint. Safe to import before LangGraph; `probes` checks them."""
 
+import functools
+
 START = "__start__"
 ROOT = "__root__"
 """The one key of a state that is no mapping."""
@@ -12,6 +14,8 @@ TRIGGERS = ("branch:", "start:")
 SENDS = "__pregel_tasks"
 PUSH = "__pregel_push"
 """Begins the path of a task that a `Send` or a `@task` call made."""
+PULL = "__pregel_pull"
+"""Begins that of a task that an edge triggered."""
 INTERRUPT = "__interrupt__"
 RESUME = "__resume__"
 ERROR = "__error__"
@@ -28,5 +32,6 @@ def is_reserved(name: str) -> bool:
     return name.startswith("__")
 
 
+@functools.lru_cache(maxsize=4096)
 def is_state_key(channel: str) -> bool:
     return channel == ROOT or not channel.startswith(("__", BRANCH, JOIN))

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from replayproof.worker.compat.channels import PUSH
+from replayproof.worker.compat.channels import PULL, PUSH
 from replayproof.worker.compat.missing import MissingName, first_module, is_at_least, required
 
 _PLANNING = ("for_execution", "store", "checkpointer", "manager", "trigger_to_nodes", "updated_channels")
@@ -69,16 +69,19 @@ class _BareTask(NamedTuple):
     input: None = None
 
 
-def restore_channels(graph: Any, saved: Any, saver: Any) -> tuple[Any, Any]:
+def restore_channels(
+    graph: Any, saved: Any, saver: Any, only: Iterable[str] | None = None
+) -> tuple[Any, Any]:
+    specs = graph.channels if only is None else {name: graph.channels[name] for name in only}
     if not _restores_by_function():
         step = next_step(saved)
         loop = _function("loop", "LoopProtocol")(config=saved.config, step=step, stop=step + 25)
         manager = _function("manager", "ChannelsManager")
-        with manager(graph.channels, saved.checkpoint, loop, skip_context=True) as (channels, managed):
+        with manager(specs, saved.checkpoint, loop, skip_context=True) as (channels, managed):
             return channels, managed
     restore = ("checkpoint", "channels_from_checkpoint")
     history = {"saver": saver, "config": saved.config} if _takes(*restore, "saver") else {}
-    channels, managed = _function(*restore)(graph.channels, saved.checkpoint, **history)
+    channels, managed = _function(*restore)(specs, saved.checkpoint, **history)
     return channels, managed
 
 
@@ -105,6 +108,20 @@ def plan_tasks(graph: Any, saved: Any, channels: Any, managed: Any, *, with_inpu
     if with_inputs:
         return list(tasks.values())
     return [_BareTask(task.id, task.name, task.path) for task in tasks.values()]
+
+
+def tasks_of_nodes(graph: Any, saved: Any, nodes: Iterable[str]) -> list[Any]:
+    """As `plan_tasks` gives them without inputs, if edges trigger just these nodes."""
+    identify, step = _function("algo", "_xxhash_str"), str(next_step(saved))
+    checkpoint = bytes.fromhex(saved.checkpoint["id"].replace("-", ""))
+    above = saved.config["configurable"].get("checkpoint_ns")
+    tasks = []
+    for name in nodes:
+        namespace, triggers = f"{above}|{name}" if above else name, sorted(graph.nodes[name].triggers)
+        tasks.append(
+            _BareTask(identify(checkpoint, namespace, step, name, PULL, *triggers), name, (PULL, name))
+        )
+    return tasks
 
 
 def converts_state(graph: Any) -> bool:

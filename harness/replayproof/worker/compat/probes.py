@@ -36,7 +36,7 @@ def _probe_channels(graph: Any) -> None:
     known.add(getattr(types, "SCHEDULED", channels.SCHEDULED))  # Only old checkpoints have it.
     wanted = [channels.START, channels.ROOT, channels.SENDS, channels.PUSH, channels.NO_TASK]
     wanted += [channels.INTERRUPT, channels.RESUME, channels.ERROR, channels.RETURN, channels.SCHEDULED]
-    wanted += [f"{channels.BRANCH}a", f"{channels.JOIN}a+b:c"]
+    wanted += [channels.PULL, f"{channels.BRANCH}a", f"{channels.JOIN}a+b:c"]
     if is_at_least(1, 2):
         wanted.append(channels.ERROR_SOURCE)
         if hasattr(BaseCheckpointSaver, "get_delta_channel_history"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+from collections.abc import Callable
 from typing import Any
 
 from replayproof.worker.apps.calls import Interceptor
@@ -19,11 +20,11 @@ def install(effects: Effects) -> None:
 
 
 def _wrap(effects: Effects, name: str, function: Any) -> Any:
-    stubbed = effects.is_stubbed(name)
+    stubbed, signature = effects.is_stubbed(name), functools.cache(lambda: inspect.signature(function))
 
     def firing(arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         line = line_of(own_frame()) or defined_at(function)
-        return effects.firing(name, _by_name(function, arguments, options), {"self", "cls"}, line)
+        return effects.firing(name, _by_name(signature, arguments, options), {"self", "cls"}, line)
 
     @functools.wraps(function, updated=())
     def call(*arguments: Any, **options: Any) -> Any:
@@ -40,9 +41,11 @@ def _wrap(effects: Effects, name: str, function: Any) -> Any:
     return call_async if is_async else call
 
 
-def _by_name(function: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> dict[str, Any]:
+def _by_name(
+    signature_of: Callable[[], inspect.Signature], arguments: tuple[Any, ...], options: dict[str, Any]
+) -> dict[str, Any]:
     try:
-        signature = inspect.signature(function)
+        signature = signature_of()
         bound = signature.bind(*arguments, **options)
     except (TypeError, ValueError):  # It has no signature, or a decorator supplies some arguments.
         return {"args": arguments, **options}
