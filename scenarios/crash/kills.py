@@ -41,6 +41,29 @@ def saved_writes_survive_a_kill(lab: Lab) -> None:
     lab.check("runs of the rest", [lab.runs("sea"), lab.runs("choose")], [1, 1])
 
 
+@scenario("payout_graph.py:side_by_side", needs={"durable"}, headline=CONTINUES)
+def kill_inside_put_writes_loses_no_step(lab: Lab) -> None:
+    """Killed after each statement or request of one put_writes(), while a sibling is due. It must still pay.
+
+    LangGraph takes a task with any saved write for finished, so a saver must keep all of them or none.
+    """
+    paid, saving = {"log": ["order", "reserve", "verify", "pay"]}, "put_writes:reserve"
+    with lab.process("clean run") as process:
+        clean = process.start(INPUT, inside=True)
+    points = [point for point in clean.points if point.startswith(f"inside:{saving}@")]
+    if not points:
+        lab.require("saver:client-in-python")
+    endings = {}
+    for point in points:
+        lab.reset()
+        lab.process("victim").start(INPUT, hold_at=[point, f"after:{saving}"]).kill()
+        with lab.process("recovery") as process:
+            outcome = process.proceed(may_raise=True)
+        endings[point] = outcome.raised or outcome.value
+    wrong = {point: ending for point, ending in endings.items() if ending != paid}
+    lab.check("kills after which half a put_writes() ends the run otherwise", wrong, {})
+
+
 @scenario("payout_graph.py:quotes", needs={"durable"})
 def kill_before_the_first_checkpoint_loses_the_run(lab: Lab) -> None:
     """Until its first checkpoint lands, a run exists only in its process."""

@@ -44,3 +44,8 @@ def quotes() -> Any:
     for carrier in ("air", "rail", "sea"):
         builder.add_node(*work(carrier)).add_edge(START, carrier)
     return builder.add_edge(["air", "rail", "sea"], "choose")
+
+
+def side_by_side() -> Any:
+    builder = StateGraph(State).add_sequence([work("reserve"), work("pay")]).add_node(*work("verify"))
+    return builder.add_edge(START, "reserve").add_edge(START, "verify")

@@ -12,12 +12,18 @@ STEPS: dict[str, list[list[str]]] = {
     "fan_out": [["split"], ["left", "middle", "right"], ["join"]],
     "approval": [["prepare"], ["review"], ["pay"], ["notify"]],
     "subgraph": [["open"], ["sub"], ["close"]],
+    "payout": [["review"], ["reserve", "verify"], ["pay"]],
     "sub": [["sub/first"], ["sub/second"]],
 }
 
 
+def call_of(point: str) -> str:
+    """`inside:put:3@reply1` or `before:put:3` as `put:3`."""
+    return point.partition(":")[2].partition("@")[0]
+
+
 def has_a_checkpoint(passed: Sequence[str]) -> bool:
-    return bool(_saved_steps(passed, ""))
+    return bool(saved_steps(passed, ""))
 
 
 def is_recorded(graph: str, node: str, passed: Sequence[str]) -> bool:
@@ -26,7 +32,7 @@ def is_recorded(graph: str, node: str, passed: Sequence[str]) -> bool:
     if parent and is_recorded(graph, parent, passed):
         return True
     step = next(number for number, nodes in enumerate(STEPS[parent or graph], 1) if node in nodes)
-    return f"after:put_writes:{node}" in passed or any(each >= step for each in _saved_steps(passed, parent))
+    return f"after:put_writes:{node}" in passed or any(each >= step for each in saved_steps(passed, parent))
 
 
 def may_repeat(graph: str, durability: str, fired: Sequence[str], passed: Sequence[str]) -> list[str]:
@@ -38,7 +44,7 @@ def may_repeat(graph: str, durability: str, fired: Sequence[str], passed: Sequen
     return sorted(unrecorded)
 
 
-def _saved_steps(passed: Sequence[str], namespace: str) -> list[int]:
+def saved_steps(passed: Sequence[str], namespace: str) -> list[int]:
     saves = (point.removeprefix("after:put:") for point in passed if point.startswith("after:put:"))
     places = (save.partition("#")[0].rpartition("/") for save in saves)
     return [int(step) for within, _, step in places if within == namespace]

@@ -1,4 +1,4 @@
-"""Four shapes of graph. Each working node fires one effect of its own name, and logs that name."""
+"""Five shapes of graph. Each working node fires one effect of its own name, and logs that name."""
 
 import operator
 from typing import Annotated, Any, TypedDict
@@ -46,3 +46,9 @@ def approval() -> Any:
 
 def subgraph() -> Any:
     return sequence(work("open"), ("sub", sequence(work("first"), work("second")).compile()), work("close"))
+
+
+def payout() -> Any:
+    """Only what `reserve` writes leads to the payment, and `verify` is due while that is saved."""
+    graph = sequence(("review", review), work("reserve"), work("pay"))
+    return graph.add_node(*work("verify")).add_edge("review", "verify")

@@ -8,6 +8,7 @@ from replayproof.stores import parse_stores
 from support import ROOT
 from support.postgres import require_postgres
 
+EDGES = "run_recovers_from_a_kill_at_every_point"
 may_repeat = runpy.run_path(ROOT / "scenarios" / "sweep" / "saved_work.py")["may_repeat"]
 
 
@@ -33,7 +34,7 @@ def test_only_work_that_no_save_recorded_is_excused(graph, durability, fired, sa
 
 
 def test_under_exit_a_kill_during_the_resume_asks_again_after_paying(play):
-    receipt = play("sweep", "sqlite", graph="approval", durability="exit", order="lag")
+    receipt = play(EDGES, "sqlite", graph="approval", durability="exit", order="lag")
     answers = observed(receipt, "answer")
     assert receipt.verdict == "hazard"
     assert answers["resume/before:effect:pay"] == "asked again"
@@ -47,7 +48,7 @@ def test_under_exit_a_kill_during_the_resume_asks_again_after_paying(play):
     [("sync", "lag", 68, 20, 1), ("async", "lag", 68, 62, 10), ("exit", "eager", 24, 20, 10)],
 )
 def test_what_each_mode_repeats_on_the_chain(play, durability, order, points, repeating, most):
-    receipt = play("sweep", "sqlite", graph="chain", durability=durability, order=order)
+    receipt = play(EDGES, "sqlite", graph="chain", durability=durability, order=order)
     repeats = [len(each) for each in observed(receipt, "effects repeated").values()]
     assert receipt.verdict == "hazard"
     assert (len(repeats), sum(map(bool, repeats)), max(repeats)) == (points, repeating, most)
@@ -55,9 +56,7 @@ def test_what_each_mode_repeats_on_the_chain(play, durability, order, points, re
 
 @pytest.mark.slow
 def test_no_hazard_hides_a_saver_that_acknowledges_too_early(play):
-    receipt = play(
-        "sweep", "planted_faults.py:BuffersWrites", graph="fan_out", durability="async", order="lag"
-    )
+    receipt = play(EDGES, "planted_faults.py:BuffersWrites", graph="fan_out", durability="async", order="lag")
     violated = {each.check for each in receipt.findings if each.verdict == "violated"}
     assert "after:put_writes:left: effects repeated" in violated
 
@@ -65,7 +64,7 @@ def test_no_hazard_hides_a_saver_that_acknowledges_too_early(play):
 @pytest.mark.slow
 def test_the_sweep_runs_on_postgres_and_gives_one_digest():
     require_postgres()
-    scenarios, stores, options = select(["sweep"]), parse_stores(["postgres-async"]), Options()
+    scenarios, stores, options = select([EDGES]), parse_stores(["postgres-async"]), Options()
     with Workbench(options, locks_for([], scenarios, stores, options)) as bench:
         mode = {"graph": "subgraph", "durability": "async", "order": "lag"}
         (case,) = (each for each in plan(scenarios, list(bench.locks), stores) if each.parameters == mode)

@@ -6,7 +6,7 @@ from replayproof.report.overview import Overview
 from replayproof.report.wording import counted, listed
 
 _ALWAYS = [
-    "Power loss and failing hardware. A kill ends a process between two calls; the operating system "
+    "Power loss and failing hardware. A kill ends only a process; the operating system "
     "and its caches live on.",
     "Every order of events. Kills and races follow the orders that the cases state, and others can happen.",
     "Real models, real payment or mail services, network partitions, and hosted LangGraph servers.",

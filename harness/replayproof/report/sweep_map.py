@@ -1,4 +1,4 @@
-"""Kill points by mode: one map for each graph, store and release."""
+"""Points by mode: one map for each graph, store and release."""
 
 import collections
 import itertools
@@ -75,14 +75,14 @@ class Sweeps:
             if finding.point is not None:
                 by_point.setdefault(sys.intern(finding.point), []).append(finding)
         # A sweep that failed before its first point still needs its row, or the map would look clean.
-        is_sweep = all(name in parameters for name in ("graph", *_MODE_PARAMETERS))
+        is_sweep = receipt.about.topic == "sweep" or parameters.keys() >= {"graph", *_MODE_PARAMETERS}
         if not by_point and not (is_sweep and receipt.verdict in ("error", "violated")):
             return
         others = {name: value for name, value in parameters.items() if name not in _MODE_PARAMETERS}
         title = parameter_label(others.pop("graph")) if "graph" in others else ""
         release = case.release if self._name_releases else ""
         where = [receipt.inputs.store, release, parameters_label(others), receipt.inputs.scenario]
-        sweep = SweepMap(title or where.pop(), " · ".join(filter(None, where)))
+        sweep = SweepMap(title or where.pop().replace("_", " "), " · ".join(filter(None, where)))
         mode = ", ".join(parameter_label(parameters[name]) for name in _MODE_PARAMETERS if name in parameters)
         faults: collections.Counter[str] = collections.Counter()
         for finding in itertools.chain.from_iterable(by_point.values()):

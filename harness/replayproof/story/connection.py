@@ -34,11 +34,11 @@ class Connection:
         return cast(Reply, answer["reply"])
 
     def ask(
-        self, operation: Operation[Any], *, order: str = "free", holds: list[str] | None = None
+        self, operation: Operation[Any], *, order: str = "free", holds: list[str] | None = None, **saver: Any
     ) -> dict[str, Any]:
-        """Returns a `reply`, `raised` or `held` message."""
+        """Returns a `reply`, `raised` or `held` message. `saver` is `inside` and `cuts` of the announcer."""
         self.points = []
-        return self._exchange({"op": operation, "order": order, "holds": holds or []})
+        return self._exchange({"op": operation, "order": order, "holds": holds or [], "saver": saver})
 
     def release(self, holds: list[str]) -> dict[str, Any]:
         return self._exchange({"holds": holds})

@@ -22,6 +22,11 @@ Holds = str | Sequence[str] | None
 class StepOptions(TypedDict, total=False):
     hold_at: Holds
     """Stop at this point, or at the first of several, until `kill()` or `release()`."""
+    cut_at: Holds
+    """Cut the saver's connection at this point, or at the first of several. At a reply, the server has
+    done the work and the reply is lost. Anywhere else, the saver's next request finds it broken."""
+    inside: bool
+    """List the points inside the saver's calls too, such as `inside:put:3@reply1`."""
     order: Order
     """`eager` (default): every save lands before the next node or effect. `lag`: saves wait as long
     as the durability mode allows. `free`: nothing is ordered, so results may vary."""
@@ -181,10 +186,17 @@ class Process:
         holds, order = _holds(options.get("hold_at")), options.get("order", "eager")
         if order not in ("eager", "lag", "free"):
             raise StoryError(f'order must be "eager", "lag" or "free", not {order!r}')
-        if holds or order != "eager":
+        cuts = _holds(options.get("cut_at"))
+        if holds or cuts or order != "eager":
+            cut = f", cut at {' or '.join(cuts)}" if cuts else ""
             until = f", until {' or '.join(holds)}" if holds else ""
-            self._journal.schedule.append(f"{self.name}: {label}, {order}{until}")
-        answer = self._ask(label, operation, order=order, holds=holds)
+            self._journal.schedule.append(f"{self.name}: {label}, {order}{cut}{until}")
+        inside = options.get("inside", False)
+        answer = self._ask(label, operation, order=order, holds=holds, cuts=cuts, inside=inside)
+        if cut_at := next((point for point in self.connection.points if point in cuts), None):
+            self._journal.event(self.connection.index, "fault", f"connection cut at {cut_at}")
+        elif cuts and "held" not in answer:
+            self._missed(cuts)
         return self._outcome(label, answer, holds, options.get("may_raise", False))
 
     def _ask(self, label: str, operation: Operation[Returned], **how: Any) -> dict[str, Any]:
@@ -203,11 +215,14 @@ class Process:
             return Outcome(self, points, held_at=answer["held"])
         error = self._raised(label, answer, may_raise)
         if holds:
-            wanted = " or ".join(holds)
-            self._journal.add(judge(f"{self.name}: reaches {wanted}", {"passed only": points}, wanted))
+            self._missed(holds)
         reply: Returned = answer.get("reply", Returned(None))
         interrupts = [Interrupt(**each) for each in decode(reply.interrupts)]
         return Outcome(self, points, decode(reply.value), interrupts, error)
+
+    def _missed(self, points: list[str]) -> None:
+        wanted, passed = " or ".join(points), list(self.connection.points)
+        self._journal.add(judge(f"{self.name}: reaches {wanted}", {"passed only": passed}, wanted))
 
     def _raised(self, label: str, answer: dict[str, Any], may_raise: bool) -> Raised | None:
         if "raised" not in answer:

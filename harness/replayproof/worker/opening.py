@@ -53,7 +53,8 @@ def reopen_storage(session: Session) -> None:
 
 def _open_storage(session: Session) -> None:
     session.opening_store = True
-    stores.open_storage(session, session.store_spec)
+    with saver_watch.opening():
+        stores.open_storage(session, session.store_spec)
     session.opening_store = False
     saver_watch.watch(session.saver, is_async=session.is_async)
 

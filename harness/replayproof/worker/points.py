@@ -7,6 +7,7 @@ A point is named by what it means, never by when it arrived:
     before:put:3   after:put:sub/0       saving the checkpoint of a step
     before:put_writes:review   after:…   saving what a task wrote
     before:get_tuple   after:get_tuple:sub
+    inside:put:3@reply2                  within such a call, on request: see `worker.inside`
 
 The second time that one request passes a point, it is `NAME#2`.
 """
@@ -83,11 +84,24 @@ class Announcer:
         """Of the points that the process has passed."""
         self.begin("free", [])
 
-    def begin(self, order: str, holds: Iterable[str]) -> None:
+    def begin(self, order: str, holds: Iterable[str], inside: bool = False, cuts: Iterable[str] = ()) -> None:
+        """The saver's connection is cut once, at the first of `cuts` that is passed."""
         self._ranks = _RANKS.get(order)
         self._holds = set(holds)
+        self._cuts, self._is_cut_due = set(cuts), False
+        self._asks_inside = inside or bool(self._cuts)
         self.has_held = False
         self._passed: collections.Counter[str] = collections.Counter()
+
+    @property
+    def looks_inside(self) -> bool:
+        return self._asks_inside or any(each.startswith("inside:") for each in self._holds)
+
+    def take_cut(self) -> bool:
+        """Whether the caller, who has the saver's connection at hand, is to cut it now."""
+        with self._lock:
+            is_due, self._is_cut_due = self._is_cut_due, False
+        return is_due
 
     def send(self, message: dict[str, Any] | None = None) -> None:
         with self._lock:
@@ -106,18 +120,21 @@ class Announcer:
     async def await_saves(self) -> None:
         await self.await_("save", (_AFTER_EVERY_CHECKPOINT_ID,))
 
-    def passes(self, name: str, **facts: Any) -> None:
+    def passes(self, name: str, **facts: Any) -> str:
         with self._lock:
             self._passed[name] += 1
             self.count += 1
             point = name if self._passed[name] == 1 else f"{name}#{self._passed[name]}"
             self._unsent.append({"point": point, "at": time.monotonic(), **facts})
+            if point in self._cuts:
+                self._cuts, self._is_cut_due = set(), True
             if point in self._holds:
                 self.has_held = True
                 self.send({"held": point, "seen": self.onlooker and self.onlooker.seen()})
                 self._holds = set(self._channel.receive()["holds"])
         if self.onlooker:
             self.onlooker.passed(point)
+        return point
 
     @property
     def tells_progress(self) -> bool:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import sys
 import types
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from replayproof.worker import activity
 from replayproof.worker.compat.channels import START
+from replayproof.worker.inside import calls, sockets, sqlite
 from replayproof.worker.points import announcer, inside_saver, path_of
 
 
@@ -17,6 +19,15 @@ class _Call(NamedTuple):
     name: str
     group: str
     place: Any
+
+
+@contextlib.contextmanager
+def opening() -> Iterator[None]:
+    """The SQLite connections and the threads that are made within are the saver's."""
+    calls.follow_threads()
+    sqlite.install()
+    with calls.during(calls.SaverCall("opening", is_watched=False)):
+        yield
 
 
 def watch(saver: Any, *, is_async: bool) -> None:
@@ -59,14 +70,26 @@ def _watched_async(method: Any, describe: Callable[..., _Call]) -> Any:
 
 @contextlib.contextmanager
 def _under_way(call: _Call) -> Iterator[None]:
-    announcer().passes(f"before:{call.name}")
+    name = announcer().passes(f"before:{call.name}").removeprefix("before:")
+    if looks_inside := announcer().looks_inside:
+        _watch_clients()
     token = inside_saver.set(True)
     try:
         with activity.busy():
-            yield
+            with calls.during(calls.SaverCall(name, is_watched=looks_inside)):
+                yield
             announcer().passes(f"after:{call.name}")
     finally:
         inside_saver.reset(token)
+
+
+@functools.cache
+def _watch_clients() -> None:
+    sockets.install()
+    if "psycopg" in sys.modules:
+        from replayproof.worker.inside import postgres
+
+        postgres.install()
 
 
 def _within(config: Any, name: object) -> str:

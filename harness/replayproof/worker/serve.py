@@ -23,7 +23,7 @@ def serve(descriptor: int) -> None:
     session = Session()
     while True:
         request = channel.receive()
-        announcer.begin(request["order"], request["holds"])
+        announcer.begin(request["order"], request["holds"], **request.get("saver", {}))
         with contextlib.nullcontext() if request["order"] == "free" else activity.counting():
             answer = _answer(session, request)
             announcer.begin("free", ())
