@@ -9,6 +9,7 @@ from replayproof.model import audit
 from replayproof.model.bisection import BISECTION_SCHEMA, Bisection
 from replayproof.model.check import CHECK_SCHEMA, CheckSummary
 from replayproof.model.comparison import COMPARISON_SCHEMA, RELATIONS, ReleaseComparison
+from replayproof.model.exploration import EXPLORATION_SCHEMA, Exploration
 from replayproof.model.manifest import MANIFEST_SCHEMA, Manifest
 from replayproof.model.receipt import RECEIPT_SCHEMA, Receipt
 from replayproof.model.verdicts import VERDICTS
@@ -28,6 +29,7 @@ def schemas() -> dict[str, str]:
         "check.schema.json": _schema(CheckSummary, CHECK_SCHEMA),
         "comparison.schema.json": _schema(ReleaseComparison, COMPARISON_SCHEMA, RELATIONS),
         "bisection.schema.json": _schema(Bisection, BISECTION_SCHEMA),
+        "exploration.schema.json": _schema(Exploration, EXPLORATION_SCHEMA),
         "audit.schema.json": _schema(Audit, audit.SCHEMA, audit.STATUSES),
     }
 

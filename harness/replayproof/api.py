@@ -6,6 +6,7 @@ from replayproof.commands.audit import audit, merge_audits
 from replayproof.commands.bisect import bisect
 from replayproof.commands.check import check_app
 from replayproof.commands.compare import compare
+from replayproof.commands.explore import explore, merge_explorations
 from replayproof.commands.graph import draw
 from replayproof.commands.run import run
 from replayproof.errors import HarnessError, InputError, ReplayproofError
@@ -28,8 +29,10 @@ __all__ = [
     "check_app",
     "compare",
     "draw",
+    "explore",
     "merge",
     "merge_audits",
+    "merge_explorations",
     "open_run",
     "rerun",
     "run",

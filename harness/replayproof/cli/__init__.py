@@ -18,6 +18,7 @@ COMMANDS = {
     "bisect": "Find the release where behaviour changed.",
     "check": "Put your own graph through restarts, kills and races.",
     "audit": "Tell which stored threads new code would harm.",
+    "explore": "Search generated graphs or saver calls for unknown faults.",
     "verify": "Check a saved run.",
     "report": "Render HTML again from receipts alone.",
     "archive": "Pack a saved run into one reproducible zip.",

@@ -14,12 +14,20 @@ from replayproof.cli.terminal import say_json
 @options.fail_on
 @options.as_json
 def command(shards: tuple[Path, ...], out: Path | None, fail_on: Any, as_json: bool) -> None:
-    """Join all the shards of one run or audit, as folders or zips. Exits as the whole run would have."""
+    """Join all the shards of one run, audit or search, as folders or zips. Exits as the whole would have."""
     from replayproof.cli.summary import summarise
     from replayproof.receipts import open_run
     from replayproof.runner.fleet.merging import merge
 
-    if open_run(shards[0]).manifest.kind == "audit":
+    kind = open_run(shards[0]).manifest.kind
+    if kind == "explore":
+        from replayproof.cli.explore_summary import summarise_exploration
+        from replayproof.commands.explore import merge_explorations
+
+        merged = merge_explorations(*shards, out=out)
+        summarise_exploration(merged, as_json=as_json)
+        sys.exit(merged.exit_code(fail_on))
+    if kind == "audit":
         from replayproof.cli.audit_summary import conclude
         from replayproof.commands.audit import merge_audits
 

@@ -15,6 +15,7 @@ _OWN_PAGES = {
     "compare": "replayproof.report.comparison_page",
     "bisect": "replayproof.report.bisection_page",
     "audit": "replayproof.report.audit_page",
+    "explore": "replayproof.report.exploration_page",
 }
 
 

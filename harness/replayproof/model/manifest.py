@@ -78,7 +78,7 @@ class Shard(Struct, frozen=True):
 class Manifest(Struct, frozen=True, kw_only=True):
     schema: str
     kind: str
-    """The command that wrote it: `run`, `compare`, `bisect`, `check` or `audit`."""
+    """The command that wrote it: `run`, `compare`, `bisect`, `check`, `audit` or `explore`."""
     digest: str
     counts: dict[Verdict, int]
     partial: bool

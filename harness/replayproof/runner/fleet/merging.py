@@ -20,6 +20,8 @@ def merge(*shards: str | Path, out: str | Path | None = None) -> Run:
     runs = whole_shards(shards)
     if runs[0].manifest.kind == "audit":
         raise InputError("These are shards of an audit, which `merge_audits` joins.")
+    if runs[0].manifest.kind == "explore":
+        raise InputError("These are shards of a search, which `merge_explorations` joins.")
     folder = RunFolder.create(Path(out) if out else None)
     manifest = joined_manifest(runs, folder)
     folder.write_manifest(manifest)
@@ -70,7 +72,9 @@ def _index(run: SavedRun) -> int:
 def _whole_shard(path: str | Path) -> SavedRun:
     run = open_run(path)
     if run.manifest.shard is None:
-        raise InputError(f"{path} is not a shard. Shards come from `run` or `audit` with `--shard I/N`.")
+        raise InputError(
+            f"{path} is not a shard. Shards come from `run`, `audit` or `explore` with `--shard I/N`."
+        )
     if problems := verify(run).problems:
         raise InputError(f"{path} fails verification: {problems[0]}")
     if run.manifest.partial:

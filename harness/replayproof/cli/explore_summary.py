@@ -1,0 +1,55 @@
+"""What the terminal shows of a search."""
+
+import textwrap
+from collections.abc import Collection
+from pathlib import Path
+
+import msgspec
+
+from replayproof.cli.terminal import say, say_json
+from replayproof.commands.explore import ExploreRun
+from replayproof.model.exploration import ExploreFinding
+from replayproof.report.exploration_page import headline, label, told
+
+_WIDTH = 110
+
+
+def tell(finding: ExploreFinding, folder: Path, *, err: bool) -> None:
+    say(_first_line(finding), verdict=None if finding.accepted else finding.verdict, err=err)
+    for line in told(finding):
+        say(
+            textwrap.fill(
+                line, _WIDTH, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
+            ),
+            err=err,
+        )
+    say(f"  Script: {folder / finding.script}\n", err=err)
+
+
+def summarise_exploration(run: ExploreRun, *, as_json: bool, already_told: Collection[str] = ()) -> None:
+    summary, err = run.summary, as_json
+    for each in summary.findings:
+        if each.id not in already_told:
+            tell(each, run.path, err=err)
+    # A later, plainer case may have joined two that were told apart.
+    if superseded := sorted({*already_told} - {each.id for each in summary.findings}):
+        say(f"note: {', '.join(superseded)} turned out to be another form of a finding above.", err=err)
+    for shrunk in summary.unconfirmed:
+        say(f"unconfirmed: {shrunk.detail}, but not each time that {run.path / shrunk.script} ran.", err=err)
+    for unmatched in sorted({*summary.accept} - {each.id for each in summary.findings}):
+        say(f"note: The acceptance of {unmatched} matches no finding.", err=err)
+    for error in summary.errors:
+        say(f"error: {error}", verdict="error", err=err)
+    verdict, sentence = headline(summary, run.manifest)
+    say(f"{sentence}, in {run.manifest.seconds:.0f} s.", verdict=verdict, err=err)
+    if shard := run.manifest.shard:
+        say(f"Only shard {shard.index} of {shard.total}: `replayproof merge` joins them.", err=err)
+    elif not run.manifest.partial:
+        say(f"Digest of --seed {summary.seed} --cases {summary.cases}: {run.manifest.digest}", err=err)
+    say(f"Report: {run.report}", err=err)
+    if as_json:
+        say_json(msgspec.to_builtins(summary) | msgspec.to_builtins(run.manifest))
+
+
+def _first_line(finding: ExploreFinding) -> str:
+    return f"{label(finding)}: {textwrap.shorten(finding.summary, 300)} [{finding.code} {finding.id}]"

@@ -1,0 +1,165 @@
+"""A whole search: batches go out, and what they suspect is shrunk as they come back."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from replayproof.commands.explore.batches import Batches, places_of
+from replayproof.commands.explore.findings import findings_of
+from replayproof.commands.explore.result import ExploreRun
+from replayproof.commands.explore.triage import Triage
+from replayproof.errors import InputError
+from replayproof.explore.stories import SEARCHES
+from replayproof.model.digests import canonical_digest
+from replayproof.model.exploration import (
+    EXPLORATION_FILE,
+    Exploration,
+    ExploreFinding,
+    SearchName,
+    ShrunkCase,
+)
+from replayproof.model.receipt import Receipt
+from replayproof.receipts import RunFolder, open_run, readable_json
+from replayproof.report import exploration_page
+from replayproof.runner import Case, Evidence, Options, Recorder, Workbench, locks_for
+from replayproof.runner.fleet.shards import parse_shard
+from replayproof.runner.recorder import plan_digest
+from replayproof.stores import parse_stores
+
+_USUAL_CASES, _MOST_CASES = 100, 1_000_000
+_USUAL_STORES = ("sqlite", "sqlite-async")
+
+
+def explore(
+    search: SearchName,
+    *,
+    seed: int = 0,
+    cases: int | None = None,
+    minutes: float | None = None,
+    envs: Sequence[str] = (),
+    stores: Sequence[str] = (),
+    accept: Sequence[str] = (),
+    out: str | Path | None = None,
+    shard: str | None = None,
+    scheduler: str | None = None,
+    options: Options | None = None,
+    on_finding: Callable[[ExploreFinding, Path], None] | None = None,
+) -> ExploreRun:
+    """Search `graphs` or a `saver`. The arguments are those of `replayproof explore`.
+
+    `on_finding` gets each finding, and the run's folder, as soon as it is confirmed. Ctrl-C returns the
+    partial run with its findings.
+    """
+    _refuse_bad_arguments(search, cases, minutes, envs)
+    options, chosen = options or Options(), parse_stores(stores or _USUAL_STORES)
+    packages = [package for store in chosen for package in store.packages]
+    locks = locks_for(envs, [], chosen, dataclasses.replace(options, extras=(*options.extras, *packages)))
+    places = places_of(search, [lock.name for lock in locks], chosen)
+    batches = Batches(search, seed, places, parse_shard(shard) if shard else None)
+    with Workbench(options, locks) as bench:
+        bench.expect(chosen)
+        execute = bench.run
+        if scheduler:
+            from replayproof.runner.fleet.dispatching import Dispatcher
+
+            execute = bench.keep(Dispatcher(scheduler, bench, chosen)).run
+        count = None if minutes else cases or _USUAL_CASES
+        whole = dataclasses.replace(batches, shard=None).between(0, 1)
+        folder = RunFolder.create(Path(out) if out else None, "explore")
+        recorder = Recorder(
+            folder,
+            bench,
+            [],
+            kind="explore",
+            selectors=[search],
+            shard=batches.shard,
+            plan=canonical_digest([plan_digest(bench, whole), count]),
+            render=False,
+        )
+        searching = _Searching(search, seed, list(accept), bench, recorder, on_finding)
+        with recorder:
+            try:
+                for wave in [batches.between(0, count)] if count else batches.waves(60 * (minutes or 0)):
+                    if not searching.take(wave, execute):
+                        break
+            finally:
+                summary = searching.summary()
+                folder.add_file(EXPLORATION_FILE, readable_json(summary))
+    report = exploration_page.render(open_run(folder.path), folder.path)
+    return ExploreRun(folder.path, recorder.result.manifest, report, summary)
+
+
+def _refuse_bad_arguments(search: str, cases: int | None, minutes: float | None, envs: Sequence[str]) -> None:
+    if search not in SEARCHES:
+        raise InputError(f'There is no search "{search}". Choose graphs or saver.')
+    if cases is not None and minutes is not None:
+        raise InputError("Give --cases or --minutes, not both.")
+    if cases is not None and not 1 <= cases <= _MOST_CASES:
+        raise InputError(f"--cases must be from 1 to {_MOST_CASES:,}. For more, use several seeds.")
+    if minutes is not None and not (minutes > 0 and math.isfinite(minutes)):
+        raise InputError("--minutes must be a number above 0.")
+    if len(envs) > 2:
+        raise InputError("explore takes one --env, or two to switch between.")
+
+
+class _Searching:
+    def __init__(
+        self,
+        search: SearchName,
+        seed: int,
+        accept: list[str],
+        bench: Workbench,
+        recorder: Recorder,
+        on_finding: Callable[[ExploreFinding, Path], None] | None,
+    ) -> None:
+        self._search, self._seed, self._accept = search, seed, accept
+        self._recorder, self._on_finding = recorder, on_finding
+        self._triage = Triage(bench, recorder.folder, self._announce)
+        self._announced: set[str] = set()
+        self._played = self._reached = 0
+
+    def take(self, wave: list[Case], execute: Callable[[list[Case]], Iterable[Evidence]]) -> bool:
+        """Whether it is worth going on."""
+        self._recorder.expect(wave)
+        before = self._played
+        for batch, receipt in self._in_order(wave, execute(wave)):
+            self._triage.take(batch, receipt)
+            if any(each.verdict == "holds" for each in receipt.findings):
+                self._played += batch.parameters["count"]
+                self._reached = max(self._reached, batch.parameters["first"] + batch.parameters["count"])
+        return self._played > before
+
+    def _in_order(self, wave: list[Case], results: Iterable[Evidence]) -> Iterator[tuple[Case, Receipt]]:
+        """So that the same case is shrunk first, whichever batch is quickest."""
+        due, waiting = {each.id: each for each in wave}, {}
+        for result in results:
+            self._recorder.add(result)
+            if result.receipt.case not in due:  # The one receipt of an environment that cannot be used.
+                unusable = [
+                    each for each in due.values() if result.receipt.run.environments[0] in each.environments
+                ]
+                yield unusable[0], result.receipt
+                due = {name: each for name, each in due.items() if each not in unusable}
+            waiting[result.receipt.case] = result.receipt
+            while (first := next(iter(due), None)) in waiting:
+                yield due.pop(first), waiting.pop(first)
+
+    def _announce(self, _: ShrunkCase) -> None:
+        for finding in findings_of(self._search, self._triage.shrunk, self._accept):
+            if finding.id not in self._announced and self._on_finding:
+                self._on_finding(finding, self._recorder.folder.path)
+            self._announced.add(finding.id)
+
+    def summary(self) -> Exploration:
+        shrunk = self._triage.shrunk
+        return Exploration(
+            search=self._search,
+            seed=self._seed,
+            cases=self._reached,
+            played=self._played,
+            findings=findings_of(self._search, shrunk, self._accept),
+            unconfirmed=[each for each in shrunk if not each.confirmed],
+            errors=list(self._triage.errors.values()),
+            accept=self._accept,
+        )

@@ -1,0 +1,39 @@
+"""Simpler sequences of saver calls."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+from replayproof.explore.savers.calls import VALUES, Calls, Get, List, Pair, Put, tidied
+from replayproof.explore.shrinking import variants
+
+
+def simpler(case: Calls) -> Iterator[Calls]:
+    return map(tidied, variants(case, _rewrites))
+
+
+def _rewrites(part: Any) -> Iterator[Any]:
+    match part:
+        case Calls():
+            yield from _renamed(part, "thread", ("a", "b"))
+            yield from _renamed(part, "namespace", ("", "sub:1"))
+        case Put() if part.followers > 1:
+            yield from (dataclasses.replace(part, followers=part.followers * each // 8) for each in (4, 7))
+        case List():
+            if part.thread is None or part.namespace is None:
+                yield dataclasses.replace(part, thread=part.thread or "a", namespace="")
+            else:
+                yield Get(part.thread, part.namespace)
+        case Pair() if part.value in VALUES and part.value != "number":
+            yield dataclasses.replace(part, value="number")
+
+
+def _renamed(case: Calls, field: str, plain: tuple[str, ...]) -> Iterator[Calls]:
+    """Every use of one name at once, since the calls would no longer meet if only one changed."""
+    for old in dict.fromkeys(getattr(each, field, None) for each in case.calls):
+        for new in plain[: plain.index(old)] if old in plain else plain * (old is not None):
+            change: dict[str, Any] = {field: new}
+            calls = (
+                dataclasses.replace(c, **change) if getattr(c, field, None) == old else c for c in case.calls
+            )
+            yield dataclasses.replace(case, calls=tuple(calls))

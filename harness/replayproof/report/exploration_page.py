@@ -1,0 +1,71 @@
+"""A search's page and its JUnit file, drawn from its saved run alone."""
+
+from pathlib import Path
+
+from replayproof.model.exploration import EXPLORATION_FILE, EXPLORATION_SCHEMA, Exploration, ExploreFinding
+from replayproof.model.manifest import Manifest
+from replayproof.model.verdicts import Verdict
+from replayproof.receipts import SavedRun
+from replayproof.receipts.layout import HTML_REPORT, JUNIT_REPORT
+from replayproof.report.junit import JUnit
+from replayproof.report.pages import write_page
+from replayproof.report.run_report import write_reports
+from replayproof.report.spool import spool
+from replayproof.report.wording import counted, listed
+
+
+def render(run: SavedRun, folder: Path) -> Path:
+    if EXPLORATION_FILE not in run.manifest.files:  # It was killed.
+        return write_reports(run, folder)
+    summary, manifest = run.conclusion(EXPLORATION_FILE, Exploration, EXPLORATION_SCHEMA), run.manifest
+    _write_junit(summary, manifest, folder)
+    verdict, sentence = headline(summary, manifest)
+    return write_page(
+        folder / HTML_REPORT,
+        "exploration.html",
+        manifest.digest,
+        summary=summary,
+        manifest=manifest,
+        verdict=verdict,
+        sentence=sentence,
+        label=label,
+        scripts={each.script: run.read(each.script).decode() for each in summary.findings},
+    )
+
+
+def label(finding: ExploreFinding) -> str:
+    return "accepted" if finding.accepted else "known" if finding.known else "new"
+
+
+def headline(summary: Exploration, manifest: Manifest) -> tuple[Verdict, str]:
+    labels = list(map(label, summary.findings))
+    names = {"new": "new fault", "known": "known hazard", "accepted": "accepted fault"}
+    found = listed([counted(labels.count(each), name) for each, name in names.items() if each in labels])
+    played = counted(summary.played, "generated graph" if summary.search == "graphs" else "call sequence")
+    sentence = f"{found or 'No fault'} in {played}"
+    if "new" not in labels and (summary.errors or manifest.partial):
+        return "error", f"The search is not whole. {sentence} so far"
+    return "violated" if "new" in labels else "hazard" if "known" in labels else "holds", sentence
+
+
+def told(finding: ExploreFinding) -> list[str]:
+    """All that follows a finding's first line."""
+    known = [f"Known: the catalogue's {finding.known} shows it."] * bool(finding.known)
+    return [f"Cause: {finding.cause}", f"Remedy: {finding.remedy}", *known]
+
+
+def _write_junit(summary: Exploration, manifest: Manifest, folder: Path) -> None:
+    group = f"explore {summary.search}"
+    with spool(folder) as tests:
+        junit = JUnit(tests)
+        for each in summary.findings:
+            text = "\n".join([f"{label(each)}: {each.summary}", *told(each), f"Script: {each.script}"])
+            junit.add_test(
+                group, f"{each.code}[{each.id}]", "failure" if label(each) == "new" else "system-out", text
+            )
+        for error in summary.errors:
+            junit.add_test(group, "every case can be judged", "error", error)
+        if manifest.partial:
+            junit.add_test(group, "the run is whole", "error", "It stopped before all cases had run.")
+        junit.add_test(group, f"seed {summary.seed}", "system-out", headline(summary, manifest)[1])
+        junit.write(folder / JUNIT_REPORT, manifest.seconds, manifest.digest)
