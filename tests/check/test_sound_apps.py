@@ -53,6 +53,8 @@ def test_kills_and_races_are_hazards_that_name_the_node(check):
     ]
     assert "a kill or two reviewers at once" in checked.only("effect-repeated").cause
     assert checked.run.exit_code("hazard") == 1
+    points = {each.point for case in open_run(checked.run.path).receipts() for each in case.findings}
+    assert "inside:put:2@statement1" in points
     assert verify(open_run(checked.run.path)).ok
     assert not (checked.run.path / "sources").exists()
 

@@ -57,6 +57,14 @@ class Reconnects(Remote):
             return super().ask(statement, rows)
 
 
+class ConfirmsWrites(Reconnects):
+    """Sound, although each save takes two requests."""
+
+    def write(self, statement, rows):
+        super().write(statement, rows)
+        self.read("SELECT changes()")
+
+
 class HidesErrors(Remote):
     def ask(self, statement, rows):
         try:

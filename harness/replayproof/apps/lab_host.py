@@ -36,6 +36,8 @@ class LabHost:
         self._thread = str(uuid.uuid4())
         self._process: Process | None = None
         self._started = self._days = 0
+        self.looks_inside = False
+        """Whether responses list the points inside the saver's calls."""
         self.refused: list[str] = []
         self.stuck_tool: str | None = None
         """The one in which a process hung or died."""
@@ -58,6 +60,10 @@ class LabHost:
         elif response.stop and response.stop.raised:
             self._backstage.event(process, "raised", response.stop.raised.type)
             self.refused += self._app.refused(process)
+        if mishap and mishap.kind == "cut" and response.stop and response.stop.raised:
+            self.take_stock()
+            process.kill()  # A saver that has lost its connection may not even close.
+            self._process = None
         return response
 
     def race(self, first: Request, second: Request, loaded_at: str) -> tuple[Response, Response]:
@@ -106,7 +112,10 @@ class LabHost:
     def _ask(self, process: Process, request: Request, order: Order, hold: str | None) -> dict[str, Any]:
         self._backstage.event(process, "request", request.kind)
         with self._saying_where(process):
-            return process.connection.ask(request, order=order, holds=[hold] if hold else [])
+            cuts = [request.mishap.point] if request.mishap and request.mishap.kind == "cut" else []
+            return process.connection.ask(
+                request, order=order, holds=[hold] if hold else [], cuts=cuts, inside=self.looks_inside
+            )
 
     @contextlib.contextmanager
     def _saying_where(self, process: Process) -> Iterator[None]:

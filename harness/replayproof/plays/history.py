@@ -21,6 +21,7 @@ Trouble = Literal[
     "failure",
     "drop",
     "cancel",
+    "cut",
     "race",
     "second delivery",
     "answers by id",

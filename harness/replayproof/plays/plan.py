@@ -14,8 +14,9 @@ Order = Literal["eager", "lag", "free"]
 class Mishap(Record):
     """Something that cuts a request short."""
 
-    kind: Literal["kill", "failure", "lasting failure", "drop", "cancel"]
-    """A failure is a `ConnectionError`, which retry policies retry. A lasting one is a `RuntimeError`."""
+    kind: Literal["kill", "failure", "lasting failure", "drop", "cancel", "cut"]
+    """A failure is a `ConnectionError`, which retry policies retry. A lasting one is a `RuntimeError`.
+    A cut breaks the saver's connection."""
     point: str
     """Where. A stream is dropped after the update of `node:NAME`."""
 

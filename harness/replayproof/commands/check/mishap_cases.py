@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from replayproof.commands.check import saver_calls
 from replayproof.commands.check.declared_cases import rejection_move
 from replayproof.commands.check.plans import (
     Item,
@@ -39,6 +40,8 @@ from replayproof.wire.watching import EFFECT_KINDS
 _MOST_REQUESTS, _MOST_KILLS, _MOST_EFFECTS, _MOST_DROPS = 12, 150, 16, 6
 # It calls every tool in turn, so most points are the same loop again.
 _MOST_KILLS_OF_A_MADE_UP_MODEL = 12
+# The sweep tries every one on the saver. Here they are to show what becomes of this app.
+_MOST_TEARS, _MOST_TEARS_OF_A_MADE_UP_MODEL, _MOST_CUTS = 32, 8, 3
 # The first changes the date, and the second the week and the month.
 _DAYS = (3, 40)
 
@@ -73,17 +76,24 @@ class MishapCases:
                 yield from family()
 
     def _kills(self) -> Iterator[Case]:
-        about = "One request is killed around each save and effect in turn, and a new process takes over."
+        about = "A process is killed around each effect, and around and inside each save. Another takes over."
         orders: tuple[Order, ...] = ("eager", "lag")
         for leg in self._legs:
             for order in orders:
                 story = self._killing(leg, order)
                 yield self._trial.case("killed_at_every_point", about, story, request=leg.number, order=order)
+        about = "The saver's connection breaks during one request. If that fails, a new process takes over."
+        for leg in self._legs if self._trial.store.file is None else ():
+            yield self._trial.case(
+                "the_saver_loses_its_connection", about, self._cutting(leg), request=leg.number
+            )
 
     def _killing(self, leg: Leg, order: Order) -> Callable[[Lab, Case], None]:
         def story(lab: Lab, case: Case) -> None:
-            player = Player(self._trial, lab, case, covers=False)
-            points = kill_points(player.play(Plan(leg.cut_by(None), order)).exchanges[-1].points)
+            # The order changes which effects have fired, and not what half a save leaves.
+            player = Player(self._trial, lab, case, covers=False, inside=order == "eager")
+            passed = player.play(Plan(leg.cut_by(None), order)).exchanges[-1].points
+            points = kill_points([each for each in passed if not saver_calls.is_inside(each)])
             is_made_up = self._trial.guesses.model
             most = _MOST_KILLS_OF_A_MADE_UP_MODEL if is_made_up else _MOST_KILLS
             if len(points) > most:
@@ -94,8 +104,36 @@ class MishapCases:
                     * is_made_up
                 )
                 points = fewer_kill_points(points, most)
+            points += self._inside_saves(leg, passed) if order == "eager" else []
             plans = [Plan(self._recovering(leg, Mishap("kill", point)), order) for point in points]
             player.try_all(plans, self._references, essential=True)
+
+        return story
+
+    def _inside_saves(self, leg: Leg, passed: list[str]) -> list[str]:
+        if any(each.startswith("after:put") for each in passed) and not any(
+            map(saver_calls.is_inside, passed)
+        ):
+            self._trial.note(
+                "No kill fell inside a save: the saver's statements and requests cannot be seen."
+            )
+        most = _MOST_TEARS_OF_A_MADE_UP_MODEL if self._trial.guesses.model else _MOST_TEARS
+        what = f"points at which a save of request {leg.number} is half done had a kill"
+        return self._at_most(saver_calls.tearing_points(passed), most, what) + saver_calls.uncommitted_point(
+            passed
+        )
+
+    def _cutting(self, leg: Leg) -> Callable[[Lab, Case], None]:
+        def story(lab: Lab, case: Case) -> None:
+            player = Player(self._trial, lab, case, covers=False, inside=True)
+            points = saver_calls.cutting_points(player.play(Plan(leg.cut_by(None))).exchanges[-1].points)
+            if not points:
+                lab.require("saver:connection")
+            what = f"points at which request {leg.number} can lose its connection were tried"
+            cuts = [Mishap("cut", point) for point in self._at_most(points, _MOST_CUTS, what)]
+            player.try_all(
+                [Plan(self._recovering(leg, each)) for each in cuts], self._references, essential=False
+            )
 
         return story
 

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 
 from replayproof.apps.lab_host import LabHost
-from replayproof.commands.check import saved_history
+from replayproof.commands.check import saved_history, saver_calls
 from replayproof.commands.check.coverage import note_reach
 from replayproof.commands.check.steps import steps_of
 from replayproof.commands.check.trial import AppTrial, FaultSighting
@@ -55,8 +55,11 @@ class _Prefix:
 
 
 class Player:
-    def __init__(self, trial: AppTrial, lab: Lab, case: Case, *, covers: bool = True) -> None:
-        self._trial, self._lab, self._case = trial, lab, case
+    def __init__(
+        self, trial: AppTrial, lab: Lab, case: Case, *, covers: bool = True, inside: bool = False
+    ) -> None:
+        """With `inside`, histories list the points inside the saver's calls too."""
+        self._trial, self._lab, self._case, self._inside = trial, lab, case, inside
         self._backstage, self._reach = Backstage(lab), trial.reach if covers else None
         self._prefix: _Prefix | None = None
         self._saved: list[bytes] = []
@@ -70,6 +73,7 @@ class Player:
         self._backstage.kill_all()
         self._lab.reset()
         self.host, self._prefix, self._missed = LabHost(self._lab, self._trial.app, self._reach), None, 0
+        self.host.looks_inside = self._inside
         return Driver(plan, conversation or self._trial.conversation, self.host, spot)
 
     def play(self, plan: Plan) -> History:
@@ -147,6 +151,9 @@ class Player:
     def judge(self, plan: Plan, history: History, references: References, *, is_new: bool = True) -> None:
         """A run with a mishap is blamed only for what goes beyond the runs without one."""
         trial, faults = self._trial, faults_in(Dossier(history, references, self._trial.rules))
+        if edges := list(map(self.play, saver_calls.edges_to_ask(plan, history, faults))):
+            judged = [(each, faults_in(Dossier(each, references, trial.rules))) for each in edges]
+            faults = saver_calls.blaming_the_saver(history, faults, judged, trial.approved)
         if history.troubles or not is_new:
             faults = [each for each in faults if each.identity not in trial.own_faults]
         self.save(plan, history)
@@ -211,7 +218,7 @@ class Player:
 
 def _label(history: History) -> tuple[str, str | None]:
     """What tells this run from the others of its case, and the point of its kill."""
-    mishap = next((each.mishap for each in history.exchanges if each.mishap), None)
+    mishap = saver_calls.mishap_of(history)
     if mishap is None:
         return "", None
     if mishap.kind == "kill":

@@ -1,7 +1,9 @@
 """A history in plain steps."""
 
 import collections
+import re
 
+from replayproof.commands.check.saver_calls import call_of, is_inside
 from replayproof.plays.deeds import calls_of
 from replayproof.plays.history import Delivery, Exchange, History
 from replayproof.plays.plan import Mishap
@@ -71,13 +73,24 @@ def _ended(exchange: Exchange) -> str:
     if mishap and (stop is None or (stop.raised and stop.raised.origin == "planned")):
         return _cut(mishap)
     assert stop is not None
-    befell = f"{_cut(mishap)} " if mishap and mishap.kind.endswith("failure") else ""
+    befell = f"{_cut(mishap)} " if mishap and mishap.kind.endswith(("failure", "cut")) else ""
     if stop.raised:
         return f"{befell}It raises {stop.raised.type}."
     return befell + (f"It waits {stop.place}." if stop.waits else "It ends.")
 
 
+def _in_a_saver_call(mishap: Mishap) -> str:
+    method, _, saved = call_of(mishap.point).partition("#")[0].partition(":")
+    doing = {"put": f"save the checkpoint of step {saved}", "put_writes": f"save the result of {saved}"}
+    step = re.sub(r"(?=\d+$)", " ", mishap.point.rpartition("@")[2], count=1)
+    when = f"at {step} of" if is_inside(mishap.point) else "before"
+    what = "process is killed" if mishap.kind == "kill" else "saver's connection breaks"
+    return f"The {what} {when} the call to {doing.get(method, 'load the thread')}."
+
+
 def _cut(mishap: Mishap) -> str:
+    if mishap.kind == "cut" or is_inside(mishap.point):
+        return _in_a_saver_call(mishap)
     name = mishap.point.partition("#")[0]
     kind, _, rest = name.removeprefix("before:").removeprefix("after:").partition(":")
     if mishap.kind == "drop":

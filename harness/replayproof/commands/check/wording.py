@@ -30,6 +30,9 @@ class Code(NamedTuple):
 
 _MISHAPS = {
     "kill": "a kill",
+    "torn": "a kill inside a save",
+    "cut": "a lost connection to the database",
+    "cut off": "a lost connection to the database",
     "failure": "an exception that follows the call",
     "drop": "a dropped stream",
     "cancel": "a cancelled request",
@@ -51,6 +54,20 @@ _LOCK = (
     "Hold a lock on the thread around each resume, and refuse an answer whose question is no longer open. "
     "--through tests that."
 )
+_OF_THE_SAVER = {
+    "torn": Advice(
+        "The saver stores one call in several requests or commits, and a kill between them leaves half of "
+        "it. LangGraph takes a task with any saved write for finished, even if the write that leads on is "
+        "missing.",
+        "Use a saver whose put and put_writes are atomic, as those for SQLite and PostgreSQL are. The app "
+        "does not end this way when it is killed just before or after the call.",
+    ),
+    "cut off": Advice(
+        "When the connection broke, half a save was left, or the error was swallowed: by the saver, or by a "
+        "node around a subgraph.",
+        "Let the database's errors reach the caller, and use a saver that passes replayproof run sweep.",
+    ),
+}
 _NAME_THE_EFFECTS = "Every tool counts as an effect until you name those that matter with --effect."
 
 # The gravest first: what is done unapproved or twice, then what is lost, then the rest.
@@ -264,6 +281,7 @@ CODES = {
                 "Route with an edge or a router that reads the state, or continue with Command(update=...) "
                 "in place of update_state.",
             ),
+            **_OF_THE_SAVER,
             "": Advice(
                 "The call failed inside a router, whose node then counts as finished with nowhere to go.",
                 "Make the call in a node, and let the router only read the state.",
@@ -324,6 +342,7 @@ CODES = {
                 "Make each node safe to run twice, and keep what it needs in the state rather than in the "
                 "process.",
             ),
+            **_OF_THE_SAVER,
             "order": Advice(
                 "Saved results are matched to @task calls by position, and these calls can come in another "
                 "order.",

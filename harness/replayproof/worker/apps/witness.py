@@ -78,6 +78,8 @@ class Witness:
             return
         if mishap.kind == "cancel" and self.cancel:
             self.cancel()
+        elif mishap.kind == "cut":  # The announcer sees to it.
+            self.has_failed = True
         elif mishap.kind in ("failure", "lasting failure"):
             self.has_failed = True
             kind = PassingFailure if mishap.kind == "failure" else LastingFailure

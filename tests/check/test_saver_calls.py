@@ -1,0 +1,79 @@
+"""Kills and cut connections inside a saver's call, and who is blamed for what they do."""
+
+import pytest
+
+from replayproof.commands.check.saver_calls import cutting_points, tearing_points, uncommitted_point
+from replayproof.receipts import open_run
+from support.sql_server import SAVERS, remote_savers  # noqa: F401
+
+PAYS = {"effects": ["call:bank.pay"], "tries": ["kills"], "rejections": []}
+TORN = f"{SAVERS}/torn_saves.py:Autocommits"
+slow = pytest.mark.slow
+
+
+def calls(**steps):
+    return [
+        point
+        for method, own in steps.items()
+        for point in (
+            f"before:{method}:a@b",
+            *(f"inside:{method}:a@b@{step}" for step in own.split()),
+            f"after:{method}:a@b",
+        )
+    ]
+
+
+def test_only_a_save_that_has_stored_a_part_can_be_torn():
+    points = calls(
+        get_tuple="reply1 reply2", put="statement1 statement2 reply1", put_writes="commit1 commit2"
+    )
+    assert tearing_points(points) == ["inside:put_writes:a@b@commit1"]
+    assert uncommitted_point(points) == ["inside:put:a@b@statement2"]
+
+
+def test_only_a_call_that_reaches_a_server_can_be_cut():
+    points = calls(put="statement1 reply1", put_writes="statement1 commit1")
+    assert cutting_points(points) == ["before:put:a@b", "inside:put:a@b@reply1"]
+
+
+def checks_of(checked):
+    return [each for case in open_run(checked.run.path).receipts() for each in case.findings]
+
+
+def of_the_saver(checked):
+    return [each for each in checked.run.findings if "saver" in each.cause]
+
+
+@slow
+def test_half_a_put_writes_loses_the_payment_and_the_saver_is_blamed(check):
+    checked = check("sound.py:plain", store=TORN, **PAYS)
+    lost = {each.node: each for each in of_the_saver(checked) if each.code == "work-lost"}
+    assert (set(lost), checked.codes("violated"), checked.errors) == ({"review", "settle"}, set(), "")
+    assert "recovery-differs" not in checked.codes("hazard")
+    assert "killed at commit 2 of the call to save the result of review" in lost["settle"].steps[-2]
+    assert lost["settle"].steps[-1].endswith("It ends.")
+
+
+@slow
+def test_a_saver_of_two_requests_is_not_blamed_for_what_the_app_forgets(check, remote_savers):  # noqa: F811
+    checked = check("forgetful.py:graph", store=f"{remote_savers}:ConfirmsWrites", **PAYS)
+    differs = {each.point for each in checks_of(checked) if each.code == "recovery-differs"}
+    assert "inside:put_writes:quote@reply1" in differs
+    assert of_the_saver(checked) == []
+    assert "Make each node safe to run twice" in checked.only("recovery-differs").remedy
+
+
+@slow
+def test_a_sound_saver_that_is_cut_off_adds_no_finding(check, remote_savers):  # noqa: F811
+    checked = check("sound.py:plain", store=f"{remote_savers}:async_sound", **PAYS)
+    assert (checked.errors, checked.codes("violated")) == ("", set())
+    assert checked.codes("hazard") == {"effect-repeated", "answer-lost"}
+    assert "a kill or a lost connection to the database" in checked.only("effect-repeated").cause
+
+
+@slow
+def test_a_saver_that_hides_a_cut_is_blamed(check, remote_savers):  # noqa: F811
+    checked = check("sound.py:plain", store=f"{remote_savers}:HidesErrors", **PAYS)
+    assert {name for each in of_the_saver(checked) for name in each.seen_in} == {
+        "the_saver_loses_its_connection"
+    }
