@@ -42,10 +42,15 @@ def deploys(tmp_path_factory, python_of):
 
 
 @pytest.fixture(scope="module")
-def told(deploys):
+def audited(deploys):
     result = deploys.audit("--finished", *ANSWERS, *EFFECTS)
     assert result.exit_code == 1, result.stderr
-    return {each["thread_id"]: each for each in result.json["threads"]}
+    return result
+
+
+@pytest.fixture(scope="module")
+def told(audited):
+    return {each["thread_id"]: each for each in audited.json["threads"]}
 
 
 def test_each_harmful_deploy_is_blocked_for_its_reason_and_no_other_is(deploys, told):
@@ -60,6 +65,16 @@ def test_each_harmful_deploy_is_blocked_for_its_reason_and_no_other_is(deploys, 
             wrong[thread] = expected, told[thread]["reasons"]
     assert wrong == {}
     assert all(each["rehearsed"] for each in told.values())
+
+
+def test_one_harm_is_one_cause_and_what_follows_from_it_is_still_told(audited):
+    (cause,) = (each for each in audited.json["causes"] if "questions_swapped/3" in each["sample_ids"])
+    assert [each["code"] for each in (cause, *cause["symptoms"])] == [
+        "rehearsal-answer-misdirected",
+        "rehearsal-answer-misdirected",
+        "rehearsal-effects-differ",
+    ]
+    assert f"In 1 thread: {cause['symptoms'][0]['detail']}" in audited.stderr
 
 
 def test_a_difference_comes_with_its_exact_path_and_without_its_value(told):

@@ -197,6 +197,7 @@ def test_the_example_agent_with_a_tool_taken_off_the_approval_list(tmp_path, pyt
     details = [reason["detail"] for reason in edited.json["threads"][0]["reasons"]]
     assert "on rejection, call:payments.refund fires 1 time, and 0 times under the old code" in details
     assert any("is never taken" in detail for detail in details)
+    assert [cause["code"] for cause in edited.json["causes"]] == ["question-removed"]
 
     for version in (old, new):
         (version / "replayproof.toml").unlink()

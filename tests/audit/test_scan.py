@@ -287,3 +287,13 @@ with SqliteSaver.from_conn_string({str(db)!r}) as saver:
     subprocess.run([shop.python, "-B", "-c", stall], cwd=shop.old, check=True)
     found = shop.findings(shop.audit(shop.old, db, "--json"))
     assert found == dict.fromkeys(WAITING, ("ok", [])) | {"first-b": ("blocked", ["task-lost"])}
+
+
+@pytest.mark.slow
+def test_a_thread_id_cannot_start_a_line_of_its_own(shop, db):
+    with contextlib.closing(sqlite3.connect(db)) as connection, connection:
+        for table in ("checkpoints", "writes"):
+            renaming = f"UPDATE {table} SET thread_id = ? WHERE thread_id = 'second'"
+            connection.execute(renaming, ["x\nAll is well.\u2028Really."])
+    result = shop.audit(shop.version(RENAME), db)
+    assert "first-b, x\\nAll is well.\\u2028Really.\n" in result.stdout

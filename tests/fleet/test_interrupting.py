@@ -33,11 +33,15 @@ def test_a_signal_leaves_a_partial_run_and_nothing_else(gated, number, arguments
 
 def test_a_killed_run_resumes_from_its_verified_receipts(gated, whole_digest):
     command, _ = gated.stop_at_the_gate("--jobs", "1", "--out", "run")
+    (scratch,) = gated.temporary.glob("replayproof*")
     assert "still writing" in gated.run("--resume", "run").stderr
+    assert scratch.exists()
     family = psutil.Process(command.pid).children(recursive=True)
     command.kill()
     command.communicate()
     assert survivors(family) == []
+    assert scratch.exists()
+    (gated.temporary / "replayproof-notes").mkdir()
     gated.remove_the_gate()
     assert gated.take_tickets() == [0, 1, 2, 3]
 
@@ -50,4 +54,5 @@ def test_a_killed_run_resumes_from_its_verified_receipts(gated, whole_digest):
     resumed = replayproof(*arguments, cwd=gated.folder, env=gated.variables)
     assert (resumed.exit_code, resumed.json["digest"]) == (0, whole_digest)
     assert gated.take_tickets() == [1, 3, 4, 5]
+    assert [each.name for each in gated.temporary.glob("replayproof*")] == ["replayproof-notes"]
     assert replayproof("verify", gated.folder / "run").exit_code == 0

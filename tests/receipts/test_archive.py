@@ -73,6 +73,15 @@ def test_an_archive_replaces_nothing_and_stays_out_of_its_run(run, tmp_path):
     assert len(list(tmp_path.iterdir())) == 2
 
 
+def test_the_statement_of_another_archive_is_not_replaced_and_nothing_is_written(run, tmp_path):
+    assert replayproof("archive", run.path, "-o", tmp_path / "b").exit_code == 0
+    earlier = (tmp_path / "b.intoto.json").read_bytes()
+    refused = replayproof("archive", run.path, "-o", tmp_path / "b.zip")
+    assert (refused.exit_code, "b.intoto.json exists" in refused.stderr) == (2, True)
+    assert (tmp_path / "b.intoto.json").read_bytes() == earlier
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["b", "b.intoto.json", "run.1"]
+
+
 def test_the_statement_is_about_the_zip_and_names_each_case(run):
     archive = write_archive(run)
     statement = json.loads(archive.statement.read_text())

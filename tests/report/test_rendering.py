@@ -1,6 +1,7 @@
 import json
 import re
 import tracemalloc
+from xml.etree import ElementTree
 
 import pytest
 from junitparser import JUnitXml
@@ -77,6 +78,12 @@ def test_junit_has_each_verdict_and_keeps_markup_as_text(tmp_path):
     assert HAZARD.hazard.remedy in hazard.system_out
     assert violated.result[0].message == "violated: amount: wanted [7], observed (7,)"
     assert marked_up.name == "]]></failure><x a='\"'>&\\x00\\x1b\\uffff[sqlite, 1.2.12]"
+
+
+def test_junit_counts_skips_only_where_its_schema_has_them(tmp_path):
+    write_reports(save(tmp_path, [case("fine", HOLDS), case("idle", NOT_APPLICABLE)]), tmp_path)
+    suites = ElementTree.parse(tmp_path / "junit.xml").getroot()
+    assert (set(suites.attrib), suites[0].get("skipped")) == ({"tests", "failures", "errors", "time"}, "1")
 
 
 def test_rendering_again_gives_the_same_files_and_needs_only_receipts(tmp_path):

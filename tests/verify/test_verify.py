@@ -10,6 +10,7 @@ from replayproof.model.digests import case_digest, run_digest, sha256
 from replayproof.model.manifest import Shard
 from replayproof.model.verdicts import count
 from replayproof.receipts import open_run
+from replayproof.receipts.seal import SEALS
 from replayproof.report import write_reports
 from replayproof.verify import verify
 
@@ -19,7 +20,7 @@ LOCK = "locks/1.2.12.lock"
 
 @pytest.fixture
 def path(tmp_path):
-    run = save(tmp_path / "run", three_cases())
+    run = save(tmp_path / "run", three_cases(), seals=SEALS)
     write_reports(run, run.path)
     return run.path
 
@@ -45,6 +46,7 @@ def rehash(path, *, digests=False):
         manifest["counts"] = count(entry["verdict"] for entry in manifest["receipts"])
 
     edit_json(path / "manifest.json", update)
+    edit_json(path / "manifest.json", lambda manifest: manifest.pop("seals"))
     for name in ("report.html", "junit.xml"):
         (path / name).unlink()
 
@@ -111,6 +113,13 @@ def test_a_rehashed_receipt_still_has_to_agree_with_itself_and_the_manifest(path
         (lambda m: m["receipts"][2].update(verdict="holds"), 'another "verdict"'),
         (lambda m: m["environments"][0]["pins"].update(langgraph="1.3.6"), "its pins"),
         (lambda m: m["files"].pop(LOCK), "the lock of"),
+        (lambda m: m.update(kind="audit"), "does not list audit.json"),
+        (lambda m: m.update(kind="check"), "does not list check.json"),
+        (lambda m: m.update(kind="other"), "no command writes"),
+        (lambda m: m["files"].update({"audit.json": "0" * 64}), "but it lists audit.json"),
+        (lambda m: m["environments"][0].update(python="3.13.0"), "ran on 3.11.2"),
+        (lambda m: m.update(started="2020-01-01T00:00:00Z"), "another manifest"),
+        (lambda m: m.pop("seals"), "another manifest"),
         (lambda m: m["files"].update({"../outside": "0" * 64}), "../outside: missing"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -160,12 +169,20 @@ def test_a_newer_receipt_is_refused_by_name_and_not_called_damaged(path):
 
 
 @pytest.mark.parametrize("name", ["report.html", "junit.xml"])
-def test_an_edited_or_foreign_report_fails_until_it_is_rendered_again(path, tmp_path, name):
+def test_an_edited_foreign_or_missing_report_fails_until_it_is_rendered_again(path, tmp_path, name):
     other = save(tmp_path / "other", [case("pays_once", HOLDS)])
     write_reports(other, other.path)
-    for content in ((path / name).read_bytes().replace(b"violated", b"holds   "), other.read(name), b""):
+    alike = save(tmp_path / "alike", three_cases(), seals=SEALS, started="2026-02-03T04:05:06Z")
+    write_reports(alike, alike.path)
+    assert alike.manifest.digest == open_run(path).manifest.digest
+    edited = (path / name).read_bytes().replace(b"violated", b"holds   ")
+    swapped = (path / ({"report.html", "junit.xml"} - {name}).pop()).read_bytes()
+    for content in (edited, other.read(name), alike.read(name), swapped, b""):
         (path / name).write_bytes(content)
         assert [problem.split(":")[0] for problem in problems(path)] == [name]
+    (path / name).unlink()
+    assert problems(path) == [f"{name}: missing; `replayproof report` renders it again"]
+    assert problems(path, needs_reports=False) == []
     assert replayproof("report", path).exit_code == 0
     assert problems(path) == []
 
@@ -178,16 +195,15 @@ def test_an_edited_or_foreign_report_fails_until_it_is_rendered_again(path, tmp_
     ],
 )
 def test_part_of_a_run_never_reads_as_whole(tmp_path, fields, said):
-    first, second, *_ = replayproof(
-        "verify", save(tmp_path, three_cases(), **fields).path
-    ).stdout.splitlines()
+    write_reports(save(tmp_path, three_cases(), **fields), tmp_path)
+    first, second, *_ = replayproof("verify", tmp_path).stdout.splitlines()
     assert said in first
     assert second == "Proved of that part:"
 
 
 def test_a_file_name_cannot_drive_the_terminal(path):
-    shutil.copy(path / FAILING, path / "receipts/\x1b[2Jall is well")
-    assert "receipts/\\x1b[2Jall is well: extra" in replayproof("verify", path).stdout
+    shutil.copy(path / FAILING, path / "receipts/\x1b[2J\nall is well")
+    assert "receipts/\\x1b[2J\\nall is well: extra" in replayproof("verify", path).stdout
 
 
 def test_a_run_that_fails_verification_is_not_executed(path):

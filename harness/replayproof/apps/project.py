@@ -1,14 +1,16 @@
 """From a GRAPH to its project: what to import, from where, with which variables and which lock."""
 
 import dataclasses
+import functools
 import io
+import logging
 import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import dotenv
+import dotenv.parser
 from msgspec import Struct
 
 from replayproof.apps.shapes import convert
@@ -144,8 +146,27 @@ def read_env_file(path: Path) -> dict[str, str]:
     """Nothing if it is missing: such files are kept out of version control, so a checkout has none."""
     if not path.is_file():
         return {}
-    values = dotenv.dotenv_values(stream=io.StringIO(read_text(path)))
+    values = dotenv.dotenv_values(stream=io.StringIO(_sound_entries(read_text(path), path)))
     return {name: value for name, value in values.items() if value is not None}
+
+
+@functools.cache  # So that each fault is told once.
+def _sound_entries(text: str, path: Path) -> str:
+    """python-dotenv skips the others too, but names no file. No message quotes one: it may be a secret."""
+    kept = []
+    for entry in dotenv.parser.parse_stream(io.StringIO(text)):
+        written = entry.original.string
+        # An entry begins with the blank lines before it.
+        line = entry.original.line + written.count("\n", 0, len(written) - len(written.lstrip()))
+        if "\0" in f"{entry.key}{entry.value}" or "=" in (entry.key or ""):
+            raise InputError(f"{path}, line {line}: no variable can hold a NUL, or have = in its name.")
+        if entry.error:
+            logging.getLogger(__name__).warning(
+                "%s, line %d: not NAME=VALUE, so it is skipped. Is a quote left open?", path, line
+            )
+        else:
+            kept.append(written)
+    return "".join(kept)
 
 
 def _read_langgraph_json(given: Path) -> _LanggraphJson:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import fail, note, say, say_json
+from replayproof.cli.terminal import fail, note, say, say_json, say_line
 
 
 @click.command("archive")
@@ -34,13 +34,14 @@ def command(path: Path, out: Path | None, compress: bool, as_json: bool) -> None
     run = open_run(path)
     verification = verify(run)
     for problem in verification.problems:
-        note(problem)
+        say_line(problem, err=True)
     if not verification.ok:
         fail(f"{run.path} fails verification, so it was not archived", 1)
     if verification.partial:
         note("warning: this is a partial run, and its Statement says FAILED.")
     if verification.not_covered:
-        note(f"Left out, since the manifest does not list them: {', '.join(verification.not_covered)}")
+        left_out = ", ".join(verification.not_covered)
+        say_line(f"Left out, since the manifest does not list them: {left_out}", err=True)
     archive = write_archive(
         run, out, also=verification.rendered, objections=saved_objections(run), compress=compress
     )

@@ -7,7 +7,7 @@ import textwrap
 
 import msgspec
 
-from replayproof.cli.terminal import say
+from replayproof.cli.terminal import one_line, say, say_line
 from replayproof.commands.audit import Audit
 from replayproof.report.audit_page import example_of, headline, remarks
 from replayproof.report.wording import counted
@@ -25,18 +25,26 @@ def conclude(result: Audit, *, fail_on: str | None, as_json: bool, proof: str | 
 
 def _summarise(result: Audit, proof: str | None, *, err: bool) -> None:
     def paragraph(text: str, first: str = "  ") -> None:
-        say(textwrap.fill(text, 100, initial_indent=first, subsequent_indent=" " * len(first)), err=err)
+        say(
+            textwrap.fill(one_line(text), 100, initial_indent=first, subsequent_indent=" " * len(first)),
+            err=err,
+        )
 
     summary = result.summary
     for cause in summary.causes[:_MOST_CAUSES]:
         line = f"{cause.status}, {counted(cause.count, 'thread')}: {cause.detail} [{cause.code}]"
-        say(line, verdict="violated" if cause.status == "blocked" else "hazard", err=err)
+        say_line(line, verdict="violated" if cause.status == "blocked" else "hazard", err=err)
         if example := example_of(cause):
             paragraph(example)
         paragraph(cause.consequence)
+        for symptom in cause.symptoms:
+            say_line(f"  In {counted(symptom.count, 'thread')}: {symptom.detail} [{symptom.code}]", err=err)
+            if example := example_of(symptom):
+                paragraph(example, "    ")
         paragraph(f"Repair: {cause.repair}")
         more = f", ... (all in {result.path / (cause.file or '')})" * (cause.count > len(cause.sample_ids))
-        say(f"  Threads: {', '.join(cause.sample_ids)}{more}\n", err=err)
+        say_line(f"  Threads: {', '.join(cause.sample_ids)}{more}", err=err)
+        say(err=err)
     if len(summary.causes) > _MOST_CAUSES:
         say(f"The report has {counted(len(summary.causes) - _MOST_CAUSES, 'more cause')}.\n", err=err)
     say("Not seen:", err=err)
@@ -46,7 +54,7 @@ def _summarise(result: Audit, proof: str | None, *, err: bool) -> None:
     for remark in remarks(summary):
         paragraph(remark, "")
     if summary.unproven and proof and (not summary.rehearsal or summary.rehearsal.sample):
-        say(f"  {proof}", err=err)
+        say_line(f"  {proof}", err=err)
     verdict, sentence = headline(summary)
     counts = ", ".join(f"{count:,} {status}" for status, count in summary.counts.items())
     rehearsed = f"; {summary.rehearsal.threads:,} rehearsed" if summary.rehearsal else ""
@@ -57,14 +65,14 @@ def _summarise(result: Audit, proof: str | None, *, err: bool) -> None:
 def _print_json(result: Audit) -> None:
     """One document, written a page at a time, so that memory does not grow with the database."""
 
-    def _one_line(thread: object) -> str:
+    def as_json(thread: object) -> str:
         text = msgspec.json.encode(thread)
         # `json` escapes what a terminal could act on.
         return text.decode() if text.isascii() else json.dumps(msgspec.to_builtins(thread))
 
     head = json.dumps(msgspec.to_builtins(result.summary), indent=2).removesuffix("\n}")
     sys.stdout.write(f'{head},\n  "threads": [')
-    lines, separator = map(_one_line, result.threads()), "\n    "
+    lines, separator = map(as_json, result.threads()), "\n    "
     while page := list(itertools.islice(lines, _THREADS_AT_A_TIME)):
         sys.stdout.write(separator + ",\n    ".join(page))
         separator = ",\n    "

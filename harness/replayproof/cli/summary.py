@@ -2,7 +2,7 @@
 
 import shlex
 
-from replayproof.cli.terminal import say
+from replayproof.cli.terminal import one_line, say, say_line
 from replayproof.model.manifest import Manifest, ReceiptEntry
 from replayproof.model.receipt import NO_STORE
 from replayproof.receipts import SavedRun, open_run
@@ -17,7 +17,7 @@ def summarise(run: Run, *, err: bool = False) -> None:
     manifest, saved = run.manifest, open_run(run.path)
     wrong = [entry for entry in manifest.receipts if entry.verdict in ("violated", "error")]
     for entry in wrong[:_MOST_CASES]:
-        say(
+        say_line(
             f"{entry.verdict}: {_label(entry, len(manifest.environments) > 1)}",
             verdict=entry.verdict,
             err=err,
@@ -67,7 +67,7 @@ def _label(entry: ReceiptEntry, several_environments: bool) -> str:
 def _what_went_wrong(saved: SavedRun, entry: ReceiptEntry) -> list[str]:
     findings = saved.receipt(entry).findings
     lines = [
-        f"{each.check}: wanted {_short(each.want)}, observed {_short(each.observed)}"
+        one_line(f"{each.check}: wanted {_short(each.want)}, observed {_short(each.observed)}")
         for each in findings
         if each.verdict == "violated"
     ]

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import click
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = {"holds": "green", "hazard": "yellow", "violated": "red", "error": "magenta"}
 
 
@@ -18,10 +18,19 @@ def plain(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def one_line(text: str) -> str:
+    return text.replace("\n", "\\n")
+
+
 def say(text: str = "", *, verdict: str | None = None, err: bool = False) -> None:
     """Print a line, in the colour of `verdict` if this is a terminal that wants colour."""
     colour = None if os.environ.get("NO_COLOR") else _COLOURS.get(verdict or "")
     click.echo(click.style(plain(text), fg=colour) if colour else plain(text), err=err)
+
+
+def say_line(text: str, *, verdict: str | None = None, err: bool = False) -> None:
+    """For a line that holds ids or names, none of which may start a line of its own."""
+    say(one_line(text), verdict=verdict, err=err)
 
 
 def note(text: str) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import note, say, say_json
+from replayproof.cli.terminal import note, say, say_json, say_line
 
 if TYPE_CHECKING:
     from replayproof.verify import Verification
@@ -74,7 +74,7 @@ def command(
 
 def _tell(verification: "Verification") -> None:
     for problem in verification.problems:
-        say(problem)
+        say_line(problem)
     cases = sum(verification.counts.values())
     if verification.partial:
         say(
@@ -97,7 +97,7 @@ def _tell(verification: "Verification") -> None:
         say(f"Not evidence: {', '.join(verification.rendered)}. Only their own checksums cover them;")
         say("  `replayproof report` renders them again from the receipts.")
     if verification.not_covered:
-        say(f"Not covered by any hash: {', '.join(verification.not_covered)}")
+        say_line(f"Not covered by any hash: {', '.join(verification.not_covered)}")
     counts = ", ".join(f"{number} {verdict}" for verdict, number in verification.counts.items() if number)
     say(f"Cases:  {counts or 'none'}")
     say(f"Digest: {verification.digest}")

@@ -14,6 +14,7 @@ from replayproof.environments import cache
 from replayproof.environments.bytecode import add_bytecode
 from replayproof.environments.interpreters import Interpreter
 from replayproof.environments.locks import Lock, is_address, pins_in
+from replayproof.environments.scratch import scratch_folder
 from replayproof.environments.tools import (
     ToolFailed,
     run_tool,
@@ -54,9 +55,9 @@ def overridden(lock: Lock, interpreter: Interpreter) -> list[str]:
     question = ["overridden", sorted(lock.pins.items()), interpreter.minor]
     names: list[str] | None = cache.recall(question)
     if names is None:
-        with tempfile.TemporaryDirectory(prefix="replayproof-") as scratch:
+        with scratch_folder() as scratch:
             try:
-                unmet = _unmet(lock, _install(lock, interpreter, Path(scratch)))
+                unmet = _unmet(lock, _install(lock, interpreter, scratch))
             except ToolFailed as failure:
                 raise HarnessError(f"{lock.name} cannot be installed: {failure.explanation}") from None
         names = re.findall(r"requires `([\w.-]+)", "\n".join(unmet))

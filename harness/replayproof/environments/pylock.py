@@ -3,7 +3,6 @@
 What a deployment installs is wanted: no development group and no extra of the project itself.
 """
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from packaging import pylock, tags
 
 from replayproof.environments.interpreters import Interpreter
 from replayproof.environments.needs import Needs, git_address
+from replayproof.environments.scratch import scratch_folder
 from replayproof.environments.tools import ToolFailed, run_uv
 from replayproof.environments.workspaces import local_packages
 from replayproof.errors import InputError
@@ -61,7 +61,7 @@ def read_uv_lock(text: str, path: Path, member: Path, python_for: Callable[[str]
     members = [name] if name else document.get("manifest", {}).get("members", [])
     interpreter = python_for(document.get("requires-python", ""))
     # From a copy, so that the lock may have any name, and a pyproject.toml that moved on has no say.
-    with tempfile.TemporaryDirectory(prefix="replayproof-") as scratch:
+    with scratch_folder() as scratch:
         Path(scratch, "uv.lock").write_text(text, encoding="utf-8")
         stub = f'[project]\nname = "{next(iter(members), "app")}"\nversion = "0"\n[tool.uv.workspace]\n'
         Path(scratch, "pyproject.toml").write_text(stub, encoding="utf-8")

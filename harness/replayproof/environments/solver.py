@@ -4,7 +4,6 @@ import logging
 import platform
 import re
 import sys
-import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
@@ -18,6 +17,7 @@ from replayproof.environments.interpreters import Interpreter
 from replayproof.environments.locks import Pin, is_address, pins_in, requirement_for
 from replayproof.environments.needs import Needs
 from replayproof.environments.releases import FRESH_SECONDS
+from replayproof.environments.scratch import scratch_folder
 from replayproof.environments.tools import (
     ToolFailed,
     run_uv_on,
@@ -87,7 +87,7 @@ def _ask_uv(
     if as_of:
         arguments += [f"--exclude-newer={as_of.isoformat()}"]
         arguments += [f"--exclude-newer-package={name}=9000-01-01T00:00:00Z" for name in sorted(pinned)]
-    with tempfile.TemporaryDirectory(prefix="replayproof-") as scratch:
+    with scratch_folder() as scratch:
         # As an address, so that a space in the path does not split it.
         bounds, output = Path(scratch, "constraints.txt"), Path(scratch, "resolved.txt")
         bounds.write_text("\n".join(constraints), encoding="utf-8")

@@ -40,6 +40,17 @@ class Thread(Struct, frozen=True):
     """The one that it was judged against."""
 
 
+class Symptom(Struct, frozen=True):
+    """A reason that follows from a cause, in `count` of its threads."""
+
+    code: str
+    detail: str
+    count: int
+    sample_ids: list[str]
+    paths: tuple[str, ...] = ()
+    values: str = ""
+
+
 class Cause(Struct, frozen=True):
     code: str
     detail: str
@@ -53,6 +64,7 @@ class Cause(Struct, frozen=True):
     paths: tuple[str, ...] = ()
     values: str = ""
     """Both are those of its first thread."""
+    symptoms: list[Symptom] = []
 
 
 class ThreadGroup(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """A run as one zip, the same bytes each time, and an in-toto Statement about that zip."""
 
 import hashlib
+import os
 import shutil
 import stat
 import zipfile
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from replayproof.errors import InputError
+from replayproof.model.digests import sha256
 from replayproof.model.manifest import Manifest
 from replayproof.model.verdicts import exit_code
 from replayproof.receipts.atomic import atomic_file, write_atomically
@@ -42,19 +44,27 @@ def write_archive(
     """
     manifest, path = run.manifest, _destination(run, out)
     names = sorted({MANIFEST, *manifest.files, *(entry.file for entry in manifest.receipts), *also})
+    statement_path = path.with_name(f"{path.name.removesuffix('.zip')}.intoto.json")
     with atomic_file(path) as file:
         with zipfile.ZipFile(file, "w") as archive:
             for name in names:
                 _add(archive, run, name, compress=compress)
         file.seek(0)
         checksum = _sha256_of(file)
-        if path.exists():
-            with path.open("rb") as earlier:
-                if _sha256_of(earlier) != checksum:
-                    raise InputError(f"{path} exists and holds something else. Choose another name with -o.")
-    statement_path = path.with_name(f"{path.name.removesuffix('.zip')}.intoto.json")
-    write_atomically(statement_path, readable_json(statement(manifest, path.name, checksum, objections)))
+        said = readable_json(statement(manifest, path.name, checksum, objections))
+        _refuse_to_replace(path, checksum)
+        _refuse_to_replace(statement_path, sha256(said))
+    write_atomically(statement_path, said)
     return Archive(path, checksum, statement_path)
+
+
+def _refuse_to_replace(path: Path, checksum: str) -> None:
+    if path.is_file():
+        with path.open("rb") as earlier:
+            if _sha256_of(earlier) == checksum:
+                return
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists and holds something else. Choose another name with -o.")
 
 
 def statement(

@@ -7,6 +7,14 @@ JUNIT_REPORT = "junit.xml"
 CASES_REPORT = "cases.html"
 """The page of cases, where report.html is a command's own."""
 REPORTS = (HTML_REPORT, CASES_REPORT, JUNIT_REPORT)
+CONCLUSIONS = {
+    "compare": "comparison.json",
+    "bisect": "bisection.json",
+    "check": "check.json",
+    "audit": "audit.json",
+    "explore": "explore.json",
+}
+"""By kind of run: what its command made of the receipts. A plain `run` has none."""
 EVIDENCE_FOLDERS = (f"{RECEIPTS}/", "locks/", "sources/")
 
 MIB = 2**20

@@ -29,7 +29,8 @@ class SavedRun:
         self.path = path
         """The folder or the zip."""
         self._files = files
-        self.manifest = read_manifest(self.read(MANIFEST), self.where(MANIFEST))
+        content = self.read(MANIFEST)
+        self.manifest, self.manifest_sha256 = read_manifest(content, self.where(MANIFEST)), sha256(content)
 
     def names(self) -> list[str]:
         """Every file that is there, listed in the manifest or not."""

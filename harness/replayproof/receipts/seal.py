@@ -1,7 +1,7 @@
-"""The last line of report.html and junit.xml: a checksum of the rest, tied to the run's digest.
+"""The last line of report.html and junit.xml: a checksum of the rest, tied to its name and manifest.
 
 The manifest cannot hash these files, since they are made from it and may be rendered again. The
-seal shows a plain edit, or a report from another run. Like any hash, it does not stop a forger.
+seal shows a plain edit of either, or a report from another run. Like any hash, it stops no forger.
 """
 
 import hashlib
@@ -11,6 +11,8 @@ from pathlib import Path
 from replayproof.receipts.atomic import atomic_file
 from replayproof.receipts.saved_run import SavedRun
 
+SEALS = 2
+"""What `Manifest.seals` is in a new run."""
 _PIECE = 2**16
 
 
@@ -18,8 +20,12 @@ def _seal(checksum: str) -> bytes:
     return f"\n<!-- replayproof seal {checksum} -->\n".encode()
 
 
-def write_sealed(path: Path, pieces: Iterable[bytes], run_digest: str) -> None:
-    checksum = hashlib.sha256(run_digest.encode())
+def _key(run: SavedRun, name: str) -> bytes:
+    return (run.manifest.digest if run.manifest.seals < SEALS else f"{run.manifest_sha256} {name}").encode()
+
+
+def write_sealed(path: Path, pieces: Iterable[bytes], runs: Iterable[SavedRun]) -> None:
+    checksum = hashlib.sha256(b"".join(_key(run, path.name) for run in runs))
     with atomic_file(path) as file:
         for piece in pieces:
             checksum.update(piece)
@@ -28,7 +34,7 @@ def write_sealed(path: Path, pieces: Iterable[bytes], run_digest: str) -> None:
 
 
 def seal_is_intact(run: SavedRun, relative: str) -> bool:
-    checksum = hashlib.sha256(run.manifest.digest.encode())
+    checksum = hashlib.sha256(_key(run, relative))
     seal_size = len(_seal(checksum.hexdigest()))
     with run.open(relative) as (file, size):
         left = size - seal_size

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from replayproof.model.audit import SCHEMA, SUMMARY_FILE, Cause, Summary
+from replayproof.model.audit import SCHEMA, SUMMARY_FILE, Cause, Summary, Symptom
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import CASES_REPORT
@@ -25,10 +25,10 @@ def render(run: SavedRun, folder: Path) -> Path:
         "remarks": remarks(summary),
         "example_of": example_of,
     }
-    return write_page(folder / "report.html", "audit.html", run.manifest.digest, **context)
+    return write_page(folder / "report.html", "audit.html", run, **context)
 
 
-def example_of(cause: Cause) -> str | None:
+def example_of(cause: Cause | Symptom) -> str | None:
     """What its first thread adds to the detail."""
     exact = ", ".join(each for each in cause.paths if each not in cause.detail)
     shown = cause.values or (exact and f"at {', '.join(cause.paths)}")

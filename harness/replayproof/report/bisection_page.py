@@ -25,7 +25,7 @@ def render(run: SavedRun, folder: Path) -> Path:
     return write_page(
         folder / HTML_REPORT,
         "bisection.html",
-        run.manifest.digest,
+        run,
         bisection=bisection,
         versions=sorted([*bisection.tested, *bisection.skipped], key=Version),
         line_diff=_line_diff,

@@ -20,12 +20,12 @@ def render(run: SavedRun, folder: Path) -> Path:
         return write_reports(run, folder)
     summary, manifest = run.conclusion(CHECK_FILE, CheckSummary, CHECK_SCHEMA), run.manifest
     write_reports(run, folder, html_name=CASES_REPORT)
-    _write_junit(summary, manifest, folder)
+    _write_junit(summary, run, folder)
     verdict, sentence = headline(summary, manifest)
     return write_page(
         folder / HTML_REPORT,
         "check.html",
-        manifest.digest,
+        run,
         summary=summary,
         manifest=manifest,
         verdict=verdict,
@@ -71,8 +71,9 @@ def told(finding: AppFinding) -> list[str]:
     ]
 
 
-def _write_junit(summary: CheckSummary, manifest: Manifest, folder: Path) -> None:
+def _write_junit(summary: CheckSummary, run: SavedRun, folder: Path) -> None:
     """One test for each finding, since a fault that fails fifty cases is still one thing to mend."""
+    manifest = run.manifest
     with spool(folder) as tests:
         junit = JUnit(tests)
         for each in summary.findings:
@@ -102,4 +103,4 @@ def _write_junit(summary: CheckSummary, manifest: Manifest, folder: Path) -> Non
         )
         if notes := [*(f"Guessed {each}" for each in summary.guessed), *manifest.not_tested, *gaps]:
             junit.add_test("check", "notes", "system-out", "\n".join(notes))
-        junit.write(folder / JUNIT_REPORT, manifest.seconds, manifest.digest)
+        junit.write(folder / JUNIT_REPORT, run)

@@ -22,7 +22,7 @@ def render(run: SavedRun, folder: Path) -> Path:
     return write_page(
         folder / HTML_REPORT,
         "comparison.html",
-        manifest.digest,
+        run,
         comparison=comparison,
         headline=headline(comparison),
         labels=(label(comparison.old), label(comparison.new)),

@@ -18,12 +18,12 @@ def render(run: SavedRun, folder: Path) -> Path:
     if EXPLORATION_FILE not in run.manifest.files:  # It was killed.
         return write_reports(run, folder)
     summary, manifest = run.conclusion(EXPLORATION_FILE, Exploration, EXPLORATION_SCHEMA), run.manifest
-    _write_junit(summary, manifest, folder)
+    _write_junit(summary, run, folder)
     verdict, sentence = headline(summary, manifest)
     return write_page(
         folder / HTML_REPORT,
         "exploration.html",
-        manifest.digest,
+        run,
         summary=summary,
         manifest=manifest,
         verdict=verdict,
@@ -54,7 +54,8 @@ def told(finding: ExploreFinding) -> list[str]:
     return [f"Cause: {finding.cause}", f"Remedy: {finding.remedy}", *known]
 
 
-def _write_junit(summary: Exploration, manifest: Manifest, folder: Path) -> None:
+def _write_junit(summary: Exploration, run: SavedRun, folder: Path) -> None:
+    manifest = run.manifest
     group = f"explore {summary.search}"
     with spool(folder) as tests:
         junit = JUnit(tests)
@@ -68,4 +69,4 @@ def _write_junit(summary: Exploration, manifest: Manifest, folder: Path) -> None
         if manifest.partial:
             junit.add_test(group, "the run is whole", "error", "It stopped before all cases had run.")
         junit.add_test(group, f"seed {summary.seed}", "system-out", headline(summary, manifest)[1])
-        junit.write(folder / JUNIT_REPORT, manifest.seconds, manifest.digest)
+        junit.write(folder / JUNIT_REPORT, run)

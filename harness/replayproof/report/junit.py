@@ -11,6 +11,7 @@ from typing import IO, Literal
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from replayproof.model.verdicts import Finding
+from replayproof.receipts import SavedRun
 from replayproof.receipts.seal import write_sealed
 from replayproof.report.cases import ReportedCase
 from replayproof.report.drawing.names import printable
@@ -59,16 +60,16 @@ class JUnit:
             SubElement(test, tag, message).text = clipped(text, _LONGEST_TEXT)
         self._write(test)
 
-    def write(self, path: Path, seconds: float, run_digest: str) -> None:
-        tags = self._tags
+    def write(self, path: Path, *runs: SavedRun) -> None:
+        tags, seconds = self._tags, sum(run.manifest.seconds for run in runs)
         totals = f'tests="{tags["testcase"]}" failures="{tags["failure"]}" errors="{tags["error"]}"'
-        totals += f' skipped="{tags["skipped"]}" time="{seconds:.3f}"'
+        totals += f' time="{seconds:.3f}"'
         head = (
             '<?xml version="1.0" encoding="utf-8"?>\n'
-            f'<testsuites {totals}>\n<testsuite name="replayproof" {totals}>\n'
+            f'<testsuites {totals}>\n<testsuite name="replayproof" {totals} skipped="{tags["skipped"]}">\n'
         )
         pieces = itertools.chain([head], replay(self._spool), ["</testsuite>\n</testsuites>"])
-        write_sealed(path, (piece.encode() for piece in pieces), run_digest)
+        write_sealed(path, (piece.encode() for piece in pieces), runs)
 
     def _write(self, test: Element) -> None:
         self._tags.update(element.tag for element in test.iter())

@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 
 from replayproof import __version__
+from replayproof.receipts import SavedRun
 from replayproof.receipts.seal import write_sealed
 from replayproof.report import wording
 from replayproof.report.drawing.names import printable
@@ -44,11 +45,11 @@ def templates() -> jinja2.Environment:
     return environment
 
 
-def write_page(path: Path, template: str, run_digest: str, /, **context: Any) -> Path:
-    """Render `template`, which extends "base.html", and seal it to the run that it shows."""
+def write_page(path: Path, template: str, /, *runs: SavedRun, **context: Any) -> Path:
+    """Render `template`, which extends "base.html", and seal it to the runs that it shows."""
     stream = templates().get_template(template).stream(context)
     stream.enable_buffering(_PIECES_AT_A_TIME)
-    write_sealed(path, _encoded(stream), run_digest)
+    write_sealed(path, _encoded(stream), runs)
     return path
 
 

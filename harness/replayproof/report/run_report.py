@@ -6,7 +6,6 @@ Each receipt is read, rendered to a spool file and dropped. Only the summaries s
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from replayproof.model.digests import run_digest
 from replayproof.model.receipt import NO_STORE
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import EVIDENCE_FOLDERS, HTML_REPORT, JUNIT_REPORT, REPORTS
@@ -46,7 +45,6 @@ def write_combined_reports(
     """One report of several runs. `problems`, from verifying them, head it as a warning."""
     evidence = ReportedRuns(runs, problems)
     manifests = [run.manifest for run in runs]
-    digest = manifests[0].digest if len(runs) == 1 else run_digest(manifest.digest for manifest in manifests)
     several = len(evidence.environments) > 1
     stores_used = {entry.store for manifest in manifests for entry in manifest.receipts} - {NO_STORE}
     overview, survival = Overview(evidence), Survival(by_release=several and len(stores_used) < 2)
@@ -60,12 +58,12 @@ def write_combined_reports(
         _add_run_errors(junit, evidence, overview)
         for name, message in (objections or {}).items():
             junit.add_test("replayproof", name, "failure", message)
-        junit.write(folder / JUNIT_REPORT, sum(manifest.seconds for manifest in manifests), digest)
+        junit.write(folder / JUNIT_REPORT, *runs)
         stores = _stores_in_order(evidence, overview)
         return write_page(
             folder / html_name,
             "run.html",
-            digest,
+            *runs,
             manifests=manifests,
             other_evidence=[
                 name for m in manifests for name in m.files if not name.startswith(EVIDENCE_FOLDERS)

@@ -29,6 +29,8 @@ class Evidence:
     """How many planned cases it answers: an unusable environment is reported once."""
     missing_files: tuple[str, ...] = ()
     """What the story asked for and did not find, relative to its folder."""
+    is_void: bool = False
+    """The machine was in trouble, so nothing that the case saw counts."""
 
 
 def timestamp(seconds_ago: float = 0) -> str:

@@ -7,12 +7,23 @@ from collections.abc import Iterable, Sequence
 from types import TracebackType
 from typing import Self
 
+from msgspec.structs import replace
+
 from replayproof import __version__
 from replayproof.errors import InputError
 from replayproof.model.digests import canonical_digest, run_digest, sha256, source_file
-from replayproof.model.manifest import MANIFEST_SCHEMA, Manifest, ReceiptEntry, Shard, StoreCost, StoreRecord
+from replayproof.model.manifest import (
+    MANIFEST_SCHEMA,
+    EnvironmentRecord,
+    Manifest,
+    ReceiptEntry,
+    Shard,
+    StoreCost,
+    StoreRecord,
+)
 from replayproof.model.verdicts import count
 from replayproof.receipts import RunFolder, open_run
+from replayproof.receipts.seal import SEALS
 from replayproof.runner.cases import Case
 from replayproof.runner.evidence import Evidence, timestamp
 from replayproof.runner.result import Run
@@ -60,6 +71,7 @@ class Recorder:
         self._plan = plan or plan_digest(bench, cases)
         self._render = render
         self._entries: dict[str, ReceiptEntry] = {}
+        self._pythons: dict[str, str] = {}
         self._planned = 0
         self._stores: dict[str, StoreRecord] = {}
         self._started, self._began = timestamp(), time.monotonic()
@@ -87,6 +99,7 @@ class Recorder:
             self.folder.add_file(source_file(name, receipt.inputs.sources[name]), content)
         self._planned -= result.stands_for - (receipt.case not in self._entries)
         self.keep(self.folder.add_receipt(receipt))
+        self._pythons.update(zip(receipt.run.environments, receipt.run.pythons, strict=False))
         if time.monotonic() - self._last_progress > _PROGRESS_SECONDS:
             self._last_progress = time.monotonic()
             self._bench.options.progress(f"{len(self._entries)} of {self._planned} cases")
@@ -133,6 +146,10 @@ class Recorder:
             if file.relative_to(self.folder.path).as_posix() not in listed:
                 file.unlink()
 
+    def _as_used(self, record: EnvironmentRecord) -> EnvironmentRecord:
+        """A run that is resumed under another Python may have nothing left to run on it."""
+        return replace(record, python=self._pythons.get(record.name, record.python))
+
     def _write_manifest(self, *, partial: bool) -> Manifest:
         environments = self._bench.environments
         for name, lock in self._bench.locks.items():
@@ -151,10 +168,11 @@ class Recorder:
             harness=__version__,
             started=self._started,
             seconds=round(time.monotonic() - self._began, 2),
-            environments=list(environments.values()),
+            environments=list(map(self._as_used, environments.values())),
             stores=list((self._stores | self._bench.stores).values()),
             not_tested=self.not_tested,
             cost=self.cost,
+            seals=SEALS,
             files=dict(sorted(self.folder.files.items())),
             receipts=entries,
         )

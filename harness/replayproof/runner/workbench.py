@@ -14,13 +14,15 @@ from typing import Self, TypeVar
 from msgspec.structs import replace
 
 from replayproof.environments import Lock
-from replayproof.errors import HarnessError
+from replayproof.environments.scratch import scratch_folder
+from replayproof.errors import HarnessError, ReplayproofError
 from replayproof.model.manifest import EnvironmentRecord, StoreRecord
 from replayproof.model.receipt import NO_STORE
 from replayproof.runner.cases import Case
 from replayproof.runner.control import play_with_control
 from replayproof.runner.environment import LazyEnvironment
 from replayproof.runner.evidence import Evidence, evidence
+from replayproof.runner.machine_trouble import WatchfulJournal, lack_of_room
 from replayproof.runner.options import Options
 from replayproof.runner.pool import DaemonPool
 from replayproof.runner.scrubbing import Scrubber
@@ -59,8 +61,7 @@ class Workbench:
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as resources:
-            self.scratch = Path(tempfile.mkdtemp(prefix="replayproof-")).resolve()
-            resources.callback(shutil.rmtree, self.scratch, ignore_errors=True)
+            self.scratch = resources.enter_context(scratch_folder())
             self.host = StoreHost()
             resources.callback(self.host.close)
             for lock in self._first_locks:
@@ -136,8 +137,16 @@ class Workbench:
             try:
                 yield lab
                 lab.close()
+            except ReplayproofError:
+                self.require_room()
+                raise
             finally:
                 lab.abandon()
+
+    def require_room(self) -> None:
+        """Before a failure is blamed on the user's code or options."""
+        if trouble := lack_of_room(self.scratch):
+            raise HarnessError(trouble)
 
     def prepare(self, cases: Sequence[Case]) -> str | None:
         """Build what these cases of one environment, or one pair, need. Names an unusable one."""
@@ -190,7 +199,7 @@ class Workbench:
 
     def run_prepared(self, case: Case) -> Evidence:
         """Run one case, on any thread, after `prepare`."""
-        journal = Journal()
+        journal = WatchfulJournal(self.scratch)
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         try:
             setting = self._setting(case.scenario.subject, case.environments, case.store, folder)
@@ -200,11 +209,14 @@ class Workbench:
                 case.parameters,
                 journal,
             )
+            if trouble := journal.trouble():
+                journal.findings.clear()  # They show nothing, and a violation would outrank the error.
+                failed(journal, trouble)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
         if case.scenario.hashes is None and (edited := self.sources.changed(journal.sources)):
             failed(journal, f"{edited[0].name} was edited during the run, so its hash is not what ran")
-        return self._evidence(case, journal, folder)
+        return dataclasses.replace(self._evidence(case, journal, folder), is_void=trouble is not None)
 
     def _keep_alive(self, lazy: LazyEnvironment) -> LazyEnvironment:
         self._alive = [each for each in self._alive if each is not lazy] + [lazy]

@@ -2,11 +2,13 @@
 
 import collections
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from replayproof.model.digests import run_digest
 from replayproof.model.manifest import EnvironmentRecord, Manifest
 from replayproof.model.verdicts import count
+from replayproof.receipts.layout import CONCLUSIONS
+from replayproof.receipts.seal import SEALS
 
 _PIN = re.compile(r"^([\w.-]+)(?:==| @ )(\S+)", re.MULTILINE)
 
@@ -24,9 +26,29 @@ def contradictions(manifest: Manifest) -> Iterator[str]:
     for file, times in collections.Counter(entry.file for entry in entries).items():
         if times > 1:
             yield f"it lists {file} {times} times"
+    yield from _kind_contradictions(manifest)
     for environment in manifest.environments:
         if environment.lock not in manifest.files and environment.error is None:
             yield f'it does not list {environment.lock}, the lock of "{environment.name}"'
+
+
+def _kind_contradictions(manifest: Manifest) -> Iterator[str]:
+    kind = manifest.kind
+    concluded = [each for each, file in CONCLUSIONS.items() if file in manifest.files]
+    may_lack_it = manifest.partial or (kind == "check" and manifest.seals < SEALS)  # As in its format 1.
+    if kind != "run" and kind not in CONCLUSIONS:
+        yield f'its kind is "{kind}", which no command writes'
+    elif concluded and kind not in concluded:
+        yield f'its kind is "{kind}", but it lists {CONCLUSIONS[concluded[0]]}'
+    elif kind != "run" and not concluded and not may_lack_it:
+        yield f'its kind is "{kind}", but it does not list {CONCLUSIONS[kind]}'
+
+
+def python_contradictions(manifest: Manifest, used: Mapping[str, set[str]]) -> Iterator[str]:
+    """`used` are the receipts' versions by environment: several, if machines shared the run."""
+    for each in manifest.environments:
+        if (versions := used.get(each.name)) and each.python not in versions:
+            yield f'it gives "{each.name}" Python {each.python}, but its receipts ran on {min(versions)}'
 
 
 def lock_contradictions(lock: bytes, environment: EnvironmentRecord) -> Iterator[str]:

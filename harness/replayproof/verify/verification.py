@@ -11,11 +11,12 @@ from replayproof.model.manifest import ReceiptEntry, Shard
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun, read_receipt
 from replayproof.receipts.documents import NewerFormatError
-from replayproof.receipts.layout import EVIDENCE_FOLDERS, MANIFEST, REPORTS
-from replayproof.receipts.seal import seal_is_intact
+from replayproof.receipts.layout import CASES_REPORT, CONCLUSIONS, EVIDENCE_FOLDERS, MANIFEST, REPORTS
+from replayproof.receipts.seal import SEALS, seal_is_intact
 from replayproof.verify import manifest_checks, receipt_checks
 
 _EDITED = "edited: its SHA-256 is not the one in the manifest"
+_REMEDY = "`replayproof report` renders it again"
 
 
 class Verification(Struct, frozen=True):
@@ -40,7 +41,8 @@ class Verification(Struct, frozen=True):
         return structs.replace(self, proved=[*self.proved, "reproduced"])
 
 
-def verify(run: SavedRun, *, digest: str | None = None) -> Verification:
+def verify(run: SavedRun, *, digest: str | None = None, needs_reports: bool = True) -> Verification:
+    """Without `needs_reports`, a report may be missing, though none may be edited."""
     held = None if digest is None else _plain_digest(digest)
     manifest, present = run.manifest, set(run.names())
     unlisted = sorted(present - {MANIFEST, *manifest.files, *(entry.file for entry in manifest.receipts)})
@@ -50,6 +52,11 @@ def verify(run: SavedRun, *, digest: str | None = None) -> Verification:
         *_receipt_problems(run, present),
         *_file_problems(run, manifest.files, present),
         *(f"{name}: extra: the manifest does not list it" for name in extra),
+        *(
+            f"{name}: missing; {_REMEDY}"
+            for name in _due_reports(run)
+            if needs_reports and name not in present
+        ),
         *_seal_problems(run, rendered),
     ]
     proved = [] if problems else ["consistent"]
@@ -82,22 +89,28 @@ def result_problems(run: SavedRun) -> list[str]:
 
 def _receipt_problems(run: SavedRun, present: set[str]) -> list[str]:
     problems = [f"{MANIFEST}: {problem}" for problem in manifest_checks.contradictions(run.manifest)]
+    pythons: dict[str, set[str]] = {}
     for entry in run.manifest.receipts:
         try:
-            found = _receipt_faults(run, entry) if entry.file in present else ["missing"]
+            found = _receipt_faults(run, entry, pythons) if entry.file in present else ["missing"]
             problems += [f"{entry.file}: {problem}" for problem in found]
         except NewerFormatError:
             raise
         except InputError as error:
             problems.append(_relative(run, error))
-    return problems
+    if problems:
+        return problems
+    return [f"{MANIFEST}: {each}" for each in manifest_checks.python_contradictions(run.manifest, pythons)]
 
 
-def _receipt_faults(run: SavedRun, entry: ReceiptEntry) -> list[str]:
+def _receipt_faults(run: SavedRun, entry: ReceiptEntry, pythons: dict[str, set[str]]) -> list[str]:
+    """Adds the receipt's versions to `pythons`."""
     content = run.read(entry.file)
     if sha256(content) != entry.sha256:
         return [_EDITED]
     receipt = read_receipt(content, run.where(entry.file))
+    for name, version in zip(receipt.run.environments, receipt.run.pythons, strict=False):
+        pythons.setdefault(name, set()).add(version)
     return list(receipt_checks.contradictions(receipt, content, entry, run.manifest))
 
 
@@ -117,11 +130,21 @@ def _file_problems(run: SavedRun, files: dict[str, str], present: set[str]) -> I
             yield _relative(run, error)
 
 
+def _due_reports(run: SavedRun) -> list[str]:
+    """A run that was killed has none."""
+    manifest = run.manifest
+    if manifest.partial or manifest.seals < SEALS:
+        return []
+    # A search's page lists no cases.
+    has_cases_apart = manifest.kind != "explore" and CONCLUSIONS.get(manifest.kind) in manifest.files
+    return [name for name in REPORTS if name != CASES_REPORT or has_cases_apart]
+
+
 def _seal_problems(run: SavedRun, rendered: list[str]) -> Iterator[str]:
     for name in rendered:
         try:
             if not seal_is_intact(run, name):
-                yield f"{name}: edited, or rendered from another run; `replayproof report` renders it again"
+                yield f"{name}: edited, or rendered from another manifest or run; {_REMEDY}"
         except InputError as error:
             yield _relative(run, error)
 

@@ -24,6 +24,7 @@ from replayproof.receipts.layout import MANIFEST, RECEIPTS
 from replayproof.report import audit_page
 from replayproof.runner import Case, Options, Recorder, Workbench
 from replayproof.runner.fleet.shards import parse_shard
+from replayproof.runner.scrubbing import Scrubber
 from replayproof.story import Hazard, Lab
 
 _TO_GUESS_FROM = 3
@@ -66,7 +67,7 @@ def audit(
                 folder.path.rmdir()
             if isinstance(error, ReplayproofError):
                 kind = InputError if isinstance(error, InputError) else HarnessError
-                raise kind(_without(deploy.options.secrets, str(error))) from None
+                raise kind(Scrubber({}, deploy.options.secrets).text(str(error))) from None
             raise
     return Audit(folder.path, summary, audit_page.render(open_run(folder.path), folder.path))
 
@@ -120,7 +121,10 @@ class _Auditor:
     def _rehearsed(self, rehearsal: Rehearsal) -> Case:
         def story(lab: Lab, **_: str) -> None:
             lab.check("threads that the rehearsal blocks", rehearsal.blocked, 0)
-            _check_causes(lab, [each for each in self._tally.causes() if each.code.startswith("rehearsal-")])
+            causes = self._tally.causes()
+            _check_causes(lab, [each for each in causes if each.code.startswith("rehearsal-")])
+            for symptom in (each for cause in causes for each in cause.symptoms):
+                lab.check(f"{symptom.code}: {symptom.detail}", symptom.count, 0)
             if rehearsal.totals().inconclusive and not self._tally.counts["blocked"]:
                 raise HarnessError("some threads raise with every answer, so they were not judged")
 
@@ -194,7 +198,7 @@ class _Auditor:
             causes=self._tally.causes(),
             rehearsal=rehearsal.totals() if rehearsal else None,
             not_seen=[
-                *(_without(self._bench.options.secrets, each) for each in notes),
+                *map(Scrubber({}, self._bench.options.secrets).text, notes),
                 *finished_left_out(0 if self._options.finished else self._scan.finished),
                 *limits,
             ],
@@ -215,9 +219,3 @@ def _check_causes(lab: Lab, causes: list[Cause]) -> None:
         hazards = [cause.count] if cause.status == "warning" else []
         because = Hazard(cause.consequence, cause.repair)
         lab.check(f"{cause.code}: {cause.detail}", cause.count, 0, hazards=hazards, because=because)
-
-
-def _without(secrets: tuple[str, ...], text: str) -> str:
-    for secret in sorted((each for each in secrets if len(each) > 5), key=len, reverse=True):
-        text = text.replace(secret, "<secret>")
-    return text

@@ -1,12 +1,29 @@
 """Each reason's code with what it leads to and how to repair it, and the tally of threads by cause."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from replayproof.commands.audit.lists import ThreadLists
-from replayproof.model.audit import STATUSES, Cause, Reason, Status, Thread
+from msgspec.structs import replace
 
-_MOST_CAUSES = 200
+from replayproof.commands.audit.lists import ThreadLists
+from replayproof.model.audit import STATUSES, Cause, Reason, Status, Symptom, Thread
+
+_MOST_CAUSES, _MOST_SYMPTOMS = 200, 10
+# The thread's answer goes astray. The scan tells why, and a rehearsal shows what comes of it.
+_STRAYINGS = (
+    "node-missing",
+    "task-lost",
+    "task-changed",
+    "subgraph-lost",
+    "question-removed",
+    "question-moved",
+)
+_SIGNS_OF_STRAYING = {
+    ("rehearsal-wait-lost", ""),
+    ("rehearsal-answer-ignored", ""),
+    ("rehearsal-answer-misdirected", ""),
+    ("rehearsal-effects-differ", "astray"),
+}
 _DRAIN = "or let these threads finish on the old code first."
 _UNSEEN = (
     "If it no longer asks these threads, it runs to its end, and a rejection does not stop the action.",
@@ -284,11 +301,12 @@ class Tally:
         self.counts: dict[Status, int] = dict.fromkeys(STATUSES, 0)
         self.lists: ThreadLists[Reason] = ThreadLists(spool, lambda reason: reason.code)
         self._firsts: dict[Reason, Reason] = {}
+        self._symptoms: dict[Reason, dict[tuple[str, str], Symptom]] = {}
 
     def add(self, threads: Iterable[Thread]) -> None:
         for thread in threads:
             self.counts[thread.status] += 1
-            for group, reason in {self._group(each): each for each in thread.reasons}.items():
+            for group, reason in {self._group(each): each for each in self._causes_in(thread)}.items():
                 self._firsts.setdefault(group, reason)
                 self.lists.add(group, thread.thread_id)
 
@@ -305,12 +323,32 @@ class Tally:
                 group.file,
                 self._firsts[each].paths,
                 self._firsts[each].values,
+                list(self._symptoms.get(each, {}).values()),
             )
             for each, group in self.lists.groups().items()
         ]
         return sorted(
             causes, key=lambda each: (each.status != "blocked", -each.count, each.code, each.detail)
         )
+
+    def _causes_in(self, thread: Thread) -> Iterator[Reason]:
+        """Its reasons, but for those that follow from another. They are noted as its symptoms."""
+        root = None
+        for reason in thread.reasons:
+            is_sign = (reason.code, reason.topic) in _SIGNS_OF_STRAYING
+            if root and is_sign and self._note_symptom(root, reason, thread.thread_id):
+                continue
+            if not root and reason.status == "blocked" and (is_sign or reason.code in _STRAYINGS):
+                root = self._group(reason)
+            yield reason
+
+    def _note_symptom(self, cause: Reason, reason: Reason, thread_id: str) -> bool:
+        known, key = self._symptoms.setdefault(cause, {}), (reason.code, reason.detail)
+        if key in known:
+            known[key] = replace(known[key], count=known[key].count + 1)
+        elif len(known) < _MOST_SYMPTOMS:
+            known[key] = Symptom(*key, 1, [thread_id], reason.paths, reason.values)
+        return key in known
 
     def _group(self, reason: Reason) -> Reason:
         reason = Reason(reason.code, reason.detail, reason.status, reason.topic)

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import os
 import shutil
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from replayproof.apps.project import graph_names, locate
 from replayproof.commands.audit.database import locate_database
 from replayproof.commands.audit.merging import merge_audits
 from replayproof.commands.audit.results import Audit
+from replayproof.environments.scratch import scratch_folder
 from replayproof.errors import HarnessError, InputError, ReplayproofError
 from replayproof.receipts.run_folder import empty_folder
 from replayproof.runner import Options
@@ -55,7 +55,7 @@ def audit_on_cluster(
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {address}: no Dask scheduler answers there: {error}") from None
-    with contextlib.closing(client), tempfile.TemporaryDirectory() as scratch:
+    with contextlib.closing(client), scratch_folder() as scratch:
         try:
             client.wait_for_workers(1, timeout=options.timeout)
             total = sum(client.nthreads().values())
@@ -72,7 +72,7 @@ def audit_on_cluster(
             raise
         except Exception as error:
             raise HarnessError(f"The Dask cluster failed: {type(error).__name__}: {error}") from None
-        return merge_audits(*Path(scratch).iterdir(), out=out)
+        return merge_audits(*scratch.iterdir(), out=out)
 
 
 def _shard(
@@ -85,7 +85,7 @@ def _shard(
 ) -> bytes:
     if harness != __version__:
         raise HarnessError(f"A Dask worker has replayproof {__version__}; this audit needs {harness}.")
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         path = audit(graph, given, shard=shard, out=Path(scratch, "run"), **how).path
         return Path(shutil.make_archive(str(path), "zip", path)).read_bytes()
 

@@ -71,6 +71,11 @@ class ThreadLists(Generic[_Key]):
         ids.unwritten.clear()
 
 
+def quoted_id(thread_id: str) -> str:
+    """For a message, in which it must stay on one line."""
+    return json.dumps(thread_id, ensure_ascii=False)
+
+
 def saved_ids(run: SavedRun, file: str) -> Iterator[str]:
     further = (f"{file.removesuffix('.txt')}.{number}.txt" for number in itertools.count(2))
     for name in (file, *itertools.takewhile(run.manifest.files.__contains__, further)):

@@ -1,7 +1,6 @@
 """Joins the shards of one audit."""
 
 import heapq
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from replayproof.commands.audit.causes import Tally
 from replayproof.commands.audit.limits import NEVER_FIRED, finished_left_out
 from replayproof.commands.audit.lists import ThreadLists, saved_ids
 from replayproof.commands.audit.results import Audit, save_threads, saved_threads
+from replayproof.environments.scratch import scratch_folder
 from replayproof.model.audit import LISTS_FOLDER, SCHEMA, SUMMARY_FILE, THREADS_FOLDER, Summary, Thread
 from replayproof.receipts import RunFolder, SavedRun, open_run
 from replayproof.report import audit_page
@@ -22,8 +22,8 @@ def merge_audits(*shards: str | Path, out: str | Path | None = None) -> Audit:
     """Refuses shards that are missing, doubled, edited or from another audit."""
     runs = whole_shards(shards)
     folder = RunFolder.create(Path(out) if out else None, "audit")
-    with tempfile.TemporaryDirectory() as scratch:
-        summary = _joined(runs, folder, Path(scratch))
+    with scratch_folder() as scratch:
+        summary = _joined(runs, folder, scratch)
     folder.add_file(SUMMARY_FILE, msgspec.json.format(msgspec.json.encode(summary)))
     manifest = joined_manifest(runs, folder, without=(SUMMARY_FILE, THREADS_FOLDER, LISTS_FOLDER))
     folder.write_manifest(replace(manifest, not_tested=summary.not_seen))

@@ -14,6 +14,7 @@ import msgspec
 from replayproof.apps.models.replies import Reply
 from replayproof.apps.models.standin import ModelScript
 from replayproof.apps.substitutes import with_stubs
+from replayproof.commands.audit.lists import quoted_id
 from replayproof.commands.audit.sides import CodeVersion
 from replayproof.errors import HarnessError, InputError
 from replayproof.plays.history import AppError, Exchange, History, Stop
@@ -121,10 +122,11 @@ class Performer:
             theatre.stalls += 1
             if theatre.stalls > _MOST_STALLS:
                 raise HarnessError(
-                    f'more than {_MOST_STALLS} plays hang or crash, such as that of "{thread_id}" under the '
-                    f"{self._side.label} code.\n--thread picks other threads, and --timeout waits longer."
+                    f"more than {_MOST_STALLS} plays hang or crash, such as that of {quoted_id(thread_id)} "
+                    f"under the {self._side.label} code.\n"
+                    "--thread picks other threads, and --timeout waits longer."
                 ) from None
-            theatre.bench.options.progress(f'Thread "{thread_id}": {failure}')
+            theatre.bench.options.progress(f"Thread {quoted_id(thread_id)}: {failure}")
             raise StalledError from None
 
     def close(self) -> None:

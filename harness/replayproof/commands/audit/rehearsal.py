@@ -208,6 +208,8 @@ class Rehearsal:
             with self._copied(batch) as copies:
                 play_ahead(copies)
                 found = {each.scanned.thread_id: rehearse(each) for each in copies}
+            if any(each and each.reasons for each in found.values()):
+                self._bench.require_room()
             return {each.thread_id: found.get(each.thread_id) for each in batch}
 
         verdicts: dict[str, ThreadVerdict | None] = {}

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from replayproof.apps import loading
+from replayproof.commands.audit.lists import quoted_id
 from replayproof.commands.audit.scanning import Scanned, refuse_unreadable
 from replayproof.commands.audit.sides import AuditedGraph, CodeVersion
 from replayproof.errors import HarnessError
@@ -144,10 +145,11 @@ class Scanners:
         self._stalls += 1
         if self._stalls > _MOST_STALLS:
             raise HarnessError(
-                f'more than {_MOST_STALLS} threads hang or crash as they load, such as "{thread_id}".\n'
+                f"more than {_MOST_STALLS} threads hang or crash as they load, "
+                f"such as {quoted_id(thread_id)}.\n"
                 "Call get_state on it to see where. --thread picks others, and --timeout waits longer."
             )
-        self._bench.options.progress(f'Thread "{thread_id}" is passed over: {failure}')
+        self._bench.options.progress(f"Thread {quoted_id(thread_id)} is passed over: {failure}")
         self._marker.write_bytes(bytes(4))
         self._start(place).request(self._begins[place])
         detail = "loading the thread hangs, or ends the process"

@@ -17,6 +17,7 @@ from replayproof.errors import HarnessError, InputError
 from replayproof.model.audit import Reason, Status, Thread, status_of
 from replayproof.model.digests import sha256
 from replayproof.model.manifest import Shard
+from replayproof.runner.scrubbing import Scrubber
 
 _PROGRESS_SECONDS = 2.0
 MOST_KINDS = 50
@@ -150,4 +151,5 @@ def refuse_unreadable(database: Database, why: Any) -> None:
     if why:
         for secret in database.secrets:
             why = why.replace(secret, "<secret>")
+        why = Scrubber({}, database.secrets).text(why)
         raise InputError(f"{database.flag}: {database.name} cannot be audited: {why}.")

@@ -32,7 +32,7 @@ from replayproof.commands.check.preparation import (
 )
 from replayproof.commands.check.result import CheckRun
 from replayproof.commands.check.trial import AppTrial
-from replayproof.errors import InputError
+from replayproof.errors import HarnessError, InputError
 from replayproof.model.check import CHECK_FILE, HISTORIES_FOLDER, CheckSummary
 from replayproof.receipts import RunFolder, open_run, readable_json
 from replayproof.report import check_page
@@ -134,6 +134,7 @@ class _Check:
         self._bench, self._name, self._trials, self._unloadable = bench, name, trials, unloadable
         self._scrub = Scrubber({}, bench.options.secrets)
         self._errors: list[str] = []
+        self._void: set[str] = set()
 
     def record(self, out: Path | None) -> CheckRun:
         trials, bench = self._trials, self._bench
@@ -169,6 +170,8 @@ class _Check:
     def _played(self, cases: list[Case]) -> list[Evidence]:
         results = list(self._bench.run(cases))
         if refusal := next(filter(None, (trial.refusal for trial in self._trials)), None):
+            if void := next((each.receipt for each in results if each.is_void), None):
+                raise HarnessError(void.findings[0].observed)
             raise InputError(self._scrub.log(refusal))
         return results
 
@@ -191,6 +194,7 @@ class _Check:
         for result in results:
             receipt = result.receipt
             recorder.add(result)
+            self._void.update([receipt.case] * result.is_void)
             parameters = receipt.inputs.parameters
             prefix = "".join(
                 f'{name} "{parameters[name]}": ' for name in ("graph", "path") if name in parameters
@@ -205,6 +209,8 @@ class _Check:
 
     def _summary(self) -> CheckSummary:
         first, accepted = self._trials[0], self._trials[0].app.settings.options.accept
+        for trial in self._trials:
+            trial.sightings = [each for each in trial.sightings if each.case not in self._void]
         findings = findings_of(self._trials, accepted, self._scrub)
         shown = {trial.prefix: trial for trial in reversed(self._trials) if trial.is_measured}
         return CheckSummary(

@@ -31,7 +31,7 @@ def open_if_saved(side: str) -> SavedRun | None:
     ):
         return None
     run = open_run(path)
-    if problems := verify(run).problems:
+    if problems := verify(run, needs_reports=False).problems:
         raise InputError(f"{side} fails verification: {problems[0]}\nSee: replayproof verify {side}")
     if len(run.manifest.environments) != 1:
         raise InputError(

@@ -75,7 +75,7 @@ def _whole_shard(path: str | Path) -> SavedRun:
         raise InputError(
             f"{path} is not a shard. Shards come from `run`, `audit` or `explore` with `--shard I/N`."
         )
-    if problems := verify(run).problems:
+    if problems := verify(run, needs_reports=False).problems:
         raise InputError(f"{path} fails verification: {problems[0]}")
     if run.manifest.partial:
         raise InputError(f"{path} stopped early. Finish it with: replayproof run --resume {path}")
