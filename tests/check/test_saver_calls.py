@@ -36,6 +36,14 @@ def test_only_a_call_that_reaches_a_server_can_be_cut():
     assert cutting_points(points) == ["before:put:a@b", "inside:put:a@b@reply1"]
 
 
+def test_a_saver_factory_gets_the_variables_of_the_app(check, tmp_path):
+    source = (SAVERS / "plain_saver.py").read_text()
+    needy = "import os\n@contextlib.contextmanager\ndef needy(at):\n    yield PlainSaver(at + os.environ['SUFFIX'])"
+    (tmp_path / "needy.py").write_text(f"{source}\n{needy}")
+    checked = check("sound.py:plain", store=f"{tmp_path}/needy.py:needy", variables={"SUFFIX": "/."})
+    assert (checked.exit_code, checked.errors) == (0, "")
+
+
 def checks_of(checked):
     return [each for case in open_run(checked.run.path).receipts() for each in case.findings]
 

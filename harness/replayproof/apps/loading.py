@@ -72,6 +72,7 @@ def run_options(app: App, options: Options) -> Options:
         },
         secrets=(*options.secrets, *app.secrets()),
         keep_output=given.show_values,
+        tries_factories=False,
     )
 
 

@@ -25,6 +25,8 @@ class Options:
     """Further text to keep out of receipts."""
     keep_output: bool = True
     """Whether a case that went wrong keeps the end of what its processes printed."""
+    tries_factories: bool = True
+    """Open a user's saver once before the cases. Not for an app, whose own variables it may need."""
     progress: Callable[[str], None] = _quietly
     """Gets a line of text now and then."""
 
