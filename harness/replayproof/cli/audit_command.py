@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from replayproof.cli import options
+from replayproof.cli import options, sarif
 from replayproof.cli.app_options import app_options, given_options
 from replayproof.cli.terminal import note
 
@@ -71,6 +71,7 @@ from replayproof.cli.terminal import note
 @options.of_every_run
 @click.option("--fail-on", type=click.Choice(["hazard", "change"]), help="Also exit 1 on a warning.")
 @options.as_json
+@sarif.option
 def command(
     graph: str,
     rehearse: bool,
@@ -86,6 +87,7 @@ def command(
     timeout: float,
     fail_on: str | None,
     as_json: bool,
+    sarif_file: Path | None,
     **given: Any,
 ) -> None:
     """Tell which stored threads the new code in GRAPH would harm.
@@ -114,6 +116,7 @@ def command(
         out=out,
         options=how,
     )
+    sarif.write_audit(sarif_file, result, graph)
     proof = _proving_command(has_old=result.summary.old is not None)
     sys.exit(conclude(result, fail_on=fail_on, as_json=as_json, proof=proof))
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from replayproof.cli import options
+from replayproof.cli import options, sarif
 from replayproof.cli.app_options import app_options, given_options, thread_options
 from replayproof.cli.terminal import note, say_json
 
@@ -64,6 +64,7 @@ from replayproof.cli.terminal import note, say_json
 @options.of_every_run
 @options.fail_on
 @options.as_json
+@sarif.option
 def command(
     graph: str,
     config: Path | None,
@@ -77,6 +78,7 @@ def command(
     timeout: float,
     fail_on: Any,
     as_json: bool,
+    sarif_file: Path | None,
     **flags: Any,
 ) -> None:
     """Put your own graph through rejections, restarts, kills, races and what else its users will do.
@@ -111,4 +113,5 @@ def command(
         for finding in summary["findings"]:
             finding["replay"] = replay_command(sys.argv[1:], finding["plan"])
         say_json(summary | msgspec.to_builtins(run.manifest))
+    sarif.write_check(sarif_file, run, graph)
     sys.exit(run.exit_code(fail_on))

@@ -13,7 +13,7 @@ from replayproof.runner.scrubbing import Scrubber
 
 _WIDTH, _MOST_GAPS = 110, 12
 # With the number of values that each takes.
-_NOT_REPLAYED = {"--out": 1, "--plan": 1, "--json": 0, "--write-options": 0}
+_NOT_REPLAYED = {"--out": 1, "--plan": 1, "--sarif": 1, "--json": 0, "--write-options": 0}
 
 
 def replay_command(arguments: Sequence[str], plan: str) -> str:

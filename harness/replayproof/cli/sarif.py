@@ -1,0 +1,89 @@
+"""`--sarif`: the option, and what `check` and `audit` hand to the writer."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from replayproof.commands.audit import Audit
+    from replayproof.commands.check import CheckRun
+
+
+def _no_other_file(_context: click.Context, _option: click.Parameter, file: Path | None) -> Path | None:
+    """So that `--sarif app.py` costs nobody their app."""
+    if file and file.exists() and not (file.is_file() and _is_empty_or_sarif(file)):
+        raise click.BadParameter(f"{file} is there already and is no SARIF file, so it is not replaced")
+    return file
+
+
+def _is_empty_or_sarif(file: Path) -> bool:
+    import json
+
+    try:
+        return not file.stat().st_size or {"version", "runs"} <= json.loads(file.read_bytes()).keys()
+    except (ValueError, AttributeError):
+        return False
+
+
+option = click.option(
+    "--sarif",
+    "sarif_file",
+    type=click.Path(path_type=Path, dir_okay=False, writable=True),
+    metavar="FILE",
+    callback=_no_other_file,
+    help="Also write the findings as SARIF, which a pull request shows on their lines.",
+)
+
+
+def write_check(file: Path | None, run: CheckRun, graph: str) -> None:
+    if file is None:
+        return
+    import msgspec
+
+    from replayproof.apps.graph_line import graph_line
+    from replayproof.apps.project import graph_names, locate
+    from replayproof.report.check_page import headline
+    from replayproof.report.sarif import write_sarif
+
+    projects = {each.name: each for each in map(locate, graph_names(graph))}
+    # One with no line of its own goes by its graph's name, which is no file.
+    findings = [
+        msgspec.structs.replace(each, where=graph_line(projects[each.graph]))
+        if each.where == each.graph
+        else each
+        for each in run.findings
+    ]
+    errors = (run.summary.errors or [headline(run.summary, run.manifest)[1]]) if run.exit_code() == 3 else []
+    write_sarif(file, "check", findings, next(iter(projects.values())).root, errors)
+
+
+def write_audit(file: Path | None, audit: Audit, graph: str) -> None:
+    """Each cause stands on the graph's line. Threads' ids and values stay out of a file that is uploaded."""
+    if file is None:
+        return
+    from replayproof.apps.graph_line import graph_line
+    from replayproof.apps.project import graph_names, locate
+    from replayproof.model.digests import canonical_digest
+    from replayproof.report.audit_page import headline
+    from replayproof.report.sarif import PlainFinding, write_sarif
+    from replayproof.report.wording import counted
+
+    project, *others = map(locate, graph_names(graph))
+    where = project.config.name if others and project.config else graph_line(project)
+    findings = [
+        PlainFinding(
+            id=canonical_digest([each.code, each.detail, each.status])[:8],
+            code=each.code,
+            verdict="violated" if each.status == "blocked" else "hazard",
+            where=where,
+            summary=f"{counted(each.count, 'stored thread')}: {each.detail}",
+            cause=each.consequence,
+            remedy=each.repair,
+        )
+        for each in audit.summary.causes
+    ]
+    errors = [headline(audit.summary)[1]] if audit.exit_code() == 3 else []
+    write_sarif(file, "audit", findings, project.root, errors)
