@@ -1,6 +1,7 @@
 """What the scripts of both searches share: opening the saver, the imports, and the verdict."""
 
 import ast
+import json
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping
@@ -96,7 +97,8 @@ def imports_for(source: str, but: Iterable[str] = ()) -> str:
 
 def verdict(condition: str, message: str) -> list[str]:
     """The last lines of a script's last function. `message` is an f-string's text."""
-    return [f"if {condition}:", f"    print(f{f'{FAULT_MARK} {message}'!r})", "    return 1"]
+    text = "f" * ("{" in message) + json.dumps(f"{FAULT_MARK} {message}", ensure_ascii=False)
+    return [f"if {condition}:", f"    print({text})", "    return 1"]
 
 
 def hang_guard(saver: ScriptedSaver) -> str:

@@ -46,7 +46,7 @@ def _of(part: Any) -> Iterator[str]:
             yield f'durability="{part.durability}"' * bool(part.durability)
             yield "a delta channel" * part.has_delta
         case Habit():
-            yield from ("answers one at a time" * (part.pick is not None), "answers by id" * part.by_id)
+            yield from ("answers one at a time" * (part.pick is not None), "a bare answer" * part.is_bare)
             yield from ("continuing with no answer" * part.idles, "a restart" * part.restarts)
         case Stage():
             yield from ("parallel work" * bool(part.branches[1:] or part.sends), "Send" * bool(part.sends))

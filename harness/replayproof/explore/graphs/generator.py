@@ -45,7 +45,7 @@ _FEATURES = {
     "mishap": (0.45, ""),
     "kills": (0.3, "durable"),
     "one at a time": (0.65, ""),
-    "bare answers": (0.5, ""),
+    "bare answers": (0.4, ""),
     "idling": (0.2, ""),
     "restarts": (0.25, "durable"),
     "edit": (0.1, ""),
@@ -89,7 +89,7 @@ class _Generator:
     def _habit(self, *, restarts: bool) -> Habit:
         return Habit(
             pick=self._rng.randint(0, 2) if self._uses("one at a time", 0.8) else None,
-            by_id=not self._uses("bare answers", 0.7),
+            is_bare=self._uses("bare answers", 0.8),
             idles=self._uses("idling", 0.6),
             restarts=restarts or self._uses("restarts", 0.6),
         )

@@ -1,5 +1,6 @@
 """Where the driver plays a generated graph. It also keeps the truth: which questions are open."""
 
+import collections
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +20,6 @@ from replayproof.wire.values import decode
 
 INPUT = {"log": ["start"]}
 EDIT = {"notes": ["edited"]}
-MOST_PAUSES = 80
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class GeneratedHost:
         self._is_armed, self._reopens = True, False
         self._executions = map(str, itertools.count())
         self._stop: Stop | None = None
+        self._most_pauses = 0
         self._imports = imports_for(self.source.text, but=["interrupt"])
 
     def unpaused(self) -> History:
@@ -56,6 +57,7 @@ class GeneratedHost:
         assert seen
         if seen.raised:
             raise Unjudged(f"with no pause and no failure, it raises {seen.raised[0]}: {seen.raised[1]}")
+        self._most_pauses = 6 * len(seen.events) + 10
         stop = Stop([], None, self._state(seen.log, seen.log))
         return History([Exchange("input", 0, 0, events=list(self._events(seen)), stop=stop)])
 
@@ -64,15 +66,22 @@ class GeneratedHost:
         case = self._case
         recover = Recover(restarts=case.kills)
         yield from (Send(), recover)
-        for forks in (False, True)[: 1 + (case.fork_at is not None)]:
-            if forks and case.fork_at is not None and self._stop and not self._stop.raised:
-                yield Fork(case.fork_at)
-            for pause, habit in zip(range(MOST_PAUSES), itertools.cycle(case.habits or [Habit()])):
-                if not (self._stop and self._stop.waits):
-                    break
-                if pause == case.edit_at or habit.idles:
-                    yield from (Proceed(touch=pause == case.edit_at), recover)
-                yield from (Respond(1, pick=habit.pick, by_id=habit.by_id, restarts=habit.restarts), recover)
+        yield from self._answering(recover)
+        if case.fork_at is not None and self._stop and not (self._stop.raised or self._stop.questions):
+            yield Fork(case.fork_at)
+            yield from self._answering(recover)
+
+    def _answering(self, recover: Recover) -> Iterator[Move]:
+        case, first = self._case, len(self.sent)
+        for pause, habit in zip(range(self._most_pauses), itertools.cycle(case.habits or [Habit()])):
+            given = collections.Counter(each for sent in self.sent[first:] for each in sent.answered)
+            # A kill and an edit can each cost one answer. After that, the thread is going round in circles.
+            if not (self._stop and self._stop.waits) or any(given[each] > 2 for each in self._open):
+                return
+            if pause == case.edit_at or habit.idles:
+                yield from (Proceed(touch=pause == case.edit_at), recover)
+            yield Respond(1, pick=habit.pick, by_id=not habit.is_bare, restarts=habit.restarts)
+            yield recover
 
     def send(self, request: Request, order: Order) -> Response:
         answers = {
@@ -96,6 +105,9 @@ class GeneratedHost:
         self.under_way, self._reopens = Sent(operation, answered, Observed([]), frozenset()), False
         seen = self._workers.ask(operation, self._release, order=order)
         events = list(self._events(seen))
+        if seen.listed_questions:
+            unseen = self._open - {*seen.listed_questions}
+            self._open -= {each for each in unseen if site_of(each) in self.source.queued}
         self.sent.append(Sent(operation, answered, seen, frozenset(self._open)))
         mishap = None
         if self.sent[-1].met_mishap:

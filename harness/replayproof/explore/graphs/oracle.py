@@ -2,11 +2,12 @@
 
 import bisect
 import dataclasses
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from replayproof.explore.graphs.host import EDIT, MOST_PAUSES, GeneratedHost, Sent
+from replayproof.explore.graphs.host import EDIT, GeneratedHost, Sent
 from replayproof.explore.graphs.program import GraphCase
 from replayproof.explore.graphs.source import GraphSource, site_of
 from replayproof.explore.search import HANGS, Sighting, Symptom
@@ -21,7 +22,7 @@ from replayproof.plays.history import Exchange, History
 from replayproof.plays.plan import Plan
 from replayproof.wire.values import decode
 
-_CONVERSATION = Conversation([None], [Answer("value", "yes")], most_pauses=3 * MOST_PAUSES)
+_CONVERSATION = Conversation([None], [Answer("value", "yes")], most_pauses=sys.maxsize)
 # After any other fault the run is off its course, and what follows would tell the same fault again.
 _HARMLESS_TO_THE_COURSE = ("effect-repeated", "state-misreports")
 ENDED = 'not result.get("__interrupt__") and not state.next'

@@ -91,7 +91,8 @@ class Habit:
 
     pick: int | None = None
     """Answer only the open question at this place."""
-    by_id: bool = False
+    is_bare: bool = False
+    """Where only one question is open, answer without its id."""
     idles: bool = False
     """First continue with no answer."""
     restarts: bool = False

@@ -39,6 +39,8 @@ class GraphSource:
     gated: set[str] = field(default_factory=set)
     """Nodes with a breakpoint before them."""
     with_failing_router: set[str] = field(default_factory=set)
+    queued: set[str] = field(default_factory=set)
+    """Questions in parallel tasks. LangGraph shows those of one node one after the other."""
 
 
 def site_of(name: str) -> str:
@@ -200,8 +202,10 @@ class _Writer:
             case Mishap():
                 yield self._mishap
             case Tasks():
+                before = self._counts["q"]
                 started = [self._task(each, repeats) for each in action.tasks]
                 if started[1:]:
+                    self.source.queued |= {f"q{each + 1}" for each in range(before, self._counts["q"])}
                     yield f"futures = {', '.join(started)}"
                     started = [f"futures[{index}]" for index in range(len(started))]
                 yield from (
