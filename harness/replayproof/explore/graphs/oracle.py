@@ -64,12 +64,15 @@ class Played:
 def play(case: GraphCase, workers: Workers) -> list[Sighting]:
     host = GeneratedHost(case, workers)
     try:
-        unpaused = host.unpaused()
-        history = Driver(Plan([]), _CONVERSATION, host).play(host.moves())
+        unpaused, history = host.unpaused(), history_of(host)
     except Hang:
         sent = [*host.sent, *filter(None, [host.under_way])]
         return [Sighting(HANGS, "invoke does not return", Proof(sent, "False"))]
     return sightings(Played(case, host.source, unpaused, history, host.sent))
+
+
+def history_of(host: GeneratedHost) -> History:
+    return Driver(Plan([]), _CONVERSATION, host).play(host.moves())
 
 
 def sightings(played: Played) -> list[Sighting]:

@@ -1,5 +1,6 @@
 """Random sequences of saver calls. Each draws on a few ids and kinds of call, so that these meet often."""
 
+import dataclasses
 import random
 from collections.abc import Iterator
 
@@ -57,7 +58,9 @@ class _Generator:
                         yield self._writes(put)  # Under `async` durability a task can outrun its checkpoint.
                     yield put
                 case "writes":
-                    yield self._writes(rng.choice(self._puts[-2:]))
+                    yield (writes := self._writes(rng.choice(self._puts[-2:])))
+                    if rng.random() < 0.4:  # As when a task asks its second question.
+                        yield dataclasses.replace(writes, mark=writes.mark + 1)
                 case "again":
                     yield PutAgain(self._puts[-1].number)
                 case "get":
@@ -74,16 +77,17 @@ class _Generator:
         for thread, namespace in dict.fromkeys((each.thread, each.namespace) for each in self._puts):
             yield from (Get(thread, namespace), List(thread, namespace))
         yield from (Get(each.thread, each.namespace, each.number) for each in self._puts[:4])
+        yield from (self._list() for _ in range(4 * ("list" in self._kinds)))
 
     def _put(self) -> Put:
         rng = self._rng
         thread, namespace = rng.choice(self._threads), rng.choice(self._namespaces)
         beside = [each.number for each in self._puts if (each.thread, each.namespace) == (thread, namespace)]
         parent = (beside[-1] if rng.random() < 0.8 else rng.choice(beside)) if beside else None
-        changes = tuple(
-            Pair(key, self._value()) for key in rng.sample(["x", "y", "branch:to:z"], rng.randint(0, 3))
-        )
         followers, self._followers = self._followers, 0
+        keys = rng.sample(["x", "y", "branch:to:z"], rng.randint(0, 3))
+        # Every follower would hold a copy of a long value.
+        changes = tuple(Pair(key, "nested" if followers else self._value()) for key in keys)
         self._puts.append(Put(self._next, thread, namespace, parent, changes, self._pairs(), followers))
         self._next += followers + 1
         return self._puts[-1]
@@ -91,7 +95,7 @@ class _Generator:
     def _writes(self, put: Put) -> PutWrites:
         rng = self._rng
         special = rng.sample(SPECIAL_CHANNELS, rng.choice((0, 0, 1, 1, 2)))
-        count = rng.choice((0, 0, 0, 1)) if special else rng.choices((1, 2, 3, 12, 30), (5, 5, 3, 2, 1))[0]
+        count = rng.choice((0, 0, 0, 1)) if special else rng.choices((1, 2, 3, 12, 30), (5, 4, 3, 3, 2))[0]
         keys = [*special, *rng.choices(["x", "y"], k=count)]
         writes = tuple(Pair(key, self._value() if count < 12 else "number") for key in keys)
         return PutWrites(put.number, writes, rng.randint(0, 2), rng.randint(0, 99), rng.choice((1, 1, 2)))
@@ -104,7 +108,7 @@ class _Generator:
             None if rng.random() < 0.2 else put.namespace,
             rng.choice(filters) if rng.random() < 0.6 else (),
             rng.choice((None, rng.choice(self._puts).number + rng.randint(0, put.followers))),
-            rng.choice((None, None, 1, 2, 3, 120)),
+            rng.choice((None, None, 1, 1, 2, 3, 120)),
         )
 
     def _pairs(self) -> tuple[Pair, ...]:

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
-from replayproof.explore.savers.calls import VALUES, Calls, Get, List, Pair, Put, tidied
+from replayproof.explore.savers.calls import SPECIAL_CHANNELS, VALUES, Calls, Get, List, Pair, Put, tidied
 from replayproof.explore.shrinking import variants
 
 
@@ -17,6 +17,8 @@ def _rewrites(part: Any) -> Iterator[Any]:
         case Calls():
             yield from _renamed(part, "thread", ("a", "b"))
             yield from _renamed(part, "namespace", ("", "sub:1"))
+            puts_first = sorted(part.calls, key=lambda each: not isinstance(each, Put))
+            yield dataclasses.replace(part, calls=tuple(puts_first))
         case Put() if part.followers > 1:
             yield from (dataclasses.replace(part, followers=part.followers * each // 8) for each in (4, 7))
         case List():
@@ -24,8 +26,9 @@ def _rewrites(part: Any) -> Iterator[Any]:
                 yield dataclasses.replace(part, thread=part.thread or "a", namespace="")
             else:
                 yield Get(part.thread, part.namespace)
-        case Pair() if part.value in VALUES and part.value != "number":
-            yield dataclasses.replace(part, value="number")
+        case Pair() if part.value in VALUES:
+            yield Pair("x" if part.key in SPECIAL_CHANNELS else part.key, part.value)
+            yield Pair(part.key, "number")
 
 
 def _renamed(case: Calls, field: str, plain: tuple[str, ...]) -> Iterator[Calls]:
