@@ -1,0 +1,30 @@
+import contextlib
+
+import pytest
+
+from replayproof.explore.stories import generated_cases_agree_with_their_oracle
+from replayproof.explore.workers import Workers
+from replayproof.runner import Options, Workbench, locks_for
+from replayproof.stores import parse_stores
+from support import ROOT
+
+
+@pytest.fixture(scope="package")
+def bench():
+    options = Options()
+    with Workbench(options, locks_for([], [], [], options)) as workbench:
+        yield workbench
+
+
+@pytest.fixture
+def on_store(bench):
+    """A lab and its workers. A store with a colon is a factory of examples/savers."""
+    with contextlib.ExitStack() as labs:
+
+        def on_store(name):
+            (store,) = parse_stores([f"{ROOT}/examples/savers/{name}" if ":" in name else name])
+            subject = generated_cases_agree_with_their_oracle.subject
+            lab = labs.enter_context(bench.lab(subject, next(iter(bench.locks)), store))
+            return lab, Workers(lab)
+
+        yield on_store

@@ -1,0 +1,69 @@
+"""The model of the saver interface, against savers that are sound and savers that are not."""
+
+import pytest
+
+from replayproof.explore.savers import SAVERS
+from replayproof.explore.savers.calls import THREADS
+from replayproof.explore.search import THE_STORE
+from replayproof.explore.shrinking import shrunk
+
+# Each planted saver, with a code that it must earn and the features that must be left after shrinking.
+PLANTED = {
+    "NeverCommits": ("checkpoint-lost", {"reopening"}),
+    "DropsPendingWrites": ("writes-differ", {"put_writes"}),
+    "SortsWritesAsText": ("writes-differ", {"put_writes"}),
+    "KeepsTheFirstQuestion": ("writes-differ", {"put_writes", "a special channel"}),
+    "ForgetsParents": ("checkpoint-differs", set()),
+    "StoresOnlyChangedChannels": ("checkpoint-differs", set()),
+    "SharesValuesBetweenForks": ("checkpoint-differs", set()),
+    "IgnoresNamespaces": ("checkpoint-unexpected", {"a namespace"}),
+    "FoldsThreadCase": ("checkpoint-unexpected", {THREADS["A"]}),
+    "ListsOldestFirst": ("order-differs", {"list"}),
+    "LimitsBeforeFiltering": ("checkpoint-lost", {"list", "filter", "limit"}),
+    "ListsOnePage": ("checkpoint-lost", {"list", "a long history"}),
+    "DeletesByPrefix": ("checkpoint-lost", {"delete_thread", THREADS["ab"]}),
+    "DeletesByPattern": ("checkpoint-lost", {"delete_thread", THREADS["a*"]}),
+    "DeletesUpToAColon": ("checkpoint-unexpected", {"delete_thread", THREADS["a:b"]}),
+}
+
+
+@pytest.mark.parametrize("store", ["memory", "sqlite-async", "plain_saver.py:saver"])
+def test_a_sound_saver_agrees_with_the_model(on_store, store):
+    lab, workers = on_store(store)
+    for number in range(25):
+        assert SAVERS.play(SAVERS.case(lab, 0, number, switches=False), workers) == [], number
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("saver", PLANTED)
+def test_a_planted_fault_is_found_and_shrinks_to_what_it_takes(on_store, saver):
+    lab, workers = on_store(f"planted_faults.py:{saver}")
+    code, takes = PLANTED[saver]
+
+    def shows(case):
+        return next((each for each in SAVERS.play(case, workers) if each.symptom.code == code), None)
+
+    cases = (SAVERS.case(lab, 0, number, switches=False) for number in range(100))
+    case, _ = shrunk(next(filter(shows, cases)), None, SAVERS.simpler, shows, 1500)
+    assert takes | {THE_STORE} <= SAVERS.features(case) <= takes | {THE_STORE, THREADS["ab"]}
+    assert len(case.calls) <= 4, case
+
+
+def test_the_sequences_cover_the_interface(on_store):
+    lab, _ = on_store("sqlite")
+    used = set().union(*(SAVERS.features(SAVERS.case(lab, 0, each, switches=False)) for each in range(100)))
+    assert used >= {
+        *filter(None, THREADS.values()),
+        "a retried put",
+        "a retried put_writes",
+        "a long history",
+    }
+    assert used >= {
+        "filter",
+        "before",
+        "limit",
+        "all namespaces",
+        "delete_thread",
+        "reopening",
+        "a namespace",
+    }
