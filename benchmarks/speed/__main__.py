@@ -13,12 +13,13 @@ from pathlib import Path
 
 import click
 import cpu_rows
+import explore_rows
 import rows
 from pairs import HEADING
 
 from replayproof.environments import choose_interpreter, fresh_environment, resolve_lock
 
-ROWS = rows.ROWS | cpu_rows.ROWS
+ROWS = rows.ROWS | cpu_rows.ROWS | explore_rows.ROWS
 
 
 @click.command(help=__doc__)

@@ -1,0 +1,153 @@
+"""`explore graphs`: its search beside a bare loop, its shrinking, and its memory."""
+
+import contextlib
+import json
+import resource
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import psutil
+from pairs import Row, in_turns
+from rows import HERE, Bench
+
+from replayproof.commands.explore.batches import Batches
+from replayproof.explore.graphs import GRAPHS
+from replayproof.explore.graphs.host import GeneratedHost
+from replayproof.explore.graphs.oracle import history_of
+from replayproof.explore.graphs.source import source_of
+from replayproof.explore.scripts import imports_for
+from replayproof.explore.shrinking import shrunk
+from replayproof.explore.stories import generated_cases_agree_with_their_oracle
+from replayproof.explore.workers import Workers
+from replayproof.receipts import RunFolder
+from replayproof.runner import Options, Recorder, Workbench, locks_for
+from replayproof.stores import BUILT_IN
+from replayproof.story import Lab
+
+SQLITE, CASES = BUILT_IN["sqlite"], 200
+
+
+@contextlib.contextmanager
+def workbench() -> Iterator[Workbench]:
+    options = Options(jobs=1)
+    with Workbench(options, locks_for([], [], [], options)) as bench:
+        yield bench
+
+
+@contextlib.contextmanager
+def laboratory() -> Iterator[Lab]:
+    subject = generated_cases_agree_with_their_oracle.subject
+    with workbench() as bench, bench.lab(subject, "default", SQLITE) as lab:
+        yield lab
+
+
+def cpu_of(work: Callable[[], object]) -> float:
+    """Of this process and all that `work` starts and ends."""
+
+    def used() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + usage.ru_utime + usage.ru_stime
+
+    before = used()
+    work()
+    return used() - before
+
+
+def search(bench: Bench, count: int) -> Iterator[None]:
+    """All that `explore` does but for shrinking. Yields after each batch."""
+    batches = Batches("graphs", 0, [(("default",), SQLITE)], None).between(0, count)
+    with (
+        workbench() as work,
+        Recorder(RunFolder.create(bench.folder()), work, batches, render=False) as recorder,
+    ):
+        for evidence in work.run(batches):
+            recorder.add(evidence)
+            yield
+
+
+def recorded(lab: Lab, workers: Workers, number: int) -> dict[str, Any]:
+    case = GRAPHS.case(lab, 0, number, switches=False)
+    host = GeneratedHost(case, workers)
+    host.unpaused()
+    history_of(host)
+    sent = [each for each in host.sent if not each.request.only_looks]
+    checkpoints = [each.seen.checkpoint for each in sent]
+    requests = [
+        {
+            "input": request.input,
+            "answered": each.answered,
+            "bare": request.resume if isinstance(request.resume, str) else None,
+            "edit": request.edit,
+            "fork": checkpoints.index(request.checkpoint) if request.checkpoint else None,
+        }
+        for each in sent
+        for request in [each.request]
+    ]
+    imports = imports_for(host.source.text, but=["interrupt"])
+    texts = {"source": host.source.text, "unpaused": source_of(case, breakpoints=False).text}
+    sources = {name: f"{imports}\n{text}" for name, text in texts.items()}
+    return sources | {"durability": case.durability, "requests": requests}
+
+
+def explore_search(bench: Bench) -> Iterator[Row]:
+    file = bench.folder() / "cases.json"
+    with laboratory() as lab:
+        workers = Workers(lab)
+        file.write_text(json.dumps([recorded(lab, workers, number) for number in range(CASES)]))
+    samples = in_turns(
+        lambda: cpu_of(lambda: list(search(bench, CASES))),
+        lambda: cpu_of(
+            lambda: bench.execute(bench.environment.python, HERE / "bare_search.py", file, bench.folder())
+        ),
+        bench.repeats,
+    )
+    yield Row(
+        f"`explore graphs`, searching {CASES} cases",
+        "the same requests in a bare loop",
+        samples,
+        "at most",
+        1.5,
+    )
+
+
+def explore_shrinking(bench: Bench) -> Iterator[Row]:
+    """Each symptom of the first cases, beside searching 100 cases, which takes seconds too."""
+    with laboratory() as lab:
+        workers, began = Workers(lab), time.perf_counter()
+        cases = [GRAPHS.case(lab, 0, number, switches=False) for number in range(100)]
+        first = {each.symptom: case for case in reversed(cases) for each in GRAPHS.play(case, workers)}
+        searching, times = time.perf_counter() - began, []
+        for symptom, case in first.items():
+
+            def shows(candidate: Any, symptom: object = symptom) -> object:
+                return next(
+                    (each for each in GRAPHS.play(candidate, workers) if each.symptom == symptom), None
+                )
+
+            began = time.perf_counter()
+            shrunk(case, None, GRAPHS.simpler, shows, 1500)
+            times.append(time.perf_counter() - began)
+    work = f"`explore graphs`, shrinking (median of {len(times)}; at most {max(times):.0f} s)"
+    yield Row(work, "searching 100 cases", [(statistics.median(times), searching)], "at most", 1)
+
+
+def explore_memory(bench: Bench) -> Iterator[Row]:
+    """The most that this process and its descendants hold after any batch."""
+    own, held = psutil.Process(), []
+    for _ in search(bench, 10 * CASES):
+        total = 0
+        for each in (own, *own.children(recursive=True)):
+            with contextlib.suppress(psutil.Error):
+                total += each.memory_info().rss
+        held.append(total / 2**20)
+    samples = [(max(held), max(held[: len(held) // 10]))]
+    yield Row(
+        f"`explore graphs`, memory over {10 * CASES:,} cases", f"over {CASES}", samples, "at most", 1.2, "MiB"
+    )
+
+
+ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    row.__name__: row for row in (explore_search, explore_shrinking, explore_memory)
+}
