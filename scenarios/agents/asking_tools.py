@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Hazard, Lab, harms, headlines, scenario
 from replayproof.story.hazards import ISSUES
 
 NEEDS = {"interrupt", "tool-node"}
 
 ANSWERS_GO_BY_ARRIVAL = Hazard(
+    harm=harms.ANSWER_GOES_ASTRAY,
     cause="The tools of one ToolNode share a task, and a task's answers go to its interrupt() calls in the "
     "order in which those arrive. If another tool is quicker on resume, it takes the answer.",
     remedy="Give each tool call a task of its own with Send, and answer by id.",
@@ -15,6 +16,7 @@ ANSWERS_GO_BY_ARRIVAL = Hazard(
     documented=False,
 )
 WRAPPER_CATCHES_THE_PAUSE = Hazard(
+    harm=harms.PAUSE_IS_CAUGHT,
     cause="With wrap_tool_call and handle_tool_errors=True, ToolNode takes the pause for a failure of the "
     "tool. The model gets an error message, and nobody is asked.",
     remedy="Set handle_tool_errors=False, and catch the errors that you expect in the wrapper.",
@@ -33,7 +35,11 @@ def quicker(action: str) -> dict[str, Any]:
 
 
 # On an async store, which of the two questions is shown is itself a race.
-@scenario("asking_tools_graph.py:in_one_task", needs={*NEEDS, "interrupt-ids", "sync"})
+@scenario(
+    "asking_tools_graph.py:in_one_task",
+    needs={*NEEDS, "interrupt-ids", "sync"},
+    headline=headlines.RIGHT_QUESTION,
+)
 def answer_reaches_its_tool_whichever_is_quicker(lab: Lab) -> None:
     """Two tools of one reply ask. The refund is approved, and on resume the other tool gets there first."""
 

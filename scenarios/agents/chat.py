@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, scenario
 from replayproof.story.hazards import DOCS
 
 # LangGraph 0.4.10 admits a langgraph-prebuilt whose agent passes `input_schema`, which it does not take.
 NEEDS = {"interrupt", "tool-node", "node-input-schema"}
 
 TOOL_CALL_HAS_NO_RESULT = Hazard(
+    harm=Harm("stuck", "A tool call that is left unanswered breaks every later turn"),
     cause="The model's tool call is saved, and its result never comes. The agent refuses such a history, "
     "so every later turn of the thread raises.",
     remedy="Before the next turn, add a ToolMessage for each tool call that has none.",

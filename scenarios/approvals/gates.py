@@ -1,17 +1,19 @@
 """Approval gates that do not do what they seem to, with no crash at all."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, harms, headlines, scenario
 from replayproof.story.hazards import DOCS, ISSUES
 
 GRAPHS = "refund_gate_graph.py"
 
 STATE_OUTLIVES_THE_TURN = Hazard(
+    harm=Harm("unapproved", "The last turn's approval lets the next turn's action through"),
     cause="A new input is merged into the thread's state, so the last turn's approval is still there.",
     remedy="Clear the approval in the node that uses it, or ask on every turn.",
     source=f"{DOCS}/persistence",
     documented=True,
 )
 VALUE_IS_MADE_AGAIN = Hazard(
+    harm=harms.APPROVED_UNSEEN,
     cause="On resume the node runs again from its first line. What it makes before interrupt() is made "
     "anew, and the approval goes to a value that nobody saw.",
     remedy="Make the value in an earlier node, and read it from the state.",
@@ -19,12 +21,14 @@ VALUE_IS_MADE_AGAIN = Hazard(
     documented=True,
 )
 BREAKPOINT_COMES_AFTER = Hazard(
+    harm=Harm("unapproved", "With interrupt_after, the payment is made before the review"),
     cause="interrupt_after stops once its node has run, so the reviewer sees a payment that is made.",
     remedy="Stop with interrupt_before on the node that pays.",
     source=f"{DOCS}/interrupts",
     documented=True,
 )
 EDIT_FORGETS_THE_GOTO = Hazard(
+    harm=Harm("lost", "An edit at a breakpoint ends the run without the approved action"),
     cause="update_state works out the next nodes again from the edges of the last node. Command(goto=...) "
     "is no edge, so nothing is next and the run ends without an error.",
     remedy="Route to a node that has a breakpoint with a conditional edge.",
@@ -32,6 +36,7 @@ EDIT_FORGETS_THE_GOTO = Hazard(
     documented=False,
 )
 EACH_EDGE_TRIGGERS = Hazard(
+    harm=Harm("repeated", "A node where unequal branches meet fires once for each"),
     cause="Each edge triggers its target by itself. Branches of unequal length arrive in different steps, "
     "so the node where they meet runs once for each.",
     remedy='Join them with one edge from a list, as in add_edge(["a", "b"], "pay").',
@@ -40,7 +45,7 @@ EACH_EDGE_TRIGGERS = Hazard(
 )
 
 
-@scenario(f"{GRAPHS}:keeping_the_approval", needs={"interrupt"})
+@scenario(f"{GRAPHS}:keeping_the_approval", needs={"interrupt"}, headline=headlines.REJECTION_STOPS_IT)
 def second_turn_asks_again(lab: Lab) -> None:
     """The graph asks unless the state says approved. One refund is approved, and the thread gets another."""
 
@@ -73,7 +78,7 @@ def letter_that_was_approved_is_the_one_sent(lab: Lab) -> None:
     lab.check("letters", lab.effects("letter"), 2)
 
 
-@scenario(f"{GRAPHS}:paying_in_the_middle", needs={"interrupt"})
+@scenario(f"{GRAPHS}:paying_in_the_middle", needs={"interrupt"}, headline=headlines.REJECTION_STOPS_IT)
 def breakpoint_on_the_paying_node_holds_the_payment(lab: Lab) -> None:
     """A run has `interrupt_after` on the node that pays. The reviewer rejects by never continuing it."""
     with lab.process("app") as app:
@@ -100,7 +105,7 @@ def edit_at_a_breakpoint_keeps_the_goto_target(lab: Lab) -> None:
     lab.check("remedy: a conditional edge", refunds_after_an_edit(2, f"{GRAPHS}:routed_by_an_edge"), 1)
 
 
-@scenario(f"{GRAPHS}:joined_by_two_edges", needs={"interrupt"})
+@scenario(f"{GRAPHS}:joined_by_two_edges", needs={"interrupt"}, headline=headlines.ACTS_ONCE)
 def branches_of_unequal_length_pay_once(lab: Lab) -> None:
     """After one approval, a branch of one node and a branch of two each have an edge to the payment."""
 

@@ -1,9 +1,10 @@
 """A `DeltaChannel` stores writes, not values, and rebuilds its value from them on every load."""
 
-from replayproof.story import Hazard, Lab, Process, scenario
+from replayproof.story import Harm, Hazard, Lab, Process, harms, scenario
 from replayproof.story.hazards import ISSUES
 
 FORK_REPLAYS_THE_OTHER_BRANCH = Hazard(
+    harm=harms.FORK_TAKES_OTHER_WRITES,
     cause="A run's input is stored as a write on its input checkpoint. A fork from there replays that "
     "write too, although it belongs to the other branch.",
     remedy="Use an ordinary reducer for a channel of threads that get forked.",
@@ -11,6 +12,7 @@ FORK_REPLAYS_THE_OTHER_BRANCH = Hazard(
     documented=False,
 )
 REPLAYED_BY_TASK_ID = Hazard(
+    harm=Harm("corrupted", "A DeltaChannel's parallel writes come back in another order"),
     cause="The saver replays a step's writes sorted by task id, a hash, not in the order they were applied.",
     remedy="Use an ordinary reducer where parallel nodes write and the order matters.",
     source=f"{ISSUES}/8382",

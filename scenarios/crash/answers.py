@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, harms, headlines, scenario
 from replayproof.story.hazards import CODE, DOCS
 
 INPUT = {"log": ["order"]}
@@ -10,6 +10,7 @@ QUESTION = ["Pay order 7?"]
 PAID = {"log": ["order", "prepare", "approve", "pay"]}
 
 PAYMENT_OUTRUNS_THE_ANSWER = Hazard(
+    harm=harms.SAVED_IN_THE_BACKGROUND,
     cause='Under "async" and "exit" the graph goes on before the answer is saved. After a kill it is back '
     "at its question, although it has paid, and a rejection would now be recorded as if it had not.",
     remedy='Resume with durability="sync".',
@@ -17,12 +18,14 @@ PAYMENT_OUTRUNS_THE_ANSWER = Hazard(
     documented=False,
 )
 ID_ANSWER_IS_SAVED_LATE = Hazard(
+    harm=harms.ANSWER_IS_NEVER_SAVED,
     cause="An answer given by interrupt id is saved only when its node ends; a bare one, at once.",
     remedy="Record the answer before resuming, and send it again if the question comes back.",
     source=f"{CODE}/langgraph/langgraph/pregel/_loop.py",
     documented=False,
 )
 LATER_ANSWER_WINS = Hazard(
+    harm=Harm("lost", "After a kill, a later answer overrides one that was acted on"),
     cause="Until its node finishes, the question stays open, and a new answer replaces the saved one.",
     remedy="After a crash, call invoke(None) before taking another answer.",
     source=f"{CODE}/langgraph/langgraph/pregel/_loop.py",
@@ -34,7 +37,7 @@ LATER_ANSWER_WINS = Hazard(
     "payout_graph.py:graph",
     needs={"durable"},
     parameters={"durability": ["sync", "async", "exit"]},
-    headline="Killed after approval, it does not ask again",
+    headline=headlines.KEEPS_THE_ANSWER,
 )
 def answer_outlives_a_kill_after_the_payment(lab: Lab, durability: Any) -> None:
     """Killed just after paying, with saves as late as the mode allows. Is the reviewer asked again?"""
@@ -51,7 +54,12 @@ def answer_outlives_a_kill_after_the_payment(lab: Lab, durability: Any) -> None:
     lab.check("preparations", lab.effects("prepare"), 1)
 
 
-@scenario("payout_graph.py:graph", needs={"durable"}, parameters={"answer": ["bare", "by id"]})
+@scenario(
+    "payout_graph.py:graph",
+    needs={"durable"},
+    parameters={"answer": ["bare", "by id"]},
+    headline=headlines.KEEPS_THE_ANSWER,
+)
 def answer_outlives_a_kill_inside_its_node(lab: Lab, answer: str) -> None:
     """Killed after the node got the answer and before it finished, with every save landing at once."""
     if answer == "by id":

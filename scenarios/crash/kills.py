@@ -1,19 +1,20 @@
 """Telling kill points before the question. The sweep tries all of them."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Hazard, Lab, harms, headlines, scenario
 from replayproof.story.hazards import CODE
 
 INPUT = {"log": ["order"]}
 QUOTED = {"log": ["order", "air", "rail", "sea", "choose"]}
-CONTINUES = "Killed mid-run, it continues"
 
 NO_CHECKPOINT_YET = Hazard(
+    harm=harms.RUN_IS_NEVER_SAVED,
     cause="No checkpoint had been saved, so the store has never heard of the run.",
     remedy="Keep the input until the run ends, and send it again if invoke(None) raises EmptyInputError.",
     source=f"{CODE}/langgraph/langgraph/pregel/_loop.py",
     documented=False,
 )
 INPUT_STARTS_ANOTHER_RUN = Hazard(
+    harm=harms.INPUT_RUNS_AGAIN,
     cause="Input always starts a new run on top of the thread's state, even if the last run did not end.",
     remedy="Recover with invoke(None). Send the input again only if that raises EmptyInputError.",
     source=f"{CODE}/langgraph/langgraph/pregel/_loop.py",
@@ -21,7 +22,7 @@ INPUT_STARTS_ANOTHER_RUN = Hazard(
 )
 
 
-@scenario("payout_graph.py:quotes", needs={"durable"}, headline=CONTINUES)
+@scenario("payout_graph.py:quotes", needs={"durable"}, headline=headlines.CONTINUES)
 def saved_checkpoint_survives_a_kill(lab: Lab) -> None:
     """Killed the moment that put() returns, the checkpoint is in the store and the run goes on from it."""
     lab.process("victim").start(INPUT, hold_at="after:put:1").kill()
@@ -31,7 +32,7 @@ def saved_checkpoint_survives_a_kill(lab: Lab) -> None:
     lab.check("effects", [lab.effects(name) for name in QUOTED["log"][1:]], [1, 1, 1, 1])
 
 
-@scenario("payout_graph.py:quotes", needs={"durable"}, headline=CONTINUES)
+@scenario("payout_graph.py:quotes", needs={"durable"}, headline=headlines.CONTINUES)
 def saved_writes_survive_a_kill(lab: Lab) -> None:
     """Killed the moment that put_writes() returns for the second of three branches, neither runs again."""
     lab.process("victim").start(INPUT, hold_at="after:put_writes:rail").kill()
@@ -41,7 +42,7 @@ def saved_writes_survive_a_kill(lab: Lab) -> None:
     lab.check("runs of the rest", [lab.runs("sea"), lab.runs("choose")], [1, 1])
 
 
-@scenario("payout_graph.py:side_by_side", needs={"durable"}, headline=CONTINUES)
+@scenario("payout_graph.py:side_by_side", needs={"durable"}, headline=headlines.CONTINUES)
 def kill_inside_put_writes_loses_no_step(lab: Lab) -> None:
     """Killed after each statement or request of one put_writes(), while a sibling is due. It must still pay.
 
@@ -64,7 +65,7 @@ def kill_inside_put_writes_loses_no_step(lab: Lab) -> None:
     lab.check("kills after which half a put_writes() ends the run otherwise", wrong, {})
 
 
-@scenario("payout_graph.py:quotes", needs={"durable"})
+@scenario("payout_graph.py:quotes", needs={"durable"}, headline=headlines.CONTINUES)
 def kill_before_the_first_checkpoint_loses_the_run(lab: Lab) -> None:
     """Until its first checkpoint lands, a run exists only in its process."""
     lab.process("victim").start(INPUT, hold_at="before:put:-1").kill()
@@ -74,7 +75,7 @@ def kill_before_the_first_checkpoint_loses_the_run(lab: Lab) -> None:
         lab.check("remedy: final state, with the input sent again", process.start(INPUT).value, QUOTED)
 
 
-@scenario("payout_graph.py:graph", needs={"durable"})
+@scenario("payout_graph.py:graph", needs={"durable"}, headline=headlines.CONTINUES)
 def sending_the_input_again_duplicates_state(lab: Lab) -> None:
     """A job queue retries a killed run with its input, although the thread has checkpoints."""
     lab.process("victim").start(INPUT, hold_at="after:put:1").kill()

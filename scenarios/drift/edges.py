@@ -1,6 +1,6 @@
 """Nodes and edges change while a thread waits. A second thread, `repaired`, proves the remedy."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, harms, headlines, scenario
 from replayproof.story.hazards import DOCS
 
 GRAPHS = "edges_graph.py"
@@ -9,6 +9,7 @@ REWIND = (
     "invoke(None, config), which asks again."
 )
 STRANDED = Hazard(
+    harm=harms.NODE_IS_RENAMED,
     cause="A checkpoint names its next node. The new graph has none of that name, so it finds nothing to "
     "do and returns normally. LangGraph's documentation says that the run fails.",
     remedy=f"Keep the old name until no thread waits there. {REWIND}",
@@ -17,8 +18,11 @@ STRANDED = Hazard(
 )
 KEEP_THE_NAME = "Keep a node under the old name, even with no edge to it, until old threads finish."
 AT_A_BREAKPOINT = {
-    "stopped_node": Hazard(STRANDED.cause, KEEP_THE_NAME, STRANDED.source, documented=False),
+    "stopped_node": Hazard(
+        STRANDED.cause, KEEP_THE_NAME, STRANDED.source, documented=False, harm=harms.NODE_IS_RENAMED
+    ),
     "earlier_node": Hazard(
+        harm=harms.NODE_IS_RENAMED,
         cause="A resume passes interrupt_before by marking the graph's channels as seen. The old node's "
         "channel is in the checkpoint and not in the graph, so it is never marked, and every resume "
         "stops again.",
@@ -28,6 +32,9 @@ AT_A_BREAKPOINT = {
     ),
 }
 UNGATED = Hazard(
+    harm=Harm(
+        "unapproved", "Renaming a subgraph's waiting node lets the action through, whatever the answer"
+    ),
     cause="The subgraph finds nothing to do and returns normally, so its parent goes on to the next node.",
     remedy="Keep the old name until no thread waits there, and make the action require a recorded yes. "
     + REWIND,
@@ -35,6 +42,7 @@ UNGATED = Hazard(
     documented=False,
 )
 STARVED = Hazard(
+    harm=Harm("lost", "Changing a join's sources ends waiting threads before the join"),
     cause="A join keeps its arrivals in a channel named after its sources in their order. Under another "
     "name it starts empty, and waits for a branch that has run or never will. LangGraph's documentation "
     "calls changes to edges safe.",
@@ -43,6 +51,7 @@ STARVED = Hazard(
     documented=False,
 )
 PASSED_BY = Hazard(
+    harm=Harm("lost", "Waiting threads skip a node that was added behind them"),
     cause="A thread goes on from its checkpoint, so it never runs a node that was added behind it.",
     remedy=REWIND,
     source=f"{DOCS}/backward-compatibility",
@@ -56,7 +65,12 @@ def pause(lab: Lab, graph: str) -> None:
             old.start({"order": thread}, thread=thread)
 
 
-@scenario(f"{GRAPHS}:plain", needs={"durable"}, parameters={"edit": ["node", "subgraph"]})
+@scenario(
+    f"{GRAPHS}:plain",
+    needs={"durable"},
+    parameters={"edit": ["node", "subgraph"]},
+    headline=headlines.RENAMED,
+)
 def renaming_where_a_thread_waits_keeps_the_wait(lab: Lab, edit: str) -> None:
     """The waiting node, or the subgraph that it is in, gets a new name."""
     before, after = (
@@ -73,7 +87,12 @@ def renaming_where_a_thread_waits_keeps_the_wait(lab: Lab, edit: str) -> None:
     lab.check("remedy: payments", lab.effects("pay", order="repaired"), 1)
 
 
-@scenario(f"{GRAPHS}:with_a_breakpoint", needs={"durable"}, parameters={"renamed": list(AT_A_BREAKPOINT)})
+@scenario(
+    f"{GRAPHS}:with_a_breakpoint",
+    needs={"durable"},
+    parameters={"renamed": list(AT_A_BREAKPOINT)},
+    headline=headlines.RENAMED,
+)
 def a_thread_at_a_breakpoint_survives_a_rename(lab: Lab, renamed: str) -> None:
     """A thread stands at `interrupt_before` when that node, or one that it has passed, gets a new name."""
     pause(lab, "with_a_breakpoint")
@@ -98,7 +117,7 @@ def removing_the_waiting_node_lets_the_thread_go_on(lab: Lab) -> None:
     lab.check("remedy: payments", lab.effects("pay", order="repaired"), 1)
 
 
-@scenario(f"{GRAPHS}:with_a_subgraph", needs={"durable"})
+@scenario(f"{GRAPHS}:with_a_subgraph", needs={"durable"}, headline=headlines.RENAMED)
 def renaming_inside_a_subgraph_keeps_the_gate(lab: Lab) -> None:
     """The waiting node of an approval subgraph gets a new name, and the reviewer then says no."""
     pause(lab, "with_a_subgraph")

@@ -1,16 +1,18 @@
 """The `interrupt()` calls of a node change while a thread waits in it."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, headlines, scenario
 from replayproof.story.hazards import DOCS
 
 GRAPHS = "questions_graph.py"
 BY_POSITION = Hazard(
+    harm=Harm("unapproved", "After a node's questions are reordered, stored answers go to the wrong ones"),
     cause="A node's stored answers are handed to its interrupt() calls by position, whatever they ask.",
     remedy="Keep the order of the calls, and ask anything new after them.",
     source=f"{DOCS}/interrupts",
     documented=True,
 )
 NEVER_READ = Hazard(
+    harm=Harm("unapproved", "After a question is removed, a rejection is never read"),
     cause="An answer is only ever read by an interrupt() call. The node runs again from its top, and if it "
     "no longer makes that call, nothing looks at the answer.",
     remedy="Record in the state that the thread needs approval, and keep asking those threads.",
@@ -19,7 +21,12 @@ NEVER_READ = Hazard(
 )
 
 
-@scenario(f"{GRAPHS}:plain", needs={"durable"}, parameters={"edit": ["swapped", "inserted"]})
+@scenario(
+    f"{GRAPHS}:plain",
+    needs={"durable"},
+    parameters={"edit": ["swapped", "inserted"]},
+    headline=headlines.RIGHT_QUESTION,
+)
 def answers_reach_their_questions_after_an_edit(lab: Lab, edit: str) -> None:
     """The payee is answered and the amount is open when the questions are swapped, or one is put first."""
     with lab.process("old") as old:
@@ -41,7 +48,10 @@ def answers_reach_their_questions_after_an_edit(lab: Lab, edit: str) -> None:
 
 
 @scenario(
-    f"{GRAPHS}:with_a_gate", needs={"durable"}, parameters={"edit": ["without_the_call", "off_the_list"]}
+    f"{GRAPHS}:with_a_gate",
+    needs={"durable"},
+    parameters={"edit": ["without_the_call", "off_the_list"]},
+    headline=headlines.REJECTION_STOPS_IT,
 )
 def a_rejection_counts_after_the_gate_is_dropped(lab: Lab, edit: str) -> None:
     """A waiting refund loses its interrupt(), or its place on the approval list. The reviewer says no."""

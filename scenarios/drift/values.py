@@ -1,10 +1,15 @@
 """The state's keys and stored classes change while a thread waits."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, scenario
 from replayproof.story.hazards import DOCS
 
 GRAPHS = "values_graph.py"
+KEYS_CHANGE = Harm("corrupted", "After a state key is renamed or added, waiting threads have no value for it")
+REBUILT = Harm(
+    "corrupted", "After a class is changed, its stored objects come back as dicts or with wrong fields"
+)
 KEY_LOST = Hazard(
+    harm=KEYS_CHANGE,
     cause="Only the keys that the new state declares are loaded, and the next checkpoint is saved without "
     "the others.",
     remedy="Keep the old key beside the new one, and read whichever has a value.",
@@ -12,6 +17,7 @@ KEY_LOST = Hazard(
     documented=True,
 )
 KEY_ABSENT = Hazard(
+    harm=KEYS_CHANGE,
     cause="A thread that started before the key existed has no value for it.",
     remedy="Give a new key a default.",
     source=f"{DOCS}/backward-compatibility",
@@ -19,6 +25,7 @@ KEY_ABSENT = Hazard(
 )
 REBUILT_BADLY = {
     "class_renamed": Hazard(
+        harm=REBUILT,
         cause="A stored object names its class by module and name. If that cannot be imported, the "
         "serializer returns the fields as a dict and raises nothing.",
         remedy="Leave an alias under the old module and name.",
@@ -26,12 +33,14 @@ REBUILT_BADLY = {
         documented=False,
     ),
     "field_renamed": Hazard(
+        harm=REBUILT,
         cause="Pydantic ignores the stored field that it no longer knows, and fills the new one's default.",
         remedy="Accept both names: Field(validation_alias=AliasChoices(new, old)).",
         source="langgraph.checkpoint.serde.jsonplus",
         documented=False,
     ),
     "field_required": Hazard(
+        harm=REBUILT,
         cause="When validation fails, the serializer builds the model without validating it.",
         remedy="Give a new field a default.",
         source="langgraph.checkpoint.serde.jsonplus",

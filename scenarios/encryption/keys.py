@@ -1,6 +1,6 @@
 """Encrypted checkpoints. The serializer is swapped on an open saver, which only the built-in ones promise."""
 
-from replayproof.story import Hazard, Lab, Process, scenario
+from replayproof.story import Hazard, Lab, Process, harms, scenario
 from replayproof.story.hazards import CODE, METADATA_REPEATS_THE_WRITES
 
 GRAPH = "secrets_graph.py:graph"
@@ -9,6 +9,7 @@ KEY, OTHER_KEY = b"0123456789abcdef", b"fedcba9876543210"
 ORDER = {"card": "SECRET-card", "holder": {"name": "SECRET-name"}}
 
 STRINGS_STAY_IN_THE_ROW = Hazard(
+    harm=harms.STORED_IN_THE_CLEAR,
     cause="The PostgreSQL savers write a state key that is a string or a number straight into the "
     "checkpoint's JSON, past the serializer.",
     remedy="Keep a secret inside a dict or a list, never as a state key's own value.",
@@ -16,6 +17,7 @@ STRINGS_STAY_IN_THE_ROW = Hazard(
     documented=False,
 )
 METADATA_IS_PLAIN = Hazard(
+    harm=harms.STORED_IN_THE_CLEAR,
     cause="The config's strings and numbers are copied into each checkpoint's metadata, which is stored as "
     "plain JSON so that it can be filtered.",
     remedy="Keep secrets out of the config, or start their keys with two underscores.",

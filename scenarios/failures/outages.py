@@ -1,16 +1,15 @@
 """A node raises, and the run is continued with `invoke(None)`."""
 
-from replayproof.story import Lab, scenario
+from replayproof.story import Lab, headlines, scenario
 
 NO_HOTEL = {"configurable": {"outage": "hotel"}}
-GOES_ON = "After an error, it goes on where it failed"
 
 
 def bookings(lab: Lab) -> list[str]:
     return [each.details["what"] for each in lab.effect_log("book")]
 
 
-@scenario("outage_graph.py:chain", headline=GOES_ON)
+@scenario("outage_graph.py:chain", headline=headlines.GOES_ON)
 def failed_step_is_shown_and_runs_again_alone(lab: Lab) -> None:
     """The second of two steps raises. The state shows its error, and continuing does not repeat the first."""
     with lab.process("app") as app:
@@ -24,7 +23,7 @@ def failed_step_is_shown_and_runs_again_alone(lab: Lab) -> None:
     lab.check("bookings", bookings(lab), ["flight", "hotel"])
 
 
-@scenario("outage_graph.py:siblings", needs={"durable"}, tags={"upgrade"}, headline=GOES_ON)
+@scenario("outage_graph.py:siblings", needs={"durable"}, tags={"upgrade"}, headline=headlines.GOES_ON)
 def finished_sibling_of_a_failed_node_is_not_rerun(lab: Lab) -> None:
     """A flight is booked while the hotel, in parallel, fails. A new process books the hotel only."""
     with lab.process("starter") as starter:
@@ -38,7 +37,9 @@ def finished_sibling_of_a_failed_node_is_not_rerun(lab: Lab) -> None:
     lab.check("bookings", bookings(lab), ["flight", "hotel"])
 
 
-@scenario("outage_graph.py:asking", needs={"durable", "interrupt"}, tags={"upgrade"})
+@scenario(
+    "outage_graph.py:asking", needs={"durable", "interrupt"}, tags={"upgrade"}, headline=headlines.GOES_ON
+)
 def answer_outlives_a_failure_of_its_node(lab: Lab) -> None:
     """A node gets its answer and then raises. A new process continues it without asking again."""
     with lab.process("approver") as approver:

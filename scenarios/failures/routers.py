@@ -1,9 +1,7 @@
 """A routing function raises once, and the run is continued with `invoke(None)`."""
 
-from replayproof.story import Lab, Process, scenario
+from replayproof.story import Lab, Process, headlines, scenario
 from replayproof.story.hazards import ROUTER_IS_NOT_RETRIED
-
-GOES_ON = "After an error, it goes on where it failed"
 
 
 def fail_then_continue(lab: Lab, app: Process, order: int, failing: str) -> int:
@@ -16,7 +14,7 @@ def fail_then_continue(lab: Lab, app: Process, order: int, failing: str) -> int:
     return lab.effects("pay", order=order)
 
 
-@scenario("router_graph.py:graph", headline=GOES_ON)
+@scenario("router_graph.py:graph", headline=headlines.GOES_ON)
 def run_goes_on_after_its_router_fails(lab: Lab) -> None:
     """A routing function meets an outage. Continuing afterwards should run the node that it routes to."""
     with lab.process("app") as app:
@@ -25,7 +23,7 @@ def run_goes_on_after_its_router_fails(lab: Lab) -> None:
         lab.check("remedy: payments when the node makes the call", fail_then_continue(lab, app, 8, "node"), 1)
 
 
-@scenario("router_graph.py:nested", tags={"releases"}, headline=GOES_ON, control=True)
+@scenario("router_graph.py:nested", tags={"releases"}, headline=headlines.GOES_ON, control=True)
 def subgraph_goes_on_after_its_router_fails(lab: Lab) -> None:
     """A subgraph's routing function meets an outage. Continuing should pay, not just close the order."""
     with lab.process("app") as app:

@@ -1,9 +1,10 @@
 """The database server goes down and comes back."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, scenario
 from replayproof.story.hazards import CODE
 
 NO_RECONNECT = Hazard(
+    harm=Harm("stuck", "After the database restarts, every request fails"),
     cause="A saver made by from_conn_string holds one connection, and does not open another when it breaks.",
     remedy="Open the saver again, or give it a psycopg pool that checks its connections.",
     source=f"{CODE}/checkpoint-postgres/langgraph/checkpoint/postgres/__init__.py",

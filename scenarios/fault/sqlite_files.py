@@ -7,7 +7,7 @@ import sqlite3
 from pathlib import Path
 from typing import Literal
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, harms, scenario
 from replayproof.story.hazards import CODE, DOCS
 
 GRAPH = "invoice_graph.py:graph"
@@ -18,6 +18,7 @@ PAGE = 4096
 WRITE_VERSION = 18  # A byte of the file's header. Above 2, SQLite opens the file read-only.
 
 EMPTY_LOOKS_NEW = Hazard(
+    harm=harms.DATABASE_FILE_IS_LOST,
     cause="The saver creates a missing or empty database without a word, and a resume on an unknown thread "
     "starts the graph from the top.",
     remedy="Resume only if get_state shows the question.",
@@ -25,6 +26,7 @@ EMPTY_LOOKS_NEW = Hazard(
     documented=False,
 )
 DAMAGE_GOES_UNNOTICED = Hazard(
+    harm=Harm("corrupted", "A truncated SQLite file gives wrong values without an error"),
     cause="SQLite keeps no checksum of a page, and reads the missing end of a file as zeros.",
     remedy="After restoring or moving the file, compare its size with page_count times page_size, or its "
     "checksum with the original's. PRAGMA integrity_check does not read what a long value holds.",
@@ -32,6 +34,7 @@ DAMAGE_GOES_UNNOTICED = Hazard(
     documented=False,
 )
 LOG_HOLDS_THE_LATEST = Hazard(
+    harm=Harm("lost", "A SQLite file without its -wal file loses the latest steps"),
     cause="After a kill the latest commits are only in the -wal file. Without them the database is valid, "
     "but older.",
     remedy="Copy a database with SQLite's backup API, and never touch its -wal file.",
@@ -39,12 +42,14 @@ LOG_HOLDS_THE_LATEST = Hazard(
     documented=False,
 )
 WRITES_TO_A_DELETED_FILE = Hazard(
+    harm=harms.DATABASE_FILE_IS_LOST,
     cause="A process goes on writing to a file that was deleted under it, and the data goes when it exits.",
     remedy="Keep the database out of folders that a deploy or a cleaner empties.",
     source="https://www.sqlite.org/howtocorrupt.html#unlinking_or_renaming_a_database_file_while_in_use",
     documented=False,
 )
 FAILED_SAVE_IS_REPORTED_LATE = Hazard(
+    harm=harms.SAVED_IN_THE_BACKGROUND,
     cause="Saves run in the background, and their errors are raised only when the run ends.",
     remedy='Resume with durability="sync", which stops at the first checkpoint that fails.',
     source=f"{DOCS}/durable-execution",

@@ -1,11 +1,12 @@
 """What a resumed workflow gets back from a finished task."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, scenario
 from replayproof.story.hazards import DOCS
 
 ITEMS = ["tea", "jam"]
 
 ONLY_THE_RESULT_IS_SAVED = Hazard(
+    harm=Harm("corrupted", "What a task did to its arguments is gone after a pause"),
     cause="On resume a finished task does not run: its saved result is handed back. What it did to its "
     "arguments was never saved, and is lost.",
     remedy="Return the value from the task, and change the list in the workflow.",

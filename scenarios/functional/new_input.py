@@ -1,9 +1,10 @@
 """What a workflow that is left waiting hands on to the thread's next input."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Hazard, Lab, harms, scenario
 from replayproof.story.hazards import DOCS
 
 OLD_ANSWERS_CARRY_OVER = Hazard(
+    harm=harms.OLD_ANSWER_IS_USED_AGAIN,
     cause="A new input on a thread whose workflow still waits starts the workflow again, and its questions "
     "get the answers that the unfinished run was given.",
     remedy="Refuse new input while a question is open, or start it on a new thread.",

@@ -1,9 +1,10 @@
 """`@entrypoint` and `@task`: a workflow runs again from its first line, and its tasks' results are reused."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Hazard, Lab, harms, headlines, scenario
 from replayproof.story.hazards import DOCS
 
 WORKFLOW_RESTARTS = Hazard(
+    harm=harms.REPEATED_ON_RESUME,
     cause="On resume the entrypoint runs again from its first line. Only what its tasks returned is reused.",
     remedy="Put every effect in a @task.",
     source=f"{DOCS}/functional-api",
@@ -23,7 +24,7 @@ def finished_tasks_are_reused_after_a_restart(lab: Lab) -> None:
     lab.check("charges", [lab.effects("charge", amount=amount) for amount in (30, 10, 20)], [1, 1, 1])
 
 
-@scenario("workflows_graph.py:notifying", needs={"functional-api"})
+@scenario("workflows_graph.py:notifying", needs={"functional-api"}, headline=headlines.ACTS_ONCE)
 def effect_in_a_workflow_body_fires_once(lab: Lab) -> None:
     """A workflow notifies from its own body, then asks. The answer should not notify again."""
     with lab.process("app") as app:
@@ -33,7 +34,7 @@ def effect_in_a_workflow_body_fires_once(lab: Lab) -> None:
     lab.check("remedy: notifications from a task", lab.effects("notify from a task"), 1)
 
 
-@scenario("workflows_graph.py:shipping", needs={"functional-api"})
+@scenario("workflows_graph.py:shipping", needs={"functional-api"}, headline=headlines.GOES_ON)
 def failed_workflow_continues_after_its_finished_task(lab: Lab) -> None:
     """A workflow charges, and then its shipping task raises. Continuing ships without charging again."""
     with lab.process("app") as app:

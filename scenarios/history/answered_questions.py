@@ -1,19 +1,22 @@
 """Going back to a question that has been answered."""
 
-from replayproof.story import Hazard, Lab, Process, scenario
+from replayproof.story import Harm, Hazard, Lab, Process, scenario
 from replayproof.story.hazards import CODE
 from replayproof.story.observations import Checkpoint
 
 GRAPH = "decision_graph.py:graph"
 FORK_FIRST = "Fork the checkpoint with update_state, continue the fork, and answer the question that it asks."
 
+NEW_ANSWER_IS_IGNORED = Harm("lost", "A new answer at a past checkpoint is ignored")
 OLD_ANSWER_IS_REUSED = Hazard(
+    harm=NEW_ANSWER_IS_IGNORED,
     cause="The first answer is stored with the checkpoint, and the node is handed that one again.",
     remedy=FORK_FIRST,
     source=f"{CODE}/langgraph/langgraph/pregel/_loop.py",
     documented=False,
 )
 NEW_ANSWER_IS_DROPPED = Hazard(
+    harm=NEW_ANSWER_IS_IGNORED,
     cause="The replay asks again but saves no checkpoint, so the new answer goes to the finished run.",
     remedy=FORK_FIRST,
     source="https://github.com/langchain-ai/langgraph/pull/7498",

@@ -1,18 +1,20 @@
 """A thread's checkpoints form a tree, which `update_state` and replays add to."""
 
-from replayproof.story import Hazard, Lab, Process, State, scenario
+from replayproof.story import Harm, Hazard, Lab, Process, State, harms, scenario
 from replayproof.story.hazards import CODE, DOCS
 from replayproof.story.observations import Checkpoint
 
 GRAPH = "steps_graph.py:graph"
 
 REPLAY_RUNS_NODES_AGAIN = Hazard(
+    harm=Harm("repeated", "A replay from an earlier checkpoint fires its effects again"),
     cause="A replay executes every node after its checkpoint, effects included.",
     remedy="To look at the past, pass the checkpoint to get_state, which runs nothing.",
     source=f"{DOCS}/use-time-travel",
     documented=True,
 )
 FORK_INHERITS_THE_NEXT_STEP = Hazard(
+    harm=harms.FORK_TAKES_OTHER_WRITES,
     cause="update_state applies what the original run's next step wrote, so the fork starts after that step "
     "and its edit has no effect.",
     remedy="Upgrade: 1.0.10 does not do this.",

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from replayproof.story import Hazard, Lab, Process, scenario
+from replayproof.story import Harm, Hazard, Lab, Process, scenario
 from replayproof.story.hazards import CODE, ISSUES
 
 GRAPH = "steps_graph.py:graph"
 
+ODD_QUERY = Harm("minor", "A history query with an unusual limit or filter key differs by store")
 LIMIT_GOES_TO_THE_DATABASE = Hazard(
+    harm=ODD_QUERY,
     cause="Savers hand a negative limit on unchecked. InMemorySaver lists nothing, SQLite everything, and "
     "PostgreSQL raises.",
     remedy="Pass limit=None for everything, and never a negative number.",
@@ -15,12 +17,14 @@ LIMIT_GOES_TO_THE_DATABASE = Hazard(
     documented=False,
 )
 ZERO_MEANS_NO_LIMIT = Hazard(
+    harm=ODD_QUERY,
     cause="Older releases of LangGraph's SQLite and PostgreSQL savers read a limit of zero as no limit.",
     remedy="Stop paging before the limit reaches zero.",
     source=f"{CODE}/checkpoint-sqlite/langgraph/checkpoint/sqlite/__init__.py",
     documented=False,
 )
 KEY_GOES_INTO_THE_QUERY = Hazard(
+    harm=ODD_QUERY,
     cause="The SQLite savers put a filter's key into the query's text, so they refuse all but plain names.",
     remedy="Name metadata with letters, digits and underscores.",
     source=f"{ISSUES}/8656",

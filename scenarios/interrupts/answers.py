@@ -2,20 +2,23 @@
 
 from typing import Any
 
-from replayproof.story import Hazard, Lab, Process, scenario
+from replayproof.story import Harm, Hazard, Lab, Process, harms, scenario
 from replayproof.story.hazards import ISSUES
 
 GRAPH = "questions_graph.py:graph"
 ONE = {"questions": ["Pay?"]}
 WRAP_IT = 'Wrap every answer, as in {"value": answer}.'
 
+NOT_AN_ANSWER = Harm("stuck", "None and an empty dict are not taken as answers")
 NONE_MEANS_NO_ANSWER = Hazard(
+    harm=NOT_AN_ANSWER,
     cause="Command(resume=None) cannot be told from a Command without an answer, which is an error.",
     remedy=WRAP_IT,
     source=f"{ISSUES}/7034",
     documented=False,
 )
 READ_AS_A_MAP_OF_IDS = Hazard(
+    harm=NOT_AN_ANSWER,
     cause="A dict whose keys are all interrupt ids is read as answers by id. An empty dict passes that "
     "test, and answers nothing.",
     remedy=WRAP_IT,
@@ -23,6 +26,7 @@ READ_AS_A_MAP_OF_IDS = Hazard(
     documented=False,
 )
 UNKNOWN_ID_IS_IGNORED = Hazard(
+    harm=harms.NOTHING_WAITS,
     cause="Ids are not checked against the open questions. The answer is dropped without an error.",
     remedy="Before resuming, check that get_state lists the id.",
     source=f"{ISSUES}/8836",

@@ -1,11 +1,12 @@
 """Static breakpoints: `interrupt_before` and `interrupt_after`."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, headlines, scenario
 from replayproof.story.hazards import DOCS
 
 GRAPH = "transfer_graph.py:with_a_breakpoint"
 
 BREAKPOINT_TAKES_NO_ANSWER = Hazard(
+    harm=Harm("unapproved", "At a static breakpoint, a rejection lets the node run"),
     cause="A static breakpoint asks nothing, so nothing reads the answer: any resume lets the node run.",
     remedy="Ask with interrupt(). At a breakpoint, skip the node with update_state(..., as_node=NODE).",
     source=f"{DOCS}/interrupts",
@@ -50,7 +51,7 @@ def state_edited_at_a_breakpoint_is_what_runs(lab: Lab) -> None:
     lab.check("transfers", [each.details["amount"] for each in lab.effect_log()], [50])
 
 
-@scenario(GRAPH, needs={"interrupt"})
+@scenario(GRAPH, needs={"interrupt"}, headline=headlines.REJECTION_STOPS_IT)
 def rejection_at_a_breakpoint_stops_the_action(lab: Lab) -> None:
     """A run stopped by `interrupt_before` is resumed with "reject". The transfer should not be made."""
     with lab.process("app") as app:

@@ -1,11 +1,12 @@
 """The usual ways to ask for approval."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Hazard, Lab, harms, headlines, scenario
 from replayproof.story.hazards import DOCS
 
 GRAPH = "transfer_graph.py:with_a_review"
 
 PAUSE_IS_AN_EXCEPTION = Hazard(
+    harm=harms.PAUSE_IS_CAUGHT,
     cause="interrupt() pauses by raising an exception. A handler for every exception catches it, and the "
     "run goes on as if approved.",
     remedy="Catch only the errors that you expect, or keep interrupt() outside the try block.",
@@ -45,7 +46,9 @@ def stream_ends_with_the_question(lab: Lab) -> None:
     lab.check("second stream", rest, [{"review": None}, {"transfer": {"status": "sent"}}])
 
 
-@scenario("transfer_graph.py:with_a_guarded_review", needs={"interrupt"})
+@scenario(
+    "transfer_graph.py:with_a_guarded_review", needs={"interrupt"}, headline=headlines.REJECTION_STOPS_IT
+)
 def question_inside_a_try_block_still_waits(lab: Lab) -> None:
     """A node catches every exception around `interrupt()`. The transfer should still wait for its answer."""
     with lab.process("app") as app:

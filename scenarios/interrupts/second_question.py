@@ -1,24 +1,27 @@
 """A node that asks twice: how its second question is shown, named and answered."""
 
-from replayproof.story import Hazard, Lab, Process, scenario
+from replayproof.story import Harm, Hazard, Lab, Process, harms, scenario
 from replayproof.story.hazards import CODE, ISSUES
 
 GRAPH = "questions_graph.py:graph"
 TWO = {"questions": ["Pay?", "Notify?"]}
 
 LOOKS_FINISHED = Hazard(
+    harm=Harm("stuck", "A thread at a node's second question looks finished"),
     cause="The saved first answer is taken for the node's output, so `next` is empty while it waits.",
     remedy="Look for interrupts in the state's `tasks`; an empty `next` does not mean finished.",
     source=f"{ISSUES}/6956",
     documented=False,
 )
 ONE_ID_PER_TASK = Hazard(
+    harm=harms.ANSWER_GOES_ASTRAY,
     cause="An interrupt's id is made from its task alone, so an id cannot tell a node's questions apart.",
     remedy="Ask one question in each step.",
     source=f"{CODE}/langgraph/langgraph/types.py",
     documented=False,
 )
 ID_OF_A_LATER_RELEASE = Hazard(
+    harm=harms.OLD_ANSWER_IS_USED_AGAIN,
     cause="The question was saved by a release that gives each question its own id. An earlier release shows "
     "that id but does not match it, and hands the node the first answer, which is still stored.",
     remedy="After a rollback, answer the questions that were already waiting bare, not by id.",

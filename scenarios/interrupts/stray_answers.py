@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from replayproof.story import Hazard, Lab, Process, scenario
+from replayproof.story import Hazard, Lab, Process, harms, headlines, scenario
 from replayproof.story.hazards import CODE, DOCS, ISSUES
 
 GRAPH = "questions_graph.py:graph"
 TWO = {"questions": ["Pay?", "Notify?"]}
 THREE = {"questions": ["Pay?", "Notify?", "Close?"]}
-RIGHT_QUESTION = "An answer reaches only the question it was given to"
 
 BARE_ANSWER_LINGERS = Hazard(
+    harm=harms.OLD_ANSWER_IS_USED_AGAIN,
     cause="A bare answer stays stored with the checkpoint after it is used, and the node's next unanswered "
     "question takes it again.",
     remedy="Ask one question in each step.",
@@ -18,12 +18,14 @@ BARE_ANSWER_LINGERS = Hazard(
     documented=False,
 )
 ANSWERS_GO_BY_POSITION = Hazard(
+    harm=harms.ANSWER_GOES_ASTRAY,
     cause="A bare answer goes to whichever question is open, so a retried request answers the next one.",
     remedy="Ask one question in each step and answer by id: a repeated id then matches nothing.",
     source=f"{DOCS}/interrupts",
     documented=False,
 )
 ANSWER_BY_ID_IS_FORGOTTEN = Hazard(
+    harm=harms.ANSWER_GOES_ASTRAY,
     cause="An answer given by id is not saved when its node asks again, so the next answer goes to the "
     "first question.",
     remedy="Ask one question in each step.",
@@ -43,7 +45,7 @@ def answer_by_id(app: Process, answer: str, thread: str) -> dict[str | None, str
     return request
 
 
-@scenario(GRAPH, needs={"durable", "interrupt"}, tags={"upgrade"}, headline=RIGHT_QUESTION)
+@scenario(GRAPH, needs={"durable", "interrupt"}, tags={"upgrade"}, headline=headlines.RIGHT_QUESTION)
 def questions_of_one_node_are_answered_in_order(lab: Lab) -> None:
     """A node asks three questions. Its first answer is given before a restart, and the others after."""
     with lab.process("first reviewer") as first:
@@ -57,7 +59,7 @@ def questions_of_one_node_are_answered_in_order(lab: Lab) -> None:
         lab.check("answers", second.state().values.get("answers"), ["A", "B", "C"])
 
 
-@scenario(GRAPH, needs={"interrupt-ids"}, headline=RIGHT_QUESTION, control=True)
+@scenario(GRAPH, needs={"interrupt-ids"}, headline=headlines.RIGHT_QUESTION, control=True)
 def questions_of_one_node_can_be_answered_by_id(lab: Lab) -> None:
     """A node asks two questions, and each is answered by the id that the state shows."""
     want = {"answers": ["A", "B"], "waiting": []}
@@ -71,7 +73,7 @@ def questions_of_one_node_can_be_answered_by_id(lab: Lab) -> None:
         lab.check("remedy: one question a step", standing(app, "steps"), want)
 
 
-@scenario(GRAPH, needs={"interrupt"}, headline=RIGHT_QUESTION)
+@scenario(GRAPH, needs={"interrupt"}, headline=headlines.RIGHT_QUESTION)
 def continuing_leaves_the_second_question_open(lab: Lab) -> None:
     """A node's first question is answered. A recovery's `invoke(None)` should not answer its second."""
     want = {"answers": [], "waiting": ["Notify?"]}
@@ -89,7 +91,7 @@ def continuing_leaves_the_second_question_open(lab: Lab) -> None:
         lab.check("remedy: one question a step", standing(app, "steps"), {**want, "answers": ["A"]})
 
 
-@scenario(GRAPH, needs={"interrupt-ids"}, headline=RIGHT_QUESTION)
+@scenario(GRAPH, needs={"interrupt-ids"}, headline=headlines.RIGHT_QUESTION)
 def third_question_is_asked_after_mixed_answers(lab: Lab) -> None:
     """A node's first question is answered bare and its second by id. Its third should be asked."""
     want = {"answers": [], "waiting": ["Close?"]}
@@ -108,7 +110,7 @@ def third_question_is_asked_after_mixed_answers(lab: Lab) -> None:
         lab.check("remedy: one question a step", standing(app, "steps"), {**want, "answers": ["A", "B"]})
 
 
-@scenario(GRAPH, needs={"interrupt-ids"}, headline=RIGHT_QUESTION)
+@scenario(GRAPH, needs={"interrupt-ids"}, headline=headlines.RIGHT_QUESTION)
 def answer_delivered_twice_leaves_the_next_question_open(lab: Lab) -> None:
     """A double click or a retry delivers the first answer twice. The second question should stay open."""
     want = {"answers": [], "waiting": ["Notify?"]}

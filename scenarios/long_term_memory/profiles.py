@@ -2,18 +2,20 @@
 
 from typing import Any
 
-from replayproof.story import Hazard, Lab, Process, scenario
+from replayproof.story import Harm, Hazard, Lab, Process, scenario
 from replayproof.story.hazards import CODE, DOCS
 
 GRAPH = "profile_graph.py:graph"
 
 STORE_IS_SEPARATE = Hazard(
+    harm=Harm("exposed", "A deleted thread's data stays in the long-term store"),
     cause="The store is not part of any thread, so deleting a thread leaves what it wrote there.",
     remedy="Delete the store's items too.",
     source=f"{DOCS}/persistence",
     documented=True,
 )
 NAMESPACE_IS_MATCHED_AS_TEXT = Hazard(
+    harm=Harm("exposed", "A search of one namespace returns another's items"),
     cause="The store searches with SQL's LIKE on the joined namespace, so it also matches a longer name and, "
     "in SQLite, another case.",
     remedy="Keep only the results whose `namespace` equals the one searched.",
@@ -21,6 +23,7 @@ NAMESPACE_IS_MATCHED_AS_TEXT = Hazard(
     documented=False,
 )
 UNDECLARED_DEPENDENCY = Hazard(
+    harm=Harm("stuck", "The SQLite store cannot be imported without orjson"),
     cause="The SQLite store imports orjson without requiring it, and no other package here brings it along.",
     remedy="Add orjson to your requirements. To test the store here, run with --with orjson.",
     source=f"{CODE}/checkpoint-sqlite/langgraph/store/sqlite/base.py",

@@ -1,11 +1,12 @@
 """Branches that wait side by side."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, harms, headlines, scenario
 from replayproof.story.hazards import CODE, DOCS
 
 TWO_QUESTIONS = "reviews_graph.py:two_questions"
 
 FIRST_TO_ASK_TAKES_IT = Hazard(
+    harm=harms.ANSWER_GOES_ASTRAY,
     cause="A bare answer is not checked against the number of open questions. Whichever branch asks first "
     "takes it.",
     remedy="Answer by id: Command(resume={id: answer}).",
@@ -13,6 +14,7 @@ FIRST_TO_ASK_TAKES_IT = Hazard(
     documented=False,
 )
 UPDATE_FORGETS_THE_STEP = Hazard(
+    harm=Harm("repeated", "An edit during a parallel step runs its finished branches again"),
     cause="update_state writes a new checkpoint. What the step's finished tasks wrote stays with the old "
     "one, so they run again.",
     remedy="Send the edit with the answer: Command(resume=..., update=...).",
@@ -20,6 +22,7 @@ UPDATE_FORGETS_THE_STEP = Hazard(
     documented=False,
 )
 UPDATE_ENDS_THE_STEP = Hazard(
+    harm=Harm("lost", "An edit during a parallel step ends the run before its join"),
     cause="update_state ends the step while only some of its tasks are done. One branch never reaches the "
     "join, so the run ends without the node behind it.",
     remedy=UPDATE_FORGETS_THE_STEP.remedy,
@@ -48,7 +51,7 @@ def parallel_questions_are_answered_one_at_a_time(lab: Lab) -> None:
     lab.check("payments", payments(lab), [{"order": 7, "legal": "lawful", "finance": "funded"}])
 
 
-@scenario(TWO_QUESTIONS, needs={"interrupt-ids"}, control=True)
+@scenario(TWO_QUESTIONS, needs={"interrupt-ids"}, control=True, headline=headlines.RIGHT_QUESTION)
 def bare_answer_to_two_questions_is_refused(lab: Lab) -> None:
     """Legal and finance both wait. An answer that names neither should be an error."""
     with lab.process("app") as app:

@@ -1,6 +1,6 @@
 """Several processes on one store at once, ordered by holds."""
 
-from replayproof.story import Hazard, Lab, Process, scenario
+from replayproof.story import Harm, Hazard, Lab, Process, harms, scenario
 from replayproof.story.hazards import CODE, DOCS
 
 INPUT: dict[str, list[str]] = {"log": []}
@@ -13,6 +13,7 @@ _CLAIM = (
     "claim_makes_two_reviewers_pay_once does."
 )
 NO_LOCK = Hazard(
+    harm=Harm("repeated", "Two reviewers who answer at once are both acted on"),
     cause="LangGraph takes no lock on a thread. Each process that loaded the waiting checkpoint runs on "
     "from it, and the state shows only the branch that was saved last.",
     remedy=_CLAIM,
@@ -20,12 +21,14 @@ NO_LOCK = Hazard(
     documented=False,
 )
 LATE_ANSWER_IS_DROPPED = Hazard(
+    harm=harms.NOTHING_WAITS,
     cause="Resuming a finished thread is not an error: the answer is dropped and the final state returned.",
     remedy=_CLAIM,
     source=f"{CODE}/langgraph/langgraph/pregel/_loop.py",
     documented=False,
 )
 CLAIM_OUTLIVES_ITS_CLAIMER = Hazard(
+    harm=Harm("stuck", "A kill after the claim leaves a thread that nobody may continue"),
     cause="The claim is saved and the run is not finished. The guard turns every later answer away, and "
     "nothing continues the thread.",
     remedy="Store the decision with the claim. Once the claimer is known to be dead, call invoke(None), and "
@@ -65,7 +68,7 @@ def two_approvals_at_once_pay_twice(lab: Lab) -> None:
     lab.check("state", viewer.state().values, PAID)
 
 
-@scenario("refund_graph.py:graph", needs={"durable"})
+@scenario("refund_graph.py:graph", needs={"durable"}, headline="Two reviewers at once pay once")
 def approval_and_rejection_at_once_both_act(lab: Lab) -> None:
     """Both reviewers load the waiting thread. One approves and finishes; then the other rejects."""
     viewer = both_load_then_answer(lab, "reject")
@@ -109,7 +112,12 @@ def claim_makes_two_reviewers_pay_once(lab: Lab) -> None:
     lab.check("actions, on the two threads", [effect.name for effect in lab.effect_log()], ["pay", "pay"])
 
 
-@scenario("refund_graph.py:graph", needs={"durable"}, parameters={"killed": list(CLAIMER_DIES)})
+@scenario(
+    "refund_graph.py:graph",
+    needs={"durable"},
+    parameters={"killed": list(CLAIMER_DIES)},
+    headline="With a claim, two reviewers pay once",
+)
 def refund_is_paid_although_its_claimer_dies(lab: Lab, killed: str) -> None:
     """A reviewer claims the question and approves, and their process is killed. Another reviewer tries."""
     (point, told), in_postgres = CLAIMER_DIES[killed], lab.has("postgres")

@@ -2,12 +2,13 @@
 
 import itertools
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Hazard, Lab, harms, scenario
 
 GRAPH = "counter_graph.py:graph"
 NO_SUCH_ID = "1f000000-0000-6000-8000-000000000000"
 
 JSONB_REFUSES_NUL = Hazard(
+    harm=harms.REFUSED_BY_JSONB,
     cause="PostgresSaver keeps a plain string channel in a jsonb column, which cannot hold U+0000.",
     remedy="Strip NUL characters from text such as a PDF's, or keep the text in a list or a dict.",
     source="https://www.postgresql.org/docs/current/datatype-json.html",

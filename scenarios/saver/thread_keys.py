@@ -1,6 +1,6 @@
 """A thread id is an exact key: no pattern, prefix, path or number."""
 
-from replayproof.story import Lab, scenario
+from replayproof.story import Lab, headlines, scenario
 from replayproof.story.observations import Checkpoint
 
 ROOT = {"checkpoint_ns": ""}
@@ -21,7 +21,7 @@ DELETED_AND_SPARED = {
 }
 
 
-@scenario("counter_graph.py:graph")
+@scenario("counter_graph.py:graph", headline=headlines.APART)
 def look_alike_thread_ids_are_kept_apart(lab: Lab) -> None:
     """Ids that a LIKE, a key prefix, a numeric column or a short one would confuse."""
     with lab.process("only") as process:

@@ -1,9 +1,10 @@
 """Parallel branches inside a subgraph."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Hazard, Lab, harms, headlines, scenario
 from replayproof.story.hazards import ISSUES, SUBGRAPH_FORGETS_FINISHED_WORK
 
 FIRST_TO_ASK_TAKES_IT = Hazard(
+    harm=harms.ANSWER_GOES_ASTRAY,
     cause="The parent counts a subgraph's questions as one, so it lets a bare answer through, and whichever "
     "branch asks first takes it.",
     remedy="Answer by id: Command(resume={id: answer}).",
@@ -12,7 +13,13 @@ FIRST_TO_ASK_TAKES_IT = Hazard(
 )
 
 
-@scenario("branches_graph.py:two_questions", needs={"interrupt-ids"}, tags={"releases"}, control=True)
+@scenario(
+    "branches_graph.py:two_questions",
+    needs={"interrupt-ids"},
+    tags={"releases"},
+    control=True,
+    headline=headlines.RIGHT_QUESTION,
+)
 def bare_answer_to_two_subgraph_questions_is_refused(lab: Lab) -> None:
     """Legal and finance both wait inside a subgraph. An answer that names neither should be an error."""
     with lab.process("app") as app:

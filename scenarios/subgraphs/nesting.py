@@ -1,9 +1,10 @@
 """Where a subgraph keeps its place, and what it remembers."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Hazard, Lab, harms, headlines, scenario
 from replayproof.story.hazards import DOCS
 
 CALLER_RESTARTS = Hazard(
+    harm=harms.REPEATED_ON_RESUME,
     cause="The node that calls a waiting subgraph runs again from its first line on resume.",
     remedy="Move the effect to a node before the one that calls the subgraph.",
     source=f"{DOCS}/interrupts",
@@ -24,7 +25,7 @@ def question_two_subgraphs_deep_reaches_the_top(lab: Lab) -> None:
     lab.check("prepared in", prepared, ["prepare", "middle/prepare", "middle/inner/prepare"])
 
 
-@scenario("nesting_graph.py:called_by_a_node", needs={"interrupt"})
+@scenario("nesting_graph.py:called_by_a_node", needs={"interrupt"}, headline=headlines.ACTS_ONCE)
 def node_that_calls_a_waiting_subgraph_acts_once(lab: Lab) -> None:
     """A node notifies, then invokes a subgraph that asks. The answer should repeat the work of neither."""
     with lab.process("app") as app:

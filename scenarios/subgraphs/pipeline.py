@@ -1,11 +1,12 @@
 """A subgraph that works for a few steps and then asks."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, scenario
 from replayproof.story.hazards import ISSUES
 
 GRAPH = "pipeline_graph.py:graph"
 
 SUBGRAPH_STARTS_OVER = Hazard(
+    harm=Harm("repeated", "A replay from inside a subgraph runs it from its start"),
     cause="The replay does not find the subgraph's checkpoint that it was given, and runs the subgraph "
     "from its start.",
     remedy="Keep the steps that you replay from in the top-level graph.",

@@ -2,7 +2,7 @@
 
 from recovery import Sweep
 
-from replayproof.story import Lab, scenario
+from replayproof.story import Lab, headlines, scenario
 
 
 @scenario(
@@ -15,6 +15,7 @@ from replayproof.story import Lab, scenario
         "durability": ["sync", "async", "exit"],
         "order": ["eager", "lag"],
     },
+    headline=headlines.CONTINUES,
 )
 def run_recovers_from_a_kill_at_every_point(lab: Lab, graph: str, durability: str, order: str) -> None:
     """SIGKILL before and after each effect and saver call of a clean run, then recover in a new process.

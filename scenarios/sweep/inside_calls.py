@@ -6,13 +6,18 @@ The order of saves changes which effects have fired, and not what half a save le
 from recovery import Sweep
 from saved_work import call_of, saved_steps
 
-from replayproof.story import Lab, scenario
+from replayproof.story import Lab, headlines, scenario
 
 SWEPT = {"needs": {"durable"}, "tags": {"sweep"}, "optional": True}
 
 
 # With saves landing at once, "async" leaves the same behind as "sync".
-@scenario("sweep_graph.py:payout", parameters={"durability": ["sync", "exit"]}, **SWEPT)
+@scenario(
+    "sweep_graph.py:payout",
+    parameters={"durability": ["sync", "exit"]},
+    headline=headlines.CONTINUES,
+    **SWEPT,
+)
 def run_recovers_from_a_kill_inside_every_save(lab: Lab, durability: str) -> None:
     """SIGKILL after each statement, commit or request within put and put_writes, then recover.
 

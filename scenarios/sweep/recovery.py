@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from saved_work import STEPS, call_of, has_a_checkpoint, is_recorded, may_repeat
 
-from replayproof.story import Hazard, Lab, Outcome, Process
+from replayproof.story import Hazard, Lab, Outcome, Process, harms
 from replayproof.story.hazards import CODE, DOCS, ISSUES
 
 INPUT = {"log": ["input"]}
@@ -21,18 +21,21 @@ LOGS = {
 }
 
 NO_CHECKPOINT_YET = Hazard(
+    harm=harms.RUN_IS_NEVER_SAVED,
     cause="No checkpoint had been saved, so the store has never heard of the run.",
     remedy="Keep the input until the run ends, and send it again if invoke(None) raises EmptyInputError.",
     source=f"{CODE}/langgraph/langgraph/pregel/_loop.py",
     documented=False,
 )
 EFFECT_NOT_RECORDED = Hazard(
+    harm=harms.REPEATED_UNRECORDED,
     cause="These effects had fired, but no save that records them had returned, so their nodes ran again.",
     remedy='Give each effect an idempotency key. durability="sync" limits repeats to the step under way.',
     source=f"{DOCS}/durable-execution",
     documented=True,
 )
 SUBGRAPH_IGNORES_WRITES = Hazard(
+    harm=harms.SUBGRAPH_REPEATS_WORK,
     cause="A subgraph that is continued starts from its last checkpoint, and ignores the saved writes of "
     "the step after it.",
     remedy="Give each effect an idempotency key.",
@@ -40,6 +43,7 @@ SUBGRAPH_IGNORES_WRITES = Hazard(
     documented=False,
 )
 ANSWER_NOT_SAVED = Hazard(
+    harm=harms.ANSWER_IS_NEVER_SAVED,
     cause="The answer had not been saved, so the thread is back at its question.",
     remedy='Record the answer before resuming, and send it again. With durability="sync" the question '
     "cannot come back after the payment.",

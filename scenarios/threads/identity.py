@@ -1,9 +1,8 @@
 """A thread is its id, letter for letter."""
 
-from replayproof.story import Lab, scenario
+from replayproof.story import Lab, headlines, scenario
 
 KEEPING, ASKING = "notes_graph.py:keeping", "notes_graph.py:asking"
-APART = "Threads never see each other's state"
 
 
 def check_that_they_stay_apart(lab: Lab, threads: list[str]) -> None:
@@ -21,19 +20,19 @@ def check_that_they_stay_apart(lab: Lab, threads: list[str]) -> None:
         lab.check("notes in the first thread's history", listed, {notes[0]})
 
 
-@scenario(ASKING, needs={"interrupt"}, headline=APART)
+@scenario(ASKING, needs={"interrupt"}, headline=headlines.APART)
 def thread_ids_that_differ_by_case_spaces_or_accents_stay_apart(lab: Lab) -> None:
     """Ids that a database's collation may call equal are different threads, each with its own question."""
     check_that_they_stay_apart(lab, ["cafe", "Cafe", "cafe ", " cafe", "caf\u00e9", "cafe\u0301"])
 
 
-@scenario(ASKING, needs={"interrupt"}, headline=APART)
+@scenario(ASKING, needs={"interrupt"}, headline=headlines.APART)
 def thread_ids_with_wildcards_and_separators_stay_apart(lab: Lab) -> None:
     """Ids that hold wildcards, quotes or separators, or that start with another id, are taken literally."""
     check_that_they_stay_apart(lab, ["a_%", "ab", "a_%:b", "a*", "a/b|c", "a'\"b"])
 
 
-@scenario(ASKING, needs={"interrupt"}, headline=APART)
+@scenario(ASKING, needs={"interrupt"}, headline=headlines.APART)
 def long_thread_ids_are_not_cut_short(lab: Lab) -> None:
     """Two ids that differ only in their 200th character are different threads."""
     check_that_they_stay_apart(lab, ["x" * 199 + "1", "x" * 199 + "2"])

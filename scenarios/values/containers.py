@@ -2,12 +2,19 @@
 
 from typing import Any
 
-from replayproof.story import Hazard, Instance, Lab, scenario
+from replayproof.story import Harm, Hazard, Instance, Lab, headlines, scenario
 from replayproof.story.hazards import CODE, ISSUES
 
 GRAPH = "samples_graph.py:graph"
 
+SET_OF_TUPLES = Harm("corrupted", "A set of tuples comes back as None or as lists")
+PLAINER_TYPE = Harm(
+    "minor",
+    "A tuple, a dict's subclass or a bounded deque comes back as a plainer type",
+    "Keep plain lists and dicts in the state, and wrap or trim them in the node.",
+)
 SET_IS_DROPPED = Hazard(
+    harm=SET_OF_TUPLES,
     cause="Tuples are stored as lists, which a set cannot hold. The serializer swallows the error and "
     "gives None.",
     remedy="Keep pairs in a dict or a list, not in a set.",
@@ -15,6 +22,7 @@ SET_IS_DROPPED = Hazard(
     documented=False,
 )
 SET_BECOMES_A_LIST = Hazard(
+    harm=SET_OF_TUPLES,
     cause="Tuples are stored as lists, which a set cannot hold. The serializer logs a warning and gives the "
     "stored lists.",
     remedy=SET_IS_DROPPED.remedy,
@@ -22,24 +30,28 @@ SET_BECOMES_A_LIST = Hazard(
     documented=False,
 )
 TUPLE_BECOMES_A_LIST = Hazard(
+    harm=PLAINER_TYPE,
     cause="msgpack has one kind of sequence, so a tuple is loaded as a list.",
     remedy="Keep lists in the state, so that a node sees the same type before and after a wait.",
     source=f"{CODE}/checkpoint/langgraph/checkpoint/serde/jsonplus.py",
     documented=False,
 )
 SUBCLASS_BECOMES_A_DICT = Hazard(
+    harm=PLAINER_TYPE,
     cause="A subclass of dict is stored as a plain dict, so its own methods and defaults are gone.",
     remedy="Keep a plain dict in the state, and wrap it in the node.",
     source=f"{ISSUES}/8184",
     documented=False,
 )
 DEQUE_LOSES_ITS_BOUND = Hazard(
+    harm=PLAINER_TYPE,
     cause="Only a deque's items are stored, so it is loaded without `maxlen` and grows for ever.",
     remedy="Keep a list in the state, and trim it in the reducer.",
     source=f"{ISSUES}/8157",
     documented=False,
 )
 ZONE_BECOMES_AN_OFFSET = Hazard(
+    harm=Harm("corrupted", "A datetime loses its time zone, so later arithmetic can be an hour off"),
     cause="A datetime is stored as text with its offset. The instant is right, but arithmetic across a "
     "change of the clocks is an hour off.",
     remedy="Store the ZoneInfo beside the time, and apply astimezone() after loading.",
@@ -55,7 +67,7 @@ def reloaded(lab: Lab, *names: str) -> list[Any]:
     return [kept[name] for name in names]
 
 
-@scenario(GRAPH, needs={"built-in"}, tags={"releases"})
+@scenario(GRAPH, needs={"built-in"}, tags={"releases"}, headline=headlines.SAME_VALUES)
 def set_of_tuples_comes_back_unchanged(lab: Lab) -> None:
     """A node puts a set of (user, role) pairs in the state. Reading the state should give that set."""
     pairs, remedy = reloaded(lab, "set of tuples", "dict of lists")
@@ -64,7 +76,7 @@ def set_of_tuples_comes_back_unchanged(lab: Lab) -> None:
     lab.check("remedy: a dict of lists", remedy, {"ann": ["admin"]})
 
 
-@scenario(GRAPH, needs={"built-in"})
+@scenario(GRAPH, needs={"built-in"}, headline=headlines.SAME_VALUES)
 def tuple_comes_back_unchanged(lab: Lab) -> None:
     """A node puts a tuple in the state. Reading the state should give a tuple."""
     pair, remedy = reloaded(lab, "tuple", "list")
@@ -72,7 +84,7 @@ def tuple_comes_back_unchanged(lab: Lab) -> None:
     lab.check("remedy: a list", remedy, [3, 4])
 
 
-@scenario(GRAPH, needs={"built-in"})
+@scenario(GRAPH, needs={"built-in"}, headline=headlines.SAME_VALUES)
 def counter_comes_back_unchanged(lab: Lab) -> None:
     """A node puts a `Counter` in the state. Reading the state should give a `Counter`."""
     counter, remedy = reloaded(lab, "Counter", "dict")
@@ -81,7 +93,7 @@ def counter_comes_back_unchanged(lab: Lab) -> None:
     lab.check("remedy: a dict", remedy, {"tea": 2})
 
 
-@scenario(GRAPH, needs={"built-in"})
+@scenario(GRAPH, needs={"built-in"}, headline=headlines.SAME_VALUES)
 def deque_keeps_its_bound(lab: Lab) -> None:
     """A node keeps its last two items in a `deque(maxlen=2)`. The loaded one should have that bound."""
     deque, remedy = reloaded(lab, "deque", "list")
@@ -90,7 +102,7 @@ def deque_keeps_its_bound(lab: Lab) -> None:
     lab.check("remedy: a list", remedy, [3, 4])
 
 
-@scenario(GRAPH, needs={"built-in"})
+@scenario(GRAPH, needs={"built-in"}, headline=headlines.SAME_VALUES)
 def time_keeps_its_zone(lab: Lab) -> None:
     """Nine in Oslo is stored on the eve of summer time. Adding a day to the loaded time should give nine."""
     with lab.process("app") as app:

@@ -1,11 +1,12 @@
 """Instances of classes in the state."""
 
-from replayproof.story import Hazard, Instance, Lab, scenario
+from replayproof.story import Harm, Hazard, Instance, Lab, headlines, scenario
 from replayproof.story.hazards import ISSUES
 
 INVOICE = Instance("objects_graph.Invoice", {"amount": 5})
 
 CLASS_IS_NOT_ALLOWED = Hazard(
+    harm=Harm("corrupted", "In strict mode, an object that the schema does not name comes back as a dict"),
     cause="Strict mode rebuilds only the classes that the state's schema names. Any other is loaded as a "
     "dict, with a logged warning and no error.",
     remedy="Name the class in the state's schema, or in the serializer's allowed_msgpack_modules.",
@@ -14,7 +15,7 @@ CLASS_IS_NOT_ALLOWED = Hazard(
 )
 
 
-@scenario("objects_graph.py:graph", needs={"durable"}, tags={"upgrade"})
+@scenario("objects_graph.py:graph", needs={"durable"}, tags={"upgrade"}, headline=headlines.SAME_VALUES)
 def supported_types_come_back_unchanged(lab: Lab) -> None:
     """An enum, a model, a dataclass, a set, a `Decimal`, a UTC time, a UUID and bytes survive a restart."""
     with lab.process("writer") as writer:
@@ -35,7 +36,12 @@ def supported_types_come_back_unchanged(lab: Lab) -> None:
         lab.check(name, kept.get(name), want)
 
 
-@scenario("objects_graph.py:undeclared", needs={"built-in", "strict-msgpack"}, strict_msgpack=True)
+@scenario(
+    "objects_graph.py:undeclared",
+    needs={"built-in", "strict-msgpack"},
+    strict_msgpack=True,
+    headline=headlines.SAME_VALUES,
+)
 def strict_mode_gives_a_model_or_an_error(lab: Lab) -> None:
     """Under strict msgpack a model sits in a field typed `Any`. Loading should give the model, or refuse."""
     with lab.process("app") as app:

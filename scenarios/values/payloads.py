@@ -4,12 +4,13 @@ import hashlib
 import random
 from typing import Any
 
-from replayproof.story import Hazard, Instance, Lab, Process, scenario
+from replayproof.story import Hazard, Instance, Lab, Process, harms, headlines, scenario
 from replayproof.story.hazards import CODE, METADATA_REPEATS_THE_WRITES
 
 PLAIN = "payload_graph.py:plain"
 
 STORED_AS_JSONB = Hazard(
+    harm=harms.REFUSED_BY_JSONB,
     cause="The PostgreSQL savers write a state key that is a string or a number straight into a jsonb "
     "column, which refuses NUL and infinity and turns a huge float into an integer.",
     remedy="Keep such a value inside a list or a dict, which goes through the serializer.",
@@ -25,7 +26,7 @@ def reloaded(app: Process, value: Any) -> Any:
     return stored.raised or app.state(thread=thread).values.get("value", "missing")
 
 
-@scenario(PLAIN)
+@scenario(PLAIN, headline=headlines.SAME_VALUES)
 def plain_values_come_back_unchanged(lab: Lab) -> None:
     """Empty values, a 63-bit integer, a whole float and text outside ASCII keep their value and type."""
     values: list[Any] = [
@@ -45,7 +46,7 @@ def plain_values_come_back_unchanged(lab: Lab) -> None:
             lab.check(ascii(value), reloaded(app, value), value)
 
 
-@scenario(PLAIN, needs={"built-in"})
+@scenario(PLAIN, needs={"built-in"}, headline=headlines.SAME_VALUES)
 def values_that_json_cannot_hold_come_back_unchanged(lab: Lab) -> None:
     """A state key holds text with a NUL character, infinity or a huge float. Each should come back."""
     in_jsonb = {"a\x00b": "UntranslatableCharacter", float("inf"): "InvalidTextRepresentation", 1e20: 10**20}

@@ -46,3 +46,12 @@ def test_the_manual_names_every_capability():
     manual = (ROOT / "docs/writing-a-scenario.md").read_text(encoding="utf-8")
     named = set(re.findall(r"`([^`\n]+)`", manual.partition("## Capabilities")[2]))
     assert {each for each in CAPABILITIES if not each.startswith("store:")} - named == set()
+
+
+def test_every_hazard_states_its_harm_and_a_title_means_one_harm():
+    declared = [value for scenario in built_in() for value in scenario.story.__globals__.values()]
+    declared += [each for value in declared if isinstance(value, dict) for each in value.values()]
+    hazards = [value for value in declared if isinstance(value, Hazard)]
+    assert [hazard.cause for hazard in hazards if not hazard.harm] == []
+    harms = {hazard.harm for hazard in hazards}
+    assert len({harm.title for harm in harms}) == len(harms)

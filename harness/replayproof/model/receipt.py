@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from replayproof.model.harms import Harm
 from replayproof.model.verdicts import Finding, Verdict
 
 RECEIPT_SCHEMA = "replayproof/receipt/1"
@@ -54,6 +55,8 @@ class About(Struct, frozen=True):
     """The key in `inputs.sources` of the story's file; `None` if the run cannot be rerun from it."""
     headline: str | None = None
     """The question on the report's first screen that this scenario helps to answer."""
+    harms: dict[str, Harm] = {}
+    """By the cause of each hazard among the findings whose story states its harm."""
 
 
 class ProcessRecord(Struct, frozen=True):

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, get_args
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
+from replayproof.model.harms import Harm
 from replayproof.wire.values import encode, same_encoded
 
 Verdict = Literal["holds", "hazard", "violated", "not-applicable", "error"]
@@ -23,6 +24,12 @@ class Hazard(Struct, frozen=True):
     source: str = ""
     documented: bool | None = None
     """Whether LangGraph's documentation tells of it; `None` if the story does not say."""
+    harm: Harm | UnsetType = UNSET
+    """A receipt keeps it in `about.harms`, so that rating a hazard changes no digest."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.harm, Harm | UnsetType):
+            raise TypeError('Write harm=Harm(KIND, TITLE), as in Harm("repeated", "A refund is paid twice").')
 
     def when(self, value: Any) -> "KnownBad":
         """For a check whose bad values have different causes."""

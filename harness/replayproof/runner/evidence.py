@@ -6,6 +6,7 @@ import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from replayproof import __version__
@@ -54,6 +55,7 @@ def evidence(
             check=scrub.text(each.check),
             observed=scrub.value(each.observed),
             want=scrub.value(each.want),
+            hazard=each.hazard and replace(each.hazard, harm=UNSET),
         )
         for each in journal.findings
     ]
@@ -88,7 +90,9 @@ def evidence(
         servers=[scrub.text(each) for each in journal.servers],
     )
     story = scenario.file.name if scenario.file and scenario.hashes is None else None
-    about = About(scenario.topic, list(scenario.tags), scenario.description, story, scenario.headline)
+    hazards = [each.hazard for each in journal.findings if each.hazard]
+    harms = {hazard.cause: hazard.harm for hazard in hazards if hazard.harm is not UNSET}
+    about = About(scenario.topic, list(scenario.tags), scenario.description, story, scenario.headline, harms)
     digest = case_digest(inputs, findings)
     receipt = Receipt(RECEIPT_SCHEMA, case.id, verdict, about, inputs, findings, run, digest)
     return Evidence(receipt, sources, missing_files=tuple(journal.missing_files))

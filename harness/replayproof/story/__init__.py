@@ -1,6 +1,8 @@
 """All that a story file imports."""
 
+from replayproof.model.harms import Harm
 from replayproof.model.verdicts import Hazard
+from replayproof.story import harms, headlines
 from replayproof.story.definition import Scenario, scenario
 from replayproof.story.lab import Lab
 from replayproof.story.observations import Effect, Interrupt, Raised, ScriptResult, State, Task
@@ -9,6 +11,7 @@ from replayproof.wire.values import Instance
 
 __all__ = [
     "Effect",
+    "Harm",
     "Hazard",
     "Instance",
     "Interrupt",
@@ -20,5 +23,7 @@ __all__ = [
     "ScriptResult",
     "State",
     "Task",
+    "harms",
+    "headlines",
     "scenario",
 ]
