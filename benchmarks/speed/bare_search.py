@@ -8,14 +8,16 @@ Runs in the environment under test. A kill is played as a failure, since only a 
 import json
 import sqlite3
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command, interrupt
 
 
-def executed(source, ask, mishaps):
-    def mishap():
+def executed(source: str, ask: Callable[[str], Any], mishaps: list[Exception]) -> dict[str, Any]:
+    def mishap() -> None:
         if mishaps:
             raise mishaps.pop()
 
@@ -24,8 +26,8 @@ def executed(source, ask, mishaps):
     return names
 
 
-def play(case, saver, config):
-    mishaps = []
+def play(case: dict[str, Any], saver: SqliteSaver, config: dict[str, Any]) -> None:
+    mishaps: list[Exception] = []
     names = executed(case["unpaused"], lambda question: f"yes to {question}", mishaps)
     names["compiled"](None).invoke({"log": ["start"]}, config)
     if case["source"] != case["unpaused"]:
