@@ -1,10 +1,13 @@
 """Write the JSON Schemas in this folder from the model: `python schemas/generate.py`."""
 
+import ast
+import itertools
 import json
 from pathlib import Path
 
 import msgspec
 
+from replayproof import model
 from replayproof.model import audit
 from replayproof.model.bisection import BISECTION_SCHEMA, Bisection
 from replayproof.model.check import CHECK_SCHEMA, CheckSummary
@@ -19,6 +22,23 @@ class Audit(audit.Summary, frozen=True, kw_only=True):
     """audit.json, and what `audit --json` prints, which also has the `threads`."""
 
     threads: tuple[audit.Thread, ...] = ()
+
+
+def _field_notes() -> dict[str, dict[str, str]]:
+    """The docstring under each field of the model, by class. Python keeps these only in the source."""
+    notes: dict[str, dict[str, str]] = {}
+    for file in Path(model.__file__).parent.glob("*.py"):
+        for struct in ast.parse(file.read_text(encoding="utf-8")).body:
+            if not isinstance(struct, ast.ClassDef):
+                continue
+            for pair in itertools.pairwise(struct.body):
+                match pair:
+                    case ast.AnnAssign(ast.Name(field)), ast.Expr(ast.Constant(str(text))):
+                        notes.setdefault(struct.name, {})[field] = " ".join(text.split())
+    return {**notes, Audit.__name__: notes[audit.Summary.__name__]}
+
+
+FIELD_NOTES = _field_notes()
 
 
 def schemas() -> dict[str, str]:
@@ -42,6 +62,8 @@ def _schema(document: type, format_name: str, counted: tuple[str, ...] = ()) -> 
     if counted:
         root["properties"]["counts"]["required"] = list(counted)
     for definition in (root, *definitions.values()):
+        for name, text in FIELD_NOTES.get(definition["title"], {}).items():
+            definition["properties"][name]["description"] = text
         for name in definition["properties"].keys() & {"digest", "sha256"}:
             definition["properties"][name]["pattern"] = "^[0-9a-f]{64}$"
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "$defs": definitions}

@@ -24,7 +24,20 @@ from replayproof.cli.terminal import fail, note, say, say_json, say_line
 def command(path: Path, out: Path | None, compress: bool, as_json: bool) -> None:
     """Pack a saved run into one zip, the same bytes each time, with an in-toto Statement beside it.
 
-    A run that fails verification is not packed.
+    A run that fails verification is not packed. If the zip or the Statement exists with other contents,
+    neither is written. Members are sorted, and have a fixed time and mode.
+
+    \b
+    The Statement has the test-result predicate:
+      subject        The zip's SHA-256, the run's digest and counts, and
+                     whether it is partial or a shard.
+      result         FAILED after a violation or an error, or if the run is
+                     partial, judged nothing or is a comparison that fails.
+                     WARNED with a hazard or for a shard. Otherwise PASSED.
+      configuration  Each lock and source, with its SHA-256.
+      passedTests, warnedTests, failedTests
+                     The cases that hold, show a hazard, or are violated or in
+                     error. Scenarios that fail a comparison count as failed.
     """
     from replayproof.receipts import open_run
     from replayproof.receipts.archive import write_archive

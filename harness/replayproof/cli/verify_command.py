@@ -44,6 +44,16 @@ def command(
 ) -> None:
     """Check a saved run: a folder, its manifest.json or a zip. Without --rerun, nothing is executed.
 
+    \b
+    It checks:
+      - that no receipt, lock, source or report is edited, missing or extra;
+      - each digest, verdict and count, by computing it again;
+      - that a finding holds exactly if it observed what was wanted;
+      - each receipt against the manifest, its pins, its Python and the sources;
+      - each lock against those pins;
+      - that a run with too few receipts says that it is partial;
+      - that the run's kind fits its files.
+
     Exits 0 if the evidence is intact, whatever its verdicts, and 1 if it is not.
     """
     from replayproof.receipts import open_run

@@ -21,7 +21,8 @@ class Reason(Struct, frozen=True, omit_defaults=True):
     topic: str = ""
     """Picks the repair, where one code has several."""
     paths: tuple[str, ...] = ()
-    """Exactly where values differ. `detail` has `*` for a place in a list."""
+    """Exactly where values differ, with `*` for a dict's key that is not a single word. `detail` also has
+    `*` for a place in a list."""
     values: str = ""
     """What differs there, or an exception's message. Only with `--show-values`."""
 
@@ -60,7 +61,8 @@ class Cause(Struct, frozen=True):
     consequence: str
     repair: str
     file: str | None = None
-    """Lists all its threads."""
+    """Lists all its threads, one id to a line. An id with a control character or a leading quote is a JSON
+    string. A list of more than 32 MiB continues in NAME.2.txt."""
     paths: tuple[str, ...] = ()
     values: str = ""
     """Both are those of its first thread."""
@@ -98,9 +100,11 @@ class Summary(Struct, frozen=True, kw_only=True):
     """Of the threads that were judged."""
     finished: int
     finished_judged: bool = False
+    """Whether the `finished` threads are among the judged."""
     causes: list[Cause]
     rehearsal: Rehearsed | None
     not_seen: list[str]
+    """The limits of this run, in sentences."""
     apart: list[ThreadGroup] = []
     """Threads of other graphs, by their stored `graph_id`. They are in no other count."""
     kept_nodes: list[ThreadGroup] = []

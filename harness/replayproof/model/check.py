@@ -16,6 +16,7 @@ class AppFinding(Struct, frozen=True, kw_only=True):
     """One fault, however many cases show it."""
 
     id: str
+    """The same after a rerun, and after edits that only move lines. It changes with the verdict."""
     code: str
     verdict: Literal["violated", "hazard"]
     where: str
@@ -29,13 +30,16 @@ class AppFinding(Struct, frozen=True, kw_only=True):
     """The scenarios that show it."""
     cases: list[str]
     graph: str
+    """The one that its shortest plan ran on."""
     path: str | None
     """The named path of its shortest plan."""
     plan: str
     """For `--plan`, which plays only its shortest plan."""
     steps: list[str]
+    """That plan in plain words. `--json` adds `replay`, the command that plays it, which is not saved."""
     accepted: bool = False
     reason: str | None = None
+    """Why it is accepted, from the options file."""
 
 
 class GatedCall(Struct, frozen=True):
@@ -79,7 +83,9 @@ class CheckSummary(Struct, frozen=True, kw_only=True):
     errors: list[str]
     """Why something could not be judged."""
     unmatched_acceptances: list[str]
+    """Accepted ids that match no finding."""
     guessed: list[str]
     """What was derived because the user had not given it."""
     gates: list[GateTable]
+    """For each turn, which question's rejection stops which call."""
     not_covered: Coverage | None

@@ -97,7 +97,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     """Limits of this run, in sentences, beyond those that hold for every run."""
     cost: list[StoreCost] = []
     seals: int = 1
-    """From 2 on, a whole run has its reports, and each one's seal covers its name and this manifest."""
+    """From 2 on, a whole run has its reports, and each one's seal covers its name and this manifest.
+    Before, a seal covers only its text and the run's digest, and reports may be missing."""
     files: dict[str, str]
     """SHA-256 by path of the locks, sources and any other evidence beside the receipts."""
     receipts: list[ReceiptEntry]

@@ -68,8 +68,10 @@ def scenario(
 
     graph       `file.py:attr`, relative to the story. Without one it runs scripts, once per environment.
     needs       Capabilities of the store or the release, without which it is not applicable.
+    tags        Words to select it by.
     parameters  One case for each combination; the story takes them as keyword arguments.
     settings    Variables for its processes. They are recorded, so put no secret here.
+    strict_msgpack  Sets LANGGRAPH_STRICT_MSGPACK for its processes.
     packages    Requirements to add on top of the lock.
     files       Data files that a rerun needs. Graphs, scripts and the modules beside them are found.
     headline    The question on the report's first screen that it helps to answer.

@@ -1,9 +1,17 @@
 """Python values as JSON, with their types kept.
 
 A store that turns a tuple into a list has changed the state, so plain JSON would hide the very
-faults we look for. Whatever JSON cannot tell apart becomes a one-key object such as
-`{"$tuple": [1, 2]}`. Instances of other classes become an `Instance`: the class's name and a
-description of the contents. Decoding never imports or runs anything.
+faults we look for. Whatever JSON cannot tell apart becomes a one-key object:
+
+    (1, 2), {1, 2}, frozenset({1})       {"$tuple": [1, 2]}, {"$set": [1, 2]}, {"$frozenset": [1]}
+    1.0, float("nan")                    {"$float": "1.0"}, {"$float": "nan"}
+    2**53 and beyond                     {"$int": "0x20000000000000"}
+    b"hi"                                {"$bytes": "aGk="}
+    text with half a surrogate pair      {"$str": BASE64}
+    a key that is no text, or is "$..."  {"$dict": [[KEY, VALUE], ...]}
+    any other object                     {"$instance": ["module.Class", CONTENTS]}
+
+The last is decoded as an `Instance`, so decoding never imports or runs anything.
 """
 
 from __future__ import annotations
