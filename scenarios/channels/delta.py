@@ -1,12 +1,12 @@
 """A `DeltaChannel` stores writes, not values, and rebuilds its value from them on every load."""
 
 from replayproof.story import Harm, Hazard, Lab, Process, harms, scenario
-from replayproof.story.hazards import ISSUES
+from replayproof.story.hazards import CODE, ISSUES
 
 FORK_REPLAYS_THE_OTHER_BRANCH = Hazard(
     harm=harms.FORK_TAKES_OTHER_WRITES,
-    cause="A run's input is stored as a write on its input checkpoint. A fork from there replays that "
-    "write too, although it belongs to the other branch.",
+    cause="A run's input and a step's output are stored as writes on the checkpoint before them. A fork "
+    "from there replays those writes too, although they belong to the other branch.",
     remedy="Use an ordinary reducer for a channel of threads that get forked.",
     source=f"{ISSUES}/8443",
     documented=False,
@@ -16,6 +16,14 @@ REPLAYED_BY_TASK_ID = Hazard(
     cause="The saver replays a step's writes sorted by task id, a hash, not in the order they were applied.",
     remedy="Use an ordinary reducer where parallel nodes write and the order matters.",
     source=f"{ISSUES}/8382",
+    documented=False,
+)
+EXIT_STORES_THE_DELTA_AGAIN = Hazard(
+    harm=harms.EXIT_DOUBLES_A_WRITE,
+    cause='Under durability="exit" a resumed run stores all writes to a DeltaChannel when it ends, also '
+    "those of branches that had finished and were stored at the pause.",
+    remedy='Use durability="sync" where a branch asks beside another.',
+    source=f"{CODE}/langgraph/langgraph/pregel/_loop.py",
     documented=False,
 )
 
@@ -81,3 +89,18 @@ def delta_channel_is_rebuilt_after_a_restart(lab: Lab) -> None:
         lab.check("while waiting", approver.state().values.get("delta"), list("0abcde"))
         approver.resume("f")
         lab.check("after the answer", approver.state().values.get("delta"), list("0abcdef"))
+
+
+@scenario("delta_graph.py:work_beside_a_question", needs={"delta-channel"}, tags={"releases"}, control=True)
+def delta_write_is_stored_once_under_exit_durability(lab: Lab) -> None:
+    """One branch writes to a `DeltaChannel` while its sibling asks. A reload should hold that write once."""
+    reloaded = {}
+    with lab.process("app", thread="exit") as app:
+        for mode in ("exit", "sync"):
+            app.start(both("0"), thread=mode, durability=mode)
+            app.resume("b", thread=mode, durability=mode)
+            if mode == "exit" and not can_be_loaded(lab, app):
+                return
+            reloaded[mode] = "".join(sorted(app.state(thread=mode).values.get("delta", [])))
+    lab.check("reloaded", reloaded["exit"], "0ab", hazards=["0aab"], because=EXIT_STORES_THE_DELTA_AGAIN)
+    lab.check('remedy: reloaded under durability="sync"', reloaded["sync"], "0ab")

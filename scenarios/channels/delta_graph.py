@@ -46,6 +46,11 @@ def asks_after_five_steps() -> Any:
     return builder(snapshot_frequency=4).add_sequence([*steps, ask]).add_edge(START, "a")
 
 
+def work_beside_a_question() -> Any:
+    graph = builder().add_node("work", lambda state: both("a")).add_edge(START, "work")
+    return graph.add_node("ask", lambda state: both(interrupt("Next?"))).add_edge(START, "ask")
+
+
 def finds_the_parent(session: Session) -> bool:
     latest = session.call(session.saver, "get_tuple", session.config(checkpoint_ns=""))
     parent = (

@@ -48,6 +48,22 @@ def work_beside_a_question() -> Any:
     return side_by_side(reserve, ask_finance)
 
 
+def legal_review(**options: Any) -> Any:
+    inner = StateGraph(State).add_node(ask_legal).add_edge(START, "ask_legal")
+    return inner.compile(**options)
+
+
+def stops_after_legal() -> Any:
+    inner = legal_review(interrupt_after=["ask_legal"])
+    return StateGraph(State).add_node("legal_review", inner).add_edge(START, "legal_review")
+
+
+def legal_in_a_subgraph() -> Any:
+    graph = StateGraph(State).add_node("legal_review", legal_review()).add_node(ask_finance).add_node(pay)
+    graph.add_edge(START, "legal_review").add_edge(START, "ask_finance")
+    return graph.add_edge(["legal_review", "ask_finance"], "pay")
+
+
 def short_and_long_branch(**pay_options: Any) -> Any:
     """The short branch is over a whole step before the long one asks its last question."""
     graph = StateGraph(State).add_node(pay, **pay_options).add_node(reserve).add_edge(START, "reserve")

@@ -50,6 +50,12 @@ SOUND = {
     "work beside a question": case(beside(WORKS, ASKS)),
     "a task before a question": case(Workflow((Tasks((Task(),)), Ask()))),
     "parallel tasks that ask": case(graph_of(Node((Tasks((Task((Ask(),)),) * 2),)))),
+    "bare answers to them": case(
+        graph_of(Node((Tasks((Task((Ask(),)),) * 2),))), habits=(Habit(is_bare=True),)
+    ),
+    "a breakpoint in a node's second subgraph": case(
+        graph_of(Node((Call(graph_of(WORKS)), Call(graph_of(Node(breakpoint="before"))))))
+    ),
     "a tool that asks": case(graph_of(Node((Tools(beside_another=True),)))),
     "a failure": case(FAILS_LATE),
     "a failure that is retried": case(graph_of(Node((Tasks((Task(),)), Mishap()), retries=True))),

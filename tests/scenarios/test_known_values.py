@@ -30,6 +30,15 @@ CHANGES = {
     "question_of_a_wrapped_tool_is_asked": ({"questions": []}, {}),
     "replay_before_a_question_takes_a_new_answer": ({}, {}),
     "replay_from_inside_a_subgraph_continues_there": ({"replayed": ["fetch", "draft"]},) * 2,
+    "answered_branch_is_no_longer_listed": ({"listed": ["Finance?", "Legal?"]}, {}),
+    "last_open_question_takes_a_bare_answer": ({"it raises": "RuntimeError"}, {}),
+    "cached_node_takes_its_answer": ({"the answer, or what is raised": "IndexError"}, {}),
+    "delta_write_is_stored_once_under_exit_durability": ({"reloaded": "0aab"}, {}),
+    "finished_branch_of_a_subgraph_keeps_its_answers": ({"asked at the end": ["Finance?"]}, {}),
+    "finished_branch_is_booked_once_under_exit_durability": (
+        {"entries": ["yes to book", "yes to book", "yes and yes"]},
+        {},
+    ),
 }
 # Measured with plain scripts on both locks. If one of these holds, its scenario has stopped looking.
 ALWAYS_HAZARDS = """
@@ -53,6 +62,9 @@ ALWAYS_HAZARDS = """
     branches_of_unequal_length_pay_once breakpoint_on_the_paying_node_holds_the_payment
     edit_at_a_breakpoint_keeps_the_goto_target letter_that_was_approved_is_the_one_sent
     new_input_over_a_waiting_workflow_is_asked_about
+    answer_outlives_a_breakpoint_in_a_called_subgraph answered_subgraph_at_a_breakpoint_lists_no_question
+    called_subgraph_acts_once_under_exit_durability called_subgraph_keeps_its_answer_under_exit_durability
+    continuing_leaves_a_subgraphs_next_question_open retried_node_keeps_its_answer
 """
 # Hazards whose remedy is proven by another case: its scenario, and its parameters.
 REMEDY_IS_ANOTHER_CASE = {

@@ -20,6 +20,8 @@ def generated_cases_agree_with_their_oracle(
 ) -> None:
     """Each case that departs from its oracle is a check, with its symptoms and the features that it uses."""
     chosen, workers, backstage = SEARCHES[search], Workers(lab), Backstage(lab)
+    if search == "graphs" and lab.has("async"):
+        lab.require("async-interrupt")
     sound = 0
     for number in range(first, first + count):
         case = chosen.case(lab, seed, number, switches=switches)

@@ -32,6 +32,8 @@ class ShrunkCase(Struct, frozen=True, kw_only=True):
     """How many generated cases are put down to it."""
     confirmed: bool
     """Its script showed the fault each time that it was run, in processes of its own."""
+    known: str | None = None
+    """The catalogue's scenario that describes it, and that shows its hazard in the same environment."""
 
 
 class ExploreFinding(Struct, frozen=True, kw_only=True):

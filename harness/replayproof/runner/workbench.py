@@ -17,7 +17,7 @@ from replayproof.environments import Lock
 from replayproof.environments.scratch import scratch_folder
 from replayproof.errors import HarnessError, ReplayproofError
 from replayproof.model.manifest import EnvironmentRecord, StoreRecord
-from replayproof.model.receipt import NO_STORE
+from replayproof.model.receipt import NO_STORE, Receipt
 from replayproof.runner.cases import Case
 from replayproof.runner.control import play_with_control
 from replayproof.runner.environment import LazyEnvironment
@@ -217,6 +217,15 @@ class Workbench:
         if case.scenario.hashes is None and (edited := self.sources.changed(journal.sources)):
             failed(journal, f"{edited[0].name} was edited during the run, so its hash is not what ran")
         return dataclasses.replace(self._evidence(case, journal, folder), is_void=trouble is not None)
+
+    def run_aside(self, case: Case) -> Receipt:
+        """Run a case that is no part of the run, so that its store is not listed."""
+        listed = dict(self.stores)
+        try:
+            unusable = self.prepare([case])
+            return (self.report_unusable(unusable, 1) if unusable else self.run_prepared(case)).receipt
+        finally:
+            self.stores = listed
 
     def _keep_alive(self, lazy: LazyEnvironment) -> LazyEnvironment:
         self._alive = [each for each in self._alive if each is not lazy] + [lazy]

@@ -59,6 +59,11 @@ NODE_IS_RENAMED = Harm(
     "Keep a node under the old name until no thread waits there. `replayproof audit` finds those that do.",
 )
 FORK_TAKES_OTHER_WRITES = Harm("corrupted", "A fork takes in what the original run wrote next")
+EXIT_DOUBLES_A_WRITE = Harm(
+    "corrupted",
+    'Under durability="exit", what a finished branch wrote is applied twice',
+    'Use durability="sync" where a branch asks beside another.',
+)
 STORED_IN_THE_CLEAR = Harm("exposed", "Some values bypass encryption, and are readable in the database")
 REFUSED_BY_JSONB = Harm(
     "stuck",

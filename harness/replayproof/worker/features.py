@@ -32,6 +32,9 @@ FEATURES: dict[str, list[Sign]] = {
     "durability": [Sign("langgraph.pregel", "Pregel.stream", "durability")],
     "functional-api": [Sign("langgraph.func", "entrypoint.final")],
     "deferred-nodes": [Sign("langgraph.graph", "StateGraph.add_node", "defer")],
+    "node-cache": [Sign("langgraph.graph", "StateGraph.add_node", "cache_policy")],
+    # Before Python 3.11, LangGraph cannot hand its config to an async node's interrupt().
+    "async-interrupt": [Sign("asyncio", "create_task", "context")],
     "tool-node": [Sign("langgraph.prebuilt", "ToolNode")],
     "tool-wrappers": [Sign("langgraph.prebuilt", "ToolNode", "wrap_tool_call")],
     "node-input-schema": [Sign("langgraph.graph", "StateGraph.add_node", "input_schema")],

@@ -12,6 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from replayproof.commands.explore.findings import explains, name_of
+from replayproof.commands.explore.known import describing_scenario
 from replayproof.commands.explore.wording import harm_of
 from replayproof.errors import ReplayproofError
 from replayproof.explore.scripts import FAULT_MARK, HANG_MARK, ScriptedSaver
@@ -33,6 +34,9 @@ from replayproof.wire.exploring import TellAddresses
 _MOST_TRIES, _CONFIRMATIONS = 1500, 2
 # Each try that hangs again costs this many seconds, so a hang gets few.
 _MOST_TRIES_OF_A_HANG, _PATIENCE = 60, 3.0
+_LACKS = {
+    "async-interrupt": "an async node cannot ask before Python 3.11. Name a sync --store or another --python"
+}
 
 
 class Triage:
@@ -54,7 +58,8 @@ class Triage:
             if finding.verdict == "error":
                 self._error(batch, finding.check, str(finding.observed))
             elif finding.verdict == "not-applicable":
-                self._error(batch, finding.check, f"the release lacks {', '.join(finding.observed)}")
+                lacks = ", ".join(finding.observed)
+                self._error(batch, finding.check, _LACKS.get(lacks, f"the release lacks {lacks}"))
             for symptom in finding.observed["symptoms"] if finding.verdict == "violated" else ():
                 suspect = (Symptom(*symptom), finding.observed["uses"], batch.environments, batch.store.name)
                 index = next((i for i, each in enumerate(self._shrunk) if explains(each, *suspect)), None)
@@ -113,6 +118,8 @@ class Triage:
             sighting = dataclasses.replace(sighting, detail=found.detail)
             text = f"{self._heading(found)}\n\n{search.script(case, sighting, saver)}"
             found = self._saved(found, text, saver, workers.ask(TellAddresses()))
+        assert batch.store
+        found = replace(found, known=describing_scenario(found, self._bench, batch.store))
         self._shrunk.append(found)
         self._on_shrunk(found)
         return len(self._shrunk) - 1

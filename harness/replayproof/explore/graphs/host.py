@@ -45,6 +45,7 @@ class GeneratedHost:
         self.under_way: Sent | None = None
         self._thread, self._release = new_name(), int(case.release == "second")
         self._open: set[str] = set()
+        self._has_queue = False
         self._is_armed, self._reopens = True, False
         self._executions = map(str, itertools.count())
         self._stop: Stop | None = None
@@ -89,7 +90,7 @@ class GeneratedHost:
             for each in request.deliveries
             if each.question.kind == "interrupt"
         }
-        is_bare = len(self._open) == 1 and not request.by_id
+        is_bare = len(self._open) == 1 and not request.by_id and not self._has_queue
         if request.touch or request.checkpoint:
             self._open.clear()
         operation = InvokeGraph(
@@ -107,7 +108,9 @@ class GeneratedHost:
         events = list(self._events(seen))
         if seen.listed_questions:
             unseen = self._open - {*seen.listed_questions}
-            self._open -= {each for each in unseen if site_of(each) in self.source.queued}
+            queue = {each for each in unseen if site_of(each) in self.source.queued}
+            # These are pending too, so LangGraph rightly refuses a bare answer.
+            self._open, self._has_queue = self._open - queue, self._has_queue or bool(queue)
         self.sent.append(Sent(operation, answered, seen, frozenset(self._open)))
         mishap = None
         if self.sent[-1].met_mishap:

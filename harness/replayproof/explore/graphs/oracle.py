@@ -147,7 +147,8 @@ def _passed_breakpoints(played: Played) -> Iterator[_Found]:
                 detail = f"{name} runs without stopping at its breakpoint"
                 yield _Found(request, Symptom("breakpoint-skipped"), detail, f'"{name}" in ran')
         # A run that has stopped there once may be repeated after a kill.
-        due = None if exchange.stop is None or due is None else due | set(sent.seen.due)
+        now = {*sent.seen.due, *played.source.gated_out_of_sight}
+        due = None if exchange.stop is None or due is None else due | now
 
 
 def _forks(played: Played) -> Iterator[_Found]:

@@ -38,6 +38,8 @@ class GraphSource:
     """The nodes of the graph itself."""
     gated: set[str] = field(default_factory=set)
     """Nodes with a breakpoint before them."""
+    gated_out_of_sight: set[str] = field(default_factory=set)
+    """Those that `get_state` may not show as due: it looks into only one of a node's subgraphs."""
     with_failing_router: set[str] = field(default_factory=set)
     queued: set[str] = field(default_factory=set)
     """Questions in parallel tasks. LangGraph shows those of one node one after the other."""
@@ -186,7 +188,10 @@ class _Writer:
     def _body(self, body: tuple[Action, ...], name: str, repeats: bool, *, works: bool = True) -> list[str]:
         """Statements, and last the expression for what it adds to the log."""
         own = f"[work({_label(name, repeats)})]" if works else f'["{name}"]'
+        gated = set(self.source.gated)
         lines = [line for action in body for line in self._action(action, repeats)]
+        if [type(each) for each in body if isinstance(each, Call | Tasks)] != [Call]:
+            self.source.gated_out_of_sight |= self.source.gated - gated
         first = next((index for index, line in enumerate(lines) if line.startswith("log +=")), None)
         if first is None:
             return [*lines, own]
