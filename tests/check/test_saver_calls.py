@@ -38,7 +38,8 @@ def test_only_a_call_that_reaches_a_server_can_be_cut():
 
 def test_a_saver_factory_gets_the_variables_of_the_app(check, tmp_path):
     source = (SAVERS / "plain_saver.py").read_text()
-    needy = "import os\n@contextlib.contextmanager\ndef needy(at):\n    yield PlainSaver(at + os.environ['SUFFIX'])"
+    needy = "import os\n@contextlib.contextmanager\ndef needy(at):\n"
+    needy += "    yield PlainSaver(at + os.environ['SUFFIX'])"
     (tmp_path / "needy.py").write_text(f"{source}\n{needy}")
     checked = check("sound.py:plain", store=f"{tmp_path}/needy.py:needy", variables={"SUFFIX": "/."})
     assert (checked.exit_code, checked.errors) == (0, "")

@@ -31,8 +31,6 @@ _SHAPES = {
     "a nested subgraph",
     "an entrypoint",
     "a tool node",
-}
-_SHAPES |= {
     "Send",
     "a router",
     "Command(goto)",
