@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from support import ROOT, replayproof
+from support.terminal import on_a_terminal
 
 WAITING = ("first-a", "first-b", "second")
 QUESTIONS = """[f"Is {state['payee']} known?", "Pay?"]"""
@@ -245,4 +246,15 @@ def test_a_missing_reply_that_the_app_swallows_is_laid_at_its_own_threads_door(s
     result = shop.rehearse(shop.old, db, "--answer", "true", "--json")
     assert shop.findings(result) == dict.fromkeys(WAITING, ("ok", [])) | {
         "first-b": ("warning", ["rehearsal-inconclusive"])
+    }
+
+
+@pytest.mark.slow
+def test_a_terminal_shows_how_many_of_the_chosen_threads_are_done(shop, db):
+    graph = f"{shop.old}/app.py:graph"
+    given = ["--old", graph, "--rehearse", "--answer", "true", "--thread", "first-*", "--jobs", 1]
+    shown = on_a_terminal("audit", graph, "--db", db, *given, cwd=shop.folder)
+    assert {each.partition("  ")[0] for each in shown.bars} == {
+        "0 of 2 threads scanned",
+        "0 of 2 threads rehearsed",
     }

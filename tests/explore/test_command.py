@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from replayproof.environments import choose_interpreter, fresh_environment, resolve_lock
+from replayproof.explore.scripts import FAULT_MARK
 from support import COMMAND, ROOT, replayproof, write
 from support.postgres import require_postgres
 from support.schemas import validator
@@ -173,3 +174,13 @@ def test_a_graph_search_knows_the_catalogues_hazards_reruns_and_hands_bisect_a_s
     )
     assert found.exit_code == 1, found.output
     assert "exit code" in found.stdout
+
+
+@pytest.mark.slow
+def test_sarif_puts_a_finding_on_the_line_where_its_script_decides(tmp_path):
+    result = replayproof(*with_saver(tmp_path, "pass", "--cases", 10, "--sarif", "found.sarif"), cwd=tmp_path)
+    assert result.exit_code == 1, result.output
+    ((found,),) = (run["results"] for run in json.loads((tmp_path / "found.sarif").read_text())["runs"])
+    place = found["locations"][0]["physicalLocation"]
+    lines = (tmp_path / place["artifactLocation"]["uri"]).read_text().splitlines()
+    assert (found["level"], FAULT_MARK in lines[place["region"]["startLine"] - 1]) == ("error", True)

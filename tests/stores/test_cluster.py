@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -8,8 +9,10 @@ import psycopg
 import pytest
 
 from replayproof.errors import HarnessError
+from replayproof.scratch import locked_folder
 from replayproof.stores.cluster import BINARIES_VARIABLE, Cluster
 from support.postgres import require_postgres
+from support.stories import survivors
 
 HOLDS_A_CLUSTER = """
 import sys
@@ -59,6 +62,26 @@ def test_a_cluster_fits_a_long_tmpdir_and_goes_when_its_owner_is_killed(tmp_path
         assert started[0].status() != psutil.STATUS_ZOMBIE or not folder.exists()
         psutil.wait_procs(started[:1], timeout=0.05)
     assert not [each for each in started[1:] if each.is_running()]
+
+
+def test_a_folder_whose_keeper_was_killed_too_is_reclaimed_once_its_server_has_ended():
+    require_postgres()
+    holding = [sys.executable, "-c", HOLDS_A_CLUSTER]
+    with subprocess.Popen(holding, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as owner:
+        folder = folder_of(owner.stdout.readline().strip())
+        (keeper,) = psutil.Process(owner.pid).children()
+        (server,) = keeper.children()
+        family = keeper.children(recursive=True)
+        keeper.kill()
+        owner.kill()
+    try:
+        with locked_folder(folder.parent):
+            assert (folder / "data").is_dir()
+    finally:
+        server.send_signal(signal.SIGQUIT)
+    assert survivors(family) == []
+    with locked_folder(folder.parent):
+        assert not folder.exists()
 
 
 def test_without_binaries_it_says_how_to_get_them(tmp_path, monkeypatch):

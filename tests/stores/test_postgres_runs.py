@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 
@@ -6,6 +7,8 @@ import pytest
 
 from support import COMMAND, ROOT, receipts, replayproof, write
 from support.postgres import postgres_url, require_postgres  # noqa: F401
+
+CLUSTER_FOLDER = re.compile("replayproof-[0-9a-f]{8}-")
 
 PASSWORD = "correct-horse"
 CLAIM = "claim_makes_two_reviewers_pay_once"
@@ -44,7 +47,7 @@ def test_a_run_on_a_url_leaves_the_server_as_it_was_and_saves_no_address(server,
     assert contents(server) == before
     saved = result.output + "".join(file.read_text() for file in tmp_path.rglob("*") if file.is_file())
     assert PASSWORD not in saved
-    assert "replayproof-pg-" not in saved
+    assert not CLUSTER_FOLDER.search(saved)
 
 
 @pytest.mark.slow
@@ -85,7 +88,7 @@ def test_an_unusable_url_is_explained_without_its_address(server, postgres_url, 
     assert result.exit_code == 2
     assert says in result.stderr
     assert PASSWORD not in result.output
-    assert "replayproof-pg-" not in result.output
+    assert not CLUSTER_FOLDER.search(result.output)
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import fail, note, say, say_json, say_line
+from replayproof.cli.terminal import fail, note, say_json, say_line
 
 
 @click.command("archive")
@@ -68,4 +68,4 @@ def command(path: Path, out: Path | None, compress: bool, as_json: bool) -> None
         say_json(facts)
     else:
         for name, fact in facts.items():
-            say(f"{name + ':':<11}{fact}")
+            say_line(f"{name + ':':<11}{fact}")

@@ -7,7 +7,7 @@ import click
 
 from replayproof.cli import options, sarif
 from replayproof.cli.app_options import app_options, given_options
-from replayproof.cli.terminal import note
+from replayproof.cli.terminal import progress
 
 
 @click.command("audit")
@@ -101,7 +101,7 @@ def command(
     from replayproof.commands.audit import audit
     from replayproof.runner import Options
 
-    how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=note)
+    how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=progress)
     result = audit(
         graph,
         given_options(

@@ -59,7 +59,7 @@ def _summarise(result: Audit, proof: str | None, *, err: bool) -> None:
     counts = ", ".join(f"{count:,} {status}" for status, count in summary.counts.items())
     rehearsed = f"; {summary.rehearsal.threads:,} rehearsed" if summary.rehearsal else ""
     say(f"\n{sentence} ({counts}; {summary.finished:,} finished{rehearsed}).", verdict=verdict, err=err)
-    say(f"Report: {result.report}", err=err)
+    say_line(f"Report: {result.report}", err=err)
 
 
 def _print_json(result: Audit) -> None:

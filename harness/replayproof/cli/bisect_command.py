@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import note, say, say_json
+from replayproof.cli.terminal import progress, say_json, say_line
 
 if TYPE_CHECKING:
     from replayproof.commands.bisect import Bisection
@@ -67,10 +67,10 @@ def command(
             with_yanked=with_yanked,
             stores=stores,
             out=out,
-            options=Options(fork=not no_fork, progress=note, **how),
+            options=Options(fork=not no_fork, progress=progress, **how),
         )
     _summarise(done.bisection, err=as_json)
-    say(f"Report: {done.report}", err=as_json)
+    say_line(f"Report: {done.report}", err=as_json)
     if as_json:
         say_json(done.bisection)
     sys.exit(1 if fail_on and done.bisection.changes else 0)
@@ -79,13 +79,13 @@ def command(
 def _summarise(bisection: "Bisection", *, err: bool) -> None:
     from replayproof.report.comparison_outline import brief_lines, rows_by_scenario
 
-    say(bisection.headline, err=err)
+    say_line(bisection.headline, err=err)
     for change in bisection.changes:
-        say(change.sentence, verdict="hazard", err=err)
+        say_line(change.sentence, verdict="hazard", err=err)
         for line in brief_lines(rows_by_scenario(change.differences)):
-            say(line, err=err)
-    say(f"Tested: {', '.join(bisection.tested)}", err=err)
+            say_line(line, err=err)
+    say_line(f"Tested: {', '.join(bisection.tested)}", err=err)
     for version, reason in bisection.skipped_because.items():
-        say(f"Skipped {version}: {' '.join(reason.split())[:300]}", err=err)
+        say_line(f"Skipped {version}: {' '.join(reason.split())[:300]}", err=err)
     for line in bisection.notes:
-        say(line, err=err)
+        say_line(line, err=err)

@@ -3,7 +3,7 @@
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import say, say_json
+from replayproof.cli.terminal import say_json, say_line
 
 
 @click.command("cache")
@@ -22,6 +22,6 @@ def command(action: str, as_json: bool) -> None:
     if as_json:
         say_json({"folder": str(cache.root()), "parts": parts})
         return
-    say(str(cache.root()))
+    say_line(str(cache.root()))
     for part in parts:
-        say(f"  {part.name:<10}{part.bytes / 1e6:>9.1f} MB{part.files:>9} files")
+        say_line(f"  {part.name:<10}{part.bytes / 1e6:>9.1f} MB{part.files:>9} files")

@@ -6,7 +6,7 @@ import click
 
 from replayproof.cli import options, sarif
 from replayproof.cli.app_options import app_options, given_options, thread_options
-from replayproof.cli.terminal import note, say_json
+from replayproof.cli.terminal import progress, say_json
 
 
 @click.command("check")
@@ -96,7 +96,7 @@ def command(
     from replayproof.commands.check import check_app
     from replayproof.runner import Options
 
-    how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=note)
+    how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=progress)
     run = check_app(
         graph,
         given_options(**flags),

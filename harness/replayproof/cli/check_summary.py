@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from replayproof.cli.summary import say_counts
-from replayproof.cli.terminal import say
+from replayproof.cli.terminal import one_line, say, say_line
 from replayproof.commands.check import CheckRun
 from replayproof.model.check import AppFinding, CheckSummary, GateTable
 from replayproof.report.check_page import headline, told, uncovered
@@ -40,7 +40,7 @@ def summarise(run: CheckRun, arguments: Sequence[str], *, err: bool) -> None:
     def paragraph(text: str, indent: str = "  ") -> None:
         hanging = indent + " " * (len(text) - len(text.lstrip()) + 2)
         wrapped = textwrap.wrap(
-            text,
+            one_line(text),
             _WIDTH,
             initial_indent=indent,
             subsequent_indent=hanging,
@@ -54,32 +54,32 @@ def summarise(run: CheckRun, arguments: Sequence[str], *, err: bool) -> None:
         for each in alike:
             label = f"accepted {each.verdict}" if each.accepted else each.verdict
             first = f"{label}: {each.where}: {each.summary} [{each.code} {each.id}]"
-            say(first, verdict=None if each.accepted else each.verdict, err=err)
+            say_line(first, verdict=None if each.accepted else each.verdict, err=err)
         each = alike[0]
         if alike[1:]:
             paragraph("These have one cause. What follows is about the first, and the report has all.")
         for line in [f"Reason: {each.reason}"] * bool(each.reason) if each.accepted else told(each):
             paragraph(line)
         if not each.accepted:
-            say(f"  Replay: {replay_command(arguments, each.plan)}", err=err)
+            say_line(f"  Replay: {replay_command(arguments, each.plan)}", err=err)
         say(err=err)
     for table in summary.gates:
-        say("\n".join(_gate_lines(table, summary=summary)) + "\n", err=err)
+        say("\n".join(map(one_line, _gate_lines(table, summary=summary))) + "\n", err=err)
     gaps = list(uncovered(summary.not_covered)) if summary.not_covered else []
     for kind, names in gaps[:_MOST_GAPS]:
         paragraph(f"not reached: {kind}: {names}", "")
     if gaps[_MOST_GAPS:]:
         say(f"not reached: lines of {len(gaps[_MOST_GAPS:])} more files, which the report lists", err=err)
     for guess in summary.guessed:
-        say(f"guessed: {guess}", err=err)
+        say_line(f"guessed: {guess}", err=err)
     for note in run.manifest.not_tested:
-        say(f"note: {note}", err=err)
+        say_line(f"note: {note}", err=err)
     for error in summary.errors:
-        say(f"error: {error}", verdict="error", err=err)
+        say_line(f"error: {error}", verdict="error", err=err)
     say_counts(run.manifest, err=err)
     verdict, sentence = headline(summary, run.manifest)
-    say(f"{sentence}.", verdict=verdict, err=err)
-    say(f"Report: {run.report}", err=err)
+    say_line(f"{sentence}.", verdict=verdict, err=err)
+    say_line(f"Report: {run.report}", err=err)
 
 
 def _told_together(findings: Sequence[AppFinding]) -> Iterable[list[AppFinding]]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import note, say, say_json
+from replayproof.cli.terminal import one_line, progress, say, say_json, say_line
 
 if TYPE_CHECKING:
     from replayproof.commands.compare import ReleaseComparison
@@ -54,12 +54,13 @@ def command(
     from replayproof.runner import Options
 
     with contextlib.redirect_stdout(sys.stderr):  # What a story prints is no part of the result.
-        chosen = Options(fork=not no_fork, progress=note, **how)
+        chosen = Options(fork=not no_fork, progress=progress, **how)
         done = compare(
             old, new, *selectors, stores=stores, out=out, across=not no_across, graph=graph, options=chosen
         )
     _summarise(done.comparison, err=as_json)
-    say(f"Report: {done.report}\nMarkdown: {done.path / COMPARISON_MARKDOWN}", err=as_json)
+    say_line(f"Report: {done.report}", err=as_json)
+    say_line(f"Markdown: {done.path / COMPARISON_MARKDOWN}", err=as_json)
     if as_json:
         say_json(done.comparison)
     sys.exit(done.comparison.exit_code(fail_on))
@@ -68,14 +69,14 @@ def command(
 def _summarise(comparison: "ReleaseComparison", *, err: bool) -> None:
     from replayproof.report.comparison_outline import brief_lines, headline, label, remarks, sections
 
-    say(f"From {label(comparison.old)} to {label(comparison.new)}", err=err)
+    say_line(f"From {label(comparison.old)} to {label(comparison.new)}", err=err)
     for package in comparison.packages[:_MOST_PACKAGES]:
         say(f"  {package.name} {package.old or 'absent'} -> {package.new or 'absent'}", err=err)
     if len(comparison.packages) > _MOST_PACKAGES:
         say(f"  ... and {len(comparison.packages) - _MOST_PACKAGES} more packages", err=err)
     for section in sections(comparison):
         say(f"\n{section.title}", verdict=section.tone, err=err)
-        say("\n".join(brief_lines(section.scenarios)), err=err)
+        say("\n".join(map(one_line, brief_lines(section.scenarios))), err=err)
     tone, sentence = headline(comparison)
     say(f"\n{sentence}", verdict=tone, err=err)
-    say("\n".join([*remarks(comparison), f"Digest: {comparison.digest}"]), err=err)
+    say("\n".join([*map(one_line, remarks(comparison)), f"Digest: {comparison.digest}"]), err=err)

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from replayproof.cli import options
-from replayproof.cli.terminal import note
+from replayproof.cli import options, sarif
+from replayproof.cli.terminal import progress
 
 
 @click.command("explore")
@@ -26,6 +26,7 @@ from replayproof.cli.terminal import note
 @options.passed_variables
 @click.option("--fail-on", type=click.Choice(["hazard"]), help="Also exit 1 on a known hazard.")
 @options.as_json
+@sarif.option
 @click.option("--shard", metavar="I/N", help="Search only the I-th of N shares; `merge` joins them.")
 @click.option("--scheduler", metavar="ADDRESS", help="Send the cases to this Dask scheduler.")
 def command(
@@ -39,6 +40,7 @@ def command(
     variables: dict[str, str],
     fail_on: Any,
     as_json: bool,
+    sarif_file: Path | None,
     **what: Any,
 ) -> None:
     """Search for faults that nobody wrote a scenario for.
@@ -66,8 +68,9 @@ def command(
         fork=not no_fork,
         timeout=timeout,
         variables=variables,
-        progress=note,
+        progress=progress,
     )
     run = explore(search, options=how, on_finding=on_finding, **what)
     summarise_exploration(run, as_json=as_json, already_told=told)
+    sarif.write_exploration(sarif_file, run)
     sys.exit(run.exit_code(fail_on))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from replayproof.cli.terminal import say, say_json
+from replayproof.cli.terminal import say, say_json, say_line
 from replayproof.commands.explore import ExploreRun
 from replayproof.model.exploration import ExploreFinding
 from replayproof.report.exploration_page import headline, label, told
@@ -23,7 +23,8 @@ def tell(finding: ExploreFinding, folder: Path, *, err: bool) -> None:
             ),
             err=err,
         )
-    say(f"  Script: {folder / finding.script}\n", err=err)
+    say_line(f"  Script: {folder / finding.script}", err=err)
+    say(err=err)
 
 
 def summarise_exploration(run: ExploreRun, *, as_json: bool, already_told: Collection[str] = ()) -> None:
@@ -35,18 +36,21 @@ def summarise_exploration(run: ExploreRun, *, as_json: bool, already_told: Colle
     if superseded := sorted({*already_told} - {each.id for each in summary.findings}):
         say(f"note: {', '.join(superseded)} turned out to be another form of a finding above.", err=err)
     for shrunk in summary.unconfirmed:
-        say(f"unconfirmed: {shrunk.detail}, but not each time that {run.path / shrunk.script} ran.", err=err)
+        say_line(
+            f"unconfirmed: {shrunk.detail}, but not each time that {run.path / shrunk.script} ran.", err=err
+        )
     for unmatched in sorted({*summary.accept} - {each.id for each in summary.findings}):
-        say(f"note: The acceptance of {unmatched} matches no finding.", err=err)
+        say_line(f"note: The acceptance of {unmatched} matches no finding.", err=err)
     for error in summary.errors:
-        say(f"error: {error}", verdict="error", err=err)
+        for line in error.splitlines():
+            say(f"error: {line}", verdict="error", err=err)
     verdict, sentence = headline(summary, run.manifest)
     say(f"{sentence}, in {run.manifest.seconds:.0f} s.", verdict=verdict, err=err)
     if shard := run.manifest.shard:
         say(f"Only shard {shard.index} of {shard.total}: `replayproof merge` joins them.", err=err)
     elif not run.manifest.partial:
         say(f"Digest of --seed {summary.seed} --cases {summary.cases}: {run.manifest.digest}", err=err)
-    say(f"Report: {run.report}", err=err)
+    say_line(f"Report: {run.report}", err=err)
     if as_json:
         say_json(msgspec.to_builtins(summary) | msgspec.to_builtins(run.manifest))
 

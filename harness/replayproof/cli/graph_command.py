@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import note, say, say_json
+from replayproof.cli.terminal import progress, say_json, say_line
 
 
 @click.command("graph")
@@ -26,8 +26,9 @@ def command(graph: str, out: Path, env: str | None, as_json: bool, **how: Any) -
     from replayproof.commands.graph import draw
     from replayproof.runner import Options
 
-    files = draw(graph, out, env=env, options=Options(progress=note, **how))
+    files = draw(graph, out, env=env, options=Options(progress=progress, **how))
     if as_json:
         say_json({"files": list(map(str, files))})
     else:
-        say("\n".join(f"Wrote {file}" for file in files))
+        for file in files:
+            say_line(f"Wrote {file}")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from replayproof.cli.terminal import say
+from replayproof.cli.terminal import say_line
 
 
 @click.command("init")
@@ -14,5 +14,5 @@ def command(folder: Path) -> None:
 
     files = write_starter(folder)
     for file in files:
-        say(f"Wrote {file}")
-    say(f"Run it with: replayproof run {shlex.quote(str(files[0]))}")
+        say_line(f"Wrote {file}")
+    say_line(f"Run it with: replayproof run {shlex.quote(str(files[0]))}")

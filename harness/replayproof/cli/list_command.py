@@ -4,7 +4,7 @@ import sys
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import note, say, say_json
+from replayproof.cli.terminal import note, say_json, say_line
 
 
 @click.command("list")
@@ -32,10 +32,10 @@ def command(selectors: tuple[str, ...], everything: bool, as_json: bool) -> None
         say_json({"scenarios": listed})
         return
     for topic in dict.fromkeys(each.topic for each in scenarios):
-        say(topic)
+        say_line(topic)
         for each in scenarios:
             if each.topic == topic:
-                say(f"  {each.name}" + (f"  [{', '.join(each.tags)}]" if each.tags else ""))
+                say_line(f"  {each.name}" + (f"  [{', '.join(each.tags)}]" if each.tags else ""))
     left_out = [] if selectors or everything else [each for each in built_in() if each.optional]
     more = f"; --all shows {len(left_out)} more that run only when selected" if left_out else ""
     note(f"{len(scenarios)} scenario{'s' * (len(scenarios) != 1)}{more}")

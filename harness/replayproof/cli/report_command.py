@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import note, say, say_json
+from replayproof.cli.terminal import note, say_json, say_line
 
 # By kind of run, the module whose `render` draws that command's conclusion.
 _OWN_PAGES = {
@@ -57,5 +57,5 @@ def command(paths: tuple[Path, ...], out: Path | None, as_json: bool) -> None:
     if as_json:
         say_json({"report": str(html), "junit": str(html.with_name(JUNIT_REPORT)), "problems": problems})
     else:
-        say(f"Report: {html}")
+        say_line(f"Report: {html}")
     sys.exit(1 if problems else 0)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import note, say_json
+from replayproof.cli.terminal import progress, say_json
 
 
 @click.command("run")
@@ -73,7 +73,7 @@ def command(
             shard=shard,
             resume=resume is not None,
             scheduler=scheduler,
-            options=Options(fork=not no_fork, progress=note, **how),
+            options=Options(fork=not no_fork, progress=progress, **how),
         )
     summarise(run, err=as_json)
     if as_json:

@@ -1,4 +1,4 @@
-"""`--sarif`: the option, and what `check` and `audit` hand to the writer."""
+"""`--sarif`: the option, and what each command hands to the writer."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import click
 if TYPE_CHECKING:
     from replayproof.commands.audit import Audit
     from replayproof.commands.check import CheckRun
+    from replayproof.commands.explore import ExploreRun
 
 
 def _no_other_file(_context: click.Context, _option: click.Parameter, file: Path | None) -> Path | None:
@@ -58,6 +59,17 @@ def write_check(file: Path | None, run: CheckRun, graph: str) -> None:
     ]
     errors = (run.summary.errors or [headline(run.summary, run.manifest)[1]]) if run.exit_code() == 3 else []
     write_sarif(file, "check", findings, next(iter(projects.values())).root, errors)
+
+
+def write_exploration(file: Path | None, run: ExploreRun) -> None:
+    """Each finding stands on the line where its script decides."""
+    if file is None:
+        return
+    from replayproof.report.exploration_page import headline
+    from replayproof.report.sarif import write_sarif
+
+    errors = run.summary.errors or [headline(run.summary, run.manifest)[1]] * (run.exit_code() == 3)
+    write_sarif(file, "explore", run.findings, run.path, errors)
 
 
 def write_audit(file: Path | None, audit: Audit, graph: str) -> None:

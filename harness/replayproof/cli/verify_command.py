@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import note, say, say_json, say_line
+from replayproof.cli.terminal import note, progress, say, say_json, say_line
 
 if TYPE_CHECKING:
     from replayproof.verify import Verification
@@ -72,7 +72,13 @@ def command(
 
         note("warning: --rerun executes the code in this run and installs its packages, with your rights.")
         differences = run_again(
-            run, python=python, jobs=jobs, fork=not no_fork, stores=stores, variables=variables, progress=note
+            run,
+            python=python,
+            jobs=jobs,
+            fork=not no_fork,
+            stores=stores,
+            variables=variables,
+            progress=progress,
         )
         verification = verification.after_rerun(differences)
     if as_json:

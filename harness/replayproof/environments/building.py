@@ -14,7 +14,6 @@ from replayproof.environments import cache
 from replayproof.environments.bytecode import add_bytecode
 from replayproof.environments.interpreters import Interpreter
 from replayproof.environments.locks import Lock, is_address, pins_in
-from replayproof.environments.scratch import scratch_folder
 from replayproof.environments.tools import (
     ToolFailed,
     run_tool,
@@ -23,6 +22,7 @@ from replayproof.environments.tools import (
     run_uv_without_dead_indexes,
 )
 from replayproof.errors import HarnessError
+from replayproof.scratch import scratch_folder
 
 
 class Environment(Struct, frozen=True):

@@ -11,10 +11,10 @@ from packaging import pylock, tags
 
 from replayproof.environments.interpreters import Interpreter
 from replayproof.environments.needs import Needs, git_address
-from replayproof.environments.scratch import scratch_folder
 from replayproof.environments.tools import ToolFailed, run_uv
 from replayproof.environments.workspaces import local_packages
 from replayproof.errors import InputError
+from replayproof.scratch import scratch_folder
 from replayproof.textfiles import parse_toml
 
 

@@ -17,7 +17,6 @@ from replayproof.environments.interpreters import Interpreter
 from replayproof.environments.locks import Pin, is_address, pins_in, requirement_for
 from replayproof.environments.needs import Needs
 from replayproof.environments.releases import FRESH_SECONDS
-from replayproof.environments.scratch import scratch_folder
 from replayproof.environments.tools import (
     ToolFailed,
     run_uv_on,
@@ -25,6 +24,7 @@ from replayproof.environments.tools import (
     without_credentials,
 )
 from replayproof.errors import HarnessError
+from replayproof.scratch import scratch_folder
 
 _log = logging.getLogger(__name__)
 

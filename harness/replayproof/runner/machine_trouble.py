@@ -11,7 +11,7 @@ from pathlib import Path
 from replayproof.story.journal import Journal
 
 _NEEDED_BYTES, _PLENTY_OF_BYTES = 2**20, 2**26
-_NO_ROOM = "Make room there, or set TMPDIR to another folder"
+_NO_ROOM = "Make room in the temporary folder, or set TMPDIR to another"
 # As Python, PostgreSQL and SQLite word them.
 _REMEDIES = {
     os.strerror(errno.ENOSPC): _NO_ROOM,
@@ -19,6 +19,9 @@ _REMEDIES = {
     "database or disk is full": _NO_ROOM,
     os.strerror(errno.ENOMEM): "Free some memory, or lower --jobs",
     os.strerror(errno.ENFILE): "Lower --jobs",
+    os.strerror(errno.EMFILE): "Raise `ulimit -n`, or look for a file that is never closed",
+    os.strerror(errno.EFBIG): "Raise `ulimit -f`",
+    "can't start new thread": "Raise `ulimit -u`, or lower --jobs",
 }
 
 
@@ -57,5 +60,5 @@ class WatchfulJournal(Journal):
         said = json.dumps([[each.observed for each in wrong if each.verdict != "hazard"], self.traces])
         for words, remedy in _REMEDIES.items():
             if words in said and words not in json.dumps([each.want for each in wrong]):
-                return f'this machine ran short while the case used its temporary folder: "{words}". {remedy}'
+                return f'this machine ran short during the case: "{words}". {remedy}'
         return None

@@ -3,7 +3,7 @@
 import fcntl
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from types import TracebackType
 from typing import Self
 
@@ -26,10 +26,9 @@ from replayproof.receipts import RunFolder, open_run
 from replayproof.receipts.seal import SEALS
 from replayproof.runner.cases import Case
 from replayproof.runner.evidence import Evidence, timestamp
+from replayproof.runner.meter import Meter
 from replayproof.runner.result import Run
 from replayproof.runner.workbench import Workbench
-
-_PROGRESS_SECONDS = 2.0
 
 
 def plan_digest(bench: Workbench, cases: Iterable[Case]) -> str:
@@ -75,7 +74,7 @@ class Recorder:
         self._planned = 0
         self._stores: dict[str, StoreRecord] = {}
         self._started, self._began = timestamp(), time.monotonic()
-        self._last_progress = self._began
+        self._meter = Meter(bench.options.progress, "cases")
         self.expect(cases)
 
     def expect(self, cases: Sequence[Case]) -> None:
@@ -90,8 +89,15 @@ class Recorder:
         self._stores = dict(sorted(self._stores.items(), key=lambda item: order.get(item[0], -1)))
 
     def record(self, results: Iterable[Evidence]) -> None:
-        for result in results:
+        for result in self.metered(results):
             self.add(result)
+
+    def metered(self, results: Iterable[Evidence]) -> Iterator[Evidence]:
+        """For a loop that adds each: shows how many of the planned cases are done."""
+        self._meter.show(len(self._entries), self._planned)
+        for result in results:
+            yield result
+            self._meter.show(len(self._entries), self._planned)
 
     def add(self, result: Evidence) -> ReceiptEntry:
         receipt = result.receipt
@@ -100,9 +106,6 @@ class Recorder:
         self._planned -= result.stands_for - (receipt.case not in self._entries)
         self.keep(self.folder.add_receipt(receipt))
         self._pythons.update(zip(receipt.run.environments, receipt.run.pythons, strict=False))
-        if time.monotonic() - self._last_progress > _PROGRESS_SECONDS:
-            self._last_progress = time.monotonic()
-            self._bench.options.progress(f"{len(self._entries)} of {self._planned} cases")
         return self._entries[receipt.case]
 
     def keep(self, entry: ReceiptEntry) -> None:
@@ -127,6 +130,7 @@ class Recorder:
     ) -> bool:
         interrupted = kind is not None and issubclass(kind, KeyboardInterrupt)
         try:
+            self._meter.close()
             self._drop_unlisted()
             manifest = self._write_manifest(partial=kind is not None or len(self._entries) < self._planned)
         finally:

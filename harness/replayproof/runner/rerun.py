@@ -10,6 +10,7 @@ from replayproof.model.receipt import NO_STORE, Receipt
 from replayproof.model.verdicts import Finding
 from replayproof.receipts import SavedRun
 from replayproof.runner.cases import Case
+from replayproof.runner.meter import Meter
 from replayproof.runner.options import Options
 from replayproof.runner.unpacker import Unpacker
 from replayproof.runner.workbench import UNUSABLE, Workbench
@@ -34,16 +35,15 @@ def rerun(
     entries = {entry.case: entry for entry in run.manifest.receipts}
     if not entries:
         raise HarnessError("The run has no receipts, so there is nothing to reproduce.")
-    with Workbench(options, locks) as bench:
+    with Workbench(options, locks) as bench, Meter(progress, "cases") as meter:
         unpacker = Unpacker(bench.scratch / "sources")
         cases = {}
         for entry in entries.values():
             case = _case(run, run.receipt(entry), unpacker, given)
             cases[case.id] = case, entry
         differences = []
-        for result in bench.run(
-            sorted((case for case, _ in cases.values()), key=lambda case: case.environments)
-        ):
+        in_order = sorted((case for case, _ in cases.values()), key=lambda case: case.environments)
+        for result in meter.over(bench.run(in_order), len(in_order)):
             if result.receipt.inputs.scenario == UNUSABLE:
                 raise HarnessError(f"{result.receipt.run.environments[0]}: {result.receipt.run.error}")
             _, entry = cases[result.receipt.case]

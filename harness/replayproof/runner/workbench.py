@@ -14,7 +14,6 @@ from typing import Self, TypeVar
 from msgspec.structs import replace
 
 from replayproof.environments import Lock
-from replayproof.environments.scratch import scratch_folder
 from replayproof.errors import HarnessError, ReplayproofError
 from replayproof.model.manifest import EnvironmentRecord, StoreRecord
 from replayproof.model.receipt import NO_STORE, Receipt
@@ -28,6 +27,7 @@ from replayproof.runner.pool import DaemonPool
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.runner.sources import Sources
 from replayproof.runner.story_thread import failed, play
+from replayproof.scratch import scratch_folder
 from replayproof.stores import Store, StoreHost
 from replayproof.story import Lab, Scenario
 from replayproof.story.capabilities import Capabilities

@@ -15,12 +15,12 @@ from typing import Self
 from urllib.parse import quote
 
 from replayproof.errors import HarnessError
+from replayproof.scratch import INSTEAD_OF_ROOT, locked_folder
 
 BINARIES_VARIABLE = "REPLAYPROOF_POSTGRES_BIN"
 _KEEPER = Path(__file__).with_name("cluster_keeper.py")
-_INSTEAD_OF_ROOT = "nobody"
-# A socket's path has about 100 bytes, of which the cluster's folder and the socket's name take 40.
-_FITS_A_SOCKET = re.compile(r"[\w./-]{1,60}", re.ASCII)
+# A socket's path has about 100 bytes, of which the cluster's folder and the socket's name take 45.
+_FITS_A_SOCKET = re.compile(r"[\w./-]{1,55}", re.ASCII)
 _HOW_TO_GET = (
     "Install them with `apt-get install postgresql` or `conda install -c conda-forge postgresql`, "
     f"name their folder in {BINARIES_VARIABLE}, or give a server of yours as --store postgresql://..."
@@ -38,13 +38,15 @@ def find_binaries() -> Path:
     if usable := [each for each in found if _server_can_enter(each)]:
         return usable[0]
     raise HarnessError(
-        f'PostgreSQL refuses to run as root, and the user "{_INSTEAD_OF_ROOT}" cannot enter {found[0]}. '
+        f'PostgreSQL refuses to run as root, and the user "{INSTEAD_OF_ROOT}" cannot enter {found[0]}. '
         "Install it in a folder that everyone may read, or run as another user."
     )
 
 
 class Cluster:
-    """Runs from entering to leaving. A keeper process removes it even if this one is killed."""
+    """Runs from entering to leaving. A keeper process removes it even if this one is killed, and a later
+    command if both are.
+    """
 
     url: str
 
@@ -53,20 +55,22 @@ class Cluster:
         self._settings = ["max_connections=500", *([] if flushes else ["fsync=off"])]
 
     def __enter__(self) -> Self:
-        user = _INSTEAD_OF_ROOT if os.geteuid() == 0 else ""
-        self._keeper = subprocess.Popen(
-            [sys.executable, "-I", "-S", _KEEPER, find_binaries(), _parent_folder(), user, *self._settings],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            start_new_session=True,  # Ctrl-C must reach the controller alone, which ends things in order.
-        )
-        try:
+        user = INSTEAD_OF_ROOT if os.geteuid() == 0 else ""
+        binaries = find_binaries()
+        with contextlib.ExitStack() as resources:
+            folder, locks = resources.enter_context(locked_folder(_parent_folder()))
+            self._keeper = subprocess.Popen(
+                [sys.executable, "-I", "-S", _KEEPER, binaries, folder, user, *self._settings],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+                pass_fds=locks,
+                start_new_session=True,  # Ctrl-C must reach the controller alone, which ends things in order.
+            )
+            resources.callback(self._end_keeper)
             self._wait_until_ready()
-        except BaseException:
-            self.close()
-            raise
+            self._resources = resources.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -80,6 +84,9 @@ class Cluster:
         self._wait_until_ready()
 
     def close(self) -> None:
+        self._resources.close()
+
+    def _end_keeper(self) -> None:
         assert self._keeper.stdin and self._keeper.stdout
         self._keeper.stdin.close()
         self._keeper.wait()

@@ -3,7 +3,7 @@
 The controller may be killed outright, and something must then stop the server and remove its files.
 Each line on stdin asks for a restart; each start is answered with one line of JSON on stdout.
 
-    cluster_keeper.py BINARIES PARENT_FOLDER USER [SETTING=VALUE...]
+    cluster_keeper.py BINARIES FOLDER USER [SETTING=VALUE...]
 """
 
 import json
@@ -13,7 +13,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -64,6 +63,7 @@ class Keeper:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
+                close_fds=False,  # The folder's lock must last as long as the server.
                 **self._identity,
             )
         return self._child
@@ -80,10 +80,10 @@ def _say(**message: str) -> None:
     os.write(sys.stdout.fileno(), json.dumps(message).encode() + b"\n")
 
 
-def main(binaries: str, parent: str, user: str, *settings: str) -> None:
+def main(binaries: str, given_folder: str, user: str, *settings: str) -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit(1))
-    folder = Path(tempfile.mkdtemp(prefix="replayproof-pg-", dir=parent))
+    folder = Path(given_folder)
     keeper = None
     try:
         keeper = Keeper(Path(binaries), folder, user, list(settings))

@@ -1,6 +1,7 @@
 """An app whose input, replies and answers are those of a stored thread."""
 
 import dataclasses
+import json
 import os
 
 import msgspec
@@ -29,6 +30,7 @@ def from_thread(app: App, lab: Lab) -> App:
     address = given.db if "://" in given.db else os.path.abspath(os.path.expanduser(given.db))
     if "://" not in address and not os.path.isfile(address):
         raise InputError(f'--db: there is no file "{given.db}".')
+    thread = json.dumps(given.from_thread, ensure_ascii=False)
     # The provider's client must be built without its key, although nothing asks it yet.
     reader = dataclasses.replace(app, reads_database=True, automatic_model=True)
     with reader.process(lab, "reader") as process:
@@ -36,12 +38,12 @@ def from_thread(app: App, lab: Lab) -> App:
             stored = process.request(ReadConversation(address, given.from_thread))
         except OperationFailed as failure:
             cause = Scrubber({}, [*app.secrets(), address]).text(failure.cause)
-            raise InputError(f'--from-thread "{given.from_thread}": {cause}.') from None
+            raise InputError(f"--from-thread {thread}: {cause}.") from None
     lab.reset()
     if given.input is msgspec.UNSET:
         if not stored.inputs:
             raise InputError(
-                f'--from-thread "{given.from_thread}": its input was not kept, as with durability="exit".\n'
+                f'--from-thread {thread}: its input was not kept, as with durability="exit".\n'
                 "Give it with --input."
             )
         given = msgspec.structs.replace(given, input=stored.inputs[0], then=given.then or stored.inputs[1:])

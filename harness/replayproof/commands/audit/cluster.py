@@ -15,10 +15,11 @@ from replayproof.apps.project import graph_names, locate
 from replayproof.commands.audit.database import locate_database
 from replayproof.commands.audit.merging import merge_audits
 from replayproof.commands.audit.results import Audit
-from replayproof.environments.scratch import scratch_folder
 from replayproof.errors import HarnessError, InputError, ReplayproofError
 from replayproof.receipts.run_folder import empty_folder
 from replayproof.runner import Options
+from replayproof.runner.meter import Meter
+from replayproof.scratch import scratch_folder
 
 try:
     import distributed
@@ -65,9 +66,10 @@ def audit_on_cluster(
                 )
                 for index in range(1, total + 1)
             ]
-            for done, future in enumerate(distributed.as_completed(futures, loop=client.loop), 1):
-                Path(scratch, f"{done}.zip").write_bytes(future.result())
-                options.progress(f"{done} of {total} shards audited")
+            with Meter(options.progress, "shards audited") as meter:
+                finished = distributed.as_completed(futures, loop=client.loop)
+                for number, future in enumerate(meter.over(finished, total), 1):
+                    Path(scratch, f"{number}.zip").write_bytes(future.result())
         except ReplayproofError:
             raise
         except Exception as error:

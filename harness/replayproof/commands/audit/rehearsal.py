@@ -9,7 +9,6 @@ import json
 import queue
 import tempfile
 import threading
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
@@ -32,6 +31,7 @@ from replayproof.plays.differences import Generated
 from replayproof.plays.rehearsals.harms import Yardstick
 from replayproof.report.wording import counted
 from replayproof.runner import Workbench
+from replayproof.runner.meter import Meter
 from replayproof.runner.pool import DaemonPool
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.story.definition import Subject
@@ -48,7 +48,6 @@ from replayproof.wire.records import Operation
 _BATCH, _BATCHES_AHEAD = 25, 20
 # Whatever an app piles up in a process is dropped after this many threads.
 _THREADS_PER_PROCESS = 2500
-_PROGRESS_SECONDS = 2.0
 _ALIKE = Reason("rehearsal-alike", "a thread of the same kind is blocked in rehearsal", "warning")
 
 
@@ -73,7 +72,8 @@ class Rehearsal:
         self._plain: dict[Kind, PlainYes] = {}
         self._pool = DaemonPool(bench.options.job_count)
         self._idle: queue.LifoQueue[Troupe] = queue.LifoQueue()
-        self._told = time.monotonic()
+        self._meter = Meter(bench.options.progress, "threads rehearsed")
+        self._due: int | None = None
         self._scrubber = Scrubber({}, list(bench.options.secrets))
         self._reading = threading.Lock()
         self._rehearsed = self._unplayable = self._hindered = self.blocked = 0
@@ -107,7 +107,7 @@ class Rehearsal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._resources:
+        with self._resources, self._meter:
             self._pool.stop()
             # After an error, one that is still at work ends with the workbench.
             while not self._idle.empty():
@@ -118,6 +118,11 @@ class Rehearsal:
         sample = list(filter(self._is_playable, self._scan.sample()))
         if self._guesses:
             self._guess(sample)
+        if self._options.sample:
+            self._due = len(sample)
+        else:
+            self._due = sum(sum(map(self._is_playable, page)) for page in self._scan.pages())
+        self._meter.show(0, self._due)
         pages, harmed = self._scan.pages(), set[Kind]()
         if self._options.sample:
             verdicts = self._play(sample)
@@ -201,7 +206,8 @@ class Rehearsal:
                         break
             return threads[0].kind, found
 
-        self._plain = dict(self._pool.map(guess, kinds.values()))
+        with Meter(self._bench.options.progress, "kinds of question tried") as meter:
+            self._plain = dict(meter.over(self._pool.map(guess, kinds.values()), len(kinds)))
 
     def _play(self, threads: list[Scanned]) -> dict[str, ThreadVerdict | None]:
         def play(batch: list[Scanned]) -> dict[str, ThreadVerdict | None]:
@@ -220,13 +226,8 @@ class Rehearsal:
             verdicts |= found
             self._unplayable += sum(each is None for each in found.values())
             self._rehearsed += sum(each is not None for each in found.values())
-            self._tell_progress()
+            self._meter.show(self._rehearsed + self._unplayable, self._due)
         return verdicts
-
-    def _tell_progress(self) -> None:
-        if time.monotonic() - self._told > _PROGRESS_SECONDS:
-            self._told = time.monotonic()
-            self._bench.options.progress(f"{counted(self._rehearsed, 'thread')} rehearsed")
 
     @contextlib.contextmanager
     def _copied(self, batch: list[Scanned]) -> Iterator[list[CopiedThread]]:

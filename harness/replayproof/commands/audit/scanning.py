@@ -2,7 +2,6 @@
 
 import bisect
 import fnmatch
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Protocol
@@ -17,9 +16,9 @@ from replayproof.errors import HarnessError, InputError
 from replayproof.model.audit import Reason, Status, Thread, status_of
 from replayproof.model.digests import sha256
 from replayproof.model.manifest import Shard
+from replayproof.runner.meter import Meter
 from replayproof.runner.scrubbing import Scrubber
 
-_PROGRESS_SECONDS = 2.0
 MOST_KINDS = 50
 _DOUBTS = ("question-uncertain", "question-removed/unseen", "subgraph-unseen", "old-format")
 
@@ -87,17 +86,15 @@ class Scan:
         self._samples: dict[Kind, list[tuple[str, Scanned]]] = {}
 
     def run(self, source: ThreadSource, patterns: list[str], progress: Callable[[str], None]) -> None:
-        after, total, reported = None, 0, time.monotonic()
-        with self._spool.open("wb") as spool:
-            while ids := source.ids(after):
-                after, chosen = ids[-1], [each for each in ids if not patterns or _matches(each, patterns)]
-                spool.write(
-                    msgspec.json.encode(self._take(source.judge(list(filter(self._is_ours, chosen))))) + b"\n"
-                )
-                total += len(chosen)
-                if time.monotonic() - reported > _PROGRESS_SECONDS:
-                    reported = time.monotonic()
-                    progress(f"{total:,} threads scanned")
+        total = done = 0
+        with self._spool.open("wb") as spool, Meter(progress, "threads scanned") as meter:
+            due = self._count(source, patterns, progress) if meter.is_drawn else None
+            meter.show(0, due)
+            for chosen in _pages_of_ids(source, patterns):
+                ours = list(filter(self._is_ours, chosen))
+                spool.write(msgspec.json.encode(self._take(source.judge(ours))) + b"\n")
+                total, done = total + len(chosen), done + len(ours)
+                meter.show(done, due)
         if not total and patterns:
             raise InputError(f"--thread: no thread in {self._database.name} matches {', '.join(patterns)}.")
         if not total:
@@ -112,6 +109,15 @@ class Scan:
 
     def sample(self) -> list[Scanned]:
         return [thread for members in self._samples.values() for _, thread in members]
+
+    def _count(self, source: ThreadSource, patterns: list[str], progress: Callable[[str], None]) -> int:
+        """Page by page, since one COUNT over a large table could outlast the timeout."""
+        count = 0
+        with Meter(progress, "threads found") as meter:
+            for chosen in _pages_of_ids(source, patterns):
+                count += sum(map(self._is_ours, chosen))
+                meter.show(count)
+        return count
 
     def _is_ours(self, thread_id: str) -> bool:
         """By the id alone, so that shards agree although the app adds threads between their starts."""
@@ -141,6 +147,13 @@ class Scan:
         members = self._samples.setdefault(thread.kind, [])
         bisect.insort(members, (sha256(thread.thread_id.encode()), thread), key=lambda member: member[0])
         del members[self._sample_size :]
+
+
+def _pages_of_ids(source: ThreadSource, patterns: list[str]) -> Iterator[list[str]]:
+    after = None
+    while ids := source.ids(after):
+        after = ids[-1]
+        yield [each for each in ids if not patterns or _matches(each, patterns)]
 
 
 def _matches(thread_id: str, patterns: list[str]) -> bool:

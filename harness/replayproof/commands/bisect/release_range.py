@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from packaging.version import Version
 
 from replayproof.commands.bisect.blame import blame
+from replayproof.commands.bisect.search import trials_left_by_halves
 from replayproof.commands.bisect.trials import Trial, Trials
 from replayproof.commands.compare.comparison import package_changes
 from replayproof.environments import Lock, choose_interpreter
@@ -15,6 +16,7 @@ from replayproof.errors import HarnessError, InputError
 from replayproof.model.bisection import Boundary
 from replayproof.report.wording import shown_pair
 from replayproof.runner import Options
+from replayproof.runner.meter import Meter
 
 
 class ReleaseRange:
@@ -25,11 +27,14 @@ class ReleaseRange:
         lock_for: Callable[[str], Lock],
         trials: Trials,
         options: Options,
+        meter: Meter,
         *,
+        every: bool,
         with_yanked: bool,
     ) -> None:
         self._package, self._lock_for, self._trials = package, lock_for, trials
         self._options, self._with_yanked = options, with_yanked
+        self._meter, self._every = meter, every
         inner = self._between(package, *ends)
         self.versions = [ends[0], *(version for version, _ in inner), ends[1]]
         self.skipped = {version: "yanked" for version, may_try in inner if not may_try}
@@ -37,12 +42,19 @@ class ReleaseRange:
 
     def observe(self, version: str) -> str | None:
         if version not in self.tried and version not in self.skipped:
+            self._show_progress()
             trial = self._trials.of(lambda: self._lock_for(version))
             if trial.unusable:
                 self.skipped[version] = trial.unusable
             else:
                 self.tried[version] = trial
         return self.tried[version].observation if version in self.tried else None
+
+    def _show_progress(self) -> None:
+        usable = [version for version in self.versions if version not in self.skipped]
+        seen = [self.tried[version].observation if version in self.tried else None for version in usable]
+        left = seen.count(None) if self._every else trials_left_by_halves(seen)
+        self._meter.show(len(self.tried), len(self.tried) + left)
 
     def check_ends(self) -> None:
         """An answer means nothing unless each end shows something, and the same thing twice."""
@@ -63,6 +75,7 @@ class ReleaseRange:
 
     def explain(self, before: str, after: str) -> Boundary:
         earlier, later = self.tried[before], self.tried[after]
+        meter, names = Meter(self._options.progress, "sets of packages tried"), set[str]()
         start, end = earlier.lock, later.lock
         assert start is not None and end is not None
         upgrades = {name: version for name, version in end.pins.items() if start.pins.get(name) != version}
@@ -72,6 +85,9 @@ class ReleaseRange:
                 return (later if moved else earlier).observation
             last = list(moved)[-1]
             name = f"{start.name} up to {last}=={moved[last]}"
+            # One for each package, unless the search goes on among a package's releases.
+            meter.show(len(names), max(len(upgrades), len(names) + 1))
+            names.add(name)
             return self._trials.of(
                 lambda: repinned(start, moved, name, python=self._options.python)
             ).observation
@@ -90,7 +106,8 @@ class ReleaseRange:
         needs = dependencies(
             end.pins, choose_interpreter(end, python=self._options.python), end.index_options
         )
-        found = blame(upgrades, needs, observe, between)
+        with meter:
+            found = blame(upgrades, needs, observe, between)
         return Boundary(
             before=before,
             after=after,

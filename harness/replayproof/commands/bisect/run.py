@@ -23,6 +23,7 @@ from replayproof.model.digests import run_digest
 from replayproof.receipts import RunFolder, open_run, readable_json
 from replayproof.report.bisection_page import render
 from replayproof.runner import Options, Recorder, Workbench, locks_for
+from replayproof.runner.meter import Meter
 from replayproof.stores import Store, parse_stores
 from replayproof.story import Scenario
 
@@ -66,11 +67,14 @@ def bisect(
         folder = RunFolder.create(Path(out) if out else None, "bisect")
         with Recorder(folder, bench, [], kind="bisect", selectors=[subject], render=False) as recorder:
             trials = Trials(scenarios, chosen_stores, bench, recorder)
-            sweep = ReleaseRange(package, ends, lock_for, trials, options, with_yanked=with_yanked)
-            sweep.check_ends()
-            if fails_throughout := len(complaints) == 4:  # Twice at each end.
-                options.progress(f"note: the script fails at both ends: {complaints[-1]}")
-            boundaries = list((one_by_one if every else by_halves)(sweep.versions, sweep.observe))
+            with Meter(options.progress, "releases tried") as meter:
+                sweep = ReleaseRange(
+                    package, ends, lock_for, trials, options, meter, every=every, with_yanked=with_yanked
+                )
+                sweep.check_ends()
+                if fails_throughout := len(complaints) == 4:  # Twice at each end.
+                    options.progress(f"note: the script fails at both ends: {complaints[-1]}")
+                boundaries = list((one_by_one if every else by_halves)(sweep.versions, sweep.observe))
             changes = [sweep.explain(before, after) for before, after in boundaries]
             tested = [version for version in sweep.versions if version in sweep.tried]
             skipped = [version for version in sweep.versions if version in sweep.skipped]

@@ -22,6 +22,15 @@ def by_halves(versions: Sequence[str], observe: Observe) -> Iterator[Neighbours]
         yield from by_halves(versions[split:], observe)
 
 
+def trials_left_by_halves(seen: Sequence[Hashable | None]) -> int:
+    """If each gap hides one change. `seen` has each usable release, with `None` if it was not tried."""
+    if seen[0] is None or seen[-1] is None:
+        return [seen[0], seen[-1]].count(None) + (len(seen) - 2).bit_length()
+    tried = (place for place, each in enumerate(seen) if each is not None)
+    gaps = (end - start - 1 for start, end in pairwise(tried) if seen[start] != seen[end])
+    return sum(gap.bit_length() for gap in gaps)
+
+
 def one_by_one(versions: Sequence[str], observe: Observe) -> Iterator[Neighbours]:
     usable = (version for version in versions if observe(version) is not None)
     return ((before, after) for before, after in pairwise(usable) if observe(before) != observe(after))

@@ -37,6 +37,7 @@ from replayproof.model.check import CHECK_FILE, HISTORIES_FOLDER, CheckSummary
 from replayproof.receipts import RunFolder, open_run, readable_json
 from replayproof.report import check_page
 from replayproof.runner import Case, Evidence, Options, Recorder, Workbench
+from replayproof.runner.meter import Meter
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.stores import Store, parse_stores
 
@@ -107,17 +108,19 @@ def check_on(
     """In each of the bench's environments, which several checks can thus share. Each app has its path."""
     graphs = [app.project.name for app, _ in apps]
     trials, unloadable, failures, several = [], [], [], len(set(graphs)) > 1
-    for environment, store, (app, path) in itertools.product(bench.locks, stores, apps):
-        try:
-            trial = trial_of(app, path, bench, environment, store)
-        except InputError as failure:
-            if not several:
-                raise
-            failures.append(failure)
-            unloadable.append(unloadable_case(app, environment, store, str(failure)))
-            continue
-        trial.only_plan, trial.graph = plan, app.project.name.partition("#")[2] if several else None
-        trials.append(trial)
+    setups = list(itertools.product(bench.locks, stores, apps))
+    with Meter(bench.options.progress, "trial runs") as meter:
+        for environment, store, (app, path) in meter.over(setups, len(setups)):
+            try:
+                trial = trial_of(app, path, bench, environment, store)
+            except InputError as failure:
+                if not several:
+                    raise
+                failures.append(failure)
+                unloadable.append(unloadable_case(app, environment, store, str(failure)))
+                continue
+            trial.only_plan, trial.graph = plan, app.project.name.partition("#")[2] if several else None
+            trials.append(trial)
     if not trials:
         raise failures[0]
     # Graphs that fail alike on each path would give one case twice.
@@ -140,9 +143,9 @@ class _Check:
         trials, bench = self._trials, self._bench
         # These can show that the options do not work, and then nothing is written.
         cases = self._unloadable + [references.case_of(trial) for trial in trials]
-        early = self._played(cases)
+        early = self._played(cases, "reference cases")
         declared = [case for trial in trials if trial.references.approved for case in declared_cases(trial)]
-        early += self._played(declared)
+        early += self._played(declared, "cases with no mishap")
         for trial in trials:
             trial.own_faults |= {each.fault.identity for each in trial.sightings if each.is_unprovoked}
         later = list(self._later_cases())
@@ -156,7 +159,7 @@ class _Check:
         with Recorder(folder, bench, cases, kind="check", selectors=[name], render=False) as recorder:
             try:
                 recorder.expect(declared + later)
-                self._keep(recorder, itertools.chain(early, bench.run(later)))
+                self._keep(recorder, itertools.chain(early, recorder.metered(bench.run(later))))
             finally:
                 summary = self._summary()
                 unmatched = [
@@ -167,8 +170,9 @@ class _Check:
         report = check_page.render(open_run(folder.path), folder.path)
         return CheckRun(folder.path, recorder.result.manifest, report, summary)
 
-    def _played(self, cases: list[Case]) -> list[Evidence]:
-        results = list(self._bench.run(cases))
+    def _played(self, cases: list[Case], what: str) -> list[Evidence]:
+        with Meter(self._bench.options.progress, what) as meter:
+            results = list(meter.over(self._bench.run(cases), len(cases)))
         if refusal := next(filter(None, (trial.refusal for trial in self._trials)), None):
             if void := next((each.receipt for each in results if each.is_void), None):
                 raise HarnessError(void.findings[0].observed)

@@ -163,7 +163,7 @@ def _distinct(names: dict[str, str]) -> dict[str, str]:
 
 def _record(cases: Sequence[Case], bench: Workbench, recorder: Recorder) -> list[Receipt]:
     receipts = []
-    for result in bench.run(cases):
+    for result in recorder.metered(bench.run(cases)):
         recorder.add(result)
         # Events are most of a receipt, and comparing does not need them in memory.
         receipts.append(replace(result.receipt, run=replace(result.receipt.run, events=[], graph=None)))

@@ -24,6 +24,7 @@ from replayproof.receipts import RunFolder, open_run, readable_json
 from replayproof.report import exploration_page
 from replayproof.runner import Case, Evidence, Options, Recorder, Workbench, locks_for
 from replayproof.runner.fleet.shards import parse_shard
+from replayproof.runner.meter import Meter
 from replayproof.runner.recorder import plan_digest
 from replayproof.stores import parse_stores
 
@@ -77,11 +78,12 @@ def explore(
             plan=canonical_digest([plan_digest(bench, whole), count]),
             render=False,
         )
+        meter = Meter(options.progress, "generated cases", seconds=minutes and 60 * minutes)
         searching = _Searching(search, seed, list(accept), bench, recorder, on_finding)
-        with recorder:
+        with recorder, meter:
             try:
                 for wave in [batches.between(0, count)] if count else batches.waves(60 * (minutes or 0)):
-                    if not searching.take(wave, execute):
+                    if not searching.take(wave, execute, meter, is_all=bool(count)):
                         break
             finally:
                 summary = searching.summary()
@@ -117,14 +119,24 @@ class _Searching:
         self._recorder, self._on_finding = recorder, on_finding
         self._triage = Triage(bench, recorder.folder, self._announce)
         self._announced: set[str] = set()
-        self._played = self._reached = 0
+        self._taken = self._played = self._reached = 0
 
-    def take(self, wave: list[Case], execute: Callable[[list[Case]], Iterable[Evidence]]) -> bool:
+    def take(
+        self,
+        wave: list[Case],
+        execute: Callable[[list[Case]], Iterable[Evidence]],
+        meter: Meter,
+        *,
+        is_all: bool,
+    ) -> bool:
         """Whether it is worth going on."""
         self._recorder.expect(wave)
-        before = self._played
+        before, total = self._played, sum(each.parameters["count"] for each in wave) if is_all else None
+        meter.show(self._taken, total)
         for batch, receipt in self._in_order(wave, execute(wave)):
             self._triage.take(batch, receipt)
+            self._taken += batch.parameters["count"]
+            meter.show(self._taken, total)
             if any(each.verdict == "holds" for each in receipt.findings):
                 self._played += batch.parameters["count"]
                 self._reached = max(self._reached, batch.parameters["first"] + batch.parameters["count"])
