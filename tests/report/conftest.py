@@ -18,7 +18,7 @@ def chromium():
 
 @pytest.fixture
 def visit(chromium):
-    """Opens a report. A script error, a dialog or a request for anything else fails the test."""
+    """Opens a report. A script error, a dialog or a request outside its folder fails the test."""
     pages, faults = [], []
 
     def open_page(path, anchor="", **options):
@@ -27,7 +27,8 @@ def visit(chromium):
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on(
-            "request", lambda request: request.url.startswith(path.as_uri()) or faults.append(request.url)
+            "request",
+            lambda request: request.url.startswith(path.parent.as_uri()) or faults.append(request.url),
         )
         page.goto(path.as_uri() + anchor)
         return page

@@ -6,10 +6,12 @@ from replayproof.cli.terminal import one_line, say, say_line
 from replayproof.model.manifest import Manifest, ReceiptEntry
 from replayproof.model.receipt import NO_STORE
 from replayproof.receipts import SavedRun, open_run
+from replayproof.report.root_causes import RootCauses
 from replayproof.runner import Run
 from replayproof.wire.values import show
 
 _MOST_CASES, _MOST_CHECKS, _WIDEST_VALUE = 20, 3, 200
+_MOST_HAZARDS = 5
 
 
 def summarise(run: Run, *, err: bool = False) -> None:
@@ -38,13 +40,27 @@ def summarise(run: Run, *, err: bool = False) -> None:
     elif len(manifest.receipts) == manifest.counts["not-applicable"]:
         say("Nothing ran: no scenario applies to these stores and this release.", verdict="error", err=err)
     elif manifest.counts["hazard"]:
-        say("A hazard is known bad behaviour; the report gives each one's cause and remedy.", err=err)
+        _say_worst_hazards(saved, err=err)
     if len(manifest.environments) > 1 and manifest.kind == "run":
         changed = run.changed_scenarios()
         named = ", ".join(changed[:_MOST_CHECKS]) + ", ..." * (len(changed) > _MOST_CHECKS)
         say(f"Scenarios that differ between environments ({len(changed)}): {named or 'none'}", err=err)
     say(f"Digest: {manifest.digest}", err=err)
     say(f"Report: {run.report}", err=err)
+
+
+def _say_worst_hazards(saved: SavedRun, *, err: bool) -> None:
+    causes = RootCauses()
+    for entry in (each for each in saved.manifest.receipts if each.verdict == "hazard"):
+        causes.add(saved.receipt(entry))
+    worst, stores = causes.ranked()[:_MOST_HAZARDS], [store.name for store in saved.manifest.stores]
+    which = (
+        f"The worst {len(worst)} of {len(causes)} root causes" if len(worst) < len(causes) else "This run met"
+    )
+    say(f"A hazard is known bad behaviour. {which}:", err=err)
+    for root in worst:
+        say_line(f"  {root.title} (on {', '.join(root.stores(stores))})", verdict="hazard", err=err)
+        say_line(f"    Remedy: {root.remedies[0]}", err=err)
 
 
 def say_counts(manifest: Manifest, *, err: bool) -> None:

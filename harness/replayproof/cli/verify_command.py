@@ -10,18 +10,27 @@ from replayproof.cli import options
 from replayproof.cli.terminal import note, progress, say, say_json, say_line
 
 if TYPE_CHECKING:
+    from replayproof.model.receipt import Receipt
     from replayproof.verify import Verification
 
 _PROOFS = {
     "consistent": "consistent: every file has its listed hash, and digests, verdicts and counts recompute",
     "same-digest": "equal to the digest you gave: the inputs and findings are those that it was taken from",
     "reproduced": "reproduced here: running it again from its own locks and sources gave the same findings",
+    "cases-reproduced": "reproduced in part: the cases that you named gave the same findings again",
 }
 
 
 @click.command("verify")
 @click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
 @click.option("--rerun", is_flag=True, help="Run it again and compare findings. Executes the run's code.")
+@click.option(
+    "--case",
+    "only",
+    metavar="ID",
+    multiple=True,
+    help="Rerun only this case, and show what it finds. Repeatable.",
+)
 @click.option("--digest", metavar="HEX", help="A digest from elsewhere that the run must have.")
 @click.option(
     "--store", "stores", metavar="URL", multiple=True, help="The postgresql:// URL, which no run saves."
@@ -34,6 +43,7 @@ _PROOFS = {
 def command(
     path: Path,
     rerun: bool,
+    only: tuple[str, ...],
     digest: str | None,
     stores: tuple[str, ...],
     variables: dict[str, str],
@@ -59,9 +69,9 @@ def command(
     from replayproof.receipts import open_run
     from replayproof.verify import verify
 
-    if not rerun and (stores or variables or python or jobs or no_fork):
+    if not rerun and (only or stores or variables or python or jobs or no_fork):
         raise click.UsageError(
-            "--store, --pass-variable, --python, --jobs and --no-fork only apply with --rerun."
+            "--case, --store, --pass-variable, --python, --jobs and --no-fork only apply with --rerun."
         )
     run = open_run(path)
     verification = verify(run, digest=digest)
@@ -79,13 +89,24 @@ def command(
             stores=stores,
             variables=variables,
             progress=progress,
+            only=only,
+            seen=_tell_case if only else lambda _: None,
         )
-        verification = verification.after_rerun(differences)
+        verification = verification.after_rerun(differences, whole=not only)
     if as_json:
         say_json(verification)
     else:
         _tell(verification)
     sys.exit(0 if verification.ok else 1)
+
+
+def _tell_case(receipt: "Receipt") -> None:
+    from replayproof.report import shown_pair
+
+    say_line(f"{receipt.verdict}: {receipt.case}", verdict=receipt.verdict, err=True)
+    for finding in (each for each in receipt.findings if each.verdict != "holds"):
+        want, observed = shown_pair(finding.want, finding.observed, 200)
+        say_line(f"  {finding.check}: wanted {want}, observed {observed}", err=True)
 
 
 def _tell(verification: "Verification") -> None:
@@ -110,7 +131,8 @@ def _tell(verification: "Verification") -> None:
         say("Not proved: that it is genuine. Whoever edits a run can hash it again.")
         say("  Compare it with a digest held elsewhere (--digest), or reproduce it (--rerun).")
     if verification.rendered:
-        say(f"Not evidence: {', '.join(verification.rendered)}. Only their own checksums cover them;")
+        pages = dict.fromkeys(name.partition("/")[0] for name in verification.rendered)
+        say(f"Not evidence: {', '.join(pages)}. Only their own checksums cover them;")
         say("  `replayproof report` renders them again from the receipts.")
     if verification.not_covered:
         say_line(f"Not covered by any hash: {', '.join(verification.not_covered)}")

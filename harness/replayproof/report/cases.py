@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from replayproof.errors import InputError
 from replayproof.model.digests import sha256
@@ -10,6 +11,7 @@ from replayproof.model.manifest import EnvironmentRecord, Manifest, ReceiptEntry
 from replayproof.model.receipt import NO_STORE, Receipt
 from replayproof.receipts import SavedRun, read_receipt
 from replayproof.receipts.documents import NewerFormatError
+from replayproof.report.run_links import Command, RunLinks
 from replayproof.report.wording import parameters_label
 
 _DIGITS = re.compile("[0-9]+")
@@ -18,6 +20,7 @@ _DIGITS = re.compile("[0-9]+")
 @dataclass(frozen=True)
 class ReportedCase:
     receipt: Receipt
+    links: RunLinks
     file: str
     anchor: str
     releases: tuple[str, ...]
@@ -32,6 +35,10 @@ class ReportedCase:
         return parameters_label(self.receipt.inputs.parameters)
 
     @property
+    def rerun(self) -> Command | None:
+        return self.links.rerun(self.receipt)
+
+    @property
     def variant(self) -> str:
         switch_at = self.receipt.inputs.schedule.switch_at
         switch = "" if switch_at is None else f"switch after process {switch_at}"
@@ -39,10 +46,11 @@ class ReportedCase:
 
 
 class ReportedRuns:
-    """The runs behind a report."""
+    """The runs behind a report in `folder`."""
 
-    def __init__(self, runs: Sequence[SavedRun], problems: Sequence[str] = ()) -> None:
+    def __init__(self, runs: Sequence[SavedRun], folder: Path, problems: Sequence[str] = ()) -> None:
         self.runs = runs
+        self.links = [RunLinks.of(run, folder, number) for number, run in enumerate(runs, 1)]
         self.problems = list(problems)
         """Why the report cannot be trusted; complete once `cases` has been read to its end."""
         self._already_verified = bool(problems)
@@ -69,7 +77,8 @@ class ReportedRuns:
                 if sha256(content) != entry.sha256:
                     self._distrust(f"{entry.file}: edited since the run")
                 releases = tuple(labels.get(name, name) for name in receipt.run.environments)
-                yield ReportedCase(receipt, entry.file, prefix + receipt.case, releases)
+                links = self.links[number - 1]
+                yield ReportedCase(receipt, links, entry.file, prefix + receipt.case, releases)
 
     def _distrust(self, problem: str) -> None:
         if not self._already_verified:

@@ -34,7 +34,7 @@ def as_markdown(comparison: ReleaseComparison) -> str:
             rows.append(row)
         old, new = map(markdown_text, section.columns)
         table = [f"| Scenario | Check | {old} | {new} |", "|---|---|---|---|", *rows]
-        if section.relation in ("added", "removed"):
+        if section.relation in ("added", "removed") and not section.cannot_run:
             lines += _folded(f"{section.title} ({len(section.scenarios)})", table)
         else:
             lines += [f"### {section.title}", "", *table, ""]

@@ -1,6 +1,5 @@
 """A comparison as a reader meets it, shared by the terminal, the Markdown and the HTML."""
 
-import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from replayproof.model.comparison import (
     ComparedSide,
     Direction,
     GraphUse,
+    PackageChange,
     Relation,
     ReleaseComparison,
 )
@@ -59,10 +59,20 @@ class ChangeSection:
     direction: Direction
     columns: tuple[str, str]
     scenarios: dict[str, list[ChangeRow]]
+    cannot_run: bool = False
+    """Its scenarios are still there, but the new side lacks what they need."""
 
     @property
     def title(self) -> str:
-        return f"{self.relation.capitalize()}{_ACROSS[self.direction]}"
+        return (
+            "Can no longer run"
+            if self.cannot_run
+            else f"{self.relation.capitalize()}{_ACROSS[self.direction]}"
+        )
+
+    @property
+    def anchor(self) -> str:
+        return f"{'cannot-run' if self.cannot_run else self.relation}-{self.direction}"
 
     @property
     def new_hazards(self) -> dict[Hazard, str]:
@@ -75,7 +85,7 @@ class ChangeSection:
 
     @property
     def tone(self) -> Verdict:
-        return TONES[self.relation]
+        return "hazard" if self.cannot_run else TONES[self.relation]
 
 
 def sections(comparison: ReleaseComparison) -> list[ChangeSection]:
@@ -85,8 +95,28 @@ def sections(comparison: ReleaseComparison) -> list[ChangeSection]:
         "upgrade": (f"{old} alone", f"{old}, then {new}"),
         "rollback": (f"{new} alone", f"{new}, then {old}"),
     }
-    kinds = itertools.groupby(comparison.changes, key=lambda change: (change.relation, change.direction))
-    return [ChangeSection(*kind, columns[kind[1]], rows_by_scenario(changes)) for kind, changes in kinds]
+    kinds: dict[tuple[Relation, Direction, bool], list[CheckChange]] = {}
+    for change in comparison.changes:
+        kinds.setdefault((change.relation, change.direction, _cannot_run(change)), []).append(change)
+    found = [
+        ChangeSection(relation, direction, columns[direction], rows_by_scenario(changes), cannot_run)
+        for (relation, direction, cannot_run), changes in kinds.items()
+    ]
+    return sorted(
+        found, key=lambda each: (each.relation not in ("worse", "incomparable"), not each.cannot_run)
+    )
+
+
+def _cannot_run(change: CheckChange) -> bool:
+    return change.relation == "removed" and bool(change.reason and change.new_case)
+
+
+def leading_packages(comparison: ReleaseComparison) -> list[PackageChange]:
+    """LangGraph's own, and any that comes or goes: an import that fails is most likely one of those."""
+    leading = [
+        one for one in comparison.packages if one.name.startswith("langgraph") or not (one.old and one.new)
+    ]
+    return leading or comparison.packages
 
 
 def rows_by_scenario(changes: Iterable[CheckChange]) -> dict[str, list[ChangeRow]]:
@@ -192,6 +222,8 @@ def remarks(comparison: ReleaseComparison) -> list[str]:
         said.append(f"Unchanged does not mean good: {label(new)} has {listed(bad)}.")
     if lost := {one.scenario for one in comparison.changes if one.relation == "removed" and one.reason}:
         said.append(f"{counted(len(lost), 'scenario')} judged on {label(old)} had no answer on {label(new)}.")
+        if gone := [one.name for one in comparison.packages if one.new is None]:
+            said[-1] += f" It no longer installs {listed(gone[:_MOST_NAMED])}."
     if any(change.relation == "added" and change.fails for change in comparison.changes):
         said.append("An added check is violated, which counts as a failure.")
     if old.python != new.python:

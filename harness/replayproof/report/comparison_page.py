@@ -5,8 +5,19 @@ from pathlib import Path
 from replayproof.model.comparison import COMPARISON_JSON, COMPARISON_SCHEMA, ReleaseComparison
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT
-from replayproof.report.comparison_outline import gist, headline, label, objections, remarks, sections
+from replayproof.report.bisect_commands import bisect_command
+from replayproof.report.case_details import Extra
+from replayproof.report.comparison_outline import (
+    gist,
+    headline,
+    label,
+    leading_packages,
+    objections,
+    remarks,
+    sections,
+)
 from replayproof.report.pages import write_page
+from replayproof.report.run_links import RunLinks
 from replayproof.report.run_report import write_reports
 
 
@@ -16,9 +27,25 @@ def render(run: SavedRun, folder: Path) -> Path:
     if COMPARISON_JSON not in manifest.files:  # It was interrupted.
         return write_reports(run, folder)
     comparison = run.conclusion(COMPARISON_JSON, ReleaseComparison, COMPARISON_SCHEMA)
-    write_reports(run, folder, html_name=CASES_REPORT, objections=objections(comparison))
-    changed = {change.scenario for change in comparison.changes}
-    one_case_each = {entry.scenario: entry for entry in manifest.receipts if entry.scenario in changed}
+    links, entries = RunLinks.of(run, folder), {entry.case: entry for entry in manifest.receipts}
+    receipts = {
+        case: run.receipt(entries[case])
+        for case in {change.new_case or change.old_case for change in comparison.changes}
+        if case in entries
+    }
+    bisects = {
+        change.new_case: command
+        for change in comparison.changes
+        if change.new_case in receipts
+        and (command := bisect_command(comparison, change, receipts[change.new_case], links))
+    }
+    write_reports(
+        run,
+        folder,
+        html_name=CASES_REPORT,
+        objections=objections(comparison),
+        extras=lambda case: Extra(bisect=bisects.get(case.receipt.case)),
+    )
     return write_page(
         folder / HTML_REPORT,
         "comparison.html",
@@ -29,7 +56,11 @@ def render(run: SavedRun, folder: Path) -> Path:
         gist=gist,
         remarks=remarks(comparison),
         sections=sections(comparison),
-        descriptions={name: run.receipt(entry).about.description for name, entry in one_case_each.items()},
+        leading_packages=leading_packages(comparison),
+        links=links,
+        receipts=receipts,
+        files={case: links.path(entries[case].file) for case in receipts},
+        bisects=bisects,
         environments={environment.name: environment for environment in manifest.environments},
         cases_page=CASES_REPORT,
     )

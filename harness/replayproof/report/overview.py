@@ -1,14 +1,13 @@
 """What the first screen says of a run as a whole."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from replayproof.model.verdicts import Finding, Hazard, Verdict, count
+from replayproof.model.verdicts import Finding, Verdict, count
 from replayproof.report.cases import ReportedCase, ReportedRuns
+from replayproof.report.root_causes import RootCauses
 from replayproof.report.wording import check_label, clipped, counted, listed, message_of, wanted_and_observed
 
 MOST_FAILURES = 8
-MOST_HAZARDS = 500
-_MOST_SCENARIOS_PER_HAZARD = 8
 
 
 @dataclass(frozen=True)
@@ -21,16 +20,6 @@ class FailedCase:
     want: str
     observed: str
     is_message: bool
-
-
-@dataclass
-class HazardSightings:
-    """Where one hazard showed."""
-
-    cases: int = 0
-    scenarios: dict[str, str] = field(default_factory=dict)
-    """The anchor of the first case, by scenario."""
-    in_a_headline: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,7 +35,7 @@ class Overview:
         self.checks = 0
         self.scenarios: set[str] = set()
         self.stores: dict[str, None] = {}
-        self.hazards: dict[Hazard, HazardSightings] = {}
+        self.root_causes = RootCauses()
         self._failures: dict[Verdict, dict[str, FailedCase]] = {"violated": {}, "error": {}}
 
     def add(self, case: ReportedCase) -> None:
@@ -58,13 +47,7 @@ class Overview:
         failures = self._failures.get(receipt.verdict)
         if failures is not None and len(failures) < MOST_FAILURES and receipt.inputs.scenario not in failures:
             failures[receipt.inputs.scenario] = self._failure(case)
-        for hazard in hazards_of([finding for finding in receipt.findings if finding.verdict == "hazard"]):
-            if hazard in self.hazards or len(self.hazards) < MOST_HAZARDS:
-                sightings = self.hazards.setdefault(hazard, HazardSightings())
-                sightings.cases += 1
-                sightings.in_a_headline |= receipt.about.headline is not None
-                if len(sightings.scenarios) < _MOST_SCENARIOS_PER_HAZARD:
-                    sightings.scenarios.setdefault(receipt.inputs.scenario, case.anchor)
+        self.root_causes.add(receipt, case.anchor, case.release)
 
     @property
     def cases(self) -> int:
@@ -78,10 +61,6 @@ class Overview:
     def failures(self) -> list[FailedCase]:
         """The first failed case of each of a few scenarios, violations first."""
         return [*self._failures["violated"].values(), *self._failures["error"].values()][:MOST_FAILURES]
-
-    def hazards_in_order(self) -> list[tuple[Hazard, HazardSightings]]:
-        """Those behind the first screen, then the most frequent."""
-        return sorted(self.hazards.items(), key=lambda item: (not item[1].in_a_headline, -item[1].cases))
 
     def gaps(self) -> list[str]:
         """Why these results are not those of a whole run."""
@@ -147,7 +126,3 @@ class Overview:
             *values,
             is_message=message_of(first) is not None,
         )
-
-
-def hazards_of(findings: list[Finding]) -> list[Hazard]:
-    return list(dict.fromkeys(finding.hazard for finding in findings if finding.hazard))

@@ -1,7 +1,8 @@
-"""Self-contained pages with one look, in which whatever a template prints is escaped."""
+"""Pages with one look, in which whatever a template prints is escaped."""
 
 import functools
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,9 @@ import jinja2
 
 from replayproof import __version__
 from replayproof.receipts import SavedRun
+from replayproof.receipts.page_parts import parts_listing, remove_other_parts
 from replayproof.receipts.seal import write_sealed
-from replayproof.report import wording
+from replayproof.report import run_links, wording
 from replayproof.report.drawing.names import printable
 
 _PIECES_AT_A_TIME = 50
@@ -28,6 +30,8 @@ def templates() -> jinja2.Environment:
         optimized=False,  # Folding constants costs more than it saves in one rendering.
     )
     environment.filters.update(
+        href=run_links.href,
+        shell_words=run_links.shell_words,
         shown=wording.shown,
         check_label=wording.check_label,
         clipped=wording.clipped,
@@ -45,11 +49,14 @@ def templates() -> jinja2.Environment:
     return environment
 
 
-def write_page(path: Path, template: str, /, *runs: SavedRun, **context: Any) -> Path:
-    """Render `template`, which extends "base.html", and seal it to the runs that it shows."""
+def write_page(
+    path: Path, template: str, /, *runs: SavedRun, page_parts: Sequence[str] = (), **context: Any
+) -> Path:
+    """Render `template`, which extends "base.html", and seal it to its runs and its parts."""
     stream = templates().get_template(template).stream(context)
     stream.enable_buffering(_PIECES_AT_A_TIME)
-    write_sealed(path, _encoded(stream), runs)
+    write_sealed(path, itertools.chain(_encoded(stream), [parts_listing(page_parts)]), runs)
+    remove_other_parts(path, page_parts)
     return path
 
 

@@ -5,33 +5,47 @@ Each receipt is read, rendered to a spool file and dropped. Only the summaries s
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+from replayproof.model.manifest import Manifest
 from replayproof.model.receipt import NO_STORE
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import EVIDENCE_FOLDERS, HTML_REPORT, JUNIT_REPORT, REPORTS
+from replayproof.receipts.page_parts import parts_folder
 from replayproof.receipts.run_folder import empty_folder
-from replayproof.report.case_details import CaseDetails
+from replayproof.report.case_details import CaseDetails, CaseExtras, no_extras
+from replayproof.report.case_list import CaseList, write_html_part
 from replayproof.report.cases import ReportedRuns
 from replayproof.report.cost_plots import costs
 from replayproof.report.grid import Grid
 from replayproof.report.junit import JUnit
 from replayproof.report.not_tested import not_tested
+from replayproof.report.other_stores import other_stores
 from replayproof.report.overview import Overview
-from replayproof.report.pages import write_page
-from replayproof.report.spool import replay, spool
+from replayproof.report.pages import templates, write_page
+from replayproof.report.run_links import is_path
+from replayproof.report.spool import spool
 from replayproof.report.survival import Survival
 from replayproof.report.sweep_map import Sweeps
 from replayproof.report.wording import store_label
 
+# By kind of run, what report.html is where the cases have a page of their own.
+_CONCLUSIONS = {"compare": "comparison", "bisect": "bisection", "explore": "search"}
+
 
 def write_reports(
-    run: SavedRun, folder: Path, *, html_name: str = HTML_REPORT, objections: Mapping[str, str] | None = None
+    run: SavedRun,
+    folder: Path,
+    *,
+    html_name: str = HTML_REPORT,
+    objections: Mapping[str, str] | None = None,
+    extras: CaseExtras = no_extras,
 ) -> Path:
     """Write the HTML and junit.xml into `folder`, and return the HTML's path.
 
     `objections`, each a name and a message, fail junit.xml although no case does.
     """
-    return write_combined_reports([run], folder, html_name=html_name, objections=objections)
+    return write_combined_reports([run], folder, html_name=html_name, objections=objections, extras=extras)
 
 
 def write_combined_reports(
@@ -41,17 +55,25 @@ def write_combined_reports(
     problems: Sequence[str] = (),
     html_name: str = HTML_REPORT,
     objections: Mapping[str, str] | None = None,
+    extras: CaseExtras = no_extras,
 ) -> Path:
     """One report of several runs. `problems`, from verifying them, head it as a warning."""
-    evidence = ReportedRuns(runs, problems)
+    evidence = ReportedRuns(runs, folder, problems)
     manifests = [run.manifest for run in runs]
     several = len(evidence.environments) > 1
     stores_used = {entry.store for manifest in manifests for entry in manifest.receipts} - {NO_STORE}
-    overview, survival = Overview(evidence), Survival(by_release=several and len(stores_used) < 2)
+    overview = Overview(evidence)
+    survival = Survival(
+        by_release=several and len(stores_used) < 2, is_selection=all(map(_is_selection, manifests))
+    )
     grid, sweeps = Grid(by_release=several), Sweeps(name_releases=several)
+    back = None if html_name == HTML_REPORT else _CONCLUSIONS.get(manifests[0].kind, manifests[0].kind)
     folder.mkdir(parents=True, exist_ok=True)
+    for links in evidence.links:
+        links.unpack(folder)
     with spool(folder) as cases_html, spool(folder) as cases_xml:
-        details, junit = CaseDetails(cases_html, name_releases=several), JUnit(cases_xml)
+        case_list, junit = CaseList(cases_html), JUnit(cases_xml)
+        details = CaseDetails(case_list, name_releases=several, extras=extras)
         for case in evidence.cases():
             for part in (overview, survival, grid, sweeps, details, junit):
                 part.add(case)
@@ -60,10 +82,13 @@ def write_combined_reports(
             junit.add_test("replayproof", name, "failure", message)
         junit.write(folder / JUNIT_REPORT, *runs)
         stores = _stores_in_order(evidence, overview)
-        return write_page(
+        return _write_run_page(
             folder / html_name,
-            "run.html",
-            *runs,
+            runs,
+            case_list,
+            back=back,
+            links=evidence.links,
+            other_stores=other_stores(evidence.links),
             manifests=manifests,
             other_evidence=[
                 name for m in manifests for name in m.files if not name.startswith(EVIDENCE_FOLDERS)
@@ -78,19 +103,37 @@ def write_combined_reports(
             sweeps=sweeps,
             costs=costs([cost for manifest in manifests for cost in manifest.cost]),
             figures=details.figures,
-            cases_html=replay(cases_html),
             not_tested=not_tested(evidence, overview),
         )
+
+
+def _write_run_page(page: Path, runs: Sequence[SavedRun], case_list: CaseList, **context: Any) -> Path:
+    """Of a large run, the page holds only what does not grow with the cases, and loads the rest on demand."""
+    context["cases_html"] = case_list.markup()
+    if not case_list.is_large:
+        return write_page(page, "run.html", *runs, parts=None, **context)
+    results = write_html_part(page, [templates().get_template("results.html").render(context)])
+    insides = case_list.write_parts(page)
+    parts = {"results": results, "insides": list(insides.items())}
+    return write_page(page, "run.html", *runs, page_parts=[results, *insides], parts=parts, **context)
 
 
 def folder_for(runs: Sequence[SavedRun], out: Path | None) -> Path:
     """`out`; else the folder of the one run, unless that would replace evidence; else a new one."""
     first = runs[0]
     listed = {*first.manifest.files, *(entry.file for entry in first.manifest.receipts)}
-    can_stay = len(runs) == 1 and first.path.is_dir() and listed.isdisjoint(REPORTS)
+    rendered = (*REPORTS, *(f"{parts_folder(name)}/" for name in REPORTS))
+    can_stay = (
+        len(runs) == 1 and first.path.is_dir() and not any(name.startswith(rendered) for name in listed)
+    )
     if can_stay and (out is None or out.resolve() == first.path.resolve()):
         return first.path
     return empty_folder(out, "report")
+
+
+def _is_selection(manifest: Manifest) -> bool:
+    """Of the catalogue. A path selects a user's own stories, which answer their own questions."""
+    return not all(map(is_path, manifest.selectors))
 
 
 def _stores_in_order(evidence: ReportedRuns, overview: Overview) -> list[str]:

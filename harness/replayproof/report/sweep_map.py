@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 
 from replayproof.model.verdicts import Finding, Verdict
 from replayproof.report.cases import ReportedCase
-from replayproof.report.wording import check_label, parameter_label, parameters_label, shown, worst
+from replayproof.report.wording import (
+    check_label,
+    parameter_label,
+    parameters_label,
+    shown,
+    store_label,
+    worst,
+)
 
 _MODE_PARAMETERS = ("durability", "order")
 _SAFEST_FIRST = {"sync": 0, "async": 1, "exit": 2}
@@ -36,6 +43,8 @@ class SweepMode:
 class SweepMap:
     title: str
     where: str
+    place: tuple[str, str]
+    """Its store and release."""
     modes: list[SweepMode] = field(default_factory=list)
 
     def add(self, mode: SweepMode) -> None:
@@ -82,7 +91,8 @@ class Sweeps:
         title = parameter_label(others.pop("graph")) if "graph" in others else ""
         release = case.release if self._name_releases else ""
         where = [receipt.inputs.store, release, parameters_label(others), receipt.inputs.scenario]
-        sweep = SweepMap(title or where.pop().replace("_", " "), " · ".join(filter(None, where)))
+        place = store_label(receipt.inputs.store), case.release
+        sweep = SweepMap(title or where.pop().replace("_", " "), " · ".join(filter(None, where)), place)
         mode = ", ".join(parameter_label(parameters[name]) for name in _MODE_PARAMETERS if name in parameters)
         faults: collections.Counter[str] = collections.Counter()
         for finding in itertools.chain.from_iterable(by_point.values()):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from replayproof.environments import saved_lock
-from replayproof.errors import HarnessError, InputError
+from replayproof.errors import HarnessError, InputError, suggestion
 from replayproof.model.behaviour import alike
 from replayproof.model.digests import source_file
 from replayproof.model.receipt import NO_STORE, Receipt
@@ -27,14 +27,24 @@ def rerun(
     stores: Sequence[str] = (),
     variables: Mapping[str, str] | None = None,
     progress: Callable[[str], None] = Options.progress,
+    only: Sequence[str] = (),
+    seen: Callable[[Receipt], None] = lambda _: None,
 ) -> list[str]:
-    """How the findings differ from the saved ones. `stores` gives again a URL, which no run saves."""
+    """How the findings differ from the saved ones. `stores` gives again a URL, which no run saves.
+
+    `only` names the cases to run, if not all. `seen` gets each new receipt.
+    """
     options = Options(python=python, jobs=jobs, fork=fork, variables=variables or {}, progress=progress)
-    locks = [saved_lock(run.read(each.lock).decode(), each.name) for each in run.manifest.environments]
     given = {store.name: store for store in parse_stores(stores)} if stores else {}
     entries = {entry.case: entry for entry in run.manifest.receipts}
     if not entries:
         raise HarnessError("The run has no receipts, so there is nothing to reproduce.")
+    if unknown := [name for name in only if name not in entries]:
+        raise InputError(f'The run has no case "{unknown[0]}".{suggestion(unknown[0], entries)}')
+    entries = {name: entries[name] for name in only} or entries
+    used = {name for entry in entries.values() for name in entry.environments}
+    records = [each for each in run.manifest.environments if each.name in used]
+    locks = [saved_lock(run.read(each.lock).decode(), each.name) for each in records]
     with Workbench(options, locks) as bench, Meter(progress, "cases") as meter:
         unpacker = Unpacker(bench.scratch / "sources")
         cases = {}
@@ -46,6 +56,7 @@ def rerun(
         for result in meter.over(bench.run(in_order), len(in_order)):
             if result.receipt.inputs.scenario == UNUSABLE:
                 raise HarnessError(f"{result.receipt.run.environments[0]}: {result.receipt.run.error}")
+            seen(result.receipt)
             _, entry = cases[result.receipt.case]
             differences += [
                 f"{entry.file}: {each}" for each in _differences(run.receipt(entry), result.receipt)

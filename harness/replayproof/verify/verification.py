@@ -12,6 +12,7 @@ from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun, read_receipt
 from replayproof.receipts.documents import NewerFormatError
 from replayproof.receipts.layout import CASES_REPORT, CONCLUSIONS, EVIDENCE_FOLDERS, MANIFEST, REPORTS
+from replayproof.receipts.page_parts import part_is_intact, parts_of
 from replayproof.receipts.seal import SEALS, seal_is_intact
 from replayproof.verify import manifest_checks, receipt_checks
 
@@ -24,21 +25,22 @@ class Verification(Struct, frozen=True):
     problems: list[str]
     """Each starts with the file or the case that it is about."""
     proved: list[str]
-    """`consistent`, then `same-digest` if one was given, then `reproduced` after a rerun."""
+    """`consistent`, then `same-digest` if one was given, then `reproduced` after a rerun, or
+    `cases-reproduced` after that of some cases."""
     digest: str
     counts: dict[Verdict, int]
     partial: bool
     planned: int
     shard: Shard | None
     rendered: list[str]
-    """Reports that are there. Only their own seal covers them."""
+    """Reports that are there, and the parts of a large one. Only their own seal covers them."""
     not_covered: list[str]
     """Files that are there, that are no evidence and that nothing covers."""
 
-    def after_rerun(self, differences: list[str]) -> "Verification":
+    def after_rerun(self, differences: list[str], *, whole: bool = True) -> "Verification":
         if differences:
             return structs.replace(self, ok=False, problems=self.problems + differences)
-        return structs.replace(self, proved=[*self.proved, "reproduced"])
+        return structs.replace(self, proved=[*self.proved, "reproduced" if whole else "cases-reproduced"])
 
 
 def verify(run: SavedRun, *, digest: str | None = None, needs_reports: bool = True) -> Verification:
@@ -47,7 +49,8 @@ def verify(run: SavedRun, *, digest: str | None = None, needs_reports: bool = Tr
     manifest, present = run.manifest, set(run.names())
     unlisted = sorted(present - {MANIFEST, *manifest.files, *(entry.file for entry in manifest.receipts)})
     extra = [name for name in unlisted if name.startswith(EVIDENCE_FOLDERS)]
-    rendered = [name for name in unlisted if name in REPORTS]
+    pages = [name for name in unlisted if name in REPORTS]
+    parts: list[str] = []
     problems = [
         *_receipt_problems(run, present),
         *_file_problems(run, manifest.files, present),
@@ -57,8 +60,10 @@ def verify(run: SavedRun, *, digest: str | None = None, needs_reports: bool = Tr
             for name in _due_reports(run)
             if needs_reports and name not in present
         ),
-        *_seal_problems(run, rendered),
+        *_seal_problems(run, pages, parts),
+        *_part_problems(run, parts, present),
     ]
+    rendered = [*pages, *(name for name in parts if name in present)]
     proved = [] if problems else ["consistent"]
     if held is not None and held != manifest.digest:
         problems.append(f"{MANIFEST}: the run's digest is {manifest.digest}, not {held}")
@@ -140,11 +145,24 @@ def _due_reports(run: SavedRun) -> list[str]:
     return [name for name in REPORTS if name != CASES_REPORT or has_cases_apart]
 
 
-def _seal_problems(run: SavedRun, rendered: list[str]) -> Iterator[str]:
-    for name in rendered:
+def _seal_problems(run: SavedRun, pages: list[str], parts: list[str]) -> Iterator[str]:
+    """Adds the parts that the pages list to `parts`."""
+    for name in pages:
         try:
             if not seal_is_intact(run, name):
                 yield f"{name}: edited, or rendered from another manifest or run; {_REMEDY}"
+            parts += parts_of(run, name)
+        except InputError as error:
+            yield _relative(run, error)
+
+
+def _part_problems(run: SavedRun, parts: list[str], present: set[str]) -> Iterator[str]:
+    for name in parts:
+        try:
+            if name not in present:
+                yield f"{name}: missing; {_REMEDY}"
+            elif not part_is_intact(run, name):
+                yield f"{name}: edited; {_REMEDY}"
         except InputError as error:
             yield _relative(run, error)
 

@@ -1,0 +1,60 @@
+"""The files that a large page loads on demand.
+
+A part is named by its SHA-256, and its page lists it just above the seal, so the seal covers the parts too.
+"""
+
+import hashlib
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from replayproof.errors import InputError
+from replayproof.model.digests import sha256
+from replayproof.receipts.atomic import write_atomically
+from replayproof.receipts.saved_run import SavedRun
+
+_NAME = r"[0-9a-f]{64}\.js"
+# The list of the parts of a page as large as an archive may be.
+_LONGEST_LIST = 2**19
+
+
+def parts_folder(page: str) -> str:
+    return f"{page.removesuffix('.html')}.parts"
+
+
+def write_part(page: Path, content: bytes) -> str:
+    """Return its name, relative to the page."""
+    name = f"{parts_folder(page.name)}/{sha256(content)}.js"
+    if (folder := page.with_name(parts_folder(page.name))).is_symlink():
+        raise InputError(f"{folder} is a link, and a report is not written through one. Remove it.")
+    write_atomically(page.parent / name, content)
+    return name
+
+
+def parts_listing(parts: Collection[str]) -> bytes:
+    return "".join(f"\n<!-- replayproof part {name} -->" for name in parts).encode()
+
+
+def remove_other_parts(page: Path, parts: Collection[str]) -> None:
+    """Those that an earlier rendering of the page left."""
+    folder = page.with_name(parts_folder(page.name))
+    if folder.is_symlink() or not folder.is_dir():
+        return
+    for file in folder.iterdir():
+        if re.fullmatch(_NAME, file.name) and f"{folder.name}/{file.name}" not in parts:
+            file.unlink()
+    if not any(folder.iterdir()):
+        folder.rmdir()
+
+
+def parts_of(run: SavedRun, page: str) -> list[str]:
+    with run.open(page) as (file, size):
+        file.seek(max(size - _LONGEST_LIST, 0))
+        end = file.read(_LONGEST_LIST).decode("latin-1")
+    return re.findall(rf"\n<!-- replayproof part ({re.escape(parts_folder(page))}/{_NAME}) -->", end)
+
+
+def part_is_intact(run: SavedRun, part: str) -> bool:
+    with run.open(part) as (file, _):
+        checksum = hashlib.file_digest(file, "sha256")  # type: ignore[arg-type]
+    return Path(part).stem == checksum.hexdigest()
