@@ -50,6 +50,11 @@ def test_the_input_and_the_context_come_from_their_schemas(check):
     ]
 
 
+def test_a_state_that_pydantic_cannot_describe_is_guessed_key_by_key(check):
+    checked = check("unsaid.py:undescribed", effects=PAY, **NOTHING)
+    assert (checked.errors, stopped_calls(checked)) == ("", PAY)
+
+
 def test_an_input_that_the_app_refuses_is_put_down_to_the_guess(check):
     checked = check("unsaid.py:picky", **NOTHING)
     assert (checked.exit_code, "may be due to what was guessed" in checked.errors) == (3, True)

@@ -1,7 +1,7 @@
 """Apps that are checked with options left out."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypedDict
 
 import bank
 from langgraph.runtime import Runtime
@@ -51,4 +51,24 @@ def pay_for_the_tenant(state, runtime: Runtime[Tenant]):
 
 
 typed = chain(pay_for_the_tenant, state=Order, context=Tenant)
+
+
+class Connection:
+    pass
+
+
+class Address(TypedDict):
+    city: str
+
+
+class Undescribed(TypedDict):
+    order: int
+    address: Address
+    connection: Connection
+    approved: bool
+
+
+undescribed = chain(
+    ("route", lambda state: state["address"]["city"] and None), review, settle, state=Undescribed
+)
 picky = chain(("look_up", lambda state: {"extra": {4711: "paid"}[state["order"]]}), review)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import inspect
+import typing
 from typing import Any
 
 from replayproof.wire.examples import example
@@ -12,6 +13,7 @@ from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
 _MESSAGES = [{"role": "user", "content": "Hello, please help me with my request."}]
+_DEEPEST = 4
 
 
 @serves(ProposeInputs)
@@ -23,7 +25,10 @@ def propose(session: Session, request: ProposeInputs) -> Proposals:
         inputs = [example(_of_an_entrypoint(graph)), _MESSAGES[0]["content"], {}]
     elif "properties" in schema:
         inputs = _for_a_state(schema)
-    else:  # A state that pydantic cannot describe, or a list of messages.
+    elif (by_key := _key_by_key(getattr(graph.builder, "input_schema", None))).get("properties"):
+        inputs = _for_a_state(by_key)
+        inputs += [{}] * ({} not in inputs)
+    else:  # A list of messages, or a state whose keys cannot be read.
         inputs = [{"messages": _MESSAGES}, {}] if "messages" in graph.channels else [{}, _MESSAGES]
     context = _schema(graph, "get_context_jsonschema")
     return Proposals(inputs, example(context) if context.get("required") else None)
@@ -52,6 +57,21 @@ def _schema(graph: Any, method: str) -> dict[str, Any]:
     with contextlib.suppress(Exception):  # The method is new, and fails on types that pydantic does not know.
         return dict(getattr(graph, method)() or {})
     return {}
+
+
+def _key_by_key(kind: Any, depth: int = 0) -> dict[str, Any]:
+    """Pydantic describes no state that has one type it does not know, nor `typing.TypedDict` before 3.12."""
+    from pydantic import TypeAdapter
+
+    with contextlib.suppress(Exception):
+        if not hasattr(kind, "__required_keys__"):
+            schema = TypeAdapter(kind).json_schema()
+            return {"type": "null"} if "$defs" in schema else schema
+        hints = typing.get_type_hints(kind) if depth < _DEEPEST else {}
+        properties = {name: _key_by_key(hint, depth + 1) for name, hint in hints.items()}
+        required = [name for name in properties if name in kind.__required_keys__]
+        return {"type": "object", "properties": properties, "required": required}
+    return {"type": "null"}
 
 
 def _of_an_entrypoint(graph: Any) -> dict[str, Any]:
