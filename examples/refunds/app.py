@@ -1,21 +1,26 @@
-"""A refund that waits for approval. It has a bug, which docs/tutorial.md finds and fixes."""
+"""A refund that waits for approval. It has bugs, which docs/tutorial.md finds and fixes."""
 
 from typing import TypedDict
 
 import billing
+import mail
 from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 
 
 class State(TypedDict):
     order: int
-    closed: bool
+    approved: bool
 
 
-def review(state):
-    if interrupt(f"Refund order {state['order']}?"):
+def review(state: State) -> dict:
+    mail.send(f"Order {state['order']} needs a review")
+    return {"approved": interrupt("Refund it?")}
+
+
+def pay(state: State) -> None:
+    if state["approved"]:
         billing.refund(state["order"])
-    return {"closed": interrupt("Close the ticket?")}
 
 
-graph = StateGraph(State).add_sequence([review]).add_edge(START, "review")
+graph = StateGraph(State).add_sequence([review, pay]).add_edge(START, "review")

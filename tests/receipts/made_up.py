@@ -52,7 +52,15 @@ EVENTS = [
 
 
 def case(
-    scenario, *findings, store="sqlite", release="1.2.12", parameters=None, headline=None, story=STORY, **run
+    scenario,
+    *findings,
+    store="sqlite",
+    release="1.2.12",
+    parameters=None,
+    headline=None,
+    story=STORY,
+    harms=(),
+    **run,
 ):
     inputs = Inputs(
         scenario=scenario,
@@ -73,7 +81,7 @@ def case(
         schema=RECEIPT_SCHEMA,
         case="-".join("".join(c for c in word if c.isalnum() or c in "_.")[:40] for word in words),
         verdict=verdict_of(findings),
-        about=About("refunds", ["core"], f"What happens in {scenario}.", "story.py", headline),
+        about=About("refunds", ["core"], f"What happens in {scenario}.", "story.py", headline, dict(harms)),
         inputs=inputs,
         findings=list(findings),
         run=RunRecord("2026-01-02T03:04:05Z", 0.02, "0.1.0", "linux", [release], ["3.11.2"], **run),

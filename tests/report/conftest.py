@@ -28,7 +28,9 @@ def visit(chromium):
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on(
             "request",
-            lambda request: request.url.startswith(path.parent.as_uri()) or faults.append(request.url),
+            lambda request: (
+                request.url.startswith((path.parent.as_uri(), "blob:")) or faults.append(request.url)
+            ),
         )
         page.goto(path.as_uri() + anchor)
         return page

@@ -1,10 +1,18 @@
+import os
+import re
 import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import get_args
 
 from playwright.sync_api import expect
 
 from receipts.made_up import edit_json, replayproof
+from replayproof.apps.options import Skippable
 from replayproof.model.digests import sha256
 from support import ROOT
+from support import replayproof as run
 
 SAMPLE = ROOT / "tests/receipts/samples/check-2.zip"
 
@@ -21,11 +29,14 @@ def rendered(folder, edit=None):
 
 def test_the_fault_and_its_line_come_first_and_the_gates_follow(visit, tmp_path):
     page = visit(rendered(tmp_path))
-    expect(page.locator("h1")).to_contain_text("app.py:graph: 1 violation and 2 hazards")
+    expect(page.locator("h1")).to_contain_text("app.py:graph: billing.refund is called twice")
+    expect(page.locator(".lede")).to_contain_text("1 violation and 2 hazards")
     first = page.locator(".finding").first
-    expect(first).to_be_in_viewport(ratio=1)
+    expect(first.locator(".at-fault").last).to_be_in_viewport(ratio=1)
     expect(first.locator("h3")).to_contain_text("app.py:15 billing.refund is called twice")
-    expect(first.locator("ol li")).to_have_count(3)
+    expect(first.locator(".story .at-fault")).to_contain_text(["is called.", "is called again"])
+    expect(first.locator("g:has(> rect.marked) title")).to_have_text("review")
+    expect(page.locator(".source")).to_have_count(0)
     expect(page.locator(".gates td")).to_have_text(["✓ stopped", "not tried"])
 
 
@@ -34,6 +45,27 @@ def test_a_finding_links_to_a_case_that_shows_it(visit, tmp_path):
     file, _, case = link.get_attribute("href").partition("#")
     opened = visit(tmp_path / file, f"#{case}").locator(".case[open]")
     expect(opened).to_contain_text("effect-repeated")
+    expect(opened.locator(".story .question").first).to_contain_text("review asks")
+    expect(opened).not_to_contain_text(re.compile("saver .[0-9]|refused"))
+    opened.page.get_by_role("link", name="Back to the check").click()
+    expect(opened.page.locator(".finding").first).to_be_visible()
+
+
+def test_source_is_shown_if_allowed_and_the_pages_command_plays_the_fault(visit, tmp_path):
+    app = shutil.copytree(ROOT / "examples/refunds", tmp_path / "app")
+    flags = ["--input", '{"order": 4711}', "--answer", "true", "--effect", "call:mail.send:ungated"]
+    skips = [f"--skip={each}" for each in get_args(Skippable)]
+    checked = run("check", "app.py:graph", *flags, *skips, "--show-source", "--out", "../run", cwd=app)
+    assert checked.exit_code == 1
+    finding = visit(tmp_path / "run/report.html").locator(".finding").first
+    expect(finding.locator(".source mark")).to_contain_text("mail.send(")
+    command = finding.locator(".command").inner_text()
+    assert "4711" not in finding.page.content()
+    given = {"APP_INPUT": flags[1], "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    again = subprocess.run(
+        ["bash", "-c", command], cwd=app, env=os.environ | given, capture_output=True, text=True
+    )
+    assert (again.returncode, "mail.send is called twice" in again.stdout) == (1, True)
 
 
 def test_markup_in_an_apps_names_stays_text_and_fits_a_phone(visit, tmp_path):

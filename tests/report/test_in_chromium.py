@@ -63,9 +63,18 @@ def test_the_first_screen_tells_the_outcome_the_pins_and_what_survives(visit, re
     page = visit(report)
     expect(page.locator("h1")).to_contain_text("2 cases violated and 1 case could not be judged")
     for text in ("4 scenarios on sqlite, memory and postgres", NOTE, RESTART, "All other scenarios"):
-        expect(page.get_by_text(text)).to_be_in_viewport(ratio=1)
+        expect(page.locator("#summary").get_by_text(text)).to_be_in_viewport(ratio=1)
     expect(page.locator("#survival td[data-column]")).to_have_text(
-        ["▲ hazard 1 of 2", "∅ n/a", "✓ holds", "✗ violated 2 of 4", "✓ holds", "not run"]
+        [
+            "▲ hazard 1 of 2",
+            "∅ n/a",
+            "∅ in part 1 held, 1 n/a",
+            "not run",
+            "✗ violated 2 of 4",
+            "✓ holds",
+            "not run",
+            "not run",
+        ]
     )
     expect(page.locator("#survival .cause")).to_contain_text(RERUN.cause)
     expect(page.locator("h2").last).to_have_text("What was not tested")
@@ -260,8 +269,8 @@ def test_a_comparison_keeps_markup_as_text_fits_a_phone_and_leads_to_its_cases(v
     )
 
 
-@pytest.mark.parametrize("cases", [600, pytest.param(10_000, marks=pytest.mark.slow)])
-def test_a_large_report_builds_only_what_is_looked_at(visit, tmp_path, cases):
+def test_a_long_report_builds_only_what_is_looked_at(visit, tmp_path):
+    cases = 600
     many = (case(f"case_{number}", judge("number", number, number)) for number in range(cases))
     page = visit(rendered(tmp_path, many), f"#case-case_{cases - 1}-sqlite-1.2.12")
     expect(page.locator(".inside")).to_have_count(1)

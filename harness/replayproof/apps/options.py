@@ -85,6 +85,7 @@ class AppOptions(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"
     old_rejections: list[Any] = []
     store_db: str | None = None
     """The database of the cross-thread store, if that is not `db`."""
+    show_source: bool = False
 
 
 _Options = TypeVar("_Options", AppOptions, PathOptions)

@@ -41,7 +41,12 @@ from replayproof.cli.terminal import progress, say_json
 @click.option(
     "--path", "paths", metavar="NAME", multiple=True, help="Only this path of the options file. Repeatable."
 )
-@click.option("--plan", metavar="ID", help="Play only the plan that a finding names.")
+@click.option(
+    "--plan", metavar="ID", help="Play only the plan that a finding names, or the plans of one case."
+)
+@click.option(
+    "--show-source", is_flag=True, help="Save the lines around each finding, and show them in the report."
+)
 @click.option(
     "--write-options", is_flag=True, help="Save what was guessed as the project's replayproof.toml."
 )
@@ -92,8 +97,9 @@ def command(
     """
     import msgspec
 
-    from replayproof.cli.check_summary import replay_command, summarise
+    from replayproof.cli.check_summary import summarise
     from replayproof.commands.check import check_app
+    from replayproof.commands.check.replay import replay_command
     from replayproof.runner import Options
 
     how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=progress)
@@ -106,6 +112,7 @@ def command(
         paths=paths,
         plan=plan,
         write_options=write_options,
+        arguments=sys.argv[1:],
     )
     summarise(run, sys.argv[1:], err=as_json)
     if as_json:

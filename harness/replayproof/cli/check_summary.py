@@ -1,39 +1,16 @@
 """What the terminal shows of a check."""
 
-import shlex
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from replayproof.cli.summary import say_counts
 from replayproof.cli.terminal import one_line, say, say_line
 from replayproof.commands.check import CheckRun
+from replayproof.commands.check.replay import replay_command
 from replayproof.model.check import AppFinding, CheckSummary, GateTable
 from replayproof.report.check_page import headline, told, uncovered
-from replayproof.runner.scrubbing import Scrubber
 
 _WIDTH, _MOST_GAPS = 110, 12
-# With the number of values that each takes.
-_NOT_REPLAYED = {"--out": 1, "--plan": 1, "--sarif": 1, "--json": 0, "--write-options": 0}
-
-
-def replay_command(arguments: Sequence[str], plan: str) -> str:
-    """The user's own command, for one plan. What may be a secret is left to their environment."""
-    kept, words = [], iter(arguments)
-    for word in words:
-        flag, has_value, value = word.partition("=")
-        if flag == "--var":
-            variable = value if has_value else next(words, "")
-            name, _, text = variable.partition("=")
-            kept += [flag, variable if Scrubber({}, [text]).text(text) == text else name]
-        elif flag == "--store" and "://" in (value := value if has_value else next(words, "")):
-            kept += [flag, "URL"]
-        elif flag == "--store":
-            kept += [flag, value]
-        elif flag not in _NOT_REPLAYED:
-            kept.append(word)
-        elif _NOT_REPLAYED[flag] and not has_value:
-            next(words, None)
-    return shlex.join(["replayproof", *kept, "--plan", plan])
 
 
 def summarise(run: CheckRun, arguments: Sequence[str], *, err: bool) -> None:

@@ -3,13 +3,26 @@
 Checks of format 1 have only receipts, and their words stand in those.
 """
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from msgspec import Struct
+
+from replayproof.model.digests import canonical_digest
 
 CHECK_SCHEMA = "replayproof/check/2"
 CHECK_FILE = "check.json"
 HISTORIES_FOLDER = "histories/"
+
+
+def plan_prefix(scenario: str, parameters: Mapping[str, Any]) -> str:
+    """What the ids of a case's plans begin with. Alone, it makes `--plan` play them all."""
+    return canonical_digest([scenario, dict(parameters)])[:5]
+
+
+class SourceExcerpt(Struct, frozen=True):
+    first_line: int
+    lines: list[str]
 
 
 class AppFinding(Struct, frozen=True, kw_only=True):
@@ -40,6 +53,8 @@ class AppFinding(Struct, frozen=True, kw_only=True):
     accepted: bool = False
     reason: str | None = None
     """Why it is accepted, from the options file."""
+    source: SourceExcerpt | None = None
+    """The lines around `where`. Only with `--show-source`."""
 
 
 class GatedCall(Struct, frozen=True):
@@ -89,3 +104,5 @@ class CheckSummary(Struct, frozen=True, kw_only=True):
     gates: list[GateTable]
     """For each turn, which question's rejection stops which call."""
     not_covered: Coverage | None
+    command: str | None = None
+    """Repeats the check, if a command began it. What the run may not keep stands as a shell variable."""

@@ -114,3 +114,13 @@ class Plan(Record):
     """Whether saves land as early or as late as they may."""
     inspects: bool = False
     """Compare what a node is given before and after a pause, which costs a copy of each input."""
+
+
+def is_inside(point: str) -> bool:
+    return point.startswith("inside:")
+
+
+def call_of(point: str) -> str:
+    """`inside:put:3@reply1` or `before:put:3` as `put:3`."""
+    call = point.partition(":")[2]
+    return call.rpartition("@")[0] if is_inside(point) else call

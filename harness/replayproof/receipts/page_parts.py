@@ -3,7 +3,7 @@
 A part is named by its SHA-256, and its page lists it just above the seal, so the seal covers the parts too.
 """
 
-import hashlib
+import json
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -15,15 +15,16 @@ from replayproof.receipts.saved_run import SavedRun
 
 _NAME = r"[0-9a-f]{64}\.js"
 # The list of the parts of a page as large as an archive may be.
-_LONGEST_LIST = 2**19
+_LONGEST_LIST = 2**21
 
 
 def parts_folder(page: str) -> str:
     return f"{page.removesuffix('.html')}.parts"
 
 
-def write_part(page: Path, content: bytes) -> str:
-    """Return its name, relative to the page."""
+def write_part(page: Path, pieces: list[str]) -> str:
+    """As a script, which is all that a page opened as a file may load. Returns its name, from the page."""
+    content = f"document.currentScript.pieces = {json.dumps(pieces)};\n".encode()
     name = f"{parts_folder(page.name)}/{sha256(content)}.js"
     if (folder := page.with_name(parts_folder(page.name))).is_symlink():
         raise InputError(f"{folder} is a link, and a report is not written through one. Remove it.")
@@ -55,6 +56,4 @@ def parts_of(run: SavedRun, page: str) -> list[str]:
 
 
 def part_is_intact(run: SavedRun, part: str) -> bool:
-    with run.open(part) as (file, _):
-        checksum = hashlib.file_digest(file, "sha256")  # type: ignore[arg-type]
-    return Path(part).stem == checksum.hexdigest()
+    return Path(part).stem == sha256(run.read(part))

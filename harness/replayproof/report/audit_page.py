@@ -5,9 +5,11 @@ from pathlib import Path
 from replayproof.model.audit import SCHEMA, SUMMARY_FILE, Cause, Summary, Symptom
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
-from replayproof.receipts.layout import CASES_REPORT
+from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT
 from replayproof.report.pages import write_page
+from replayproof.report.run_links import RunLinks
 from replayproof.report.run_report import write_reports
+from replayproof.report.thread_lists import page_lists
 from replayproof.report.wording import counted
 
 _MOST_APART = 5
@@ -17,15 +19,21 @@ def render(run: SavedRun, folder: Path) -> Path:
     summary = run.conclusion(SUMMARY_FILE, Summary, SCHEMA)
     write_reports(run, folder, html_name=CASES_REPORT)
     verdict, sentence = headline(summary)
-    context = {
-        "summary": summary,
-        "manifest": run.manifest,
-        "verdict": verdict,
-        "sentence": sentence,
-        "remarks": remarks(summary),
-        "example_of": example_of,
-    }
-    return write_page(folder / "report.html", "audit.html", run, **context)
+    lists = page_lists(run, summary, folder / HTML_REPORT)
+    return write_page(
+        folder / HTML_REPORT,
+        "audit.html",
+        run,
+        page_parts=list(dict.fromkeys(part for each in lists.values() for part in each.parts)),
+        summary=summary,
+        manifest=run.manifest,
+        verdict=verdict,
+        sentence=sentence,
+        remarks=remarks(summary),
+        example_of=example_of,
+        lists=lists,
+        links=RunLinks.of(run, folder),
+    )
 
 
 def example_of(cause: Cause | Symptom) -> str | None:

@@ -10,7 +10,7 @@ from replayproof.report.drawing.names import printable
 
 # The whole catalogue on the default stores stays one file, which can be mailed and read without scripts.
 MOST_IN_ONE_FILE = 5_000_000
-_PART_SIZE = 1_000_000
+_PART_SIZE, _PIECE = 250_000, 2**13
 
 
 class CaseList:
@@ -31,18 +31,17 @@ class CaseList:
         # With scripts on, a browser keeps the inside of <noscript> as plain text and builds nothing, which
         # keeps a long list quick: the page builds a case when it is opened.
         for head, inside in self._cases():
-            yield f"{head}</details>" if self.is_large else f"{head}<noscript>{inside}</noscript></details>"
+            whole = f"{head}</details>" if self.is_large else f"{head}<noscript>{inside}</noscript></details>"
+            yield from (whole[at : at + _PIECE] for at in range(0, len(whole), _PIECE))
 
-    def write_parts(self, page: Path) -> dict[str, int]:
-        """The insides. Return how many cases each part has, by its name, in the order of the list."""
-        return {
-            write_html_part(page, insides, at): len(insides) for at, insides in enumerate(self._batches())
-        }
+    def write_parts(self, page: Path) -> list[tuple[str, int]]:
+        """The insides. Returns each part's name and how many cases it has, in the order of the list."""
+        return [(write_part(page, insides), len(insides)) for insides in self._batches()]
 
     def _batches(self) -> Iterator[list[str]]:
         batch, size = [], 0
         for _, inside in self._cases():
-            batch.append(inside)
+            batch.append(printable(inside))
             size += len(inside)
             if size > _PART_SIZE:
                 yield batch
@@ -53,9 +52,3 @@ class CaseList:
     def _cases(self) -> Iterator[list[str]]:
         self._spool.seek(0)
         return map(json.loads, self._spool)
-
-
-def write_html_part(page: Path, pieces: list[str], number: int = 0) -> str:
-    """A script, since that is all that a page opened as a file may load. The number keeps twins apart."""
-    content = json.dumps([printable(piece) for piece in pieces])
-    return write_part(page, f"/* {number} */ document.currentScript.pieces = {content};\n".encode())

@@ -8,8 +8,10 @@ from replayproof.model.manifest import Manifest
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT, JUNIT_REPORT
+from replayproof.report.check_evidence import CheckEvidence
 from replayproof.report.junit import JUnit
 from replayproof.report.pages import write_page
+from replayproof.report.run_links import RunLinks
 from replayproof.report.run_report import write_reports
 from replayproof.report.spool import spool
 from replayproof.report.wording import counted, listed
@@ -19,7 +21,8 @@ def render(run: SavedRun, folder: Path) -> Path:
     if CHECK_FILE not in run.manifest.files:  # Format 1, or a check that was killed.
         return write_reports(run, folder)
     summary, manifest = run.conclusion(CHECK_FILE, CheckSummary, CHECK_SCHEMA), run.manifest
-    write_reports(run, folder, html_name=CASES_REPORT)
+    evidence = CheckEvidence(run, summary)
+    write_reports(run, folder, html_name=CASES_REPORT, extras=evidence.extra)
     _write_junit(summary, run, folder)
     verdict, sentence = headline(summary, manifest)
     return write_page(
@@ -30,6 +33,9 @@ def render(run: SavedRun, folder: Path) -> Path:
         manifest=manifest,
         verdict=verdict,
         sentence=sentence,
+        gravest=_gravest(summary) if verdict != "error" else None,
+        proof_of=evidence.proof,
+        links=RunLinks.of(run, folder),
         uncovered=list(uncovered(summary.not_covered)) if summary.not_covered else None,
     )
 
@@ -42,6 +48,11 @@ def headline(summary: CheckSummary, manifest: Manifest) -> tuple[Verdict, str]:
         return "error", f"{summary.graph} could not be judged" + f" in full; {found} so far" * bool(found)
     verdict: Verdict = "violated" if "violated" in verdicts else "hazard" if "hazard" in verdicts else "holds"
     return verdict, f"{summary.graph}: {found or 'no fault was found'}"
+
+
+def _gravest(summary: CheckSummary) -> AppFinding | None:
+    open_ones = [each for each in summary.findings if not each.accepted]
+    return min(open_ones, key=lambda each: each.verdict != "violated", default=None)
 
 
 def uncovered(coverage: Coverage) -> Iterator[tuple[str, str]]:

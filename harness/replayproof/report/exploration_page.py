@@ -9,6 +9,7 @@ from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import HTML_REPORT, JUNIT_REPORT
 from replayproof.report.junit import JUnit
 from replayproof.report.pages import write_page
+from replayproof.report.run_links import RunLinks
 from replayproof.report.run_report import write_reports
 from replayproof.report.spool import spool
 from replayproof.report.wording import counted, listed
@@ -18,6 +19,8 @@ def render(run: SavedRun, folder: Path) -> Path:
     if EXPLORATION_FILE not in run.manifest.files:  # It was killed.
         return write_reports(run, folder)
     summary, manifest = run.conclusion(EXPLORATION_FILE, Exploration, EXPLORATION_SCHEMA), run.manifest
+    links = RunLinks.of(run, folder)
+    links.unpack(folder)
     _write_junit(summary, run, folder)
     verdict, sentence = headline(summary, manifest)
     return write_page(
@@ -29,6 +32,7 @@ def render(run: SavedRun, folder: Path) -> Path:
         verdict=verdict,
         sentence=sentence,
         label=label,
+        links=links,
         scripts={each.script: run.read(each.script).decode() for each in summary.findings},
     )
 

@@ -11,12 +11,13 @@ from replayproof.model.manifest import Manifest
 from replayproof.model.receipt import NO_STORE
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import EVIDENCE_FOLDERS, HTML_REPORT, JUNIT_REPORT, REPORTS
-from replayproof.receipts.page_parts import parts_folder
+from replayproof.receipts.page_parts import parts_folder, write_part
 from replayproof.receipts.run_folder import empty_folder
 from replayproof.report.case_details import CaseDetails, CaseExtras, no_extras
-from replayproof.report.case_list import CaseList, write_html_part
+from replayproof.report.case_list import CaseList
 from replayproof.report.cases import ReportedRuns
 from replayproof.report.cost_plots import costs
+from replayproof.report.drawing.names import printable
 from replayproof.report.grid import Grid
 from replayproof.report.junit import JUnit
 from replayproof.report.not_tested import not_tested
@@ -112,10 +113,10 @@ def _write_run_page(page: Path, runs: Sequence[SavedRun], case_list: CaseList, *
     context["cases_html"] = case_list.markup()
     if not case_list.is_large:
         return write_page(page, "run.html", *runs, parts=None, **context)
-    results = write_html_part(page, [templates().get_template("results.html").render(context)])
+    results = write_part(page, [printable(templates().get_template("results.html").render(context))])
     insides = case_list.write_parts(page)
-    parts = {"results": results, "insides": list(insides.items())}
-    return write_page(page, "run.html", *runs, page_parts=[results, *insides], parts=parts, **context)
+    parts = {"results": results, "insides": insides}
+    return write_page(page, "run.html", *runs, page_parts=[results, *dict(insides)], parts=parts, **context)
 
 
 def folder_for(runs: Sequence[SavedRun], out: Path | None) -> Path:

@@ -1,15 +1,14 @@
 """Files of thread ids, one for each cause or other group. They fill up on disk, not in memory."""
 
 import dataclasses
-import itertools
 import json
 import tempfile
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from replayproof.model.audit import LISTS_FOLDER, ThreadGroup
-from replayproof.receipts import RunFolder, SavedRun
+from replayproof.receipts import RunFolder
 
 _Key = TypeVar("_Key", bound=Hashable)
 _SAMPLE_IDS = 5
@@ -74,10 +73,3 @@ class ThreadLists(Generic[_Key]):
 def quoted_id(thread_id: str) -> str:
     """For a message, in which it must stay on one line."""
     return json.dumps(thread_id, ensure_ascii=False)
-
-
-def saved_ids(run: SavedRun, file: str) -> Iterator[str]:
-    further = (f"{file.removesuffix('.txt')}.{number}.txt" for number in itertools.count(2))
-    for name in (file, *itertools.takewhile(run.manifest.files.__contains__, further)):
-        for line in run.read(name).decode().split("\n")[:-1]:
-            yield json.loads(line) if line.startswith('"') else line

@@ -3,6 +3,7 @@
 import collections
 from collections.abc import Iterator, Mapping, Sequence
 
+from replayproof.commands.check.excerpts import excerpt
 from replayproof.commands.check.trial import AppTrial, FaultSighting
 from replayproof.commands.check.wording import CODES, words_for
 from replayproof.model.check import AppFinding, GatedCall, GateRow, GateTable
@@ -27,7 +28,7 @@ def findings_of(trials: Sequence[AppTrial], accepted: Mapping[str, str], scrub: 
         sightings.sort(
             key=lambda each: (len(each.steps), each.saves_late, len("".join(each.steps)), each.plan)
         )
-        if chosen := [each for each in sightings if trials[0].only_plan in (None, each.plan)]:
+        if chosen := [each for each in sightings if each.plan.startswith(trials[0].only_plan or "")]:
             findings.append(_finding(identity, chosen, accepted, scrub))
     order = list(CODES)
     return sorted(
@@ -47,6 +48,8 @@ def _finding(
     finding_id = canonical_digest([*identity, fault.verdict])[:8]
     words = words_for(fault, [each.fault.how for each in sightings], "effects" in trial.rules.guessed)
 
+    place = where(fault.line, fault.node, trial.anatomy)
+
     def clean(text: str) -> str:
         return scrub.log(without_generated_ids(text))
 
@@ -54,7 +57,7 @@ def _finding(
         id=finding_id,
         code=fault.code,
         verdict=fault.verdict,
-        where=where(fault.line, fault.node, trial.anatomy) or trial.app.project.name,
+        where=place or trial.app.project.name,
         node=fault.node,
         summary=clean(words.summary),
         details=list(map(clean, words.details)),
@@ -68,6 +71,7 @@ def _finding(
         steps=shortest.steps,
         accepted=finding_id in accepted,
         reason=accepted.get(finding_id) or None,
+        source=excerpt(place, trial, scrub) if trial.app.settings.options.show_source else None,
     )
 
 

@@ -32,6 +32,7 @@ from replayproof.plays.plan import (
     Respond,
     Restart,
     Send,
+    is_inside,
 )
 from replayproof.runner import Case
 from replayproof.story import Lab
@@ -93,7 +94,7 @@ class MishapCases:
             # The order changes which effects have fired, and not what half a save leaves.
             player = Player(self._trial, lab, case, covers=False, inside=order == "eager")
             passed = player.play(Plan(leg.cut_by(None), order)).exchanges[-1].points
-            points = kill_points([each for each in passed if not saver_calls.is_inside(each)])
+            points = kill_points([each for each in passed if not is_inside(each)])
             is_made_up = self._trial.guesses.model
             most = _MOST_KILLS_OF_A_MADE_UP_MODEL if is_made_up else _MOST_KILLS
             if len(points) > most:
@@ -111,9 +112,7 @@ class MishapCases:
         return story
 
     def _inside_saves(self, leg: Leg, passed: list[str]) -> list[str]:
-        if any(each.startswith("after:put") for each in passed) and not any(
-            map(saver_calls.is_inside, passed)
-        ):
+        if any(each.startswith("after:put") for each in passed) and not any(map(is_inside, passed)):
             self._trial.note(
                 "No kill fell inside a save: the saver's statements and requests cannot be seen."
             )

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from replayproof.apps.lab_host import LabHost
 from replayproof.commands.check import saved_history, saver_calls
 from replayproof.commands.check.coverage import note_reach
-from replayproof.commands.check.steps import steps_of
 from replayproof.commands.check.trial import AppTrial, FaultSighting
 from replayproof.errors import HarnessError
+from replayproof.model.check import plan_prefix
 from replayproof.model.digests import canonical_digest
 from replayproof.model.verdicts import Finding
 from replayproof.plays.checkers import faults_in
@@ -20,6 +20,7 @@ from replayproof.plays.history import History
 from replayproof.plays.host import Expect
 from replayproof.plays.plan import Move, Plan, Restart
 from replayproof.processes import ProcessFailure
+from replayproof.report.check_steps import steps_of
 from replayproof.runner import Case
 from replayproof.story import Lab
 from replayproof.story.backstage import Backstage, Bookmark
@@ -40,7 +41,7 @@ def refusal(what: str) -> str:
 
 
 def case_mark(case: Case) -> str:
-    return canonical_digest([case.scenario.name, dict(case.parameters)])[:5]
+    return plan_prefix(case.scenario.name, case.parameters)
 
 
 def plan_id(case: Case, plan: Plan) -> str:
@@ -123,8 +124,9 @@ class Player:
 
     def chosen(self, plans: Iterable[Plan]) -> Iterator[Plan]:
         wanted = self._trial.only_plan
-        is_its_case = wanted and wanted.startswith(case_mark(self._case))
-        return (each for each in plans if not is_its_case or plan_id(self._case, each) == wanted)
+        if not wanted or not wanted.startswith(case_mark(self._case)):
+            return iter(plans)
+        return (each for each in plans if plan_id(self._case, each).startswith(wanted))
 
     def try_all(self, plans: Iterable[Plan], references: References, *, essential: bool) -> list[History]:
         """A plan of our own invention that cannot be played costs a note, and an essential one the case."""

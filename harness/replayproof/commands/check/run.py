@@ -30,6 +30,7 @@ from replayproof.commands.check.preparation import (
     refuse_unless_durable,
     trial_of,
 )
+from replayproof.commands.check.replay import saved_command
 from replayproof.commands.check.result import CheckRun
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import HarnessError, InputError
@@ -52,13 +53,15 @@ def check_app(
     paths: Sequence[str] = (),
     plan: str | None = None,
     write_options: bool = False,
+    arguments: Sequence[str] = (),
 ) -> CheckRun:
     """Runs the app's nodes, hundreds of times. `given` goes on top of the project's config file.
 
     `paths` picks among the file's named paths. `plan` is that of a finding, to play only that again.
     `write_options` saves what was guessed as the project's replayproof.toml.
+    `arguments` are those of the command line, from which the report makes its commands.
     """
-    if plan is not None and not re.fullmatch(r"[0-9a-f]{5}-[0-9a-f]{4}", plan):
+    if plan is not None and not re.fullmatch(r"[0-9a-f]{5}(-[0-9a-f]{4})?", plan):
         raise InputError(f'--plan: "{plan}" is not a plan. Copy it from a finding; it looks like 3f2a1-9c0d.')
     projects, given = list(map(locate, graph_names(graph))), given or AppOptions()
     settings = load_settings(projects[0], given, config)
@@ -89,7 +92,13 @@ def check_app(
         )
         with Workbench(options, locks) as bench:
             return check_on(
-                bench, apps, stores, Path(out) if out else None, plan, file if write_options else None
+                bench,
+                apps,
+                stores,
+                Path(out) if out else None,
+                plan,
+                file if write_options else None,
+                arguments,
             )
 
 
@@ -104,6 +113,7 @@ def check_on(
     out: Path | None,
     plan: str | None = None,
     options_file: Path | None = None,
+    arguments: Sequence[str] = (),
 ) -> CheckRun:
     """In each of the bench's environments, which several checks can thus share. Each app has its path."""
     graphs = [app.project.name for app, _ in apps]
@@ -125,7 +135,7 @@ def check_on(
         raise failures[0]
     # Graphs that fail alike on each path would give one case twice.
     unloadable = list({case.id: case for case in unloadable}.values())
-    run = _Check(bench, _name_of(graphs), trials, unloadable).record(out)
+    run = _Check(bench, _name_of(graphs), trials, unloadable, arguments).record(out)
     if options_file:
         guessed_options.write(trials[0], options_file)
         bench.options.progress(f"Wrote the guesses to {options_file.name}.")
@@ -133,9 +143,18 @@ def check_on(
 
 
 class _Check:
-    def __init__(self, bench: Workbench, name: str, trials: list[AppTrial], unloadable: list[Case]) -> None:
+    def __init__(
+        self,
+        bench: Workbench,
+        name: str,
+        trials: list[AppTrial],
+        unloadable: list[Case],
+        arguments: Sequence[str],
+    ) -> None:
         self._bench, self._name, self._trials, self._unloadable = bench, name, trials, unloadable
         self._scrub = Scrubber({}, bench.options.secrets)
+        show_values = trials[0].rules.show_values
+        self._command = saved_command(arguments, self._scrub, show_values=show_values) if arguments else None
         self._errors: list[str] = []
         self._void: set[str] = set()
 
@@ -229,4 +248,5 @@ class _Check:
             else [each for each in accepted if each not in {f.id for f in findings}],
             gates=[table for trial in reversed(shown.values()) for table in gate_tables(trial)],
             not_covered=not_covered(self._trials) if shown and not first.only_plan else None,
+            command=self._command,
         )

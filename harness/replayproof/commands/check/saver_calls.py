@@ -7,19 +7,9 @@ from collections.abc import Sequence
 from replayproof.plays.events import Started
 from replayproof.plays.faults import Fault
 from replayproof.plays.history import History
-from replayproof.plays.plan import Mishap, Plan, Respond, Send
+from replayproof.plays.plan import Mishap, Plan, Respond, Send, call_of, is_inside
 
 _DIFFERS = "recovery-differs"
-
-
-def is_inside(point: str) -> bool:
-    return point.startswith("inside:")
-
-
-def call_of(point: str) -> str:
-    """`inside:put:3@reply1` or `before:put:3` as `put:3`."""
-    call = point.partition(":")[2]
-    return call.rpartition("@")[0] if is_inside(point) else call
 
 
 def tearing_points(points: Sequence[str]) -> list[str]:

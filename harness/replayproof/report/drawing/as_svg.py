@@ -3,6 +3,7 @@
 import collections
 import itertools
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
 from html import escape
 
@@ -18,7 +19,7 @@ _INK, _PAPER, _NODE = "#24292f", "#ffffff", "#eef1f5"
 
 @dataclass(frozen=True)
 class Figure:
-    """The inside of an `<svg>`. A page can restyle the classes `edge`, `ink`, `node` and `paper`."""
+    """The inside of an `<svg>`. A page can restyle `edge`, `ink`, `node`, `marked` and `paper`."""
 
     markup: str
     width: int
@@ -36,7 +37,7 @@ def svg(shape: GraphShape) -> str:
     )
 
 
-def figure(shape: GraphShape) -> Figure:
+def figure(shape: GraphShape, marked: Collection[str] = ()) -> Figure:
     names = sorted(node_names(shape), key=lambda name: name != "__start__")
     index = {name: at for at, name in enumerate(names)}
     between = [edge for edge in shape.edges if edge.source != edge.target]
@@ -54,7 +55,10 @@ def figure(shape: GraphShape) -> Figure:
         *(_edge(edge, route, ports) for edge, route in routes),
         *(_edge_label(edge.label, *_centre(route[1])) for edge, route in routes if edge.label),
         *(_loop(edge, layout.nodes[index[name]], widths[name]) for name, edge in loops.items()),
-        *(_node(name, place, widths[name]) for name, place in zip(names, layout.nodes, strict=True)),
+        *(
+            _node(name, place, widths[name], name in marked)
+            for name, place in zip(names, layout.nodes, strict=True)
+        ),
     ]
     font = 'font-family="ui-monospace, Menlo, Consolas, monospace" font-size="12" text-anchor="middle"'
     return Figure(
@@ -68,9 +72,10 @@ def figure(shape: GraphShape) -> Figure:
     )
 
 
-def _node(name: str, place: NodePlace, width: float) -> str:
+def _node(name: str, place: NodePlace, width: float, is_marked: bool) -> str:
     x, y = _centre(place)
     kind, fill, corner = ("paper", _PAPER, _NODE_HEIGHT // 2) if name in TERMINALS else ("node", _NODE, 5)
+    kind += " marked" * is_marked
     return (
         f'<g><title>{_text(name)}</title><rect class="{kind} edge" x="{x - width / 2:.1f}" '
         f'y="{y - _NODE_HEIGHT / 2:.0f}" width="{width:.1f}" height="{_NODE_HEIGHT}" rx="{corner}" '

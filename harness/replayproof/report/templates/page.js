@@ -11,7 +11,6 @@ function completeCommands(root) {
 }
 completeCommands(document);
 
-// A part is a script, since that is all that a page opened as a file may load.
 const loadedParts = new Map();
 function loadPart(name) {
   if (!loadedParts.has(name)) {

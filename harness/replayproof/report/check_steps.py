@@ -3,10 +3,9 @@
 import collections
 import re
 
-from replayproof.commands.check.saver_calls import call_of, is_inside
 from replayproof.plays.deeds import calls_of
 from replayproof.plays.history import Delivery, Exchange, History
-from replayproof.plays.plan import Mishap
+from replayproof.plays.plan import Mishap, call_of, is_inside
 
 _DECISIONS = {"edit": " by editing the state", "leave": " by never continuing", "call": " with your function"}
 
@@ -20,13 +19,17 @@ def steps_of(history: History) -> list[str]:
         if exchange.kind != "look":
             counts = collections.Counter(calls[place])
             made = [name + f" {count} times" * (count > 1) for name, count in counts.items()]
-            parts = [_done(exchange, before), f"It calls {', '.join(made)}." * bool(made), _ended(exchange)]
+            parts = [
+                request_told(exchange, before),
+                f"It calls {', '.join(made)}." * bool(made),
+                ending_told(exchange),
+            ]
             steps.append(" ".join(filter(None, parts)))
             before = exchange
     return steps
 
 
-def _done(exchange: Exchange, before: Exchange | None) -> str:
+def request_told(exchange: Exchange, before: Exchange | None) -> str:
     new = set(exchange.troubles) - set(before.troubles if before else ())
     if exchange.kind == "input":
         is_open = before and before.stop and before.stop.waits
@@ -68,7 +71,7 @@ def _decision(delivery: Delivery) -> str:
     return f"{verb} at {delivery.question.node}{_DECISIONS.get(delivery.answer.kind, '')}"
 
 
-def _ended(exchange: Exchange) -> str:
+def ending_told(exchange: Exchange) -> str:
     stop, mishap = exchange.stop, exchange.mishap
     if mishap and (stop is None or (stop.raised and stop.raised.origin == "planned")):
         return _cut(mishap)

@@ -1,0 +1,42 @@
+"""The threads of an audit's causes, for its page: short lists inside it, and long ones in parts beside it."""
+
+import itertools
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from replayproof.model.audit import Summary
+from replayproof.receipts import SavedRun
+from replayproof.receipts.page_parts import write_part
+
+_MOST_INSIDE, _PART_IDS = 5_000, 20_000
+
+
+@dataclass(frozen=True)
+class PageList:
+    ids: list[str]
+    parts: list[str]
+
+
+def page_lists(run: SavedRun, summary: Summary, page: Path) -> dict[str, PageList]:
+    """By the file of each list."""
+    lists, room = {}, _MOST_INSIDE
+    counts = {each.file: each.count for each in summary.causes if each.file}
+    counts |= {each.file: each.count for each in (*summary.apart, *summary.kept_nodes)}
+    for file, count in counts.items():
+        ids = saved_ids(run, file)
+        if count <= room:
+            lists[file], room = PageList(list(ids), []), room - count
+        else:
+            lists[file] = PageList([], [])
+            while batch := list(itertools.islice(ids, _PART_IDS)):
+                lists[file].parts.append(write_part(page, batch))
+    return lists
+
+
+def saved_ids(run: SavedRun, file: str) -> Iterator[str]:
+    further = (f"{file.removesuffix('.txt')}.{number}.txt" for number in itertools.count(2))
+    for name in (file, *itertools.takewhile(run.manifest.files.__contains__, further)):
+        for line in run.read(name).decode().split("\n")[:-1]:
+            yield json.loads(line) if line.startswith('"') else line
