@@ -1,6 +1,6 @@
-"""Questions under a node's retry policy or cache policy."""
+"""Questions and failures under a node's retry policy or cache policy."""
 
-from replayproof.story import Harm, Hazard, Lab, Outcome, Process, scenario
+from replayproof.story import Harm, Hazard, Lab, Outcome, Process, headlines, scenario
 from replayproof.story.hazards import CODE
 
 RETRY_COUNTS_ON = Hazard(
@@ -15,6 +15,14 @@ PAUSE_IS_CACHED = Hazard(
     harm=Harm("stuck", "A node with a cache policy raises when its question is answered"),
     cause="The sync loop caches a paused node's empty output as its result, and fails on it at the resume.",
     remedy="Ask in a node that has no cache policy.",
+    source=f"{CODE}/langgraph/langgraph/pregel/_loop.py",
+    documented=False,
+)
+FAILURE_IS_CACHED = Hazard(
+    harm=Harm("lost", "After a node with a cache policy fails, continuing skips the rest of the run"),
+    cause="The sync loop caches a failed node's error as its result. The next attempt finds it and leads "
+    "nowhere, so the run ends without an error.",
+    remedy="Clear the cache before you continue: graph.clear_cache().",
     source=f"{CODE}/langgraph/langgraph/pregel/_loop.py",
     documented=False,
 )
@@ -56,3 +64,23 @@ def cached_node_takes_its_answer(lab: Lab) -> None:
         "the answer, or what is raised", seen[0], "yes", hazards=["IndexError"], because=PAUSE_IS_CACHED
     )
     lab.check("remedy: asked in a node with no cache", seen[1], "yes")
+
+
+@scenario(
+    "policies_graph.py:cached_and_failing",
+    needs={"node-cache"},
+    tags={"releases"},
+    headline=headlines.GOES_ON,
+    control=True,
+)
+def cached_node_runs_again_after_it_fails(lab: Lab) -> None:
+    """A node with a cache policy fails once. Continuing should run it again, and then the refund."""
+    with lab.process("app") as app:
+        for order in (7, 8):
+            failed = app.start({"order": order}, thread=str(order), may_raise=True)
+            lab.check(f"order {order} fails", failed.raised, "ConnectionError")
+            if order == 8:
+                app.call("clear_cache")
+            app.proceed(thread=str(order))
+    lab.check("refunds", lab.effects("refund", order=7), 1, hazards=[0], because=FAILURE_IS_CACHED)
+    lab.check("remedy: refunds once the cache is cleared", lab.effects("refund", order=8), 1)

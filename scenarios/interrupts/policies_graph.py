@@ -1,4 +1,4 @@
-"""A question in a node that has a retry policy or a cache policy."""
+"""A question or a failure in a node that has a retry policy or a cache policy."""
 
 import inspect
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from langgraph.graph import START, StateGraph
 from langgraph.types import RetryPolicy, interrupt
 
-from replayproof.worker import effect
+from replayproof.worker import Session, effect
 
 _failed: set[int] = set()
 
@@ -28,6 +28,12 @@ def ask_in_a_task() -> str:
     return task(ask)().result()
 
 
+def fail_once(state: State) -> None:
+    if state["order"] not in _failed:
+        _failed.add(state["order"])
+        raise ConnectionError("the bank is busy")
+
+
 def retried() -> Any:
     askers: dict[str, Callable[[], str]] = {"node": ask, "task": ask_in_a_task}
 
@@ -36,9 +42,7 @@ def retried() -> Any:
 
     def refund(state: State) -> None:
         answer = state.get("answer") or askers[state["asks_in"]]()
-        if state["order"] not in _failed:
-            _failed.add(state["order"])
-            raise ConnectionError("the bank is busy")
+        fail_once(state)
         effect("refund", order=state["order"], answer=answer)
 
     spelling = (
@@ -62,3 +66,18 @@ def cached() -> Any:
 
     graph = StateGraph(State).add_node(look_up, cache_policy=CachePolicy()).add_node(review)
     return graph.add_edge(START, "look_up").add_edge("look_up", "review").compile(cache=InMemoryCache())
+
+
+def cached_and_failing() -> Any:
+    from langgraph.cache.memory import InMemoryCache
+    from langgraph.types import CachePolicy
+
+    def refund(state: State) -> None:
+        effect("refund", order=state["order"])
+
+    graph = StateGraph(State).add_node("look_up", fail_once, cache_policy=CachePolicy()).add_node(refund)
+    return graph.add_edge(START, "look_up").add_edge("look_up", "refund").compile(cache=InMemoryCache())
+
+
+def clear_cache(session: Session) -> None:
+    session.call(session.graph, "clear_cache")

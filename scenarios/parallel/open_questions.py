@@ -57,6 +57,16 @@ def answered_subgraph_at_a_breakpoint_lists_no_question(lab: Lab) -> None:
 @scenario("reviews_graph.py:legal_in_a_subgraph", needs={"interrupt-ids"}, tags={"releases"}, control=True)
 def last_open_question_takes_a_bare_answer(lab: Lab) -> None:
     """A subgraph has been answered, and only its sibling waits. A bare answer is then not ambiguous."""
+    answer_finance_bare(lab)
+
+
+@scenario("reviews_graph.py:legal_stops_beside_finance", needs={"interrupt-ids"}, control=True)
+def question_beside_a_stopped_subgraph_takes_a_bare_answer(lab: Lab) -> None:
+    """An answered subgraph stands at a breakpoint. A bare answer should reach the sibling that asks."""
+    answer_finance_bare(lab)
+
+
+def answer_finance_bare(lab: Lab) -> None:
     with lab.process("app") as app:
         answer_legal(app, "bare")
         raised = app.resume("funded", thread="bare", may_raise=True).raised

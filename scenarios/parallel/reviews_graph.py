@@ -58,8 +58,17 @@ def stops_after_legal() -> Any:
     return StateGraph(State).add_node("legal_review", inner).add_edge(START, "legal_review")
 
 
+def legal_stops_beside_finance() -> Any:
+    inner = StateGraph(State).add_sequence([ask_legal, reserve]).add_edge(START, "ask_legal")
+    return legal_beside_finance(inner.compile(interrupt_before=["reserve"]))
+
+
 def legal_in_a_subgraph() -> Any:
-    graph = StateGraph(State).add_node("legal_review", legal_review()).add_node(ask_finance).add_node(pay)
+    return legal_beside_finance(legal_review())
+
+
+def legal_beside_finance(legal: Any) -> Any:
+    graph = StateGraph(State).add_node("legal_review", legal).add_node(ask_finance).add_node(pay)
     graph.add_edge(START, "legal_review").add_edge(START, "ask_finance")
     return graph.add_edge(["legal_review", "ask_finance"], "pay")
 

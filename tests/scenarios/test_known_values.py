@@ -32,6 +32,7 @@ CHANGES = {
     "replay_from_inside_a_subgraph_continues_there": ({"replayed": ["fetch", "draft"]},) * 2,
     "answered_branch_is_no_longer_listed": ({"listed": ["Finance?", "Legal?"]}, {}),
     "last_open_question_takes_a_bare_answer": ({"it raises": "RuntimeError"}, {}),
+    "cached_node_runs_again_after_it_fails": ({"refunds": 0}, {}),
     "cached_node_takes_its_answer": ({"the answer, or what is raised": "IndexError"}, {}),
     "delta_write_is_stored_once_under_exit_durability": ({"reloaded": "0aab"}, {}),
     "finished_branch_of_a_subgraph_keeps_its_answers": ({"asked at the end": ["Finance?"]}, {}),
@@ -65,6 +66,7 @@ ALWAYS_HAZARDS = """
     answer_outlives_a_breakpoint_in_a_called_subgraph answered_subgraph_at_a_breakpoint_lists_no_question
     called_subgraph_acts_once_under_exit_durability called_subgraph_keeps_its_answer_under_exit_durability
     continuing_leaves_a_subgraphs_next_question_open retried_node_keeps_its_answer
+    question_beside_a_stopped_subgraph_takes_a_bare_answer
 """
 # Hazards whose remedy is proven by another case: its scenario, and its parameters.
 REMEDY_IS_ANOTHER_CASE = {

@@ -19,6 +19,7 @@ PARALLEL, SEVERAL, IN_TURN = "parallel work", "several questions in one task", "
 SUBGRAPH, CALLED, TASK = "a subgraph", "a called subgraph", "a task"
 BARE, IDLE, EXIT = "a bare answer", "continuing with no answer", 'durability="exit"'
 FAILURE, ROUTER, RETRY, BREAKPOINT = "a failure", "a failing router", "a retry policy", "a breakpoint"
+CACHE = "a cache policy"
 DELTA, FORK, EDIT, KILL = "a delta channel", "a fork", "an edit", "a kill"
 # These only decide which tasks share a step, or what a question sits in.
 _SHAPES = {
@@ -105,14 +106,40 @@ KNOWN = (
         (BARE, PARALLEL),
     ),
     Known(
-        "PAUSE_IS_CACHED", "cached_node_takes_its_answer", ("run-raises: IndexError",), ("a cache policy",)
+        "SUBGRAPH_COUNTS_AS_WAITING",
+        "question_beside_a_stopped_subgraph_takes_a_bare_answer",
+        ("run-raises: RuntimeError",),
+        (BARE, PARALLEL, SUBGRAPH, BREAKPOINT),
     ),
+    # With no question to show, a caller that waits cannot be told from one that has ended.
+    Known(
+        "LOOKS_FINISHED", "next_names_the_node_at_its_second_question", ("work-lost",), (BREAKPOINT, CALLED)
+    ),
+    Known(
+        "FAILURE_IS_CACHED", "cached_node_runs_again_after_it_fails", ("work-lost", _RESULT), (CACHE, FAILURE)
+    ),
+    Known(
+        "EDIT_FORGETS_THE_GOTO",
+        "edit_at_a_breakpoint_keeps_the_goto_target",
+        ("work-lost", _RESULT),
+        (EDIT, "Command(goto)"),
+        (BREAKPOINT, CACHE),
+    ),
+    Known(
+        "ID_OF_A_LATER_RELEASE",
+        "second_answer_by_id_reaches_its_question",
+        ("answer-misrouted", *_ASKS_AGAIN),
+        (SWITCH, SEVERAL),
+        (BARE,),
+    ),
+    Known("PAUSE_IS_CACHED", "cached_node_takes_its_answer", ("run-raises: IndexError",), (CACHE,)),
     Known("RETRY_COUNTS_ON", "retried_node_keeps_its_answer", _ASKS_AGAIN, (FAILURE, RETRY)),
     Known(
         "ROUTER_IS_NOT_RETRIED",
         "run_goes_on_after_its_router_fails",
         ("work-lost", _RESULT),
         (FAILURE, ROUTER),
+        (CACHE,),
     ),
     Known(
         "UPDATE_FORGETS_THE_STEP",
@@ -131,6 +158,13 @@ KNOWN = (
         "delta_write_is_stored_once_under_exit_durability",
         (_RESULT,),
         (DELTA, EXIT, PARALLEL),
+    ),
+    # The question of a `Send` is named after its state, so with another state it passes for another question.
+    Known(
+        "EXIT_STORES_THE_DELTA_AGAIN",
+        "delta_write_is_stored_once_under_exit_durability",
+        ("answer-misrouted",),
+        (DELTA, EXIT, PARALLEL, "Send"),
     ),
     Known(
         "EXIT_SAVES_LOADED_WRITES_AGAIN",
@@ -172,6 +206,13 @@ KNOWN = (
         "continuing_leaves_the_second_question_open",
         ("answer-misrouted",),
         (BARE, SEVERAL),
+        _REPEATS,
+    ),
+    Known(
+        "BARE_ANSWER_LINGERS",
+        "continuing_leaves_the_second_question_open",
+        ("answer-misrouted",),
+        (BARE, TASK),
         _REPEATS,
     ),
     Known(
