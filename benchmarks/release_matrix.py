@@ -39,7 +39,8 @@ def page(run: SavedRun) -> Iterator[str]:
     names = [environment.name for environment in manifest.environments]
     stores = listed(markdown_code(store.name) for store in manifest.stores)
     yield "# LangGraph releases\n"
-    yield "The catalogue on the last release of each minor line, with its companions as of the next day.\n"
+    yield "The catalogue on the last release of each minor line."
+    yield "The other packages are pinned to the versions that were current one day after that release.\n"
     yield (
         f"`python benchmarks/release_matrix.py` wrote this page from {len(manifest.receipts):,} receipts on "
         f"{stores}, on {manifest.started[:10]}. Their digest is `{manifest.digest}`. For the values behind "
@@ -56,9 +57,10 @@ def page(run: SavedRun) -> Iterator[str]:
     cells = [[markdown_code(name), *(MARKS[verdict] for verdict in row)] for name, row in differing.items()]
     yield from _table(["Scenario", *names], cells)
     yield "## Scenarios with one verdict throughout\n"
-    for verdict in VERDICTS:
-        if alike := [markdown_code(name) for name, row in rows.items() if set(row) == {verdict}]:
-            yield f"**{MARKS[verdict]} {verdict}:** {', '.join(alike)}.\n"
+    alike = sorted((VERDICTS.index(row[0]), name) for name, row in rows.items() if name not in differing)
+    yield from _table(
+        ["Scenario", "Verdict"], [[markdown_code(name), MARKS[VERDICTS[at]]] for at, name in alike]
+    )
 
 
 def _about(manifest: Manifest) -> list[list[str]]:
@@ -97,7 +99,7 @@ def _verdicts(run: SavedRun) -> dict[str, list[Verdict]]:
 def _table(heads: list[str], rows: list[list[str]]) -> Iterator[str]:
     yield f"| {' | '.join(map(markdown_text, heads))} |"
     yield "|---" + "|:-:" * (len(heads) - 1) + "|"
-    yield from (f"| {' | '.join(row)} |" for row in rows)
+    yield from (f"|{'|'.join(row)}|" for row in rows)
     yield ""
 
 

@@ -1,7 +1,6 @@
 """Writes docs/catalogue.md from the built-in scenarios: python docs/write_catalogue.py"""
 
 import itertools
-from collections.abc import Iterator
 from pathlib import Path
 
 from replayproof.catalogue import built_in
@@ -13,11 +12,14 @@ INTRODUCTION = """\
 # The catalogue
 
 There are {total} scenarios, and `replayproof run` runs {default} of them. Those marked *optional* run only
-when selected. Select by topic, tag, name or glob, as in `replayproof run interrupts`.
+when selected. Select by topic, tag, name or glob.
 
-A name says what is tested, not how it ends: many of these meet a known hazard. A run gives the verdict for
-your packages and store, and each hazard's cause and remedy. *Needs* lists the
-[capabilities](writing-a-scenario.md#capabilities) without which a scenario is not applicable.
+A name says what is tested, not how it ends: [many meet a known hazard](releases.md). Each links to its story.
+For the stories in a sentence, with their tags and [needs](writing-a-scenario.md#capabilities):
+
+```sh
+replayproof list race --json
+```
 """
 
 
@@ -28,18 +30,14 @@ def page() -> str:
     contents = ", ".join(f"[{topic}](#{topic}) ({len(group)})" for topic, group in topics.items())
     lines = [INTRODUCTION.format(total=len(scenarios), default=default), f"Topics: {contents}."]
     for topic, group in topics.items():
-        lines += ["", f"## {topic}", "", "| Scenario | Story | Needs | Tags |", "|---|---|---|---|"]
-        lines += (f"| {' | '.join(cells(scenario))} |" for scenario in group)
+        lines += ["", f"## {topic}", "", *map(entry, group)]
     return "\n".join(lines) + "\n"
 
 
-def cells(scenario: Scenario) -> Iterator[str]:
+def entry(scenario: Scenario) -> str:
     assert scenario.file
-    link = f"[`{scenario.name}`](../scenarios/{scenario.topic}/{scenario.file.name})"
-    yield f"{link} *optional*" if scenario.optional else link
-    yield " ".join(scenario.description.split()).replace("|", "\\|")
-    yield ", ".join(sorted(scenario.needs))
-    yield ", ".join(scenario.tags)
+    link = f"- [`{scenario.name}`](../scenarios/{scenario.topic}/{scenario.file.name})"
+    return f"{link} *optional*" if scenario.optional else link
 
 
 if __name__ == "__main__":

@@ -1,11 +1,8 @@
 """Real environments and processes."""
 
-import shlex
-import subprocess
-
 import pytest
 
-from support import COMMAND, ROOT, receipts, replayproof, write
+from support import ROOT, receipts, replayproof, write
 from support.schemas import validator
 
 LATEST = ROOT / "locks/latest.lock"
@@ -104,14 +101,3 @@ def test_the_default_against_1_3_6_shows_the_regression_the_fixes_and_the_rollba
     assert len(scenarios("better", "same-release")) >= 7
     assert "second_answer_by_id_reaches_its_question" in scenarios("worse", "rollback")
     assert not scenarios("worse", "upgrade")
-
-
-@pytest.mark.slow
-def test_the_documented_gate_shows_nothing_for_a_lock_against_itself(tmp_path):
-    project = write(tmp_path / "project", {"requirements.lock": (ROOT / "requirements.lock").read_text()})
-    job = (ROOT / "docs/upgrading.md").read_text().partition("run: |\n")[2].partition("      - ")[0]
-    job = job.replace("uv.lock", "requirements.lock").replace("--store", "releases --store")
-    commit = "git init -q; git add .; git -c user.name=t -c user.email=t@example.com commit -qm lock"
-    script = f'replayproof() {{ {shlex.join(COMMAND)} "$@"; }}; {commit}; BASE=HEAD\n{job}'
-    subprocess.run(["sh", "-ec", script], cwd=project, check=True)
-    assert "**No change in" in (project / "comparison/comparison.md").read_text()

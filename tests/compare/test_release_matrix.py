@@ -12,6 +12,6 @@ def test_the_page_sets_apart_the_scenarios_that_differ(tmp_path):
     script = ROOT / "benchmarks/release_matrix.py"
     subprocess.run([sys.executable, script, "--run", run.path, "--page", tmp_path / "page.md"], check=True)
     page = (tmp_path / "page.md").read_text()
-    assert "| `mended` | ▲ | ✓ |" in page
-    assert "**✓ holds:** `steady`." in page
+    assert "|`mended`|▲|✓|" in page
+    assert "|`steady`|✓|" in page
     assert run.manifest.digest in page
