@@ -10,7 +10,7 @@ COMPILE := $(BIN)/uv pip compile --quiet pyproject.toml --universal --python-ver
 	--generate-hashes --no-header --no-annotate
 
 .DEFAULT_GOAL := help
-.PHONY: help setup reproduce sweep cost compare verify test test-slow lint bench evidence docs locks clean
+.PHONY: help setup reproduce sweep savers cost compare verify test test-slow lint bench evidence docs locks clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
@@ -22,6 +22,9 @@ reproduce: setup ## Run the catalogue on requirements.lock; receipts and report 
 
 sweep: setup ## Kill at every point, on SQLite
 	$(BIN)/replayproof run sweep --store sqlite $(ARGS)
+
+savers: setup ## Test six published savers on local servers; needs micromamba
+	$(BIN)/python examples/savers/survey $(ARGS)
 
 cost: setup ## Measure what each store costs
 	$(BIN)/replayproof run core --cost $(ARGS)

@@ -21,3 +21,6 @@ def saver(folder: str) -> Iterator[MongoDBSaver]:
     database = f"replayproof_{hashlib.sha256(folder.encode()).hexdigest()[:16]}"
     with MongoDBSaver.from_conn_string(os.environ["MONGODB_URI"], database) as opened:
         yield opened
+
+
+saver.server = lambda opened: f"MongoDB {opened.client.server_info()['version']}"

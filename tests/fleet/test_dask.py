@@ -50,6 +50,23 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
+def test_a_search_has_the_local_digest_and_findings(cluster, tmp_path):
+    search = [
+        "explore",
+        "saver",
+        "--store",
+        f"{ROOT}/examples/savers/planted_faults.py:DeletesByPrefix",
+        "--cases",
+        50,
+        "--json",
+    ]
+    local, spread = (
+        replayproof(*search, *where, cwd=tmp_path).json for where in ([], ["--scheduler", cluster[0]])
+    )
+    assert (spread["digest"], spread["findings"]) == (local["digest"], local["findings"])
+    assert spread["findings"]
+
+
 def test_the_digest_is_the_local_one_even_if_a_worker_is_killed(cluster, gated, whole_digest):
     address, _, workers = cluster
     command, at_the_gate = gated.stop_at_the_gate("--scheduler", address)
