@@ -1,4 +1,4 @@
-"""langgraph-checkpoint-lmdb, in the case's folder. LMDB's default size of 10 MB is raised for large states."""
+"""langgraph-checkpoint-lmdb, in the case's folder. LMDB's default size of 10 MB is too small here."""
 
 import contextlib
 import os

@@ -177,6 +177,17 @@ def test_a_graph_search_knows_the_catalogues_hazards_reruns_and_hands_bisect_a_s
 
 
 @pytest.mark.slow
+def test_with_two_environments_graphs_switch_both_ways_on_postgresql(tmp_path):
+    require_postgres()
+    both = ["--env", "default", "--env", ROOT / "locks/latest.lock"]
+    result = replayproof(
+        "explore", "graphs", *both, "--store", "postgres", "--cases", 4, "--json", cwd=tmp_path
+    )
+    assert (result.exit_code, result.json["played"], result.json["errors"]) == (0, 16, []), result.output
+    assert ["latest.lock", "default"] in [each["environments"] for each in result.json["receipts"]]
+
+
+@pytest.mark.slow
 def test_sarif_puts_a_finding_on_the_line_where_its_script_decides(tmp_path):
     result = replayproof(*with_saver(tmp_path, "pass", "--cases", 10, "--sarif", "found.sarif"), cwd=tmp_path)
     assert result.exit_code == 1, result.output

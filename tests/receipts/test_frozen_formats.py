@@ -7,7 +7,7 @@ For a new format, add `samples/format-N.zip` and its digest:
     replayproof archive reports/sample -o tests/receipts/samples/format-N.zip
 
 The samples of a comparison and a bisection are about toy packages, and were packed with `--compress`.
-So were those of checks and rehearsed audits, which are about small refund apps.
+So were those of checks and rehearsed audits, which are about small refund apps, and that of a search.
 """
 
 import json
@@ -94,6 +94,19 @@ def test_a_sample_about_an_app_still_verifies_renders_and_compares(name, tmp_pat
     compared = replayproof("compare", sample, sample, "--out", tmp_path / "comparison")
     assert compared.exit_code == 0
     assert f"No change in {len(open_run(sample).manifest.receipts)} cases." in compared.stdout
+
+
+def test_a_sample_of_a_search_still_verifies_and_renders_with_its_script(tmp_path):
+    sample, digest = (
+        SAMPLES / "exploration-1.zip",
+        "8c3c73999428c14df37be7b31a0bdae90eea8e296ab67cd9e03ae8af047e136a",
+    )
+    assert replayproof("verify", sample, "--digest", digest).exit_code == 0
+    assert replayproof("report", sample, "--out", tmp_path).exit_code == 0
+    assert "1 new fault in 25 call sequences" in (tmp_path / "report.html").read_text()
+    summary = json.loads(open_run(sample).read("explore.json"))
+    validator("exploration").validate(summary)
+    assert (tmp_path / "run-1" / summary["findings"][0]["script"]).is_file()
 
 
 @pytest.mark.parametrize("sample", [*HEADLINES, "audit-1.zip", "audit-1-every-thread.zip", "check-2.zip"])
