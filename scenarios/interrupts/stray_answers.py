@@ -3,7 +3,7 @@
 from typing import Any
 
 from replayproof.story import Hazard, Lab, Process, harms, headlines, scenario
-from replayproof.story.hazards import CODE, DOCS, ISSUES
+from replayproof.story.hazards import ANSWER_BY_ID_IS_FORGOTTEN, DOCS, ISSUES
 
 GRAPH = "questions_graph.py:graph"
 TWO = {"questions": ["Pay?", "Notify?"]}
@@ -22,14 +22,6 @@ ANSWERS_GO_BY_POSITION = Hazard(
     cause="A bare answer goes to whichever question is open, so a retried request answers the next one.",
     remedy="Ask one question in each step and answer by id: a repeated id then matches nothing.",
     source=f"{DOCS}/interrupts",
-    documented=False,
-)
-ANSWER_BY_ID_IS_FORGOTTEN = Hazard(
-    harm=harms.ANSWER_GOES_ASTRAY,
-    cause="An answer given by id is not saved when its node asks again, so the next answer goes to the "
-    "first question.",
-    remedy="Ask one question in each step.",
-    source=f"{CODE}/langgraph/langgraph/types.py",
     documented=False,
 )
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from replayproof.story import Harm, Hazard, Lab, Process, harms, scenario
-from replayproof.story.hazards import CODE
+from replayproof.story.hazards import ANSWER_BY_ID_IS_FORGOTTEN, CODE
 
 EXIT_SAVES_LOADED_WRITES_AGAIN = Hazard(
     harm=harms.EXIT_DOUBLES_A_WRITE,
@@ -50,15 +50,18 @@ def finished_branch_is_booked_once_under_exit_durability(lab: Lab) -> None:
 def finished_branch_of_a_subgraph_keeps_its_answers(lab: Lab) -> None:
     """In a subgraph one branch has both its answers while its sibling asks on. It should not ask again."""
 
-    def asked_at_the_end(app: Process, thread: str) -> list[str]:
+    def answer_two_rounds(app: Process, thread: str) -> list[str]:
         app.start({"entries": []}, thread=thread)
         answer(app, thread, "A?", "Legal?", "Book?")
-        answer(app, thread, "B?", "Finance?")
-        return answer(app, thread, "C?")
+        return answer(app, thread, "B?", "Finance?")
 
     with lab.process("app") as app:
-        asked = asked_at_the_end(app, "two")
+        stuck = ANSWER_BY_ID_IS_FORGOTTEN.when(["B?", "Finance?"])
+        if not lab.check("asked after two rounds", answer_two_rounds(app, "two"), ["C?"], hazards=[stuck]):
+            return
+        asked = answer(app, "two", "C?")
     known = [["Finance?"]] * lab.has("durable")
     lab.check("asked at the end", asked, [], hazards=known, because=LAST_ANSWER_IS_NOT_STORED)
     with lab.process("mended", graph="ledger_graph.py:one_question_in_a_node") as mended:
-        lab.check("remedy: the branch asks once", asked_at_the_end(mended, "one"), [])
+        answer_two_rounds(mended, "one")
+        lab.check("remedy: the branch asks once", answer(mended, "one", "C?"), [])

@@ -1,7 +1,7 @@
 """Sends each invoice to a task of its own, which asks before it pays."""
 
 import operator
-from typing import Annotated, TypedDict
+from typing import Annotated, Any, TypedDict
 
 from langgraph.graph import START, StateGraph
 from langgraph.types import Send, interrupt
@@ -31,3 +31,12 @@ def each_invoice(state: State) -> list[Send]:
 
 
 graph = StateGraph(State).add_node(settle).add_conditional_edges(START, each_invoice, ["settle"])
+
+
+def report(state: State) -> None:
+    interrupt("File the report?")
+
+
+def then_a_report() -> Any:
+    paying = StateGraph(State).add_node(settle).add_conditional_edges(START, each_invoice, ["settle"])
+    return paying.add_node(report).add_edge("settle", "report")

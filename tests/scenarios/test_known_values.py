@@ -66,7 +66,7 @@ ALWAYS_HAZARDS = """
     answer_outlives_a_breakpoint_in_a_called_subgraph answered_subgraph_at_a_breakpoint_lists_no_question
     called_subgraph_acts_once_under_exit_durability called_subgraph_keeps_its_answer_under_exit_durability
     continuing_leaves_a_subgraphs_next_question_open retried_node_keeps_its_answer
-    question_beside_a_stopped_subgraph_takes_a_bare_answer
+    edit_after_a_fan_out_does_not_send_again question_beside_a_stopped_subgraph_takes_a_bare_answer
 """
 # Hazards whose remedy is proven by another case: its scenario, and its parameters.
 REMEDY_IS_ANOTHER_CASE = {

@@ -45,3 +45,11 @@ SUBGRAPH_FORGETS_FINISHED_WORK = Hazard(
     source=f"{ISSUES}/6792",
     documented=False,
 )
+ANSWER_BY_ID_IS_FORGOTTEN = Hazard(
+    harm=harms.ANSWER_GOES_ASTRAY,
+    cause="An answer given by id is not saved when its node asks again, so the next answer goes to the "
+    "first question.",
+    remedy="Ask one question in each step.",
+    source=f"{CODE}/langgraph/langgraph/types.py",
+    documented=False,
+)

@@ -142,6 +142,12 @@ KNOWN = (
         (CACHE,),
     ),
     Known(
+        "EDIT_SENDS_AGAIN",
+        "edit_after_a_fan_out_does_not_send_again",
+        ("effect-repeated", "question-repeated"),
+        (EDIT, "Send"),
+    ),
+    Known(
         "UPDATE_FORGETS_THE_STEP",
         "edit_while_a_branch_waits_keeps_its_finished_sibling",
         ("effect-repeated",),
