@@ -1,4 +1,5 @@
 import json
+import re
 import os
 import shutil
 import zipfile
@@ -46,7 +47,12 @@ def test_verify_and_report_take_the_archive_as_it_is(run, tmp_path):
     archive = json.loads(replayproof("archive", run.path, "--json").stdout)
     assert replayproof("verify", archive["archive"], "--digest", archive["digest"]).exit_code == 0
     assert replayproof("report", archive["archive"], "--out", tmp_path / "out").exit_code == 0
-    assert (tmp_path / "out/report.html").read_bytes() == run.read("report.html")
+    assert (tmp_path / "out/junit.xml").read_bytes() == run.read("junit.xml")
+    from_the_zip, own = (
+        re.sub(r'run-1/|<span data-path=.*?</span>|<!-- replayproof seal .*', "", page.decode())
+        for page in ((tmp_path / "out/report.html").read_bytes(), run.read("report.html"))
+    )
+    assert from_the_zip == own, "Only the way to the evidence may differ."
 
 
 def test_a_compressed_archive_is_smaller_repeatable_and_holds_the_same(run, tmp_path):
