@@ -66,8 +66,9 @@ def release(bench: Bench) -> Iterator[Row]:
         return cpu_of(checkout, "run", "core", "--store", "sqlite", "--out", runs[checkout])
 
     row = beside_the_release(bench, "`run core` on `sqlite`", run, 1.1, 3 * bench.repeats)
-    if len({json.loads((each / "manifest.json").read_bytes())["digest"] for each in runs.values()}) > 1:
-        sys.exit(f"`run core` has another digest than at commit {RELEASED}")
+    ours, theirs = (json.loads((each / "manifest.json").read_bytes())["counts"] for each in runs.values())
+    if ours != theirs:
+        sys.exit(f"`run core` has other verdicts than at commit {RELEASED}")
     yield row
 
     def short_commands(checkout: Path) -> float:

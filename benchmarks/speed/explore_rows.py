@@ -26,7 +26,9 @@ from replayproof.runner import Options, Recorder, Workbench, locks_for
 from replayproof.stores import BUILT_IN
 from replayproof.story import Lab
 
-SQLITE, CASES = BUILT_IN["sqlite"], 200
+SQLITE = BUILT_IN["sqlite"]
+# Only the search builds an environment, so a short one would mostly measure that.
+CASES, FEW_CASES = 600, 200
 
 
 @contextlib.contextmanager
@@ -136,7 +138,7 @@ def explore_shrinking(bench: Bench) -> Iterator[Row]:
 def explore_memory(bench: Bench) -> Iterator[Row]:
     """The most that this process and its descendants hold after any batch."""
     own, held = psutil.Process(), []
-    for _ in search(bench, 10 * CASES):
+    for _ in search(bench, 10 * FEW_CASES):
         total = 0
         for each in (own, *own.children(recursive=True)):
             with contextlib.suppress(psutil.Error):
@@ -144,7 +146,12 @@ def explore_memory(bench: Bench) -> Iterator[Row]:
         held.append(total / 2**20)
     samples = [(max(held), max(held[: len(held) // 10]))]
     yield Row(
-        f"`explore graphs`, memory over {10 * CASES:,} cases", f"over {CASES}", samples, "at most", 1.2, "MiB"
+        f"`explore graphs`, memory over {10 * FEW_CASES:,} cases",
+        f"over {FEW_CASES}",
+        samples,
+        "at most",
+        1.2,
+        "MiB",
     )
 
 

@@ -1,6 +1,6 @@
 import json
-import re
 import os
+import re
 import shutil
 import zipfile
 
@@ -49,7 +49,7 @@ def test_verify_and_report_take_the_archive_as_it_is(run, tmp_path):
     assert replayproof("report", archive["archive"], "--out", tmp_path / "out").exit_code == 0
     assert (tmp_path / "out/junit.xml").read_bytes() == run.read("junit.xml")
     from_the_zip, own = (
-        re.sub(r'run-1/|<span data-path=.*?</span>|<!-- replayproof seal .*', "", page.decode())
+        re.sub(r"run-1/|<span data-path=.*?</span>|<!-- replayproof seal .*", "", page.decode())
         for page in ((tmp_path / "out/report.html").read_bytes(), run.read("report.html"))
     )
     assert from_the_zip == own, "Only the way to the evidence may differ."
