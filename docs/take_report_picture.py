@@ -25,7 +25,8 @@ def main(run: Path, picture: Path) -> None:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-lcd-text"])
         page = browser.new_page(viewport={"width": WIDTH, "height": 800})
         page.goto(report.as_uri())
-        height = page.locator("#summary").evaluate("it => it.getBoundingClientRect().bottom + 24")
+        # The command below the table has this machine's path.
+        height = page.locator("#survival").evaluate("it => it.getBoundingClientRect().bottom + 4")
         page.screenshot(path=picture, full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": height})
         browser.close()
 

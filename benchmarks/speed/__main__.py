@@ -1,4 +1,4 @@
-"""Measures each piece of work beside its baseline, and prints the table in docs/speed.md.
+"""Measures each piece of work beside its baseline, for the tables in docs/speed.md.
 
     python benchmarks/speed [--repeats N] [ROW...]
 

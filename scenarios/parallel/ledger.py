@@ -60,7 +60,7 @@ def finished_branch_of_a_subgraph_keeps_its_answers(lab: Lab) -> None:
         if not lab.check("asked after two rounds", answer_two_rounds(app, "two"), ["C?"], hazards=[stuck]):
             return
         asked = answer(app, "two", "C?")
-    known = [["Finance?"]] * lab.has("durable")
+    known = [] if lab.has("store:memory") else [["Finance?"]]
     lab.check("asked at the end", asked, [], hazards=known, because=LAST_ANSWER_IS_NOT_STORED)
     with lab.process("mended", graph="ledger_graph.py:one_question_in_a_node") as mended:
         answer_two_rounds(mended, "one")

@@ -1,9 +1,8 @@
 """A job waits for approval. Each phase is a process, and the whole trace is checked after each."""
 
-from replayproof.story import Hazard, Lab, Process, scenario
+from replayproof.story import Harm, Hazard, Lab, Process, headlines, scenario
 from replayproof.story.hazards import DOCS, NODE_RESTARTS
 
-SURVIVES = "A waiting run survives a restart"
 JOB = {"job": "export"}
 WAITING = {**JOB, "approved": False, "completed": False}
 DONE = {**JOB, "approved": True, "completed": True}
@@ -11,6 +10,7 @@ ASKED = {"prepare": 1, "approval node": 1, "complete": 0}
 COMPLETED = {"prepare": 1, "approval node": 2, "complete": 1}
 
 LIVES_IN_THE_PROCESS = Hazard(
+    harm=Harm("lost", "A restart loses every waiting run of a store in memory"),
     cause="This store lives in the memory of one process, and goes when the process does.",
     remedy="Use SQLite on a file, or PostgreSQL.",
     source=f"{DOCS}/persistence",
@@ -70,20 +70,32 @@ def wait_is_lost_with_its_process(lab: Lab) -> None:
         trace(lab, process, DONE, [], COMPLETED)
 
 
-@scenario("job_graph.py:graph", needs={"durable"}, tags={"core"}, strict_msgpack=True, headline=SURVIVES)
+@scenario(
+    "job_graph.py:graph", needs={"durable"}, tags={"core"}, strict_msgpack=True, headline=headlines.SURVIVES
+)
 def wait_survives_a_restart(lab: Lab) -> None:
     """One process starts a job, a second finds it waiting and runs nothing, and a third approves it."""
     lab.check("distinct processes", len({start(lab), inspect(lab), approve(lab)}), 3)
 
 
-@scenario("job_graph.py:graph", needs={"store:memory"}, tags={"core"}, strict_msgpack=True, headline=SURVIVES)
+@scenario(
+    "job_graph.py:graph",
+    needs={"store:memory"},
+    tags={"core"},
+    strict_msgpack=True,
+    headline=headlines.SURVIVES,
+)
 def in_memory_saver_forgets_the_wait(lab: Lab) -> None:
     """With InMemorySaver a new process finds nothing pending. Within one process the job resumes."""
     wait_is_lost_with_its_process(lab)
 
 
 @scenario(
-    "job_graph.py:graph", needs={"store:sqlite-memory"}, tags={"core"}, strict_msgpack=True, headline=SURVIVES
+    "job_graph.py:graph",
+    needs={"store:sqlite-memory"},
+    tags={"core"},
+    strict_msgpack=True,
+    headline=headlines.SURVIVES,
 )
 def sqlite_in_memory_forgets_the_wait(lab: Lab) -> None:
     """SqliteSaver on ":memory:" is no more durable than InMemorySaver. The same saver on a file is."""
@@ -105,7 +117,13 @@ def wrong_thread_finds_nothing(lab: Lab) -> None:
     lab.check("distinct processes", len({first, second, inspect(lab)}), 3)
 
 
-@scenario("job_graph.py:notifies_in_approval", needs={"durable"}, tags={"core"}, strict_msgpack=True)
+@scenario(
+    "job_graph.py:notifies_in_approval",
+    needs={"durable"},
+    tags={"core"},
+    strict_msgpack=True,
+    headline=headlines.ACTS_ONCE,
+)
 def effect_before_interrupt_fires_twice(lab: Lab) -> None:
     """The approval node notifies and then asks. Resuming runs the node from the top, so it notifies again."""
     pids = {start(lab), inspect(lab)}
@@ -114,7 +132,13 @@ def effect_before_interrupt_fires_twice(lab: Lab) -> None:
     lab.check("notifications", lab.effects("notify"), 1, hazards=[2], because=NODE_RESTARTS)
 
 
-@scenario("job_graph.py:notifies_in_prepare", needs={"durable"}, tags={"core"}, strict_msgpack=True)
+@scenario(
+    "job_graph.py:notifies_in_prepare",
+    needs={"durable"},
+    tags={"core"},
+    strict_msgpack=True,
+    headline=headlines.ACTS_ONCE,
+)
 def effect_in_an_earlier_node_fires_once(lab: Lab) -> None:
     """Moved to the node before, the notification fires once, although the approval node still runs twice."""
     lab.check("distinct processes", len({start(lab), inspect(lab), approve(lab)}), 3)
@@ -129,7 +153,13 @@ def unique_key_ledger_admits_one_effect(lab: Lab) -> None:
     lab.check("notifications", lab.effects("notify"), 1)
 
 
-@scenario("job_graph.py:graph", needs={"durable"}, tags={"core"}, strict_msgpack=True)
+@scenario(
+    "job_graph.py:graph",
+    needs={"durable"},
+    tags={"core"},
+    strict_msgpack=True,
+    headline=headlines.REJECTION_STOPS_IT,
+)
 def denial_ends_the_run_without_the_effect(lab: Lab) -> None:
     """A third process denies the job. The run ends, and the gated effect never fires."""
     pids = {start(lab), inspect(lab)}

@@ -1,18 +1,20 @@
 """A ticket waits in a one-node graph."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, harms, headlines, scenario
 from replayproof.story.hazards import CODE, DOCS
 
 TICKET = {"ticket": "T-1"}
 YES, NO, TEXT = {"approve": True}, {"approve": False}, {"approve": "false"}
 
 TRUTHY_TEXT = Hazard(
+    harm=Harm("unapproved", 'The answer "false" approves'),
     cause='The answer arrives unchecked, and the string "false" is true to Python.',
     remedy="Accept only a real boolean, and ask again for anything else.",
     source=f"{DOCS}/interrupts",
     documented=False,
 )
 BAD_ANSWER_STAYS = Hazard(
+    harm=Harm("stuck", "An answer that its node raises on jams the thread"),
     cause="An answer is stored before the node reads it. If the node raises on it, every later resume "
     "hands the node that same answer first.",
     remedy="Do not raise on a bad answer: call interrupt() again, or validate before resuming.",
@@ -20,12 +22,14 @@ BAD_ANSWER_STAYS = Hazard(
     documented=False,
 )
 FILE_IS_THE_RUN = Hazard(
+    harm=harms.DATABASE_FILE_IS_LOST,
     cause="The file is the only record of the wait, and SQLite silently creates an empty one in its place.",
     remedy="Keep the file on storage that outlives a deploy, and back it up.",
     source=f"{CODE}/checkpoint-sqlite/langgraph/checkpoint/sqlite/__init__.py",
     documented=False,
 )
 NAME_IS_THE_ADDRESS = Hazard(
+    harm=harms.NODE_IS_RENAMED,
     cause="A checkpoint addresses the waiting node by name. Under another name nothing is due, so the "
     "thread looks finished.",
     remedy="Keep a node of the old name until no thread waits in it. `replayproof audit` finds them.",
@@ -62,7 +66,7 @@ def rejection_is_still_there_later(lab: Lab) -> None:
     lab.check("pending, later", state.next, [])
 
 
-@scenario("ticket_graph.py:graph", tags={"core"})
+@scenario("ticket_graph.py:graph", tags={"core"}, headline=headlines.GOES_ON)
 def raising_on_a_bad_answer_jams_the_thread(lab: Lab) -> None:
     """The text "false" passes a truthiness test. Raising on it jams the thread; asking again recovers."""
     with lab.step("start") as process:
@@ -123,7 +127,7 @@ def deleted_file_leaves_nothing_to_resume(lab: Lab) -> None:
         lab.check("remedy: pending, restored", process.state().next, ["review"])
 
 
-@scenario("ticket_graph.py:graph", needs={"durable"}, tags={"core"}, headline="It survives a renamed node")
+@scenario("ticket_graph.py:graph", needs={"durable"}, tags={"core"}, headline=headlines.RENAMED)
 def renaming_the_node_strands_the_review(lab: Lab) -> None:
     """After a rename the approval is swallowed without an error. Keeping the old node lets it finish."""
     with lab.process("start") as process:

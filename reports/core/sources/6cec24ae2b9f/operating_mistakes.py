@@ -1,29 +1,33 @@
 """Mistakes around a waiting run that LangGraph does not stop, each with the guard that does."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, harms, scenario
 from replayproof.story.hazards import CODE, DOCS
 
 PAYMENT = {"invoices": ["A-1"], "amount": 100}
 
 RELATIVE_PATH = Hazard(
+    harm=harms.DATABASE_FILE_IS_LOST,
     cause="SQLite resolves a relative path against the working directory, and creates a missing file.",
     remedy="Give every process one absolute data directory.",
     source=f"{CODE}/checkpoint-sqlite/langgraph/checkpoint/sqlite/__init__.py",
     documented=False,
 )
 SHARED_COUNTER = Hazard(
+    harm=Harm("corrupted", "Threads mix up what they keep in a shared file"),
     cause="A file is shared by every thread that runs in its directory.",
     remedy="Keep per-run counters in the thread's state.",
     source=f"{DOCS}/persistence",
     documented=False,
 )
 INPUT_STARTS_AGAIN = Hazard(
+    harm=harms.INPUT_RUNS_AGAIN,
     cause="New input on an existing thread starts the graph again on top of the state that is there.",
     remedy="Read the thread's state first, and refuse to start one that exists.",
     source=f"{DOCS}/persistence",
     documented=True,
 )
 NOTHING_PENDING = Hazard(
+    harm=harms.NOTHING_WAITS,
     cause="LangGraph does not check that a thread waits: a finished one ignores the answer, and an "
     "unknown one starts running with empty state.",
     remedy="Read the thread's state first, and refuse an answer unless a task has an interrupt.",
@@ -31,6 +35,7 @@ NOTHING_PENDING = Hazard(
     documented=False,
 )
 UNBOUND_APPROVAL = Hazard(
+    harm=harms.APPROVED_UNSEEN,
     cause="A bare True says nothing of what was reviewed, so it also approves state edited since.",
     remedy="Put a hash of the reviewed input in the question, and accept only an answer that carries it.",
     source=f"{DOCS}/interrupts",

@@ -1,23 +1,26 @@
 """Sending one email, once, and the one that was approved."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Hazard, Lab, harms, headlines, scenario
 from replayproof.story.hazards import DOCS
 
 ORDER = {"order": "7", "text": "Write to the customer about order 7."}
 
 EFFECT_PRECEDES_ITS_RECORD = Hazard(
+    harm=harms.REPEATED_UNRECORDED,
     cause="An effect happens before its node's result is saved. Killed in between, the node runs again.",
     remedy="Give the effect an idempotency key made of thread id, node and business key.",
     source=f"{DOCS}/durable-execution",
     documented=True,
 )
 KEY_CHANGES = Hazard(
+    harm=harms.REPEATED_UNRECORDED,
     cause="A key that is made anew on each attempt lets every attempt through.",
     remedy="Make the key of thread id, node and business key.",
     source=f"{DOCS}/durable-execution",
     documented=False,
 )
 GATE_TOO_EARLY = Hazard(
+    harm=harms.APPROVED_UNSEEN,
     cause="The text is written after the approval, so nobody has seen what is sent.",
     remedy="Put the gate right before sending, and show the final text in the question.",
     source=f"{DOCS}/interrupts",
@@ -36,7 +39,7 @@ def killed_after_sending(lab: Lab, email: dict[str, str]) -> int:
     return lab.effects("send") - before
 
 
-@scenario("email_graph.py:graph", needs={"durable"}, tags={"core"})
+@scenario("email_graph.py:graph", needs={"durable"}, tags={"core"}, headline=headlines.ACTS_ONCE)
 def kill_after_an_effect_repeats_it(lab: Lab) -> None:
     """Killed after sending and before the checkpoint, the recovered run sends again."""
     lab.check("emails", killed_after_sending(lab, ORDER), 1, hazards=[2], because=EFFECT_PRECEDES_ITS_RECORD)

@@ -1,12 +1,13 @@
 """What a checkpoint holds, and where a run goes on from it."""
 
-from replayproof.story import Hazard, Lab, scenario
+from replayproof.story import Harm, Hazard, Lab, harms, headlines, scenario
 from replayproof.story.hazards import CODE, DOCS
 
 EMPTY: dict[str, list[str]] = {"log": []}
 ALL_THREE = {"log": ["plan", "search", "write"]}
 
 SAVES_LAG = Hazard(
+    harm=harms.SAVED_IN_THE_BACKGROUND,
     cause='Under the default durability, "async", the next step starts while earlier checkpoints are '
     "still being saved. A kill loses those that had not landed; here none had.",
     remedy='Invoke with durability="sync".',
@@ -14,12 +15,14 @@ SAVES_LAG = Hazard(
     documented=True,
 )
 FORK_INHERITS_THE_NEXT_STEP = Hazard(
+    harm=harms.FORK_TAKES_OTHER_WRITES,
     cause="update_state applies what the original run's next step wrote, so the fork has it twice.",
     remedy="Upgrade: 1.0.10 does not do this.",
     source=f"{CODE}/langgraph/langgraph/pregel/main.py",
     documented=False,
 )
 DUMP_HAS_NO_POSITION = Hazard(
+    harm=Harm("repeated", "A run rebuilt from a dump of its fields does all its work again"),
     cause="The business fields do not say which tasks are done, so a run started from them does all again.",
     remedy="Resume the thread from its checkpoint.",
     source=f"{DOCS}/persistence",
@@ -45,6 +48,7 @@ def each_step_leaves_a_checkpoint(lab: Lab) -> None:
     needs={"durable"},
     tags={"core"},
     parameters={"durability": ["default", "sync"]},
+    headline=headlines.CONTINUES,
 )
 def killed_at_step_seven_continues_there(lab: Lab, durability: str) -> None:
     """Killed at step 7 of 10 with saves as late as the mode allows. Only "sync" spares steps 1 to 6."""
@@ -61,7 +65,7 @@ def killed_at_step_seven_continues_there(lab: Lab, durability: str) -> None:
     lab.check("runs of steps 7 to 10", fired[6:], [1] * 4)
 
 
-@scenario("research_graph.py:graph", tags={"core"})
+@scenario("research_graph.py:graph", tags={"core"}, control=True)
 def history_can_be_inspected_replayed_and_forked(lab: Lab) -> None:
     """History lists every step. One is inspected, replayed and forked, and the original stays intact."""
     with lab.step("run") as process:
