@@ -1,5 +1,7 @@
 """The whole command, on a toy package from an index on loopback."""
 
+import re
+
 import pytest
 
 from environments.toy_index import ToyIndex, use_index
@@ -41,6 +43,7 @@ def test_every_shows_a_fault_come_and_go_and_lists_what_it_skipped(bisect, tmp_p
     assert result.json["changes"][0]["packages"] == [{"name": "widget", "old": "2", "new": "5"}]
     validator("bisection").validate(result.json)
     assert "-good\n+bad" in (tmp_path / "out/report.html").read_text()
+    assert re.search(r"uv run .*locks/.*repro.py", (tmp_path / "out/cases.html").read_text())
     assert "base>=2" in result.json["skipped_because"]["4"]
     assert replayproof("verify", tmp_path / "out", "--digest", result.json["digest"]).exit_code == 0
 

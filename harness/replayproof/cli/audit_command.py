@@ -115,6 +115,7 @@ def command(
         config=config,
         out=out,
         options=how,
+        arguments=sys.argv[1:],
     )
     sarif.write_audit(sarif_file, result, graph)
     proof = _proving_command(has_old=result.summary.old is not None)

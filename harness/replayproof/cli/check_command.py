@@ -97,9 +97,9 @@ def command(
     """
     import msgspec
 
+    from replayproof.apps.command_line import replay_command
     from replayproof.cli.check_summary import summarise
     from replayproof.commands.check import check_app
-    from replayproof.commands.check.replay import replay_command
     from replayproof.runner import Options
 
     how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=progress)

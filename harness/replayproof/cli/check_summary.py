@@ -3,10 +3,10 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
+from replayproof.apps.command_line import replay_command
 from replayproof.cli.summary import say_counts
 from replayproof.cli.terminal import one_line, say, say_line
 from replayproof.commands.check import CheckRun
-from replayproof.commands.check.replay import replay_command
 from replayproof.model.check import AppFinding, CheckSummary, GateTable
 from replayproof.report.check_page import headline, told, uncovered
 

@@ -115,6 +115,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     """Threads that were only scanned and are not blocked, while the code may have changed."""
     shard: str | None = None
     """`I/N`, if it covers only that share of the threads."""
+    command: str | None = None
+    """Repeats the audit, if a command began it. What the run may not keep stands as a shell variable."""
 
 
 def status_of(reasons: Iterable[Reason]) -> Status:

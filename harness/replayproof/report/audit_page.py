@@ -6,7 +6,8 @@ from replayproof.model.audit import SCHEMA, SUMMARY_FILE, Cause, Summary, Sympto
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT
-from replayproof.report.pages import write_page
+from replayproof.report.case_details import Extra
+from replayproof.report.pages import templates, write_page
 from replayproof.report.run_links import RunLinks
 from replayproof.report.run_report import write_reports
 from replayproof.report.thread_lists import page_lists
@@ -17,7 +18,9 @@ _MOST_APART = 5
 
 def render(run: SavedRun, folder: Path) -> Path:
     summary = run.conclusion(SUMMARY_FILE, Summary, SCHEMA)
-    write_reports(run, folder, html_name=CASES_REPORT)
+    saved_command = vars(templates().get_template("parts.html").module)["saved_command"]
+    extra = Extra(again=saved_command(summary.command) if summary.command else "")
+    write_reports(run, folder, html_name=CASES_REPORT, extras=lambda _: extra)
     verdict, sentence = headline(summary)
     lists = page_lists(run, summary, folder / HTML_REPORT)
     return write_page(

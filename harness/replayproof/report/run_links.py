@@ -56,9 +56,19 @@ class RunLinks:
 
     def rerun(self, receipt: Receipt) -> Command | None:
         if receipt.about.story is None:
-            return None
+            return self._run_script(receipt) if self.run.manifest.kind == "bisect" else None
         url = store_options([receipt.inputs.store]) if _is_a_url(receipt.inputs.store) else []
         return ["replayproof", "verify", self.itself, "--rerun", "--case", receipt.case, *url]
+
+    def _run_script(self, receipt: Receipt) -> Command | None:
+        """A bisection's plain script, in that trial's lock."""
+        script = self.sources(receipt).get(receipt.inputs.scenario)
+        locks = [
+            each.lock for each in self.run.manifest.environments if each.name in receipt.run.environments
+        ]
+        if not (script and locks):
+            return None
+        return ["uv", "run", "--no-project", "--with-requirements", self.path(locks[0]), script]
 
 
 def store_options(stores: Iterable[str]) -> list[str]:

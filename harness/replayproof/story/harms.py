@@ -31,7 +31,10 @@ ANSWER_GOES_ASTRAY = Harm(
     "Command(resume={id: answer}).",
 )
 OLD_ANSWER_IS_USED_AGAIN = Harm(
-    "unapproved", "A stored answer is used again, in place of the reviewer's next"
+    "unapproved",
+    "A stored answer is used again, in place of the reviewer's next",
+    "Ask one question in each step, answer by id with Command(resume={id: answer}), and refuse new input "
+    "while a question is open. After a rollback, answer waiting questions bare.",
 )
 PAUSE_IS_CAUGHT = Harm("unapproved", "An error handler swallows the pause, and nobody is asked")
 APPROVED_UNSEEN = Harm("unapproved", "What is done is not what the reviewer saw")

@@ -1,11 +1,14 @@
 """One audit from its options to its folder."""
 
 import dataclasses
+import functools
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
+from replayproof.apps.command_line import saved_command
 from replayproof.apps.options import AppOptions
 from replayproof.commands.audit.causes import Tally
 from replayproof.commands.audit.deploy import Deploy, deploy_of
@@ -45,8 +48,12 @@ def audit(
     shard: str | None = None,
     scheduler: str | None = None,
     options: Options | None = None,
+    arguments: Sequence[str] = (),
 ) -> Audit:
-    """`given` holds `db`, `old` and the app's other options, on top of those in its config file."""
+    """`given` holds `db`, `old` and the app's other options, on top of those in its config file.
+
+    `arguments` are those of the command line, from which the report makes its command.
+    """
     given, options = given or AppOptions(), options or Options()
     given = msgspec.structs.replace(given, finished=given.finished or finished)
     if scheduler:
@@ -54,13 +61,22 @@ def audit(
 
         if shard:
             raise InputError("--scheduler makes shards of its own. Leave out --shard.")
-        return audit_on_cluster(scheduler, audit, graph, given, rehearse, config, out, options)
+        return audit_on_cluster(
+            scheduler,
+            functools.partial(audit, arguments=arguments),
+            graph,
+            given,
+            rehearse,
+            config,
+            out,
+            options,
+        )
     part = parse_shard(shard) if shard else None
     with deploy_of(graph, given, config, rehearse, options) as deploy:
         folder = RunFolder.create(Path(out) if out else None, "audit")
         try:
             with Workbench(deploy.options, [side.lock for side in deploy.first_pair if side]) as bench:
-                summary = _Auditor(bench, deploy, rehearse, part).record(folder)
+                summary = _Auditor(bench, deploy, rehearse, part).record(folder, arguments)
         except (ReplayproofError, KeyboardInterrupt) as error:
             _discard(folder)
             if out is None:
@@ -87,7 +103,7 @@ class _Auditor:
         self._kept: ThreadLists[str] = ThreadLists(bench.scratch, lambda _: "kept-node")
         self._pages = self._need_old_code = self._only_scanned = 0
 
-    def record(self, folder: RunFolder) -> Summary:
+    def record(self, folder: RunFolder, arguments: Sequence[str]) -> Summary:
         with self._scanners as scanners:
             self._scan.run(scanners, self._options.threads, self._bench.options.progress)
         interrupted = True
@@ -97,7 +113,9 @@ class _Auditor:
             self._keep(recorder, self._scanned())
             if rehearsal := self._save_threads(folder):
                 self._keep(recorder, self._rehearsed(rehearsal))
-            summary = self._summary(rehearsal)
+            scrub = Scrubber({}, self._deploy.options.secrets)
+            command = saved_command(arguments, scrub, show_values=self._options.show_values)
+            summary = msgspec.structs.replace(self._summary(rehearsal), command=command)
             recorder.not_tested += summary.not_seen
             folder.add_file(SUMMARY_FILE, msgspec.json.format(msgspec.json.encode(summary)))
             interrupted = False

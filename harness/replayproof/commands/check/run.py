@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from replayproof.apps import loading
+from replayproof.apps.command_line import saved_command
 from replayproof.apps.launch import App, running
 from replayproof.apps.options import AppOptions, load_settings
 from replayproof.apps.project import graph_names, locate
@@ -30,7 +31,6 @@ from replayproof.commands.check.preparation import (
     refuse_unless_durable,
     trial_of,
 )
-from replayproof.commands.check.replay import saved_command
 from replayproof.commands.check.result import CheckRun
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import HarnessError, InputError
@@ -154,7 +154,7 @@ class _Check:
         self._bench, self._name, self._trials, self._unloadable = bench, name, trials, unloadable
         self._scrub = Scrubber({}, bench.options.secrets)
         show_values = trials[0].rules.show_values
-        self._command = saved_command(arguments, self._scrub, show_values=show_values) if arguments else None
+        self._command = saved_command(arguments, self._scrub, show_values=show_values)
         self._errors: list[str] = []
         self._void: set[str] = set()
 

@@ -9,9 +9,28 @@ from pathlib import Path
 
 from replayproof.runner.scrubbing import Scrubber
 
-_SWITCHES = {"--json", "--write-options", "--show-values", "--show-source", "--exact", "--no-fork"}
-_NOT_REPLAYED = {"--out", "--plan", "--sarif", "--json", "--write-options"}
-_WITH_VALUES = {"--input", "--then", "--answer", "--reject", "--context", "--configurable", "--from-thread"}
+_SWITCHES = {
+    "--json",
+    "--write-options",
+    "--show-values",
+    "--show-source",
+    "--exact",
+    "--no-fork",
+    "--rehearse",
+    "--finished",
+}
+_NOT_REPLAYED = {"--out", "--plan", "--shard", "--scheduler", "--sarif", "--json", "--write-options"}
+_WITH_VALUES = {
+    "--input",
+    "--then",
+    "--answer",
+    "--reject",
+    "--context",
+    "--configurable",
+    "--from-thread",
+    "--old-answer",
+    "--old-reject",
+}
 _TELLS_NOTHING = re.compile(r"true|false|null|leave|\{\}|(edit:)?@.+|call:.+")
 _FOLDER = re.compile(r"(@|edit:@|)(/.*)/([^/]+)/?", re.DOTALL)
 
@@ -25,7 +44,7 @@ def replay_command(arguments: Sequence[str], plan: str) -> str:
     return shlex.join(["replayproof", *words, "--plan", plan])
 
 
-def saved_command(arguments: Sequence[str], scrub: Scrubber, *, show_values: bool) -> str:
+def saved_command(arguments: Sequence[str], scrub: Scrubber, *, show_values: bool) -> str | None:
     """Values, secrets and this machine's folders become variables, which the shell refuses if unset."""
     names: dict[tuple[str, str], str] = {}
     used: collections.Counter[str] = collections.Counter()
@@ -38,7 +57,7 @@ def saved_command(arguments: Sequence[str], scrub: Scrubber, *, show_values: boo
 
     def kept(flag: str, value: str) -> str:
         name = flag.lstrip("-").upper().replace("-", "_") or "GRAPH"
-        is_secret = scrub.text(value) != value or (flag in ("--store", "--db") and "://" in value)
+        is_secret = scrub.text(value) != value or "://" in value
         is_value = flag in _WITH_VALUES and not _TELLS_NOTHING.fullmatch(value)
         if is_secret or (is_value and not show_values):
             return variable(f"APP_{name}", value)
@@ -58,7 +77,7 @@ def saved_command(arguments: Sequence[str], scrub: Scrubber, *, show_values: boo
     for flag, value in _replayed(arguments):
         words += [flag] if flag else []
         words += [] if value is None else [kept(flag or "", value)]
-    return " ".join(words)
+    return " ".join(words) if arguments else None
 
 
 def _replayed(arguments: Sequence[str]) -> Iterator[tuple[str | None, str | None]]:
