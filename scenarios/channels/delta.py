@@ -95,12 +95,12 @@ def delta_channel_is_rebuilt_after_a_restart(lab: Lab) -> None:
 def delta_write_is_stored_once_under_exit_durability(lab: Lab) -> None:
     """One branch writes to a `DeltaChannel` while its sibling asks. A reload should hold that write once."""
     reloaded = {}
-    with lab.process("app", thread="exit") as app:
-        for mode in ("exit", "sync"):
+    with lab.process("app", thread="sync") as app:
+        for mode in ("sync", "exit"):
             app.start(both("0"), thread=mode, durability=mode)
-            app.resume("b", thread=mode, durability=mode)
-            if mode == "exit" and not can_be_loaded(lab, app):
+            if mode == "sync" and not can_be_loaded(lab, app):
                 return
+            app.resume("b", thread=mode, durability=mode)
             reloaded[mode] = "".join(sorted(app.state(thread=mode).values.get("delta", [])))
     lab.check("reloaded", reloaded["exit"], "0ab", hazards=["0aab"], because=EXIT_STORES_THE_DELTA_AGAIN)
     lab.check('remedy: reloaded under durability="sync"', reloaded["sync"], "0ab")

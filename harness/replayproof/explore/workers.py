@@ -1,6 +1,6 @@
 """The processes in which generated cases run, one for each release."""
 
-import uuid
+import time
 from typing import cast
 
 from replayproof.processes import OperationFailed, ProcessFailure
@@ -46,5 +46,8 @@ class Workers:
 
 
 def new_name() -> str:
-    """For a case's threads, which share a store with those of the cases before."""
-    return uuid.uuid4().hex[:12]
+    """For a case's threads, which share a store with those of the cases before.
+
+    Names rise, so that a saver which sorts by thread meets its cases in the same order in every run.
+    """
+    return f"{time.time_ns() // 1000 % 2**48:012x}"

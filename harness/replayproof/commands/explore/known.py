@@ -207,6 +207,14 @@ KNOWN = (
         _REPEATS,
         is_of_sql_savers=True,
     ),
+    # The question that is asked again takes a bare answer that was meant for its sibling.
+    Known(
+        "LAST_ANSWER_IS_NOT_STORED",
+        "finished_branch_of_a_subgraph_keeps_its_answers",
+        ("answer-misrouted",),
+        (SUBGRAPH, SEVERAL, PARALLEL, BARE),
+        is_of_sql_savers=True,
+    ),
     Known(
         "BARE_ANSWER_LINGERS",
         "continuing_leaves_the_second_question_open",

@@ -19,6 +19,7 @@ def _rewrites(part: Any) -> Iterator[Any]:
             yield from _renamed(part, "namespace", ("", "sub:1"))
             puts_first = sorted(part.calls, key=lambda each: not isinstance(each, Put))
             yield dataclasses.replace(part, calls=tuple(puts_first))
+            yield from _lists_as_gets(part)
         case Put() if part.followers > 1:
             yield from (dataclasses.replace(part, followers=part.followers * each // 8) for each in (4, 7))
         case List():
@@ -29,6 +30,14 @@ def _rewrites(part: Any) -> Iterator[Any]:
         case Pair() if part.value in VALUES:
             yield Pair("x" if part.key in SPECIAL_CHANNELS else part.key, part.value)
             yield Pair(part.key, "number")
+
+
+def _lists_as_gets(case: Calls) -> Iterator[Calls]:
+    """What is wrong in a listing is often wrong in one checkpoint of it."""
+    for at, call in enumerate(case.calls):
+        for put in (each for each in case.calls[:at] if isinstance(each, Put) and isinstance(call, List)):
+            get = Get(put.thread, put.namespace, put.number)
+            yield dataclasses.replace(case, calls=(*case.calls[:at], get, *case.calls[at + 1 :]))
 
 
 def _renamed(case: Calls, field: str, plain: tuple[str, ...]) -> Iterator[Calls]:
