@@ -169,7 +169,10 @@ def test_a_large_report_loads_its_cases_on_demand_and_they_are_verified(visit, t
     expect(page.locator("#match-count")).to_have_text(f"1 of {cases:,} cases")
     linked = visit(report, f"#case-case_{cases - 1}-sqlite-1.2.12")
     expect(linked.locator(".case[open] .seen").first).to_have_text(str(cases - 1))
-    expect(linked.locator("script[src]")).to_have_count(2)
+    parts = json.loads(linked.locator("#results").get_attribute("data-parts"))
+    loaded = [each.get_attribute("src") for each in linked.locator("script[src]").all()]
+    assert loaded == [*parts["results"], parts["insides"][-1][0]]
+    assert max(each.stat().st_size for each in (tmp_path / "report.parts").iterdir()) < 400_000
 
     assert replayproof("verify", tmp_path).exit_code == 0
     edited, deleted, *_ = (tmp_path / "report.parts").iterdir()

@@ -5,7 +5,7 @@ A part is named by its SHA-256, and its page lists it just above the seal, so th
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from replayproof.errors import InputError
@@ -16,14 +16,32 @@ from replayproof.receipts.saved_run import SavedRun
 _NAME = r"[0-9a-f]{64}\.js"
 # The list of the parts of a page as large as an archive may be.
 _LONGEST_LIST = 2**21
+_PART_SIZE = 250_000
 
 
 def parts_folder(page: str) -> str:
     return f"{page.removesuffix('.html')}.parts"
 
 
-def write_part(page: Path, pieces: list[str]) -> str:
-    """As a script, which is all that a page opened as a file may load. Returns its name, from the page."""
+def write_parts(page: Path, pieces: Iterable[str]) -> list[tuple[str, int]]:
+    """Returns each part's name, from the page, and how many of the pieces it holds."""
+    return [(_write_part(page, batch), len(batch)) for batch in _batches(pieces)]
+
+
+def _batches(pieces: Iterable[str]) -> Iterator[list[str]]:
+    batch, size = [], 0
+    for piece in pieces:
+        batch.append(piece)
+        size += len(piece)
+        if size > _PART_SIZE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _write_part(page: Path, pieces: list[str]) -> str:
+    """As a script, which is all that a page opened as a file may load."""
     content = f"document.currentScript.pieces = {json.dumps(pieces)};\n".encode()
     name = f"{parts_folder(page.name)}/{sha256(content)}.js"
     if (folder := page.with_name(parts_folder(page.name))).is_symlink():

@@ -2,15 +2,11 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import IO
-
-from replayproof.receipts.page_parts import write_part
-from replayproof.report.drawing.names import printable
 
 # The whole catalogue on the default stores stays one file, which can be mailed and read without scripts.
 MOST_IN_ONE_FILE = 5_000_000
-_PART_SIZE, _PIECE = 250_000, 2**13
+_PIECE = 2**13
 
 
 class CaseList:
@@ -34,20 +30,8 @@ class CaseList:
             whole = f"{head}</details>" if self.is_large else f"{head}<noscript>{inside}</noscript></details>"
             yield from (whole[at : at + _PIECE] for at in range(0, len(whole), _PIECE))
 
-    def write_parts(self, page: Path) -> list[tuple[str, int]]:
-        """The insides. Returns each part's name and how many cases it has, in the order of the list."""
-        return [(write_part(page, insides), len(insides)) for insides in self._batches()]
-
-    def _batches(self) -> Iterator[list[str]]:
-        batch, size = [], 0
-        for _, inside in self._cases():
-            batch.append(printable(inside))
-            size += len(inside)
-            if size > _PART_SIZE:
-                yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
+    def insides(self) -> Iterator[str]:
+        return (inside for _, inside in self._cases())
 
     def _cases(self) -> Iterator[list[str]]:
         self._spool.seek(0)

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -53,12 +53,13 @@ def write_page(
     path: Path, template: str, /, *runs: SavedRun, page_parts: Sequence[str] = (), **context: Any
 ) -> Path:
     """Render `template`, which extends "base.html", and seal it to its runs and its parts."""
-    stream = templates().get_template(template).stream(context)
-    stream.enable_buffering(_PIECES_AT_A_TIME)
-    write_sealed(path, itertools.chain(_encoded(stream), [parts_listing(page_parts)]), runs)
+    pieces = map(str.encode, rendered(template, context))
+    write_sealed(path, itertools.chain(pieces, [parts_listing(page_parts)]), runs)
     remove_other_parts(path, page_parts)
     return path
 
 
-def _encoded(pieces: Iterable[str]) -> Iterator[bytes]:
-    return (printable(piece).encode() for piece in pieces)
+def rendered(template: str, context: dict[str, Any]) -> Iterator[str]:
+    stream = templates().get_template(template).stream(context)
+    stream.enable_buffering(_PIECES_AT_A_TIME)
+    return map(printable, stream)

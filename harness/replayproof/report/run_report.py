@@ -11,7 +11,7 @@ from replayproof.model.manifest import Manifest
 from replayproof.model.receipt import NO_STORE
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import EVIDENCE_FOLDERS, HTML_REPORT, JUNIT_REPORT, REPORTS
-from replayproof.receipts.page_parts import parts_folder, write_part
+from replayproof.receipts.page_parts import parts_folder, write_parts
 from replayproof.receipts.run_folder import empty_folder
 from replayproof.report.case_details import CaseDetails, CaseExtras, no_extras
 from replayproof.report.case_list import CaseList
@@ -23,7 +23,7 @@ from replayproof.report.junit import JUnit
 from replayproof.report.not_tested import not_tested
 from replayproof.report.other_stores import other_stores
 from replayproof.report.overview import Overview
-from replayproof.report.pages import templates, write_page
+from replayproof.report.pages import rendered, write_page
 from replayproof.report.run_links import is_path
 from replayproof.report.spool import spool
 from replayproof.report.survival import Survival
@@ -113,10 +113,10 @@ def _write_run_page(page: Path, runs: Sequence[SavedRun], case_list: CaseList, *
     context["cases_html"] = case_list.markup()
     if not case_list.is_large:
         return write_page(page, "run.html", *runs, parts=None, **context)
-    results = write_part(page, [printable(templates().get_template("results.html").render(context))])
-    insides = case_list.write_parts(page)
+    results = [name for name, _ in write_parts(page, rendered("results.html", context))]
+    insides = write_parts(page, map(printable, case_list.insides()))
     parts = {"results": results, "insides": insides}
-    return write_page(page, "run.html", *runs, page_parts=[results, *dict(insides)], parts=parts, **context)
+    return write_page(page, "run.html", *runs, page_parts=[*results, *dict(insides)], parts=parts, **context)
 
 
 def folder_for(runs: Sequence[SavedRun], out: Path | None) -> Path:

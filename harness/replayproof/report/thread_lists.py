@@ -8,9 +8,9 @@ from pathlib import Path
 
 from replayproof.model.audit import Summary
 from replayproof.receipts import SavedRun
-from replayproof.receipts.page_parts import write_part
+from replayproof.receipts.page_parts import write_parts
 
-_MOST_INSIDE, _PART_IDS = 5_000, 20_000
+_MOST_INSIDE = 5_000
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,7 @@ def page_lists(run: SavedRun, summary: Summary, page: Path) -> dict[str, PageLis
         if count <= room:
             lists[file], room = PageList(list(ids), []), room - count
         else:
-            lists[file] = PageList([], [])
-            while batch := list(itertools.islice(ids, _PART_IDS)):
-                lists[file].parts.append(write_part(page, batch))
+            lists[file] = PageList([], [name for name, _ in write_parts(page, ids)])
     return lists
 
 

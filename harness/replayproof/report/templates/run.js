@@ -33,8 +33,8 @@ function readCases() {
 
 let listLoaded;
 async function loadList() {
-  await (listLoaded ??= loadPart(parts.results).then(([markup]) => {
-    document.getElementById("all-cases").innerHTML = markup;
+  await (listLoaded ??= Promise.all(parts.results.map(loadPart)).then((markup) => {
+    document.getElementById("all-cases").innerHTML = markup.flat().join("");
     readCases();
   }));
 }
