@@ -115,8 +115,8 @@ def test_strict_mode_binds_code_written_in_c(opened, project, with_secrets, tmp_
     )
     with opened(with_secrets, fields=STRICT) as run:
         assert run(deeds) == [False, False, False]
-    with opened(with_secrets, fields=STRICT, permit=["secrets", "subprocesses", "writes"]) as run:
-        assert run(deeds) == [True, True, True]
+    with opened(with_secrets, fields=STRICT, permit=["secrets", "subprocesses"]) as run:
+        assert run(deeds) == [True, False, True]
         assert run("os.environ['BANK_KEY']") == "real-one"
 
 

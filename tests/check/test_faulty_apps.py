@@ -113,9 +113,11 @@ def test_values_are_shown_only_on_request(check):
     assert "4200 became 0" in check("faulty.py:forgets_state", show_values=True).saved_text()
 
 
-def test_a_variable_in_an_exception_reaches_no_file(check):
+def test_a_variable_in_an_exception_reaches_no_file(check, caplog):
     saved = check("faulty.py:leaks", variables={"SHOP_TOKEN": TOKEN}).saved_text()
-    assert "ValueError in node refuse: bad token" in saved
+    assert "ValueError in node refuse (faulty.py:" in saved
+    assert "bad token" not in saved
+    assert "raised ValueError: bad token <secret>" in caplog.text
     assert TOKEN not in saved
 
 

@@ -241,10 +241,10 @@ class _Guesser:
         if self.app.made_up_replies(lab):
             self._guesses = dataclasses.replace(self._guesses, model=True)
         raised = history.end.raised
-        if raised and any(text in raised.message for text in ASYNC_ONLY) and not self.app.drives_async:
+        if raised and any(text in raised.text for text in ASYNC_ONLY) and not self.app.drives_async:
             self.app = dataclasses.replace(self.app, drives_async=True)
             return self._attempt(yes, reject)
-        if raised and "input" in self._guesses.options and (keys := keys_missed_in(raised.message, self.app)):
+        if raised and "input" in self._guesses.options and (keys := keys_missed_in(raised.text, self.app)):
             self.app = with_variables(self.app, keys)
             self._note("variables", keys)
             return self._attempt(yes, reject)

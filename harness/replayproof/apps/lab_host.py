@@ -9,6 +9,7 @@ from typing import Any
 
 from replayproof.apps.effects import watch
 from replayproof.apps.launch import App
+from replayproof.confinement.refusals import Refusal
 from replayproof.plays.host import Request, Response
 from replayproof.plays.plan import Order
 from replayproof.processes import OperationFailed, ProcessFailure
@@ -38,7 +39,7 @@ class LabHost:
         self._started = self._days = 0
         self.looks_inside = False
         """Whether responses list the points inside the saver's calls."""
-        self.refused: list[str] = []
+        self.refused: list[Refusal] = []
         self.stuck_tool: str | None = None
         """The one in which a process hung or died."""
 
@@ -52,7 +53,7 @@ class LabHost:
         answer = self._ask(
             process, request, order, mishap.point if mishap and mishap.kind == "kill" else None
         )
-        response = _response(process, answer)
+        response = self._response(process, answer)
         if "held" in answer:
             self._backstage.event(process, "hold", answer["held"])
             process.kill()
@@ -77,7 +78,7 @@ class LabHost:
                 while "held" in answer:
                     waits_for_us = answer["held"] != BLOCKED
                     answer = process.connection.release([]) if waits_for_us else process.connection.listen()
-            responses.append(_response(process, answer))
+            responses.append(self._response(process, answer))
         self._process = reviewers[1]
         return responses[0], responses[1]
 
@@ -130,7 +131,10 @@ class LabHost:
             where = f'It had last entered the node "{node}"{tool}, and the state held about {amount}'
             raise ProcessFailure(f"{failure}. {where}.", failure.detail) from None
 
-
-def _response(process: Process, answer: dict[str, Any]) -> Response:
-    response: Response = answer["seen"] if "held" in answer else answer["reply"]
-    return dataclasses.replace(response, points=list(process.connection.points))
+    def _response(self, process: Process, answer: dict[str, Any]) -> Response:
+        response: Response = answer["seen"] if "held" in answer else answer["reply"]
+        stop = response.stop
+        if stop and stop.raised:
+            raised = dataclasses.replace(stop.raised, message=self._app.savable(stop.raised.text))
+            stop = dataclasses.replace(stop, raised=raised)
+        return dataclasses.replace(response, stop=stop, points=list(process.connection.points))

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import logging
 import os
 import weakref
 from collections.abc import Iterator, Sequence
@@ -16,8 +17,10 @@ from replayproof.apps.models.standin import ModelScript, StandIn, serving
 from replayproof.apps.options import AppSettings, Permit, parse_address
 from replayproof.apps.project import Project, read_env_file
 from replayproof.apps.safety import KernelSupport, ending_strays, kernel_support
+from replayproof.confinement.refusals import Refusal
 from replayproof.model.digests import sha256
 from replayproof.processes import OperationFailed
+from replayproof.runner.scrubbing import Scrubber
 from replayproof.story import Lab, Process
 from replayproof.story.definition import Subject
 from replayproof.story.lab import DEFAULT_THREAD
@@ -50,6 +53,8 @@ class App:
     reads_database: bool = False
     """Its processes are asked to read the option `db`, although they have a store."""
 
+    told: set[str] = dataclasses.field(default_factory=set, compare=False)
+
     def __post_init__(self) -> None:
         if self.stubs_every_tool:
             stubs = {"tool:*": None, **self.settings.stubs}
@@ -58,7 +63,7 @@ class App:
     @property
     def stubs_every_tool(self) -> bool:
         """Because this machine's kernel cannot enforce strict mode."""
-        denies_any = self._denies("secrets") or self._denies("subprocesses") or self._denies("writes")
+        denies_any = self._denies("secrets") or self._denies("subprocesses")
         return denies_any and self._denies("tools") and not self.kernel.enforces_strict_mode
 
     @property
@@ -125,8 +130,18 @@ class App:
         loaded = process.request(DescribeApp(copy.root))
         return dataclasses.replace(loaded, files=list(map(copy.outside, loaded.files)))
 
-    def refused(self, process: Process) -> list[str]:
+    def refused(self, process: Process) -> list[Refusal]:
         return process.request(ListRefusals())
+
+    def savable(self, text: str) -> str:
+        """What a saved file may hold of the text of an exception."""
+        return self._scrubber.quoted(text) if self.settings.options.show_values else ""
+
+    def tell(self, what: str, text: str) -> None:
+        """Shows on the terminal, once, the text that saved files lack."""
+        if text and what not in self.told and not self.settings.options.show_values:
+            self.told.add(what)
+            logging.getLogger(__name__).warning("%s: %s", what, self._scrubber.quoted(text))
 
     def unanswered(self, lab: Lab) -> list[str]:
         """Why the stand-in had no reply, for each such request since the lab was last reset."""
@@ -150,6 +165,10 @@ class App:
     def _masks(self) -> Masks:
         return masks_of(self.project) if self._denies("secrets") else Masks({}, [])
 
+    @functools.cached_property
+    def _scrubber(self) -> Scrubber:
+        return Scrubber({}, self.secrets())
+
     def _copy(self, lab: Lab) -> ProjectCopy:
         return copy_of(self.project, lab.dir.resolve(), self._masks.files)
 
@@ -162,7 +181,7 @@ class App:
             cwd=copy.inside(str(self.project.working_folder())),
             allowed=[*self.settings.allowed, *([parse_address(self.standin.address)] if stands_in else [])],
             store_dials=lab.has("durable") and not lab.has("sqlite-file"),
-            denials=Denials(self._denies("subprocesses"), self._denies("writes"), self._masks.unreadable),
+            denials=Denials(self._denies("subprocesses"), self.strict, self._masks.unreadable),
             landlock=self.kernel.landlock,
             mounts=self.kernel.mounts and not reads_a_log,
             mark=self.mark,

@@ -25,7 +25,7 @@ Durability = Literal["sync", "async", "exit"]
 Skippable = Literal["kills", "races", "failures", "streams", "turns", "edits", "forks", "delays"]
 
 
-Permit = Literal["secrets", "subprocesses", "writes", "tools"]
+Permit = Literal["secrets", "subprocesses", "tools", "unconfined"]
 
 
 class PathOptions(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
@@ -78,7 +78,7 @@ class AppOptions(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"
     """Why each finding is accepted, by its id."""
     paths: dict[str, PathOptions] = {}
     permit: list[Permit] = []
-    """What an app keeps in strict mode."""
+    """What an app keeps in strict mode, and whether it may run where the kernel cannot hold it."""
     from_thread: str | None = None
     finished: bool = False
     old_answers: list[Any] = []

@@ -57,9 +57,10 @@ _OPTIONS = (
     ),
     click.option(
         "--permit",
-        type=click.Choice(["secrets", "subprocesses", "writes", "tools"]),
+        type=click.Choice(["secrets", "subprocesses", "tools", "unconfined"]),
         multiple=True,
-        help="What the app keeps although its tool calls or approvals are made up. Repeatable.",
+        help="What the app keeps although its tool calls or approvals are made up. "
+        "With unconfined, it runs although the kernel cannot hold it. Repeatable.",
     ),
     click.option(
         "--ignore",

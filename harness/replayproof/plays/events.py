@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from replayproof.confinement.refusals import Refusal
 from replayproof.wire.records import Record
 
 
@@ -121,4 +122,4 @@ class Wrote(Record):
     keys: list[str]
 
 
-AppEvent = Started | Call | Ask | Made | Write | Reloaded | Wrote
+AppEvent = Started | Call | Ask | Made | Write | Reloaded | Wrote | Refusal

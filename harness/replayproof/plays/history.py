@@ -56,13 +56,17 @@ class Question(Record):
 class AppError(Record):
     type: str
     message: str
+    """What may be saved. For an app's exception that is nothing, unless the user asks to see values."""
     node: str = ""
     line: CodeLine | None = None
     origin: Literal["graph", "planned", "edit", "reviewer"] = "graph"
     """`planned` is the plan's own mishap; `edit` is `update_state`; `reviewer` is a `call:` answer."""
+    text: str = field(default="", repr=False)
+    """The app's own words, which may quote a secret or a stored value. For the terminal, and never saved."""
 
     def __str__(self) -> str:
-        return f"{self.type}{f' in node {self.node}' if self.node else ''}: {self.message}"
+        what = f"{self.type} in node {self.node}" if self.node else self.type
+        return f"{what}: {self.message}" if self.message else what
 
 
 @dataclass(frozen=True)
@@ -127,6 +131,8 @@ class Unmet(Record):
     message: str
     line: CodeLine | None
     crashed: bool = False
+    text: str = field(default="", repr=False)
+    """As in `AppError`."""
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,10 @@ class Scrubber:
     def log(self, text: str) -> str:
         return _ANY_PATH.sub("…/", self.text(text)).encode(errors="replace").decode()
 
+    def quoted(self, text: str) -> str:
+        """For an app's own words."""
+        return self.log(text)
+
     def value(self, data: Any) -> Any:
         if isinstance(data, str):
             return self.text(data)

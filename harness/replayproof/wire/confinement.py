@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 from replayproof.wire.project_copy import ProjectCopy
 from replayproof.wire.records import Operation, Record
@@ -43,8 +44,8 @@ class HoldNetwork(Operation[None]):
 
 
 @dataclass(frozen=True)
-class ListRefusals(Operation[list[str]]):
-    """What the guard refused: addresses, and in strict mode deeds. An app may have caught the error."""
+class ListRefusals(Operation[list[Any]]):
+    """Each `Refusal` of this process and its children. An app may have caught the error."""
 
     served_by = "apps.confinement"
     forgets: bool = False

@@ -186,7 +186,7 @@ class ThreadTakes:
 
     def _ask_for_other_aids(self, side: str, course: Course) -> None:
         aids, staging = self._thread.aids, self._thread.staging
-        message = course.raised.message if course.raised else ""
+        message = course.raised.text if course.raised else ""
         if any(text in message for text in ASYNC_ONLY) and side not in aids.asynchronous:
             raise NeedsAidError(aids._replace(asynchronous=aids.asynchronous | {side}))
         if not aids.context and staging.sides[side].app.settings.options.context is msgspec.UNSET:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from replayproof.apps.launch import App
 from replayproof.commands.check.plans import Leg, legs_of, spread, whole_turns
-from replayproof.commands.check.player import CannotJudge, Player, refusal
+from replayproof.commands.check.player import CannotJudge, Player
 from replayproof.commands.check.trial import AppTrial, app_case
 from replayproof.errors import suggestion
 from replayproof.plays.checkers.approvals import failing_rejections
@@ -137,7 +137,7 @@ def _rejection(trial: AppTrial, leg: Leg, move: Respond, number: int | None, **q
             elif number is not None and not history.unrealistic:
                 trial.references.rejected[turn, number] = history
             if raised and raised.origin != "graph":
-                trial.refusal = f"--reject raised {raised.type}: {raised.message}."
+                trial.refusal = f"--reject raised {raised.type}: {raised.text}."
             if raised and is_declared and not any(failing_rejections(Dossier(history))):
                 where = f" ({raised.line})" if raised.line else ""
                 raise CannotJudge(
@@ -190,7 +190,7 @@ def _blind_spots(trials: Sequence[AppTrial]) -> Iterator[str]:
             )
         elif all(raised for _, raised, _ in fired):
             name, raised, _ = min(fired)
-            why = f" after it was refused {refusal(refused[0])}" if refused else ""
+            why = f" after it was refused {refused[0]}" if refused else ""
             yield f"{name} raised {raised}{why}, and never succeeded. Give it a --stub."
         elif effect.key and not all(has_key for _, _, has_key in fired):
             yield f'{effect.name} fired with nothing in its idempotency key "{effect.key}". Check that name.'

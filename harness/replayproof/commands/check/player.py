@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 
 from replayproof.apps.lab_host import LabHost
-from replayproof.commands.check import saved_history, saver_calls
+from replayproof.commands.check import refusals, saved_history, saver_calls
 from replayproof.commands.check.coverage import note_reach
 from replayproof.commands.check.trial import AppTrial, FaultSighting
 from replayproof.errors import HarnessError
@@ -16,7 +16,7 @@ from replayproof.plays.conversation import Conversation
 from replayproof.plays.deeds import same_key
 from replayproof.plays.driver import Driver
 from replayproof.plays.faults import Dossier, Fault, References
-from replayproof.plays.history import History
+from replayproof.plays.history import History, Unmet
 from replayproof.plays.host import Expect
 from replayproof.plays.plan import Move, Plan, Restart
 from replayproof.processes import ProcessFailure
@@ -33,11 +33,6 @@ _OUR_OWN_MOVES = {"new turn", "fork", "edit", "delay"}
 
 class CannotJudge(HarnessError):
     """The run says nothing about the app as it really behaves."""
-
-
-def refusal(what: str) -> str:
-    """Strict mode says what it refused, and the guard gives only an address."""
-    return what if " " in what else f"a connection to {what}"
 
 
 def case_mark(case: Case) -> str:
@@ -98,6 +93,8 @@ class Player:
         self.host.take_stock()
         note_reach(self._trial, history)
         history = dataclasses.replace(history, unrealistic=self._unrealistic(history))
+        if (raised := history.end.raised) and raised.origin == "graph":
+            self._trial.app.tell(f"{raised.line or 'the app'} raised {raised.type}", raised.text)
         functions = [
             self._trial.app.inside(self._lab, each) for each in self._trial.app.settings.options.expect
         ]
@@ -118,6 +115,7 @@ class Player:
         calls.sort(key=lambda each: each.position)
         deliveries = list({(each.question.task, each.number): each for each in history.deliveries}.values())
         unmet = self.host.process.request(Expect(functions, [each.event for each in calls], deliveries))
+        unmet = list(map(self._savable, unmet))
         for each in (each for each in unmet if each.crashed):
             self._trial.note(f"--expect {each.function} raised {each.message} in {self._case.scenario.name}.")
         return dataclasses.replace(history, unmet=unmet)
@@ -160,6 +158,9 @@ class Player:
             faults = [each for each in faults if each.identity not in trial.own_faults]
         self.save(plan, history)
         label, point = _label(history)
+        faults, spoiled = refusals.sifted(faults, history, next(iter(trial.references.approved), None))
+        if spoiled:
+            self._backstage.record(Finding(label + "no refusal spoils the run", spoiled, None, "error"))
         for fault in faults:
             facts = [each for each in (fault.subject, fault.node, fault.how, *fault.details) if each]
             observed = list(map(without_generated_ids, facts))
@@ -167,7 +168,7 @@ class Player:
                 Finding(label + fault.code, observed, [], fault.verdict, None, point, fault.code)
             )
             trial.sightings.append(self._sighting(fault, plan, history))
-        if not faults:
+        if not faults and not spoiled:
             self._backstage.record(Finding(label + NO_FAULT, [], [], "holds", point=point))
 
     def save(self, plan: Plan, history: History) -> None:
@@ -176,6 +177,10 @@ class Player:
             saved_history.encoded(name, plan, history, self._secrets, show_values=trial.rules.show_values)
         )
         self._trial.histories[self._case.id] = self._saved
+
+    def _savable(self, unmet: Unmet) -> Unmet:
+        self._trial.app.tell(f"--expect {unmet.function}", unmet.text)
+        return dataclasses.replace(unmet, message=unmet.message or self._trial.app.savable(unmet.text))
 
     def _sighting(self, fault: Fault, plan: Plan, history: History) -> FaultSighting:
         case = self._case
@@ -207,15 +212,9 @@ class Player:
 
     def _unrealistic(self, history: History) -> str | None:
         """What fails because of our stand-in or our guard is no fault of the app."""
-        raised = history.end.raised
         if unanswered := self._trial.app.unanswered(self._lab)[self._missed :]:
             return f"{unanswered[0]} Add a reply to the --replies file."
-        if raised and self.host.refused:
-            return (
-                f"The app raised {raised.type} after it was refused {refusal(self.host.refused[0])}. "
-                "Script the model with --replies, replace the client with --stub or --setup, or --allow it."
-            )
-        return None
+        return refusals.why_it_raised(history, self.host.refused)
 
 
 def _label(history: History) -> tuple[str, str | None]:

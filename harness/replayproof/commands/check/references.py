@@ -5,7 +5,7 @@ import glob
 from collections.abc import Sequence
 
 from replayproof.commands.check.plans import whole_turns
-from replayproof.commands.check.player import CannotJudge, Player, refusal
+from replayproof.commands.check.player import CannotJudge, Player
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import InputError
 from replayproof.plays.checkers import faults_in
@@ -70,7 +70,7 @@ class _Baseline:
             trial.note(f"Two control runs differ, so this was not compared: {'; '.join(shortened(varying))}.")
         if refused:
             trial.refused = refused
-            trial.note(f"The app went on after it was refused {', '.join(map(refusal, refused))}.")
+            trial.note(f"The app went on after it was refused {', '.join(dict.fromkeys(map(str, refused)))}.")
         trial.is_measured = self._lab.check("differences between them", [] if is_excused else varying, [])
 
     def _control(self, *, inspects: bool) -> History:
@@ -160,10 +160,11 @@ class _Baseline:
         if raised and raised.origin in ("edit", "reviewer"):
             problem = (
                 f"--answer {'edit' if raised.origin == 'edit' else 'call'}: raised {raised.type}: "
-                f"{raised.message}."
+                f"{raised.text}."
             )
         elif crashed := [each for each in control.unmet if each.crashed]:
-            problem = f"--expect {crashed[0].function} ({crashed[0].line}) raised {crashed[0].message}."
+            unmet = crashed[0]
+            problem = f"--expect {unmet.function} ({unmet.line}) raised {unmet.message}: {unmet.text}."
         elif self._options.through and not raised and not control.exchanges[0].points:
             problem = "--through: start() did not run the graph that it was given, so nothing can be seen."
         elif self._options.rejections and _only_takes_moves(deliveries):
@@ -173,7 +174,7 @@ class _Baseline:
             )
         if problem:
             self._trial.refusal = problem
-            raise InputError(problem)
+            raise InputError("the options cannot work")  # `problem` quotes the app, so no receipt gets it.
 
     def _after_guesses(self) -> str:
         guessed = self._trial.guesses.shape_the_run

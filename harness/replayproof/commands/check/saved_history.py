@@ -12,8 +12,8 @@ from replayproof.wire.records import Record
 
 _VALUES = {"arguments", "key", "value", "answer", "target", "before", "after", "state", "returned"}
 _MESSAGES = {"message", "unrealistic"}
-# They say nothing to a reader, and differ on every run.
-_LEFT_OUT = {"checkpoint", "mark"}
+# The first two say nothing to a reader, and differ on every run. The last is for the terminal alone.
+_LEFT_OUT = {"checkpoint", "mark", "text"}
 
 
 def encoded(

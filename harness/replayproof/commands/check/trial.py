@@ -9,6 +9,7 @@ from typing import Any
 from replayproof.apps.guesser import Guesses
 from replayproof.apps.lab_host import Reach
 from replayproof.apps.launch import App
+from replayproof.confinement.refusals import Refusal
 from replayproof.plays.conversation import Conversation
 from replayproof.plays.faults import Fault, References, Rules
 from replayproof.plays.history import History
@@ -94,7 +95,7 @@ class AppTrial:
     """By case, until its receipt is written."""
     own_faults: set[tuple[str, ...]] = field(default_factory=set)
     """Those that take no mishap, so that none is blamed for them."""
-    refused: list[str] = field(default_factory=list)
+    refused: list[Refusal] = field(default_factory=list)
     is_measured: bool = False
     """Its references can be trusted."""
     restarted: History | None = None

@@ -133,4 +133,9 @@ def _raises(takes: Takes, course: Course, status: Gravity, code: str, sentence: 
     what = raised.type + (f" at {raised.line}" if raised.line else f' in "{raised.node}"' * bool(raised.node))
     if course.hindrance and code == "inconclusive":
         code, what = f"{code}/hindered", f"{what} after {course.hindrance}"
-    return Harm(status, code, sentence.format(what), values=raised.message * takes.yardstick.show_values)
+    return Harm(
+        status,
+        code,
+        sentence.format(what),
+        values=(raised.text or raised.message) * takes.yardstick.show_values,
+    )

@@ -7,7 +7,9 @@ import os
 import resource
 import sys
 import tempfile
+from collections.abc import Callable
 
+from replayproof.confinement.refusals import Refusal
 from replayproof.wire import kernel
 from replayproof.wire.confinement import Confine, HoldNetwork, ListRefusals
 from replayproof.wire.project_copy import is_within
@@ -54,11 +56,17 @@ def hold_network(session: Session, request: HoldNetwork) -> None:
 
 
 @serves(ListRefusals)
-def refusals(session: Session, request: ListRefusals) -> list[str]:
-    refused = list(_guard.refused)
+def refusals(session: Session, request: ListRefusals) -> list[Refusal]:
+    refused = list(dict.fromkeys(_guard.refused))
     if request.forgets:
         _guard.refused.clear()
     return refused
+
+
+def refusals_from_now() -> Callable[[], list[Refusal]]:
+    """Gives what has been refused since this call."""
+    start = len(_guard.refused)
+    return lambda: list(dict.fromkeys(_guard.refused[start:]))
 
 
 @functools.cache

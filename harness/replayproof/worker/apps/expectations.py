@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 import types
 from typing import Any
 
@@ -53,7 +54,15 @@ def _unmet(session: Session, written: str, run: _Fields) -> Unmet | None:
         if session.settled(function(**arguments)) is False:
             return Unmet(name, "", defined_at(function))
     except AssertionError as error:
-        return Unmet(name, str(error), raised_at(error))
+        if _is_spelled_out(error):
+            return Unmet(name, str(error), raised_at(error))
+        return Unmet(name, "", raised_at(error), text=str(error))
     except Exception as error:
-        return Unmet(name, f"{type(error).__name__}: {error}", raised_at(error), crashed=True)
+        return Unmet(name, type(error).__name__, raised_at(error), crashed=True, text=str(error))
     return None
+
+
+def _is_spelled_out(error: AssertionError) -> bool:
+    """A message that stands in the code as it is holds no value."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(str(error) in frame.f_code.co_consts for frame, _ in frames)

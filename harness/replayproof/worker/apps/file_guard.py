@@ -18,6 +18,7 @@ import urllib.parse
 from collections.abc import Callable
 from typing import Any
 
+from replayproof.confinement.refusals import Refusal
 from replayproof.wire.confinement import Denials
 from replayproof.wire.project_copy import ProjectCopy, copying, is_within
 from replayproof.worker.apps.landlock import HARMLESS_TO_WRITE
@@ -49,7 +50,7 @@ _real_path = os.path.realpath
 
 
 class FileGuard:
-    def __init__(self, copy: ProjectCopy, denials: Denials, refused: list[str]) -> None:
+    def __init__(self, copy: ProjectCopy, denials: Denials, refused: list[Refusal]) -> None:
         """What `denials` stop is added to `refused`."""
         self._copy, self._denials, self._refused = copy, denials, refused
         self._filled = False
@@ -140,8 +141,8 @@ class FileGuard:
 
     def _deny(self, deed: str, permit: str, *, noted: bool = True) -> None:
         entry = f"{deed} (--permit {permit})"
-        if noted and entry not in self._refused:
-            self._refused.append(entry)
+        if noted:
+            self._refused.append(Refusal("change" if permit == "writes" else "subprocess", ""))
         raise PermissionError(errno.EACCES, f"replayproof refused {entry}")
 
 

@@ -16,6 +16,8 @@ from collections.abc import Callable, Iterable, Iterator
 from os.path import realpath  # Before the file guard replaces it.
 from typing import Any
 
+from replayproof.confinement.refusals import Refusal
+
 _SENDS = frozenset({"socket.connect", "socket.sendto", "socket.sendmsg"})
 _LOOKUPS = frozenset({"socket.getaddrinfo", "socket.gethostbyname"})
 _as_the_store = contextvars.ContextVar("as_the_store", default=False)
@@ -43,7 +45,7 @@ class Guard:
         """
         self._for_store = for_store
         self._allowed = {(_canonical(host), port) for host, port in allowed}
-        self.refused: list[str] = []
+        self.refused: list[Refusal] = []
         self.store_has_dialled = False
 
     @property
@@ -90,8 +92,7 @@ class Guard:
             self.store_has_dialled = True
             return
         where = host if not port else f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-        if where not in self.refused:
-            self.refused.append(where)
+        self.refused.append(Refusal("connection", where))
         raise RefusedByGuard(f"replayproof refused a connection to {where}")
 
 

@@ -51,7 +51,7 @@ def app_error(error: BaseException, origin: Literal["graph", "planned", "edit", 
         message = f"{message[:_LONGEST_MESSAGE].rpartition(' ')[0]} [cut]"
     node = witness.latest.node if witness.executions else ""
     text = witness.portable(message.encode(errors="replace").decode().rstrip("."))
-    return AppError(type(error).__name__, text, node, raised_at(error), origin)
+    return AppError(type(error).__name__, "", node, raised_at(error), origin, text)
 
 
 def open_interrupts(snapshot: Any, above: str = "") -> Iterator[tuple[str, Any]]:

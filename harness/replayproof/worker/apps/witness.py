@@ -11,6 +11,7 @@ from typing import Any
 from replayproof.plays.events import AppEvent, Call, Execution, Write
 from replayproof.plays.history import Delivery
 from replayproof.plays.host import Request, Response
+from replayproof.worker.apps.confinement import refusals_from_now
 from replayproof.worker.apps.portable import portable
 from replayproof.worker.points import current_task
 
@@ -39,6 +40,7 @@ class Witness:
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self._events: list[AppEvent] = []
+        self._refused = refusals_from_now()
         self.request = Request("look")
         self.on_the_spot: list[Delivery] = []
         self.executions: dict[str, Execution] = {}
@@ -52,7 +54,7 @@ class Witness:
 
     def begin(self, request: Request) -> None:
         self.request, self.on_the_spot, self.has_failed = request, list(request.on_the_spot or ()), False
-        self._events = []
+        self._events, self._refused = [], refusals_from_now()
         self.executions.clear()
 
     def current(self) -> Execution:
@@ -67,7 +69,7 @@ class Witness:
 
     def seen(self) -> Response:
         """All of this request so far."""
-        return Response(list(self._events))
+        return Response([*self._events, *self._refused()])
 
     def effect(self, name: str, details: dict[str, Any]) -> None:
         self.see(Call(self.current(), name, self.portable(details)))

@@ -137,7 +137,7 @@ def _gist(session: Session, request: PlayCopy, kept: dict[str | None, History]) 
         raised=course.raised is not None,
         can_reject=any(each.can_reject for each in history.deliveries),
         effects=sorted({each.effect for each in course.calls}),
-        refused=perform(session, ListRefusals(forgets=True)),
+        refused=[refusal.target for refusal in perform(session, ListRefusals(forgets=True))],
         lacks_store=_host.store.was_missed,
     )
 
