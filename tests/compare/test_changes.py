@@ -103,7 +103,7 @@ def test_relations(old, new, expected):
     assert relations(between_releases(pays(*old), pays(*new))) == expected
 
 
-def test_an_edited_scenario_is_incomparable_although_it_saw_the_same():
+def test_an_edited_story_that_sees_the_same_is_unchanged_and_the_edit_is_told():
     old, new = pays(paid(1)), pays(paid(1), story=b"# edited")
     renamed = replace(
         new,
@@ -111,8 +111,47 @@ def test_an_edited_scenario_is_incomparable_although_it_saw_the_same():
         inputs=replace(new.inputs, sources={"other.py": new.inputs.sources["story.py"]}),
     )
     for edited in (new, renamed):
-        (change,) = between_releases(old, edited)
-        assert (change.relation, change.reason[:23]) == ("incomparable", "the scenario was edited")
+        comparison = comparison_of(side("1", old), side("2", edited))
+        assert (comparison.changes, comparison.exit_code("change")) == ([], 0)
+        assert comparison.edited == {"pays": [edited.about.story]}
+        assert "of 1 scenario was edited" in as_markdown(comparison)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected", "exit_code"),
+    [
+        ([paid(1)], [paid(2)], {"payments": "worse"}, 1),
+        ([paid(3)], [paid(1)], {"payments": "better"}, 0),
+        ([judge("payments", 2, 1)], [paid(2)], {}, 0),  # Only the hazard's declaration is new.
+        ([paid(3)], [judge("payments", 3, 3)], {"payments": "changed"}, 0),
+        ([paid(1)], [judge("payments", 1, 0)], {"payments": "worse"}, 1),
+        ([paid(1)], [paid(1), paid(2, "mails")], {"mails": "added"}, 0),
+        ([paid(1)], [paid(1), RAISED, ERROR], {"start raises nothing": "added"}, 1),
+        ([paid(1), paid(3, "mails")], [paid(1)], {"mails": "removed"}, 0),
+        ([paid(1)], [paid(1, "refunds")], {"the whole case": "incomparable"}, 3),
+        ([paid(1)], [paid(1), ERROR], {"the whole case": "incomparable"}, 3),
+    ],
+)
+def test_an_edited_story_is_judged_by_the_checks_that_both_sides_share(old, new, expected, exit_code):
+    comparison = comparison_of(side("1", pays(*old)), side("2", pays(*new, story=b"# edited")))
+    assert (relations(comparison.changes), comparison.exit_code()) == (expected, exit_code)
+    told = as_markdown(comparison)
+    assert "was edited" in told and "no longer run" not in told and "had no answer" not in told
+
+
+def test_a_hazard_that_comes_with_an_edit_of_the_app_is_worse():
+    def check_of(source, *findings):
+        receipt = pays(*findings, story=source)
+        return replace(receipt, about=replace(receipt.about, story=None))
+
+    old, new = check_of(b"# sound", paid(1)), check_of(b"# edited", paid(2, "mails"))
+    assert relations(between_releases(old, new)) == {"payments": "removed", "mails": "worse"}
+
+
+def test_scenarios_that_were_never_taken_across_are_counted():
+    alone = [pays(paid(1)), case("other", paid(1))]
+    comparison = comparison_of(side("1", *alone), side("2", *alone), [pays(paid(1), release="1")])
+    assert "1 scenario ran only on each release alone" in as_markdown(comparison)
 
 
 @pytest.mark.parametrize(

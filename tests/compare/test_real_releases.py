@@ -64,7 +64,7 @@ def test_a_rollback_gives_the_wrong_answer_that_neither_release_gives(story, tmp
 
 
 @pytest.mark.slow
-def test_a_saved_run_is_compared_with_an_environment_until_the_story_is_edited(story, tmp_path):
+def test_a_saved_run_is_compared_with_an_environment_also_after_the_story_is_edited(story, tmp_path):
     assert replayproof("run", story, "--store", "sqlite", "--out", tmp_path / "saved").exit_code == 0
     assert "not a built-in scenario" in replayproof("compare", "saved", LATEST, cwd=tmp_path).stderr
     result = replayproof("compare", "saved", LATEST, story, "--out", "out", "--json", cwd=tmp_path)
@@ -76,7 +76,7 @@ def test_a_saved_run_is_compared_with_an_environment_until_the_story_is_edited(s
 
     story.write_text(story.read_text() + "# edited\n")
     edited = replayproof("compare", "saved", "default", story, "--json", cwd=tmp_path)
-    assert (edited.exit_code, [change[3] for change in seen(edited)]) == (3, ["incomparable"])
+    assert (edited.exit_code, seen(edited), list(edited.json["edited"].values())) == (0, [], [[story.name]])
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from replayproof.model.verdicts import FailOn, Hazard, Verdict
 COMPARISON_SCHEMA = "replayproof/comparison/1"
 COMPARISON_JSON = "comparison.json"
 COMPARISON_MARKDOWN = "comparison.md"
+STORY_EDITED = "the story was edited"
 
 Relation = Literal["worse", "incomparable", "better", "changed", "added", "removed"]
 RELATIONS: tuple[Relation, ...] = get_args(Relation)
@@ -37,7 +38,7 @@ class CheckChange(Struct, frozen=True, kw_only=True):
     new_case: str | None
     hazard: Hazard | None = None
     reason: str | None = None
-    """Why it is incomparable, or why a side lacks it."""
+    """Why it is incomparable, why a side lacks it, or that its story was edited."""
 
     @property
     def fails(self) -> bool:
@@ -95,6 +96,10 @@ class ReleaseComparison(Struct, frozen=True, kw_only=True):
     warnings: list[str] = []
     """Where a side is not what the user's project would install."""
     graph: GraphUse | None = None
+    edited: dict[str, list[str]] | None = None
+    """By scenario, the files that differ between the sides. `None` if this was not recorded."""
+    scenarios_not_crossed: int | None = None
+    """Judged on both sides, but never across them. `None` if this was not recorded."""
 
     def exit_code(self, fail_on: FailOn | None = None) -> int:
         if self.counts["incomparable"] or not self.compared:

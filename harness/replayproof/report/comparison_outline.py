@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from replayproof.model.comparison import (
+    STORY_EDITED,
     CheckChange,
     ComparedSide,
     Direction,
@@ -108,7 +109,12 @@ def sections(comparison: ReleaseComparison) -> list[ChangeSection]:
 
 
 def _cannot_run(change: CheckChange) -> bool:
-    return change.relation == "removed" and bool(change.reason and change.new_case)
+    return bool(change.new_case) and _has_no_answer(change)
+
+
+def _has_no_answer(change: CheckChange) -> bool:
+    """The new side did not judge the case at all, which is more than an edit that dropped a check."""
+    return change.relation == "removed" and bool(change.reason) and change.reason != STORY_EDITED
 
 
 def leading_packages(comparison: ReleaseComparison) -> list[PackageChange]:
@@ -212,15 +218,19 @@ def remarks(comparison: ReleaseComparison) -> list[str]:
     said.append(f"{counted(comparison.compared, 'case')} judged on both sides.")
     if comparison.crossed:
         said.append(f"{counted(comparison.crossed, 'case')} begun on one release and finished on the other.")
+        if left := comparison.scenarios_not_crossed:
+            said[-1] += f" {counted(left, 'scenario')} ran only on each release alone."
     else:
         said.append(f"No thread was taken across the upgrade or a rollback: {comparison.not_crossed}.")
+    if comparison.edited:
+        said.append(_edits(comparison.edited))
     kinds: dict[Verdict, str] = {"violated": "a violation", "hazard": "a known hazard"}
     bad = [
         f"{counted(new.counts[one], 'case')} with {words}" for one, words in kinds.items() if new.counts[one]
     ]
     if bad:
         said.append(f"Unchanged does not mean good: {label(new)} has {listed(bad)}.")
-    if lost := {one.scenario for one in comparison.changes if one.relation == "removed" and one.reason}:
+    if lost := {one.scenario for one in comparison.changes if _has_no_answer(one)}:
         said.append(f"{counted(len(lost), 'scenario')} judged on {label(old)} had no answer on {label(new)}.")
         if gone := [one.name for one in comparison.packages if one.new is None]:
             said[-1] += f" It no longer installs {listed(gone[:_MOST_NAMED])}."
@@ -234,6 +244,15 @@ def remarks(comparison: ReleaseComparison) -> list[str]:
         if side.saved_digest
     ]
     return said
+
+
+def _edits(edited: Mapping[str, list[str]]) -> str:
+    files = sorted({file for files in edited.values() for file in files})
+    more = f", and {len(files) - _MOST_NAMED} more" if len(files) > _MOST_NAMED else ""
+    return (
+        f"The story or the code of {counted(len(edited), 'scenario')} was edited between the two runs, "
+        f"which may explain a change or hide one: {', '.join(files[:_MOST_NAMED])}{more}."
+    )
 
 
 def _for_the_graph(graph: GraphUse) -> Iterator[str]:

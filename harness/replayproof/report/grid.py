@@ -1,7 +1,6 @@
 """Scenarios by store or, with several environments, by release; and which rows differ."""
 
 import collections
-import hashlib
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +18,9 @@ class GridEntry:
     anchor: str
     verdict: Verdict
     behaviour: bytes
-    """Equal for two cases of the same story that observed the same."""
+    """Equal for two cases that behaved the same."""
+    story: str
+    """The hash of the story's file."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class GridRow:
     differs: bool
     letters: dict[bytes, str]
     """Tells behaviours apart where the verdicts alone would not."""
+
+    @property
+    def is_edited(self) -> bool:
+        return len({entry.story for cell in self.cells for entry in cell}) > 1
 
 
 class Grid:
@@ -48,8 +53,9 @@ class Grid:
         column, row_store = (case.release, store) if self.by_release else (store, "")
         row = (receipt.about.topic, receipt.inputs.scenario, case.parameters, row_store)
         cells = self._rows.setdefault(row, {})
+        story = sys.intern(receipt.inputs.sources.get(receipt.about.story or "", ""))
         cells.setdefault(sys.intern(column), []).append(
-            GridEntry(case.anchor, receipt.verdict, _behaviour(case))
+            GridEntry(case.anchor, receipt.verdict, bytes.fromhex(behaviour(receipt.findings))[:16], story)
         )
         self._stores_of_column[column].add(store)
         if len(case.releases) > 1:
@@ -79,13 +85,6 @@ class Grid:
             return len({entry.behaviour for entry in entries if entry.verdict != "not-applicable"}) > 1
         expected = {name for name, stores in self._stores_of_column.items() if store in stores}
         return bool(expected - self._crossing - set(cells)) or len({e.behaviour for e in entries}) > 1
-
-
-def _behaviour(case: ReportedCase) -> bytes:
-    """Cases of two versions of a story are never the same."""
-    receipt = case.receipt
-    story = sorted(each for each in receipt.inputs.sources.items() if not each[0].startswith("store:"))
-    return hashlib.sha256(repr([story, behaviour(receipt.findings)]).encode()).digest()[:16]
 
 
 def _letters(entries: list[GridEntry]) -> dict[bytes, str]:

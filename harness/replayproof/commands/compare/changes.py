@@ -6,9 +6,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from replayproof.model.behaviour import alike
-from replayproof.model.comparison import CheckChange, Direction, Relation
+from replayproof.model.comparison import STORY_EDITED, CheckChange, Direction, Relation
 from replayproof.model.receipt import Receipt
 from replayproof.model.verdicts import Finding, Verdict
+from replayproof.runner.sources import STORE_PREFIX
 from replayproof.wire.values import same_encoded, show
 
 WHOLE_CASE = "the whole case"
@@ -19,17 +20,37 @@ def is_judged(receipt: Receipt) -> bool:
     return receipt.verdict in _BADNESS
 
 
+def edited_files(old: Receipt, new: Receipt) -> set[str]:
+    """Of the story, the app or the saver."""
+    before, after = old.inputs.sources, new.inputs.sources
+    # A story that stops early opens fewer files, so a name on one side only is no edit by itself.
+    names = (
+        before.keys() & after.keys() if old.about.story and new.about.story else before.keys() | after.keys()
+    )
+    edited = {name for name in names if before.get(name) != after.get(name)}
+    if before.get(old.about.story or "") != after.get(new.about.story or ""):
+        edited.add(new.about.story or "the story")
+    return edited
+
+
 def between_releases(old: Receipt | None, new: Receipt | None) -> list[CheckChange]:
     """`None` is a side that does not have the case."""
     pair = _Pair(old, new, "same-release")
-    if old and new and (edit := _edit(old, new)):
-        return [pair.incomparable(edit)]
+    if old and new and _settings_differ(old, new):
+        return [pair.incomparable("the settings differ")]
     failures = [f"{side}: {why}" for side, one in (("old", old), ("new", new)) if (why := _failure(one))]
     if any(one and one.verdict == "error" for one in (old, new)):
         return [pair.incomparable("; ".join(failures))]
-    changes = list(_differences(pair))
+    if old and new and is_judged(old) and is_judged(new) and _story_was_edited(old, new):
+        if not _checks(old).keys() & _checks(new).keys():
+            return [pair.incomparable(f"{STORY_EDITED}, and the two sides share no check")]
+        changes = list(_differences_after_an_edit(pair))
+        explains_failure = any(change.fails for change in changes)
+    else:
+        changes = list(_differences(pair))
+        explains_failure = any(change.relation in ("worse", "better") for change in changes)
     # A story that fails after a violation never made its later checks. Only a change of rank explains that.
-    if failures and not any(change.relation in ("worse", "better") for change in changes):
+    if failures and not explains_failure:
         return [pair.incomparable("; ".join(failures))]
     return changes
 
@@ -127,6 +148,23 @@ def _differences(pair: _Pair) -> Iterator[CheckChange]:
             yield pair.change(check, "better" if mended else "removed", was, None, _lack(new, "the new side"))
 
 
+def _differences_after_an_edit(pair: _Pair) -> Iterator[CheckChange]:
+    """An edit may add, drop or loosen a check, so only what both sides looked at speaks of the release."""
+    before, after = _checks(pair.old), _checks(pair.new)
+    for check in {**before, **after}:
+        was, now = before.get(check), after.get(check)
+        if not (was and now):
+            yield pair.change(check, "added" if now else "removed", was, now, STORY_EDITED)
+        elif not same_encoded(was.want, now.want):
+            # Wanting what used to be a fault mends nothing.
+            relation: Relation = "worse" if _by_rank(now, [was]) == "worse" else "changed"
+            yield pair.change(
+                check, relation, was, now, f"{STORY_EDITED}; the old side wanted {show(was.want)}"
+            )
+        elif not same_encoded(was.observed, now.observed):
+            yield pair.change(check, _by_rank(now, [was]), was, now, STORY_EDITED)
+
+
 def _appeared(found: Finding, earlier: list[Receipt]) -> Relation:
     """A stray exception is a check that exists only when it is violated: that is worse, not new."""
     worst_before = max(_BADNESS[one.verdict] for one in earlier)
@@ -163,23 +201,13 @@ def _lack(receipt: Receipt | None, side: str) -> str | None:
     return None
 
 
-def _edit(old: Receipt, new: Receipt) -> str | None:
-    before, after = old.inputs.sources, new.inputs.sources
-    # A story that stops early opens fewer files, so a name on one side only is no edit by itself.
-    names = (
-        before.keys() & after.keys() if old.about.story and new.about.story else before.keys() | after.keys()
-    )
-    edited = {name for name in names if before.get(name) != after.get(name)}
-    if before.get(old.about.story or "") != after.get(new.about.story or ""):
-        edited.add(new.about.story or "the story")
-    if edited:
-        return f"the scenario was edited: {', '.join(sorted(edited))}"
-    # A story's settings are in its file. Those of an app come from outside, so they are compared too.
-    if (
-        not old.about.story
-        and is_judged(old)
-        and is_judged(new)
-        and old.inputs.settings != new.inputs.settings
-    ):
-        return "the settings differ"
-    return None
+def _story_was_edited(old: Receipt, new: Receipt) -> bool:
+    """An app or a saver is what is tested, so after an edit of those the checks still mean the same."""
+    has_story = bool(old.about.story or new.about.story)
+    return has_story and any(not name.startswith(STORE_PREFIX) for name in edited_files(old, new))
+
+
+def _settings_differ(old: Receipt, new: Receipt) -> bool:
+    """A story's settings are in its file. Those of an app come from outside."""
+    both_judged = is_judged(old) and is_judged(new)
+    return not old.about.story and both_judged and old.inputs.settings != new.inputs.settings

@@ -8,6 +8,7 @@ from msgspec import Struct
 from replayproof.commands.compare.changes import (
     across_releases,
     between_releases,
+    edited_files,
     is_judged,
     missing_from_partial_run,
 )
@@ -78,18 +79,25 @@ def comparison_of(
         first, second = (before[key], after[key]) if upgrade else (after[key], before[key])
         changes += across_releases(first, second, receipt, direction)
     changes.sort(key=lambda change: (RELATIONS.index(change.relation), DIRECTIONS.index(change.direction)))
+    shared = sorted(before.keys() & after.keys())
+    judged = [key for key in shared if is_judged(before[key]) and is_judged(after[key])]
+    edited: dict[str, list[str]] = {}
+    for key in shared:
+        if files := edited_files(before[key], after[key]):
+            edited[key[0]] = sorted(files.union(edited.get(key[0], ())))
+    taken_across = {receipt.inputs.scenario for receipt in crossed if is_judged(receipt)}
     return ReleaseComparison(
         digest=run_digest(receipt.digest for receipt in (*old.receipts, *new.receipts, *crossed)),
         old=_side(old),
         new=_side(new),
         packages=package_changes(old.environment.pins, new.environment.pins),
-        compared=sum(
-            is_judged(before[key]) and is_judged(after[key]) for key in before.keys() & after.keys()
-        ),
+        compared=len(judged),
         crossed=len(crossed),
         not_crossed=None if crossed else not_crossed,
         counts={relation: sum(change.relation == relation for change in changes) for relation in RELATIONS},
         changes=changes,
+        edited=edited,
+        scenarios_not_crossed=len({key[0] for key in judged} - taken_across),
     )
 
 
