@@ -71,7 +71,7 @@ def test_the_first_screen_tells_the_outcome_the_pins_and_what_survives(visit, re
             "∅ in part 1 held, 1 n/a",
             "not run",
             "✗ violated 2 of 4",
-            "✓ holds",
+            "∅ in part 1 held, 3 not run",
             "not run",
             "not run",
         ]
@@ -163,9 +163,10 @@ def test_releases_share_a_grid_with_a_differences_only_view(visit, tmp_path):
     new = save(tmp_path / "new", [pair[1] for pair in pairs], stories=(STORY, edited))
     page = visit(write_combined_reports([old, new], tmp_path / "both"))
     expect(page.locator("#grid thead th")).to_have_text(["Scenario", "1.2.12", "1.3.6"])
+    expect(page.locator("#grid th:has(small)")).to_have_text("edited story edited")
     page.get_by_label("Differences only").check()
     expect(page.locator("#grid th[scope=row]:visible")).to_have_text(
-        ["worse", "other_value", "failed", "lacking", "edited", "vanished"]
+        ["worse", "other_value", "failed", "lacking", "vanished"]
     )
     expect(page.locator("#grid tr", has_text="other_value").locator("a")).to_contain_text(["(a)", "(b)"])
     expect(page.locator("#survival thead th")).to_have_text(["1.2.12", "1.3.6"])

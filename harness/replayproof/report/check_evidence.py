@@ -1,5 +1,6 @@
 """What a check's pages show beside its words: each finding's story and graph, and commands that play it."""
 
+import itertools
 from dataclasses import dataclass
 
 from replayproof.model.check import AppFinding, CheckSummary, plan_prefix
@@ -7,6 +8,7 @@ from replayproof.model.receipt import GraphShape, Receipt
 from replayproof.receipts import SavedRun
 from replayproof.report.case_details import Extra
 from replayproof.report.cases import ReportedCase
+from replayproof.report.check_steps import steps_of
 from replayproof.report.check_story import Beat, story_of
 from replayproof.report.drawing.as_svg import Figure, figure
 from replayproof.report.drawing.names import node_names
@@ -31,11 +33,10 @@ class CheckEvidence:
 
     def proof(self, finding: AppFinding) -> FindingProof | None:
         """From the case that played its shortest plan."""
-        for case in (each for each in finding.cases if each in self._entries):
-            for _, history in saved_plays(self._run, case, finding.plan):
+        for case in (case for case in finding.cases if case in self._entries):
+            if story := self._story(case, finding):
                 receipt = self._run.receipt(self._entries[case])
                 graph = _marked(receipt.run.graph, finding.node) if receipt.run.graph else None
-                story = story_of(history, finding.where)
                 return FindingProof(receipt, self._entries[case].file, history_file(case), story, graph)
         return None
 
@@ -43,14 +44,27 @@ class CheckEvidence:
         """A case plays many plans. It tells one that a finding names, or else its last."""
         receipt = case.receipt
         prefix = plan_prefix(receipt.inputs.scenario, receipt.inputs.parameters)
-        findings = [each for each in self._summary.findings if receipt.case in each.cases]
-        named = next((each.plan for each in findings if each.plan.startswith(prefix)), None)
         again = self._macros["play_command"](self._summary, prefix)
-        for plan, history in saved_plays(self._run, receipt.case, named):
-            story = story_of(history, findings[0].where if findings else "")
-            file = case.links.path(history_file(receipt.case))
-            return Extra(again=again, story=self._macros["case_story"](story, plan, file))
+        findings = [finding for finding in self._summary.findings if receipt.case in finding.cases]
+        named = ((finding.plan, self._story(receipt.case, finding)) for finding in findings)
+        last = (
+            (plan, story_of(history, findings[0].where if findings else ""))
+            for plan, history in saved_plays(self._run, receipt.case, None)
+        )
+        for plan, story in itertools.chain(named, last):
+            if story:
+                file = case.links.path(history_file(receipt.case))
+                return Extra(again=again, story=self._macros["case_story"](story, plan, file))
         return Extra(again=again)
+
+    def _story(self, case: str, finding: AppFinding) -> list[Beat] | None:
+        """Short ids in older runs may name several plans. No story is better than another plan's."""
+        plays = [history for _, history in saved_plays(self._run, case, finding.plan)]
+        if len(plays) > 1:
+            plays = [history for history in plays if steps_of(history) == finding.steps] or plays
+        stories = [story_of(history, finding.where) for history in plays]
+        outlines = {tuple((beat.kind, beat.text) for beat in story) for story in stories}
+        return stories[0] if len(outlines) == 1 else None
 
 
 def _marked(shape: GraphShape, node: str) -> Figure:

@@ -42,14 +42,27 @@ def label(finding: ExploreFinding) -> str:
 
 
 def headline(summary: Exploration, manifest: Manifest) -> tuple[Verdict, str]:
-    labels = list(map(label, summary.findings))
-    names = {"new": "new fault", "known": "known hazard", "accepted": "accepted fault"}
-    found = listed([counted(labels.count(each), name) for each, name in names.items() if each in labels])
+    """It says "No fault" only if no receipt stands against that."""
+    labels = [*map(label, summary.findings), *("unconfirmed" for _ in summary.unconfirmed)]
+    names = {
+        "new": "new fault",
+        "known": "known hazard",
+        "accepted": "accepted fault",
+        "unconfirmed": "unconfirmed fault",
+    }
+    found = listed([counted(labels.count(kind), name) for kind, name in names.items() if kind in labels])
+    found = found or ("Suspected faults" if manifest.counts["violated"] else "No fault")
     played = counted(summary.played, "generated graph" if summary.search == "graphs" else "call sequence")
-    sentence = f"{found or 'No fault'} in {played}"
-    if "new" not in labels and (summary.errors or manifest.partial):
-        return "error", f"The search is not whole. {sentence} so far"
-    return "violated" if "new" in labels else "hazard" if "known" in labels else "holds", sentence
+    sentence = f"{found} in {played}" if summary.played or labels else found
+    if not (summary.played or labels or manifest.counts["violated"]):
+        sentence = "Nothing was judged"
+    if summary.errors or manifest.partial:
+        return "violated" if "new" in labels else "error", f"The search is not whole. {sentence} so far"
+    if "new" in labels:
+        return "violated", sentence
+    if not summary.played:
+        return "not-applicable" if manifest.shard else "error", sentence
+    return "hazard" if {"known", "unconfirmed"} & {*labels} else "holds", sentence
 
 
 def told(finding: ExploreFinding) -> list[str]:

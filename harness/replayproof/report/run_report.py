@@ -65,7 +65,9 @@ def write_combined_reports(
     stores_used = {entry.store for manifest in manifests for entry in manifest.receipts} - {NO_STORE}
     overview = Overview(evidence)
     survival = Survival(
-        by_release=several and len(stores_used) < 2, is_selection=all(map(_is_selection, manifests))
+        by_release=several and len(stores_used) < 2,
+        is_selection=all(map(_is_selection, manifests)),
+        is_whole=not (overview.gaps() or overview.shards()),
     )
     grid, sweeps = Grid(by_release=several), Sweeps(name_releases=several)
     back = None if html_name == HTML_REPORT else _CONCLUSIONS.get(manifests[0].kind, manifests[0].kind)

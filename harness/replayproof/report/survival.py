@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from replayproof.model.harms import Harm
-from replayproof.model.receipt import Receipt
+from replayproof.model.receipt import NO_STORE, Receipt
 from replayproof.model.verdicts import Verdict
 from replayproof.report.cases import ReportedCase
 from replayproof.report.root_causes import keys_of
@@ -25,6 +25,8 @@ class SurvivalCell:
     """The releases with that verdict, if others did better."""
     unanswered: int
     """Cases that could not be tried here, and might have gone badly."""
+    not_run: int
+    """Cases of the row that ran in another column, and not in this one."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,10 @@ class SurvivalRow:
     cells: dict[str, SurvivalCell]
     root_causes: set[Harm | str]
     is_selection: bool
-    """Scenarios that could break this row may not have been selected."""
+    """Scenarios that could break this row may not have run."""
 
     def holds_in_part(self, cell: SurvivalCell) -> bool:
-        return cell.verdict == "holds" and bool(cell.unanswered or self.is_selection)
+        return cell.verdict == "holds" and bool(cell.unanswered or cell.not_run or self.is_selection)
 
 
 @dataclass
@@ -45,21 +47,26 @@ class _CellCounts:
     counts: collections.Counter[tuple[Verdict, str]] = field(default_factory=collections.Counter)
     first: dict[Verdict, str] = field(default_factory=dict)
     unanswered: int = 0
+    ran: set[tuple[str, str]] = field(default_factory=set)
+    """Each scenario with its parameters."""
 
-    def answer(self) -> SurvivalCell:
+    def answer(self, expected: set[tuple[str, str]]) -> SurvivalCell:
         verdict = worst(self.first)
         answering = {key: n for key, n in self.counts.items() if key[0] != "not-applicable"}
         releases = {release: n for (seen, release), n in answering.items() if seen == verdict}
         everywhere = len(releases) == len({release for _, release in answering})
         only_on = [] if everywhere else list(releases)
         cases, of = sum(releases.values()), sum(answering.values())
-        return SurvivalCell(verdict, self.first[verdict], cases, of, only_on, self.unanswered)
+        not_run = len(expected - self.ran)
+        return SurvivalCell(verdict, self.first[verdict], cases, of, only_on, self.unanswered, not_run)
 
 
 @dataclass
 class _RowCounts:
     cells: dict[str, _CellCounts] = field(default_factory=dict)
     root_causes: set[Harm | str] = field(default_factory=set)
+    asked: dict[bool, set[tuple[str, str]]] = field(default_factory=lambda: collections.defaultdict(set))
+    """The cases that answer the row in some column, by whether they have a store."""
 
     def add(self, column: str, case: ReportedCase) -> None:
         receipt, tally = case.receipt, self.cells.setdefault(column, _CellCounts())
@@ -67,13 +74,26 @@ class _RowCounts:
         tally.first.setdefault(receipt.verdict, case.anchor)
         tally.unanswered += receipt.verdict == "not-applicable" and not _is_about_another_store(receipt)
         self.root_causes |= keys_of(receipt)
+        key = receipt.inputs.scenario, case.parameters
+        tally.ran.add(key)
+        if not _is_about_another_store(receipt):
+            self.asked[receipt.inputs.store != NO_STORE].add(key)
+
+    def answers(self, *, by_release: bool) -> dict[str, SurvivalCell]:
+        with_store, without = self.asked[True], self.asked[False]
+        if by_release:
+            return {column: tally.answer(with_store | without) for column, tally in self.cells.items()}
+        return {
+            column: tally.answer(without if column == store_label(NO_STORE) else with_store)
+            for column, tally in self.cells.items()
+        }
 
 
 class Survival:
     """A run without headlines, such as one of a user's own stories, is told by scenario or by topic."""
 
-    def __init__(self, *, by_release: bool, is_selection: bool) -> None:
-        self.by_release, self._is_selection = by_release, is_selection
+    def __init__(self, *, by_release: bool, is_selection: bool, is_whole: bool) -> None:
+        self.by_release, self._is_selection, self._is_whole = by_release, is_selection, is_whole
         self._by_headline: dict[str, _RowCounts] = collections.defaultdict(_RowCounts)
         self._by_topic: dict[str, _RowCounts] = collections.defaultdict(_RowCounts)
         self._by_scenario: dict[str, _RowCounts] = collections.defaultdict(_RowCounts)
@@ -97,9 +117,9 @@ class Survival:
         rows = [
             SurvivalRow(
                 question,
-                {column: tally.answer() for column, tally in counts.cells.items()},
+                counts.answers(by_release=self.by_release),
                 counts.root_causes,
-                self._is_selection and table is self._by_headline and bool(question),
+                not self._is_whole or (self._is_selection and table is self._by_headline and bool(question)),
             )
             for question, counts in table.items()
         ]

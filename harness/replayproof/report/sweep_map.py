@@ -1,7 +1,6 @@
 """Points by mode: one map for each graph, store and release."""
 
 import collections
-import itertools
 import sys
 from dataclasses import dataclass, field
 
@@ -35,6 +34,8 @@ class SweepMode:
     points: dict[str, SweepPoint]
     faults: dict[str, int]
     """For each check, at how many points it did not hold."""
+    always_held: list[str]
+    """The checks that were made at every point, and held."""
     stopped: bool
     """The case failed or was cut short apart from its points, so it may lack some."""
 
@@ -54,8 +55,8 @@ class SweepMap:
     def always_held(self) -> list[str]:
         if any(mode.stopped for mode in self.modes):
             return []
-        checks = dict.fromkeys(check for mode in self.modes for check in mode.faults)
-        return [check for check in checks if not any(mode.faults.get(check) for mode in self.modes)]
+        first, *others = (mode.always_held for mode in self.modes)
+        return [check for check in first if all(check in held for held in others)]
 
     def point_names(self) -> list[str]:
         """Of every mode. A point that only a later mode has follows the one before it there."""
@@ -95,8 +96,10 @@ class Sweeps:
         sweep = SweepMap(title or where.pop().replace("_", " "), " · ".join(filter(None, where)), place)
         mode = ", ".join(parameter_label(parameters[name]) for name in _MODE_PARAMETERS if name in parameters)
         faults: collections.Counter[str] = collections.Counter()
-        for finding in itertools.chain.from_iterable(by_point.values()):
-            faults[check_label(finding)] += finding.verdict != "holds"
+        made: collections.Counter[str] = collections.Counter()
+        for findings in by_point.values():
+            made.update(list(dict.fromkeys(map(check_label, findings))))
+            faults.update(list(dict.fromkeys(check_label(f) for f in findings if f.verdict != "holds")))
         self.maps.setdefault((sweep.title, sweep.where), sweep).add(
             SweepMode(
                 name=mode or "default",
@@ -104,6 +107,8 @@ class Sweeps:
                 verdict=receipt.verdict,
                 points={name: _point(findings) for name, findings in by_point.items()},
                 faults=faults,
+                # A check of an app records that it found nothing only at the points where that is so.
+                always_held=[check for check in made if made[check] == len(by_point) and not faults[check]],
                 stopped=any(
                     f.point is None and f.verdict not in ("holds", "hazard") for f in receipt.findings
                 ),

@@ -22,6 +22,7 @@ from replayproof.model.exploration import (
 from replayproof.model.receipt import Receipt
 from replayproof.receipts import RunFolder, open_run, readable_json
 from replayproof.report import exploration_page
+from replayproof.report.wording import counted
 from replayproof.runner import Case, Evidence, Options, Recorder, Workbench, locks_for
 from replayproof.runner.fleet.shards import parse_shard
 from replayproof.runner.meter import Meter
@@ -119,6 +120,8 @@ class _Searching:
         self._recorder, self._on_finding = recorder, on_finding
         self._triage = Triage(bench, recorder.folder, self._announce)
         self._announced: set[str] = set()
+        self._suspects: dict[str, int] = {}
+        """By receipt that triage has not finished, how many of its cases depart from their oracle."""
         self._taken = self._played = self._reached = 0
 
     def take(
@@ -134,19 +137,28 @@ class _Searching:
         before, total = self._played, sum(each.parameters["count"] for each in wave) if is_all else None
         meter.show(self._taken, total)
         for batch, receipt in self._in_order(wave, execute(wave)):
+            if _was_played(receipt):
+                self._reached = max(self._reached, batch.parameters["first"] + batch.parameters["count"])
             self._triage.take(batch, receipt)
+            self._suspects.pop(receipt.case, None)
             self._taken += batch.parameters["count"]
             meter.show(self._taken, total)
-            if any(each.verdict == "holds" for each in receipt.findings):
-                self._played += batch.parameters["count"]
-                self._reached = max(self._reached, batch.parameters["first"] + batch.parameters["count"])
         return self._played > before
+
+    def _record(self, result: Evidence) -> None:
+        """Counts it at once, since Ctrl-C may come before its suspects are shrunk."""
+        receipt = result.receipt
+        if suspects := sum(finding.verdict == "violated" for finding in receipt.findings):
+            self._suspects[receipt.case] = suspects
+        if _was_played(receipt):
+            self._played += receipt.inputs.parameters["count"]
+        self._recorder.add(result)
 
     def _in_order(self, wave: list[Case], results: Iterable[Evidence]) -> Iterator[tuple[Case, Receipt]]:
         """So that the same case is shrunk first, whichever batch is quickest."""
         due, waiting = {each.id: each for each in wave}, {}
         for result in results:
-            self._recorder.add(result)
+            self._record(result)
             if result.receipt.case not in due:  # The one receipt of an environment that cannot be used.
                 unusable = [
                     each for each in due.values() if result.receipt.run.environments[0] in each.environments
@@ -172,6 +184,19 @@ class _Searching:
             played=self._played,
             findings=findings_of(self._search, shrunk, self._accept),
             unconfirmed=[each for each in shrunk if not each.confirmed],
-            errors=list(self._triage.errors.values()),
+            errors=[*self._triage.errors.values(), *self._left_unexamined()],
             accept=self._accept,
         )
+
+    def _left_unexamined(self) -> list[str]:
+        if not self._suspects:
+            return []
+        suspects = counted(sum(self._suspects.values()), "generated case")
+        return [
+            f"The search stopped before it had examined {suspects} that went wrong. "
+            f"The first receipt is {min(self._suspects)}."
+        ]
+
+
+def _was_played(receipt: Receipt) -> bool:
+    return any(finding.verdict == "holds" for finding in receipt.findings)
