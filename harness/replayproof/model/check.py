@@ -13,11 +13,19 @@ from replayproof.model.digests import canonical_digest
 CHECK_SCHEMA = "replayproof/check/2"
 CHECK_FILE = "check.json"
 HISTORIES_FOLDER = "histories/"
+PLAN_DIGITS = 12
+"""In each half of a plan's id: that of its case, and its own."""
 
 
 def plan_prefix(scenario: str, parameters: Mapping[str, Any]) -> str:
     """What the ids of a case's plans begin with. Alone, it makes `--plan` play them all."""
-    return canonical_digest([scenario, dict(parameters)])[:5]
+    return canonical_digest([scenario, dict(parameters)])[:PLAN_DIGITS]
+
+
+def plans_match(one: str, other: str) -> bool:
+    """True if two ids name one plan, or one is the other's prefix. Earlier releases kept fewer digits."""
+    parts = zip(one.split("-"), other.split("-"), strict=False)
+    return all(ours.startswith(theirs) or theirs.startswith(ours) for ours, theirs in parts)
 
 
 class SourceExcerpt(Struct, frozen=True):
@@ -50,6 +58,9 @@ class AppFinding(Struct, frozen=True, kw_only=True):
     """For `--plan`, which plays only its shortest plan."""
     steps: list[str]
     """That plan in plain words. `--json` adds `replay`, the command that plays it, which is not saved."""
+    scope: Literal["app", "caller"] | None = None
+    """`caller` if any graph shows it that is called with no lock, no answer ids or no record of answers.
+    `None` in a run of a release that did not tell."""
     accepted: bool = False
     reason: str | None = None
     """Why it is accepted, from the options file."""
@@ -89,6 +100,19 @@ class Coverage(Struct, frozen=True):
     lines: dict[str, list[int]]
     total_nodes: int
     total_lines: int
+    limits: list[str] | None = None
+    """Where the check sampled or skipped, in sentences. Earlier releases have them only among the notes."""
+
+
+class Tested(Struct, frozen=True, kw_only=True):
+    """What the verdict rests on. A question is one place that asks, however often it does."""
+
+    approved: int
+    rejected: int
+    unreached: list[str]
+    """The questions that no run came to, each as its node and line."""
+    effects: list[str]
+    """Those that were seen to fire."""
 
 
 class CheckSummary(Struct, frozen=True, kw_only=True):
@@ -106,3 +130,11 @@ class CheckSummary(Struct, frozen=True, kw_only=True):
     not_covered: Coverage | None
     command: str | None = None
     """Repeats the check, if a command began it. What the run may not keep stands as a shell variable."""
+    tested: Tested | None = None
+    """`None` in a run of a release that did not tell."""
+    has_door: bool = False
+    """Requests went through the user's own serving code, so the `caller` findings are about that."""
+
+    def folds(self, finding: AppFinding) -> bool:
+        """True if it says nothing about the code that was checked, and belongs in the block at the end."""
+        return finding.scope == "caller" and not self.has_door

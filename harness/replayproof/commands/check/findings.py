@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from replayproof.commands.check.excerpts import excerpt
 from replayproof.commands.check.trial import AppTrial, FaultSighting
 from replayproof.commands.check.wording import CODES, words_for
-from replayproof.model.check import AppFinding, GatedCall, GateRow, GateTable
+from replayproof.model.check import AppFinding, GatedCall, GateRow, GateTable, plans_match
 from replayproof.model.digests import canonical_digest
 from replayproof.plays.events import CodeLine
 from replayproof.plays.gates import approved_deeds, gates_of
@@ -28,7 +28,7 @@ def findings_of(trials: Sequence[AppTrial], accepted: Mapping[str, str], scrub: 
         sightings.sort(
             key=lambda each: (len(each.steps), each.saves_late, len("".join(each.steps)), each.plan)
         )
-        if chosen := [each for each in sightings if each.plan.startswith(trials[0].only_plan or "")]:
+        if chosen := [each for each in sightings if plans_match(each.plan, trials[0].only_plan or "")]:
             findings.append(_finding(identity, chosen, accepted, scrub))
     order = list(CODES)
     return sorted(

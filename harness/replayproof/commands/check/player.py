@@ -8,7 +8,7 @@ from replayproof.commands.check import refusals, saved_history, saver_calls
 from replayproof.commands.check.coverage import note_reach
 from replayproof.commands.check.trial import AppTrial, FaultSighting
 from replayproof.errors import HarnessError
-from replayproof.model.check import plan_prefix
+from replayproof.model.check import PLAN_DIGITS, plan_prefix, plans_match
 from replayproof.model.digests import canonical_digest
 from replayproof.model.verdicts import Finding
 from replayproof.plays.checkers import faults_in
@@ -40,7 +40,7 @@ def case_mark(case: Case) -> str:
 
 
 def plan_id(case: Case, plan: Plan) -> str:
-    return f"{case_mark(case)}-{canonical_digest(repr(plan))[:4]}"
+    return f"{case_mark(case)}-{canonical_digest(repr(plan))[:PLAN_DIGITS]}"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -122,9 +122,9 @@ class Player:
 
     def chosen(self, plans: Iterable[Plan]) -> Iterator[Plan]:
         wanted = self._trial.only_plan
-        if not wanted or not wanted.startswith(case_mark(self._case)):
+        if not wanted or not plans_match(wanted, case_mark(self._case)):
             return iter(plans)
-        return (each for each in plans if plan_id(self._case, each).startswith(wanted))
+        return (each for each in plans if plans_match(wanted, plan_id(self._case, each)))
 
     def try_all(self, plans: Iterable[Plan], references: References, *, essential: bool) -> list[History]:
         """A plan of our own invention that cannot be played costs a note, and an essential one the case."""

@@ -34,7 +34,7 @@ from replayproof.commands.check.preparation import (
 from replayproof.commands.check.result import CheckRun
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import HarnessError, InputError
-from replayproof.model.check import CHECK_FILE, HISTORIES_FOLDER, CheckSummary
+from replayproof.model.check import CHECK_FILE, HISTORIES_FOLDER, CheckSummary, plans_match
 from replayproof.receipts import RunFolder, open_run, readable_json
 from replayproof.report import check_page
 from replayproof.runner import Case, Evidence, Options, Recorder, Workbench
@@ -61,8 +61,8 @@ def check_app(
     `write_options` saves what was guessed as the project's replayproof.toml.
     `arguments` are those of the command line, from which the report makes its commands.
     """
-    if plan is not None and not re.fullmatch(r"[0-9a-f]{5}(-[0-9a-f]{4})?", plan):
-        raise InputError(f'--plan: "{plan}" is not a plan. Copy it from a finding; it looks like 3f2a1-9c0d.')
+    if plan is not None and not re.fullmatch(r"[0-9a-f]{5,12}(-[0-9a-f]{4,12})?", plan):
+        raise InputError(f'--plan: "{plan}" is not a plan. Copy it from the Replay line of a finding.')
     projects, given = list(map(locate, graph_names(graph))), given or AppOptions()
     settings = load_settings(projects[0], given, config)
     names, file = chosen_paths(settings.options, given, paths), projects[0].root / "replayproof.toml"
@@ -169,7 +169,7 @@ class _Check:
             trial.own_faults |= {each.fault.identity for each in trial.sightings if each.is_unprovoked}
         later = list(self._later_cases())
         if (plan := trials[0].only_plan) and not any(
-            plan.startswith(case_mark(each)) for each in cases + declared + later
+            plans_match(plan, case_mark(each)) for each in cases + declared + later
         ):
             raise InputError(
                 f"--plan: this check has no plan {plan}. Give the options with which it was found."
@@ -211,7 +211,7 @@ class _Check:
         for trial, other in itertools.permutations(measured, 2):
             if (trial.store, trial.prefix) == (other.store, other.prefix):
                 cases += crossings(trial, other)
-        return (case for case in cases if plan is None or plan.startswith(case_mark(case)))
+        return (case for case in cases if plan is None or plans_match(plan, case_mark(case)))
 
     def _keep(self, recorder: Recorder, results: Iterable[Evidence]) -> None:
         for result in results:

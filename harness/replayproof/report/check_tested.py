@@ -1,0 +1,15 @@
+"""The words for what a check tested, and for the findings that are not the graph's own."""
+
+from replayproof.model.check import Tested
+from replayproof.report.wording import counted
+
+CALLER_HEADING = (
+    "Any graph shows these if it is called with no lock, no answer ids or no record of answers. "
+    "Mend them in the serving code, and give that as --through."
+)
+
+
+def tested_sentence(tested: Tested) -> str:
+    questions = f"{counted(tested.approved, 'question')} approved and {tested.rejected} rejected"
+    unreached = f", {len(tested.unreached)} not reached" if tested.unreached else ""
+    return f"Tested: {questions}{unreached}; {counted(len(tested.effects), 'effect')} seen."
