@@ -124,3 +124,21 @@ def test_uuid_columns_are_read_and_a_row_of_broken_json_blocks_one_thread(shop, 
     sql(server, f"UPDATE checkpoints SET checkpoint = {broken} WHERE thread_id = md5('second')::uuid")
     result = shop.audit(shop.old, reader, "--json")
     assert sorted(shop.findings(result).values()) == [("blocked", ["unreadable"]), ("ok", []), ("ok", [])]
+
+
+def test_an_app_that_migrates_its_database_at_import_is_told_of_a_throwaway_one(shop, server, reader):
+    sql(server, "CREATE TABLE orders (note text)")
+    migrates = (
+        "class Order",
+        "import os, psycopg\n"
+        "with psycopg.connect(os.environ['DATABASE_URL']) as connection:\n"
+        "    connection.execute('DROP TABLE IF EXISTS orders')\n\n\nclass Order",
+    )
+    result = shop.audit(shop.version(migrates), server, "--var", f"DATABASE_URL={server}")
+    assert (result.exit_code, "DATABASE_URL={postgres}" in result.stderr) == (3, True)
+    assert sql(server, "SELECT count(*) FROM orders") == "0\n"
+
+
+def test_the_audited_server_cannot_be_allowed(shop, server):
+    result = shop.audit(shop.old, server, "--allow", "localhost")
+    assert (result.exit_code, "{postgres}" in result.stderr) == (2, True)

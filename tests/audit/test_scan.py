@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
+from replayproof.apps.database import locate_database
 from replayproof.commands.audit.causes import ADVICE
-from replayproof.commands.audit.database import locate_database
 from replayproof.errors import InputError
 from support import ROOT, replayproof
 

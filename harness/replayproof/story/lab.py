@@ -102,6 +102,16 @@ class Lab:
         self._processes.append(Process(connection))
         return self._processes[-1]
 
+    def bare_process(self, name: str, variables: Mapping[str, str]) -> Process:
+        """For the harness's own work: it has no graph and no store, so none of the user's code runs in it."""
+        position = self._next_position()
+        site, began = self._setting.site(position), self._journal.now_ms()
+        child = site.launcher.worker(position, self.dir, {**site.variables, **variables}, cold=False)
+        connection = self._connect(name, child, position, began)
+        connection.request(OpenSession(str(self.dir), DEFAULT_THREAD, None, None, [], [], draw=False))
+        self._processes.append(Process(connection))
+        return self._processes[-1]
+
     @contextlib.contextmanager
     def step(self, name: str) -> Iterator[Process]:
         """A new process if the store is durable, else the case's only one, so that it fits every store."""

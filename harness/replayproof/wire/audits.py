@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from replayproof.wire.records import Operation, Record
 
@@ -68,29 +69,20 @@ class BeginScan(Operation[bool]):
     """Replies whether stored classes can be inspected."""
 
     served_by = "audit.scanning"
-    address: str
     old: str | None
     serializer: str | None
     roster: Roster
     place: int
     """Of this process's graph in the roster."""
     finished: bool
-    scratch: str
-    """A folder with a file `MARKER`."""
     tells_questions_apart: bool
     """Only a rehearsal needs the kinds of question."""
 
 
 MARKER = "marker"
-"""Four bytes that outlive a scanner: which thread of its request it is at, from 1. Between threads, 0."""
-
-
-@dataclass(frozen=True)
-class ListThreads(Operation[str]):
-    """The next ids in order, as JSON."""
-
-    served_by = "audit.scanning"
-    after: str | None
+"""Four bytes in a scanner's folder that outlive it: which thread of its request it is at, from 1, or 0."""
+INCOMPLETE = "incomplete"
+"""The state of a scanned thread that must be handed over again, whole."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +90,8 @@ class ScanThreads(Operation[str]):
     """Replies, as JSON, for as many of the threads as it starts on within `seconds`."""
 
     served_by = "audit.scanning"
+    page: str
+    """The file that `ExportPage` wrote."""
     threads: list[str]
     seconds: float
 
@@ -110,11 +104,52 @@ class DatabaseAccess(Record):
 
 
 @dataclass(frozen=True)
+class Server(Record):
+    host: str
+    """Or the folder of a Unix socket."""
+    port: int
+
+
+@dataclass(frozen=True)
 class Exported(Record):
     unreadable: str | None = None
     """Why the database cannot be read, if it cannot."""
     absent: list[str] = field(default_factory=list)
     """What it does not hold, or not in a form that can be read."""
+    outage: Literal["passing", "unreached"] | None = None
+    """Why it is unreadable, if not for what it holds: it says that it is busy, or it gives no answer."""
+    threads: list[str] = field(default_factory=list)
+    servers: list[Server] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class FindServers(Operation[Exported]):
+    """Replies with the `servers` that a PostgreSQL URL may lead to."""
+
+    served_by = "audit.exports"
+    database: DatabaseAccess
+
+
+@dataclass(frozen=True)
+class ListThreads(Operation[Exported]):
+    """Replies with the next `threads`, in order of id."""
+
+    served_by = "audit.exports"
+    database: DatabaseAccess
+    after: str | None
+
+
+@dataclass(frozen=True)
+class ExportPage(Operation[Exported]):
+    """Write rows to `file` for a scan. Replies with the first `threads`, as many as fit and had time."""
+
+    served_by = "audit.exports"
+    database: DatabaseAccess
+    threads: list[str]
+    file: str
+    whole: bool
+    """With all their checkpoints."""
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -135,6 +170,16 @@ class ExportPast(Operation[Exported]):
     served_by = "audit.exports"
     database: DatabaseAccess
     copy: str
+    file: str
+
+
+@dataclass(frozen=True)
+class ExportThread(Operation[Exported]):
+    """Write to `file` all checkpoints of a thread."""
+
+    served_by = "audit.exports"
+    database: DatabaseAccess
+    thread: str
     file: str
 
 

@@ -31,5 +31,5 @@ class StoredConversation(Record):
 @dataclass(frozen=True)
 class ReadConversation(Operation[StoredConversation]):
     served_by = "apps.models.conversations"
-    database: str
-    thread: str
+    file: str
+    """That `ExportThread` wrote."""

@@ -12,12 +12,12 @@ import kit
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
-from truth import THREAD, build, questions
+from truth import THREAD, build, judge, questions
 
+from replayproof.worker.audit.copies import Undecoded
 from replayproof.worker.audit.databases import OpenDatabase
 from replayproof.worker.audit.decoding import Inspector
 from replayproof.worker.audit.outline import outline_of
-from replayproof.worker.audit.scan import ThreadScan
 
 
 class Snapshots(SqliteSaver):
@@ -53,8 +53,8 @@ def objections(graph, outline, connection):
         return connection.execute(query, parameters).fetchall()
 
     inspector = Inspector(JsonPlusSerializer())
-    saver = SqliteSaver(connection, serde=inspector.serde)
-    judged = ThreadScan(OpenDatabase(saver, rows, ()), inspector, "t").judge(outline, outline)
+    saver = SqliteSaver(connection, serde=Undecoded())
+    judged = judge(OpenDatabase(saver, rows, (), ""), inspector, outline, outline)
     if judged is None:
         tasks = graph.copy(update={"checkpointer": SqliteSaver(connection)}).get_state(THREAD).tasks
         return ["taken for finished"] if tasks else []

@@ -23,7 +23,7 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
 
-from replayproof.worker.audit import copies, databases
+from replayproof.worker.audit import copies, databases, handover
 from replayproof.worker.audit.decoding import Inspector
 from replayproof.worker.audit.enums import imported_members
 from replayproof.worker.audit.outline import outline_of
@@ -81,11 +81,22 @@ def outcome(edit, graph):
         return repr(error)
 
 
+def judge(database, inspector, new, old):
+    def handed(whole):
+        packed = handover.pack(database, "t", is_nested=True, whole=whole)
+        return ThreadScan(handover.HandedThread(packed, inspector.serde), inspector, "t").judge(new, old)
+
+    try:
+        return handed(whole=False)
+    except handover.NotHandedOverError:
+        return handed(whole=True)
+
+
 def scan(edit, new, path, old=None, members=None):
     outline, inspector = outline_of(build(edit, new)), Inspector(JsonPlusSerializer(), None, members)
     kit.EVENTS.clear()
     judged = databases.read(
-        str(path), inspector.serde, lambda db: ThreadScan(db, inspector, "t").judge(outline, old), path.parent
+        str(path), copies.Undecoded(), lambda db: judge(db, inspector, outline, old), path.parent
     )
     assert not kit.EVENTS, "the scan ran a node"
     return [(status, code.partition("/")[0], detail) for status, code, detail in judged.reasons]

@@ -2,16 +2,20 @@
 
 import dataclasses
 import json
-import os
 
 import msgspec
 
+from replayproof.apps import loading
+from replayproof.apps.database import Database, locate_database
+from replayproof.apps.database_reach import explaining_withheld, withheld_variables
+from replayproof.apps.database_reader import DatabaseReader
 from replayproof.apps.launch import App
 from replayproof.apps.models.replies import Reply
 from replayproof.errors import InputError
 from replayproof.processes import OperationFailed
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.story import Lab
+from replayproof.wire.audits import ExportThread
 from replayproof.wire.models import ReadConversation
 
 
@@ -27,17 +31,22 @@ def from_thread(app: App, lab: Lab) -> App:
         raise InputError(
             "--from-thread needs the database.\nGive --db: a SQLite file or a postgresql:// URL."
         )
-    address = given.db if "://" in given.db else os.path.abspath(os.path.expanduser(given.db))
-    if "://" not in address and not os.path.isfile(address):
-        raise InputError(f'--db: there is no file "{given.db}".')
-    thread = json.dumps(given.from_thread, ensure_ascii=False)
+    database, thread = locate_database(given.db), json.dumps(given.from_thread, ensure_ascii=False)
+    reader = DatabaseReader(lab, app.settings)
+    reader.open(database)
+    rows, thread_id = str(reader.file("thread")), given.from_thread
+    if reader.read(database, lambda access: ExportThread(access, thread_id, rows)).absent:
+        raise InputError(f"--from-thread {thread}: the database has no such thread, or cannot load its rows.")
+    app = _kept_from(app, database)
     # The provider's client must be built without its key, although nothing asks it yet.
-    reader = dataclasses.replace(app, reads_database=True, automatic_model=True)
-    with reader.process(lab, "reader") as process:
+    decoder = dataclasses.replace(app, automatic_model=True)
+    with explaining_withheld(app.settings.variables):
+        loading.load(decoder, lab)
+    with decoder.process(lab, "decoder") as process:
         try:
-            stored = process.request(ReadConversation(address, given.from_thread))
+            stored = process.request(ReadConversation(rows))
         except OperationFailed as failure:
-            cause = Scrubber({}, [*app.secrets(), address]).text(failure.cause)
+            cause = Scrubber({}, app.secrets()).text(failure.cause)
             raise InputError(f"--from-thread {thread}: {cause}.") from None
     lab.reset()
     if given.input is msgspec.UNSET:
@@ -55,3 +64,10 @@ def from_thread(app: App, lab: Lab) -> App:
     return dataclasses.replace(
         app, settings=dataclasses.replace(app.settings, options=given, replies=replies)
     )
+
+
+def _kept_from(app: App, database: Database) -> App:
+    """A SQLite file needs nothing: the app opens a private copy of it, as of any other."""
+    withheld = {} if database.path else withheld_variables(app.settings, app.project.root, [database])
+    variables = {**app.settings.variables, **withheld}
+    return dataclasses.replace(app, settings=dataclasses.replace(app.settings, variables=variables))

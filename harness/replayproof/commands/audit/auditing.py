@@ -1,14 +1,16 @@
 """One audit from its options to its folder."""
 
+import contextlib
 import dataclasses
 import functools
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
 from replayproof.apps.command_line import saved_command
+from replayproof.apps.database_reader import DatabaseReader
 from replayproof.apps.options import AppOptions
 from replayproof.commands.audit.causes import Tally
 from replayproof.commands.audit.deploy import Deploy, deploy_of
@@ -29,6 +31,7 @@ from replayproof.runner import Case, Options, Recorder, Workbench
 from replayproof.runner.fleet.shards import parse_shard
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.story import Hazard, Lab
+from replayproof.story.definition import Subject
 
 _TO_GUESS_FROM = 3
 _SCAN = "The new code can take up each unfinished thread as it was stored."
@@ -75,8 +78,11 @@ def audit(
     with deploy_of(graph, given, config, rehearse, options) as deploy:
         folder = RunFolder.create(Path(out) if out else None, "audit")
         try:
-            with Workbench(deploy.options, [side.lock for side in deploy.first_pair if side]) as bench:
-                summary = _Auditor(bench, deploy, rehearse, part).record(folder, arguments)
+            with (
+                Workbench(deploy.options, [side.lock for side in deploy.first_pair if side]) as bench,
+                _reader_of(bench, deploy) as reader,
+            ):
+                summary = _Auditor(bench, reader, deploy, rehearse, part).record(folder, arguments)
         except (ReplayproofError, KeyboardInterrupt) as error:
             _discard(folder)
             if out is None:
@@ -88,13 +94,32 @@ def audit(
     return Audit(folder.path, summary, audit_page.render(open_run(folder.path), folder.path))
 
 
+@contextlib.contextmanager
+def _reader_of(bench: Workbench, deploy: Deploy) -> Iterator[DatabaseReader]:
+    new = deploy.first_pair.new
+    with bench.lab(Subject(bench.scratch), new.lock.name) as lab:
+        reader = DatabaseReader(lab, deploy.settings)
+        for database in filter(None, (new.database, deploy.store)):
+            reader.open(database)
+        yield reader
+        lab.abandon()  # It has nothing to save.
+
+
 class _Auditor:
-    def __init__(self, bench: Workbench, deploy: Deploy, rehearse: bool, shard: Shard | None) -> None:
+    def __init__(
+        self, bench: Workbench, reader: DatabaseReader, deploy: Deploy, rehearse: bool, shard: Shard | None
+    ) -> None:
         self._bench, self._deploy, self._rehearse, self._shard = bench, deploy, rehearse, shard
+        self._reader = reader
         self._new, self._old = deploy.first_pair
         self._options = self._new.app.settings.options
         self._scanners = Scanners(
-            bench, deploy.graphs, finished=self._options.finished, is_whole=deploy.is_whole, rehearse=rehearse
+            bench,
+            reader,
+            deploy.graphs,
+            finished=self._options.finished,
+            is_whole=deploy.is_whole,
+            rehearse=rehearse,
         )
         sample = (self._options.sample or _TO_GUESS_FROM) * rehearse
         self._scan = Scan(self._new.database, bench.scratch, sample, shard)
@@ -160,7 +185,7 @@ class _Auditor:
         rehearsal = None
         if self._rehearse:
             graphs = self._scanners.as_loaded()
-            with Rehearsal(self._bench, graphs, self._scan, self._deploy.store) as rehearsal:
+            with Rehearsal(self._bench, self._reader, graphs, self._scan, self._deploy.store) as rehearsal:
                 for page in rehearsal.pages():
                     self._tally.add(thread for _, thread in page)
                     self._save_page(folder, page)

@@ -10,9 +10,9 @@ from pathlib import Path
 import msgspec
 
 from replayproof import __version__
+from replayproof.apps.database import locate_database
 from replayproof.apps.options import AppOptions, load_settings
 from replayproof.apps.project import graph_names, locate
-from replayproof.commands.audit.database import locate_database
 from replayproof.commands.audit.merging import merge_audits
 from replayproof.commands.audit.results import Audit
 from replayproof.errors import HarnessError, InputError, ReplayproofError

@@ -8,10 +8,10 @@ from pathlib import Path
 import msgspec
 
 from replayproof.apps import loading
+from replayproof.apps.database import Database, locate_database
 from replayproof.apps.launch import App, running
-from replayproof.apps.options import AppOptions, load_settings
+from replayproof.apps.options import AppOptions, AppSettings, load_settings
 from replayproof.apps.project import Project, graph_names, locate
-from replayproof.commands.audit.database import Database, locate_database
 from replayproof.commands.audit.sides import AuditedGraph, CodeVersion
 from replayproof.commands.audit.ways import refuse_contradictions
 from replayproof.environments import Lock, of_project, resolve_lock
@@ -20,8 +20,12 @@ from replayproof.errors import InputError
 from replayproof.runner import Options
 from replayproof.wire.messages import PRELOAD
 
-_OF_A_SCAN = ("replayproof.worker.audit.scanning", "replayproof.worker.audit.aegra")
-_OF_A_REHEARSAL = ("replayproof.worker.audit.rehearsing", "replayproof.worker.audit.exports")
+_OF_A_SCAN = (
+    "replayproof.worker.audit.scanning",
+    "replayproof.worker.audit.aegra",
+    "replayproof.worker.audit.exports",
+)
+_OF_A_REHEARSAL = ("replayproof.worker.audit.rehearsing",)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Deploy:
     store: Database | None
     """Of the cross-thread store, if the user names one."""
     options: Options
+    settings: AppSettings
+    """As the user gave them, for the process that reads the databases."""
 
     @property
     def first_pair(self) -> AuditedGraph:
@@ -57,7 +63,7 @@ def deploy_of(
     if rehearse:
         refuse_contradictions(chosen)
     database = locate_database(chosen.db)
-    store = locate_database(chosen.store_db, "--store-db") if chosen.store_db and rehearse else None
+    store = locate_database(chosen.store_db, "--store-db") if chosen.store_db else None
     earlier = _old_projects(projects, chosen.old) if chosen.old else projects if old_env else []
     doing = "--rehearse runs your nodes on a copy" if rehearse else "audit runs no node, but imports your app"
     options.progress(f"note: {doing}. Connections are refused unless you --allow them.")
@@ -86,7 +92,7 @@ def deploy_of(
         preloaded = [options.variables[PRELOAD], *_OF_A_SCAN, *(_OF_A_REHEARSAL if rehearse else ())]
         variables = {**options.variables, PRELOAD: ",".join(preloaded)}
         options = dataclasses.replace(options, variables=variables, secrets=tuple(secrets), keep_output=False)
-        yield Deploy(graphs, graph_names(graph) != [graph], store, options)
+        yield Deploy(graphs, graph_names(graph) != [graph], store, options, settings)
 
 
 def _new_lock(app: App, packages: dict[str, str], options: Options) -> Lock:
@@ -139,4 +145,6 @@ def _old_projects(projects: list[Project], old: str) -> Sequence[Project | None]
 
 
 def _serving(side: CodeVersion, project: Project) -> CodeVersion:
-    return dataclasses.replace(side, app=dataclasses.replace(side.app, project=project))
+    return dataclasses.replace(
+        side, app=dataclasses.replace(side.app, project=project)
+    ).kept_from_the_databases()

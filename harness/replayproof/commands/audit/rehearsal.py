@@ -8,8 +8,7 @@ import itertools
 import json
 import queue
 import tempfile
-import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self
 
@@ -17,10 +16,11 @@ import msgspec
 from msgspec.structs import replace
 
 from replayproof.apps.answers import as_answer
-from replayproof.commands.audit.database import Database
+from replayproof.apps.database import Database
+from replayproof.apps.database_reader import DatabaseReader
 from replayproof.commands.audit.limits import NEVER_FIRED
 from replayproof.commands.audit.performers import Aids, Theatre, Troupe
-from replayproof.commands.audit.scanning import Kind, Scan, Scanned, refuse_unreadable
+from replayproof.commands.audit.scanning import Kind, Scan, Scanned
 from replayproof.commands.audit.sides import EVERY_TOOL, AuditedGraph
 from replayproof.commands.audit.takes import CopiedThread, Staging, play_ahead
 from replayproof.commands.audit.verdicts import PlainYes, ThreadVerdict, guess_plain_yes, rehearse
@@ -34,7 +34,6 @@ from replayproof.runner import Workbench
 from replayproof.runner.meter import Meter
 from replayproof.runner.pool import DaemonPool
 from replayproof.runner.scrubbing import Scrubber
-from replayproof.story.definition import Subject
 from replayproof.wire.audits import (
     DatabaseAccess,
     Exported,
@@ -53,9 +52,14 @@ _ALIKE = Reason("rehearsal-alike", "a thread of the same kind is blocked in rehe
 
 class Rehearsal:
     def __init__(
-        self, bench: Workbench, graphs: list[AuditedGraph], scan: Scan, store: Database | None
+        self,
+        bench: Workbench,
+        reader: DatabaseReader,
+        graphs: list[AuditedGraph],
+        scan: Scan,
+        store: Database | None,
     ) -> None:
-        self._bench, self._scan, self._store = bench, scan, store
+        self._bench, self._reader, self._scan, self._store = bench, reader, scan, store
         self._new = graphs[0].new
         self._options = given = self._new.app.settings.options
         known = [given.then, given.configurable, self._new.app.settings.stubs, given.context or None]
@@ -75,39 +79,29 @@ class Rehearsal:
         self._meter = Meter(bench.options.progress, "threads rehearsed")
         self._due: int | None = None
         self._scrubber = Scrubber({}, list(bench.options.secrets))
-        self._reading = threading.Lock()
         self._rehearsed = self._unplayable = self._hindered = self.blocked = 0
         self._stuck: collections.Counter[object] = collections.Counter()
         self._passable: set[object] = set()
 
     def __enter__(self) -> Self:
-        bench, database = self._bench, self._new.database
-        with contextlib.ExitStack() as resources:
-            lab = resources.enter_context(bench.lab(Subject(bench.scratch), self._new.lock.name))
-            resources.callback(lab.abandon)
-            self._reader = lab.process("reader")
-            store, tables = bench.scratch / "store.sqlite", bench.scratch / "tables.sqlite"
-            source = self._store or database
-            copied = self._reader.request(ExportStore(self._access(source), str(store)))
-            # The role may not read the store's table, and the app may never need it.
-            self._store_failure, lacks_store = copied.unreadable, copied.unreadable or copied.absent
-            if self._store:
-                refuse_unreadable(source, copied.unreadable)
-            if lacks_store and self._store:
-                raise InputError(
-                    f'--store-db: {source.name} has no table "store" of a SqliteStore or PostgresStore.'
-                )
-            has_tables = (
-                database.path and not self._exported(ExportOwnTables(self._access(), str(tables))).absent
+        bench, database, reader = self._bench, self._new.database, self._reader
+        store, tables = bench.scratch / "store.sqlite", bench.scratch / "tables.sqlite"
+        # The role may not read the store's table, and unless the user names it the app may never need it.
+        read = reader.read if self._store else reader.attempt
+        copied = read(self._store or database, lambda access: ExportStore(access, str(store)))
+        self._store_failure, lacks_store = copied.unreadable, copied.unreadable or copied.absent
+        if lacks_store and self._store:
+            raise InputError(
+                f'--store-db: {self._store.name} has no table "store" of a SqliteStore or PostgresStore.'
             )
-            self._theatre = Theatre(
-                bench, None if lacks_store else store, tables if has_tables else None, self._guesses
-            )
-            self._resources = resources.pop_all()
+        has_tables = database.path and not self._absent(lambda access: ExportOwnTables(access, str(tables)))
+        self._theatre = Theatre(
+            bench, None if lacks_store else store, tables if has_tables else None, self._guesses
+        )
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._resources, self._meter:
+        with self._meter:
             self._pool.stop()
             # After an error, one that is still at work ends with the workbench.
             while not self._idle.empty():
@@ -240,7 +234,7 @@ class Rehearsal:
                 [each.thread_id for each in batch],
                 [each.thread_id for each in batch if each.is_finished],
             )
-            absent = self._exported(ExportThreads(self._access(), ids, finished, str(troupe.folder))).absent
+            absent = self._absent(lambda access: ExportThreads(access, ids, finished, str(troupe.folder)))
             yield [
                 self._copy(each, troupe.folder / str(number), troupe)
                 for number, each in enumerate(batch)
@@ -256,7 +250,7 @@ class Rehearsal:
         @functools.cache
         def past() -> Path | None:
             whole = file.with_name("past")
-            return None if self._exported(ExportPast(self._access(), str(file), str(whole))).absent else whole
+            return None if self._absent(lambda access: ExportPast(access, str(file), str(whole))) else whole
 
         staging = self._stagings[thread.graph or ""]
         # Where approvals are guessed the app is held strictly anyway, so a model costs no second try.
@@ -295,14 +289,8 @@ class Rehearsal:
             self._stuck[scanned.kind[:3]] += 1
         return thread
 
-    def _access(self, database: Database | None = None) -> DatabaseAccess:
-        return DatabaseAccess((database or self._new.database).address, str(self._bench.scratch))
-
-    def _exported(self, request: Operation[Exported]) -> Exported:
-        with self._reading:
-            exported = self._reader.request(request)
-        refuse_unreadable(self._new.database, exported.unreadable)
-        return exported
+    def _absent(self, request: Callable[[DatabaseAccess], Operation[Exported]]) -> list[str]:
+        return self._reader.read(self._new.database, request).absent
 
 
 def _blocks(verdict: ThreadVerdict | None) -> bool:

@@ -2,14 +2,15 @@
 
 import contextlib
 import dataclasses
+from pathlib import Path
 from typing import Self
 
 import msgspec
-from msgspec import Struct
 
 from replayproof.apps import loading
+from replayproof.apps.database_reader import DatabaseReader
 from replayproof.commands.audit.lists import quoted_id
-from replayproof.commands.audit.scanning import Scanned, refuse_unreadable
+from replayproof.commands.audit.scanning import Scanned
 from replayproof.commands.audit.sides import AuditedGraph, CodeVersion
 from replayproof.errors import HarnessError
 from replayproof.model.audit import STATUSES
@@ -17,8 +18,10 @@ from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.runner import Workbench
 from replayproof.story import Process
 from replayproof.wire.audits import (
+    INCOMPLETE,
     MARKER,
     BeginScan,
+    ExportPage,
     GraphParts,
     ListGraphParts,
     ListThreads,
@@ -32,15 +35,16 @@ from replayproof.wire.projects import Loaded
 _MOST_STALLS = 20
 
 
-class _ScanReply(Struct):
-    ids: list[str] = []
-    threads: list[Scanned] = []
-    unreadable: str | None = None
-
-
 class Scanners:
     def __init__(
-        self, bench: Workbench, graphs: list[AuditedGraph], *, finished: bool, is_whole: bool, rehearse: bool
+        self,
+        bench: Workbench,
+        reader: DatabaseReader,
+        graphs: list[AuditedGraph],
+        *,
+        finished: bool,
+        is_whole: bool,
+        rehearse: bool,
     ) -> None:
         self.hashes: dict[str, str] = {}
         """Of the project's files. Those of the old code start with `old:`."""
@@ -48,7 +52,10 @@ class Scanners:
         self.refused = False
         self._bench, self._graphs, self._finished, self._is_whole = bench, graphs, finished, is_whole
         self._rehearse = rehearse
-        self._marker = bench.scratch / MARKER
+        self._reader, self._database, self._page = reader, graphs[0].new.database, str(reader.file("page"))
+        # Only a single slow thread can then run into the timeout.
+        self._seconds = bench.options.timeout / 4
+        self._markers: dict[int, Path] = {}
         self._labs = contextlib.ExitStack()
         self._processes: dict[int, Process] = {}
         self._begins: list[BeginScan] = []
@@ -56,7 +63,6 @@ class Scanners:
         self._loaded: dict[tuple[str, str], Loaded] = {}
 
     def __enter__(self) -> Self:
-        self._marker.write_bytes(bytes(4))
         olds = list(map(self._outline_old, self._graphs))
         with contextlib.ExitStack() as self._labs:
             parts = []
@@ -64,19 +70,10 @@ class Scanners:
                 process = self._start(place)
                 self.hashes |= self._hashes_of(new, process)
                 parts.append(process.request(ListGraphParts()))
-            roster, new = self._roster(parts, [each for _, each in olds]), self._graphs[0].new
-            address, serializer = new.database.address, new.app.settings.options.serializer
+            roster = self._roster(parts, [each for _, each in olds])
+            serializer = self._graphs[0].new.app.settings.options.serializer
             for place, (old, _) in enumerate(olds):
-                begin = BeginScan(
-                    address,
-                    old,
-                    serializer,
-                    roster,
-                    place,
-                    self._finished,
-                    str(self._marker.parent),
-                    self._rehearse,
-                )
+                begin = BeginScan(old, serializer, roster, place, self._finished, self._rehearse)
                 self._begins.append(begin)
                 self.inspects_classes &= self.process(place).request(begin)
             self._labs = self._labs.pop_all()
@@ -113,9 +110,24 @@ class Scanners:
         ]
 
     def ids(self, after: str | None) -> list[str]:
-        return self._decoded(self.process(0).request(ListThreads(after))).ids
+        return self._reader.read(self._database, lambda access: ListThreads(access, after)).threads
 
-    def judge(self, ids: list[str]) -> list[Scanned]:
+    def judge(self, ids: list[str], *, whole: bool = False) -> list[Scanned]:
+        threads: list[Scanned] = []
+        while rest := ids[len(threads) :]:
+            threads += self._judge_page(self._hand_over(rest, whole))
+        if wanting := [thread.thread_id for thread in threads if thread.state == INCOMPLETE]:
+            again = dict(zip(wanting, self.judge(wanting, whole=True), strict=True))
+            return [again.get(thread.thread_id, thread) for thread in threads]
+        return threads
+
+    def _hand_over(self, ids: list[str], whole: bool) -> list[str]:
+        """Returns the first of them, which the page now holds."""
+        return self._reader.read(
+            self._database, lambda access: ExportPage(access, ids, self._page, whole, self._seconds)
+        ).threads
+
+    def _judge_page(self, ids: list[str]) -> list[Scanned]:
         """The first scanner tells whose each thread is, and judges its own."""
         threads = self._ask(0, ids)
         for place in range(1, len(self._graphs)):
@@ -128,15 +140,14 @@ class Scanners:
         done: dict[str, Scanned] = {}
         while rest := [each for each in ids if each not in done]:
             try:
-                # Only a single slow thread can then run into the timeout.
-                text = self.process(place).request(ScanThreads(rest, self._bench.options.timeout / 4))
+                text = self.process(place).request(ScanThreads(self._page, rest, self._seconds))
             except ProcessFailure as failure:
-                at = int.from_bytes(self._marker.read_bytes())
+                at = int.from_bytes(self._markers[place].read_bytes())
                 if isinstance(failure, OperationFailed) or not at:
                     raise
                 done[rest[at - 1]] = self._stalled(place, rest[at - 1], failure)
             else:
-                done |= {each.thread_id: each for each in self._decoded(text).threads}
+                done |= {each.thread_id: each for each in msgspec.json.decode(text, type=list[Scanned])}
         for thread in done.values():
             thread.graph = self._graphs[place].new.app.project.name if place in thread.owners else None
         return [done[each] for each in ids]
@@ -150,7 +161,6 @@ class Scanners:
                 "Call get_state on it to see where. --thread picks others, and --timeout waits longer."
             )
         self._bench.options.progress(f"Thread {quoted_id(thread_id)} is passed over: {failure}")
-        self._marker.write_bytes(bytes(4))
         self._start(place).request(self._begins[place])
         detail = "loading the thread hangs, or ends the process"
         return Scanned(thread_id, "unreadable", [], [("blocked", "unreadable/stalls", detail)])
@@ -159,7 +169,7 @@ class Scanners:
         new = self._graphs[place].new
         lab = self._labs.enter_context(self._bench.lab(new.app.subject, new.lock.name))
         self._labs.callback(lab.abandon)  # It has nothing to save, and may be stuck.
-        self._processes[place] = new.process(lab, "scanner")
+        self._processes[place], self._markers[place] = new.process(lab, "scanner"), lab.dir / MARKER
         # A graph that was renamed or moved has threads whose classes carry the old name.
         if (old := self._graphs[place].old) and old.graph_id:
             self._processes[place].request(NameAsAegra([old.graph_id]))
@@ -185,15 +195,10 @@ class Scanners:
         others = [] if self._is_whole or not ids[0] else sorted(now | before)
         return Roster(ids, new, old, others, sorted(before - now), self._is_whole)
 
-    def _decoded(self, text: str) -> _ScanReply:
-        reply = msgspec.json.decode(text, type=_ScanReply)
-        refuse_unreadable(self._graphs[0].new.database, reply.unreadable)
-        return reply
-
 
 def _milder(first: Scanned, second: Scanned) -> Scanned:
     """Of the verdicts of two graphs that a thread fits alike."""
-    if first.state == "elsewhere":
+    if first.state == "elsewhere" or second.state == INCOMPLETE:
         return second
     mild, harsh = sorted((first, second), key=lambda each: STATUSES.index(each.as_thread([]).status))
     if mild.as_thread([]).status != harsh.as_thread([]).status == "blocked":

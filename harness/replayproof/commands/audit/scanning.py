@@ -4,20 +4,19 @@ import bisect
 import fnmatch
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import msgspec
 from msgspec import Struct
 
+from replayproof.apps.database import Database
 from replayproof.commands.audit.causes import Tally
-from replayproof.commands.audit.database import Database
 from replayproof.commands.audit.lists import ThreadLists
 from replayproof.errors import HarnessError, InputError
 from replayproof.model.audit import Reason, Status, Thread, status_of
 from replayproof.model.digests import sha256
 from replayproof.model.manifest import Shard
 from replayproof.runner.meter import Meter
-from replayproof.runner.scrubbing import Scrubber
 
 MOST_KINDS = 50
 _DOUBTS = ("question-uncertain", "question-removed/unseen", "subgraph-unseen", "old-format")
@@ -158,11 +157,3 @@ def _pages_of_ids(source: ThreadSource, patterns: list[str]) -> Iterator[list[st
 
 def _matches(thread_id: str, patterns: list[str]) -> bool:
     return thread_id in patterns or any(fnmatch.fnmatchcase(thread_id, each) for each in patterns)
-
-
-def refuse_unreadable(database: Database, why: Any) -> None:
-    if why:
-        for secret in database.secrets:
-            why = why.replace(secret, "<secret>")
-        why = Scrubber({}, database.secrets).text(why)
-        raise InputError(f"{database.flag}: {database.name} cannot be audited: {why}.")

@@ -9,20 +9,19 @@ from typing import NamedTuple
 import msgspec
 
 from replayproof.apps import loading
+from replayproof.apps.database import Database
+from replayproof.apps.database_reach import explaining_withheld, withheld_variables
 from replayproof.apps.effects import NamedEffect
 from replayproof.apps.launch import App
-from replayproof.apps.project import graph_names, locate, read_env_file
-from replayproof.commands.audit.database import Database
+from replayproof.apps.project import graph_names, locate
 from replayproof.environments import Lock
-from replayproof.errors import InputError
+from replayproof.errors import HarnessError, InputError
 from replayproof.processes import ProcessFailure
 from replayproof.runner import Case
 from replayproof.story import Lab, Process, Scenario
-from replayproof.wire.audits import PRIVATE_DATABASE, NameAsAegra, RedirectSqlite
+from replayproof.wire.audits import NameAsAegra, RedirectSqlite
 
 EVERY_TOOL = NamedEffect("tool:*")
-# No server listens in a folder that cannot exist.
-_NOWHERE = "postgresql:///rehearsal?host=/dev/null"
 _AES_KEY = "LANGGRAPH_AES_KEY"
 
 
@@ -72,38 +71,40 @@ class CodeVersion:
             process = self.app.process(lab, name, first=first)
         except ProcessFailure:
             try:
-                loading.load(self.app, lab, first=first)  # Fails likewise, and says what to do about it.
-            except InputError as error:
-                raise InputError(f"the {self.label} code: {error}") from None
+                with explaining_withheld(self.app.settings.variables):
+                    loading.load(self.app, lab, first=first)  # Fails likewise, and says what to do about it.
+            except (InputError, HarnessError) as error:
+                kind = InputError if isinstance(error, InputError) else HarnessError
+                raise kind(f"the {self.label} code: {error}") from None
             raise
         if self.graph_id:
             process.request(NameAsAegra([self.graph_id]))
         return process
 
-    def for_rehearsal(self) -> "CodeVersion":
-        """Every tool is watched, and no variable leads to the audited database, not even one in `.env`."""
-        settings, root = self.app.settings, self.app.project.root
-        known = {**read_env_file(root / ".env"), **settings.variables}
-        private = {
-            name: _NOWHERE if database.path is None else _private_file(value)
-            for database in (self.database, *([self.store] if self.store and not self.store.path else ()))
-            for name, value in known.items()
-            if database.is_named_by(value, root)
-        }
-        given = settings.options
+    def kept_from_the_databases(self) -> "CodeVersion":
+        """No variable leads to one, not even a variable in `.env`."""
+        settings = self.app.settings
+        # A store in a SQLite file of its own is the app's to open, as a private copy.
+        databases = [self.database, *([self.store] if self.store and not self.store.path else ())]
+        withheld = withheld_variables(settings, self.app.project.root, databases)
         settings = dataclasses.replace(
             settings,
-            # Its processes read no database, and in strict mode they still need the key to the copies.
-            options=msgspec.structs.replace(given, db=None, pass_variables=[*given.pass_variables, _AES_KEY]),
-            variables={**settings.variables, **private},
-            effects=tuple(dict.fromkeys((EVERY_TOOL, *settings.effects))),
+            options=msgspec.structs.replace(settings.options, db=None, store_db=None),
+            variables={**settings.variables, **withheld},
         )
         return dataclasses.replace(self, app=dataclasses.replace(self.app, settings=settings))
 
-
-def _private_file(value: str) -> str:
-    scheme, is_url, _ = value.partition(":///")
-    return f"{scheme}:///" * bool(is_url) + "{case}/" + PRIVATE_DATABASE
+    def for_rehearsal(self) -> "CodeVersion":
+        """Every tool is watched."""
+        settings = self.app.settings
+        given = settings.options
+        settings = dataclasses.replace(
+            settings,
+            # In strict mode its processes still need the key to the copies.
+            options=msgspec.structs.replace(given, pass_variables=[*given.pass_variables, _AES_KEY]),
+            effects=tuple(dict.fromkeys((EVERY_TOOL, *settings.effects))),
+        )
+        return dataclasses.replace(self, app=dataclasses.replace(self.app, settings=settings))
 
 
 class AuditedGraph(NamedTuple):

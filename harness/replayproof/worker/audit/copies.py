@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.memory import InMemorySaver
 
 from replayproof.worker.audit.databases import OpenDatabase
@@ -36,11 +37,14 @@ class _Bytes(NamedTuple):
 class Undecoded:
     """A serializer that leaves everything as it is stored."""
 
-    def loads_typed(self, stored: tuple[str, bytes]) -> _Bytes:
-        return _Bytes(stored[0], bytes(stored[1] or b""))
+    def loads_typed(self, stored: tuple[str, Any]) -> _Bytes | list[_Bytes]:
+        return stored[1] if isinstance(stored[1], list) else _Bytes(stored[0], bytes(stored[1] or b""))
 
-    def dumps_typed(self, value: Any) -> tuple[str, bytes]:
-        raise NotImplementedError("the audited database is never written to")
+    def dumps_typed(self, value: Any) -> tuple[str, Any]:
+        """PostgreSQL's saver packs the sends of an older format into one value, and loads that at once."""
+        if not isinstance(value, list):
+            raise NotImplementedError("the audited database is never written to")
+        return "sends", value
 
 
 class Row(NamedTuple):
@@ -83,11 +87,30 @@ def whole_rows_of(database: OpenDatabase, thread_id: str) -> list[Row]:
 
 
 def _listed(database: OpenDatabase, thread_id: str, where: dict[str, str], **how: Any) -> list[Row]:
-    saved = database.saver.list({"configurable": {"thread_id": thread_id, **where}}, **how)
-    return [
-        Row(each.config, each.parent_config, each.checkpoint, each.metadata, each.pending_writes)
-        for each in saved
-    ]
+    return list(map(row_of, database.saver.list({"configurable": {"thread_id": thread_id, **where}}, **how)))
+
+
+def row_of(saved: Any) -> Row:
+    return Row(saved.config, saved.parent_config, saved.checkpoint, saved.metadata, saved.pending_writes)
+
+
+def decoded(row: Row, serde: Any) -> CheckpointTuple:
+    """As the database's own saver would return it with this serializer."""
+
+    def loaded(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(loaded, value))
+        return serde.loads_typed(value[:]) if isinstance(value, _Bytes) else value
+
+    checkpoint = loaded(row.checkpoint)
+    if checkpoint is row.checkpoint:  # PostgreSQL keeps it as JSON, and each value apart.
+        values = {key: loaded(value) for key, value in checkpoint["channel_values"].items()}
+        # A migration changes the versions in place.
+        checkpoint = {key: copy.copy(loaded(part)) for key, part in checkpoint.items()}
+        checkpoint["versions_seen"] = {node: dict(seen) for node, seen in checkpoint["versions_seen"].items()}
+        checkpoint["channel_values"] = values
+    writes = [(task, channel, loaded(value)) for task, channel, value in row.writes or ()]
+    return CheckpointTuple(row.config, checkpoint, row.metadata, row.parent, writes)
 
 
 def write_rows(rows: list[Row], file: Path) -> None:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import shutil
 import sqlite3
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from replayproof.worker.apps.guard import as_the_store
+from replayproof.wire.audits import Server
 from replayproof.worker.audit import redirect
 from replayproof.worker.compat.savers import sqlite_reader
 
@@ -21,10 +22,17 @@ _ATTEMPTS = 3
 _UNLOCKED = "immutable=1"
 """It takes no locks, so what was read counts only if the files stayed as they were."""
 _COLUMNS = {"thread_id", "checkpoint_ns", "checkpoint_id", "checkpoint"}
+# Neither driver gives a code for these: not sqlite3 on Python 3.10, and not libpq as it connects.
+_SQLITE_OUTAGE = re.compile("is locked|disk I/O error|disk is full|out of memory")
+_POSTGRES_OUTAGE = re.compile("the database system is|too many clients|terminating connection")
 
 
 class UnreadableError(Exception):
     """The database as a whole cannot be audited. The message is safe to show."""
+
+    def __init__(self, message: str, outage: Literal["passing", "unreached"] | None = None) -> None:
+        super().__init__(message)
+        self.outage = outage
 
 
 class OpenDatabase(NamedTuple):
@@ -32,8 +40,9 @@ class OpenDatabase(NamedTuple):
     rows: Callable[[str, tuple[Any, ...]], list[Any]]
     """Run a query with `?` for its parameters."""
     outages: tuple[type[Exception], ...]
-    """Errors of the connection, which say nothing about the thread being read."""
-    columns_query: str = ""
+    """Errors of the connection or the machine, which say nothing about the thread being read."""
+    columns_query: str
+    servers: Callable[[], list[Server]] = list
 
     def column(self, query: str, parameters: tuple[Any, ...]) -> list[Any]:
         return [row[0] for row in self.rows(query, parameters)]
@@ -52,9 +61,12 @@ class OpenDatabase(NamedTuple):
         query = f"SELECT DISTINCT thread_id FROM checkpoints WHERE {among} AND checkpoint_ns > ''"
         return set(self.column(query, tuple(thread_ids)))
 
-    def namespaces(self, thread_id: str) -> list[str]:
+    def namespaces(self, thread_id: str, since: str | None = None) -> list[str]:
+        """Of its subgraphs. With `since`, those that have a later checkpoint than that one."""
         query = "SELECT DISTINCT checkpoint_ns FROM checkpoints WHERE thread_id = ? AND checkpoint_ns > ''"
-        return self.column(query, (thread_id,))
+        if since is None:
+            return self.column(query, (thread_id,))
+        return self.column(f"{query} AND checkpoint_id > ?", (thread_id, since))
 
 
 def read(
@@ -144,9 +156,10 @@ def _sqlite(path: Path, mode: str, serde: Any) -> Iterator[OpenDatabase]:
             connection.execute("PRAGMA query_only = ON")
             connection.execute("BEGIN")
             saver, columns = sqlite_reader(connection, serde), "SELECT name FROM pragma_table_info(?)"
-            yield OpenDatabase(saver, rows, (sqlite3.OperationalError,), columns)
+            yield OpenDatabase(saver, rows, (sqlite3.OperationalError, MemoryError), columns)
     except sqlite3.Error as error:
-        raise UnreadableError(f"SQLite says: {error}") from None
+        outage: Literal["passing"] | None = "passing" if _SQLITE_OUTAGE.search(str(error)) else None
+        raise UnreadableError(f"SQLite says: {error}", outage) from None
 
 
 @contextlib.contextmanager
@@ -177,8 +190,7 @@ def _postgres(url: str, serde: Any) -> Iterator[OpenDatabase]:
         # The parser's message quotes the URL, password and all.
         raise UnreadableError("the URL is not one that PostgreSQL understands") from None
     try:
-        with as_the_store():
-            opened = psycopg.connect(**settings, prepare_threshold=None)
+        opened = psycopg.connect(**settings, prepare_threshold=None)
         with contextlib.closing(opened) as connection:
             # LangGraph's own server keeps its ids in uuid columns.
             connection.adapters.register_loader("uuid", TextLoader)
@@ -190,9 +202,27 @@ def _postgres(url: str, serde: Any) -> Iterator[OpenDatabase]:
                 return connection.execute(query.replace("?", "%s"), parameters).fetchall()
 
             columns = "SELECT attname::text FROM pg_attribute WHERE attrelid = to_regclass(?)"
-            yield OpenDatabase(RowByRow(connection, serde=serde), rows, (psycopg.Error,), columns)
+            yield OpenDatabase(
+                RowByRow(connection, serde=serde),
+                rows,
+                (psycopg.Error, MemoryError),
+                columns,
+                lambda: _servers(connection, settings),
+            )
     except psycopg.Error as error:
-        raise UnreadableError(f"PostgreSQL says: {' '.join(str(error).split())}") from None
+        said = f"PostgreSQL says: {' '.join(str(error).split())}"
+        if _POSTGRES_OUTAGE.search(said):
+            raise UnreadableError(said, "passing") from None
+        is_cut_off = isinstance(error, (psycopg.OperationalError, psycopg.InterfaceError))
+        raise UnreadableError(said, "unreached" if is_cut_off else None) from None
+
+
+def _servers(connection: Any, settings: dict[str, Any]) -> list[Server]:
+    """The one that answered, and the others of a URL that lists several."""
+    info = connection.info
+    hosts = [info.host, info.hostaddr, *str(settings.get("host", "")).split(",")]
+    ports = {info.port, *(int(port) for port in str(settings.get("port", "")).split(",") if port.isdigit())}
+    return [Server(host, port) for host in dict.fromkeys(hosts) if host for port in sorted(ports)]
 
 
 def _require_tables(columns_of: Callable[[str], list[str]], writes: str) -> None:

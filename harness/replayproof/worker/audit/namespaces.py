@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
-from replayproof.worker.audit.databases import OpenDatabase
-
 
 class Namespaces:
-    def __init__(self, database: OpenDatabase, thread_id: str, load: Callable[[str], Any]) -> None:
+    def __init__(self, namespaces: list[str], load: Callable[[str], Any]) -> None:
         """`load` returns the latest checkpoint tuple of a namespace."""
-        self._database, self._thread_id, self._load = database, thread_id, load
-
-    @functools.cached_property
-    def _all(self) -> list[str]:
-        return self._database.namespaces(self._thread_id)
+        self._all, self._load = namespaces, load
 
     def children(self, saved: Any, task: Any) -> list[str]:
         """The namespaces of the subgraphs that this very task has called."""

@@ -10,9 +10,9 @@ from replayproof.wire.audits import BeginScan
 from replayproof.worker.audit import tasks as task_rules
 from replayproof.worker.audit import values as value_rules
 from replayproof.worker.audit.contents import judge_contents
-from replayproof.worker.audit.databases import OpenDatabase
 from replayproof.worker.audit.decoding import Inspector
 from replayproof.worker.audit.finished import judge_finished
+from replayproof.worker.audit.handover import HandedThread, NotHandedOverError, RowError
 from replayproof.worker.audit.keys import held_values, judge_keys, possible_renames
 from replayproof.worker.audit.moves import Level, judge_moves
 from replayproof.worker.audit.namespaces import Namespaces
@@ -40,6 +40,7 @@ from replayproof.worker.compat.channels import (
 )
 
 _OLDEST_FORMAT = 3
+_NOT_THE_THREADS_FAULT = (NotHandedOverError, MemoryError)
 
 
 class Judged(NamedTuple):
@@ -66,33 +67,25 @@ class _Loaded(NamedTuple):
     flaws: value_rules.Flaws
 
 
-class _RowError(Exception):
-    pass
-
-
 class ThreadScan:
     """One thread, from its top-level checkpoint down through the subgraphs that it is inside."""
 
     def __init__(
         self,
-        database: OpenDatabase,
+        saver: HandedThread,
         inspector: Inspector,
         thread_id: str,
         begun: BeginScan | None = None,
-        is_nested: bool = True,
     ) -> None:
-        """Without `begun`, every thread is taken to be this graph's.
-
-        `is_nested` is false if it is known to have no checkpoint of a subgraph.
-        """
+        """Without `begun`, every thread is taken to be this graph's."""
         self._begun = begun
         self.needs: set[str] = set()
-        self.database, self.inspector, self.thread_id = database, inspector, thread_id
+        self.saver, self.inspector, self.thread_id = saver, inspector, thread_id
         self.at: set[str] = set()
         self.shapes: set[int] = set()
         self._namespaces = (
-            Namespaces(database, thread_id, lambda namespace: self._load(namespace).saved)
-            if is_nested
+            Namespaces(saver.namespaces, lambda namespace: self._load(namespace).saved)
+            if saver.namespaces
             else None
         )
         self.reasons: dict[Objection, None] = {}
@@ -127,9 +120,9 @@ class ThreadScan:
                 self._visit(new, old, loaded, ())
             if old and all(reason.status != "blocked" for reason in self.reasons):
                 self.reasons |= dict.fromkeys(judge_moves(tuple(self.levels)))
-        except _RowError as error:
+        except RowError as error:
             return Judged(self.thread_id, "unreadable", [], [blocked("unreadable", str(error))])
-        except self.database.outages:
+        except _NOT_THE_THREADS_FAULT:
             raise
         except (Exception, SystemExit) as error:
             self.reasons[blocked("resume-raises", f"taking up the thread raises {error_name(error)}")] = None
@@ -148,7 +141,7 @@ class ThreadScan:
         saved, stored, flaws = loaded
         planning.migrate(new.graph, saved.checkpoint)
         self.inspector.unplaced.clear()
-        channels, _ = planning.restore_channels(new.graph, saved, self.database.saver)
+        channels, _ = planning.restore_channels(new.graph, saved, self.saver)
         yield from (flaw.reason for flaw in self.inspector.unplaced)
         yield from judge_finished(new, old, saved, stored, flaws, channels)
         restored = (channels[key].get() for key in new.keys if channels[key].is_available())
@@ -156,9 +149,9 @@ class ThreadScan:
         # A subgraph with `checkpointer=True` has a namespace with no task's id, and remembers its turns.
         for name, node in new.nodes.items():
             for inner in node.subgraphs:
-                if inner.graph.checkpointer is True and name in self.database.namespaces(self.thread_id):
+                if inner.graph.checkpointer is True and name in self.saver.namespaces:
                     child = self._load(name, [inner])
-                    channels, _ = planning.restore_channels(inner.graph, child.saved, self.database.saver)
+                    channels, _ = planning.restore_channels(inner.graph, child.saved, self.saver)
                     for each in judge_finished(inner, None, *child, channels):
                         yield each._replace(detail=f'inside "{name}": {each.detail}')
 
@@ -168,21 +161,21 @@ class ThreadScan:
         config = {"configurable": {"thread_id": self.thread_id, "checkpoint_ns": namespace}}
         self.inspector.flagging, self.inspector.flagged = True, False
         try:
-            saved = self.database.saver.get_tuple(config)
+            saved = self.saver.get_tuple(config)
             if saved is None:
-                raise _RowError("the thread has checkpoints of subgraphs, but none of its own")
+                raise RowError("the thread has checkpoints of subgraphs, but none of its own")
             flaws = value_rules.take_all_flaws(saved) if self.inspector.flagged else {}
             if not {"v", "id", "channel_versions", "versions_seen"} <= saved.checkpoint.keys():
-                raise _RowError("the latest checkpoint lacks some of a checkpoint's fields")
+                raise RowError("the latest checkpoint lacks some of a checkpoint's fields")
             if not isinstance(saved.metadata, dict):
-                raise _RowError("the latest checkpoint's metadata is no mapping")
+                raise RowError("the latest checkpoint's metadata is no mapping")
             return _Loaded(saved, read_stored(saved.checkpoint, saved.pending_writes), flaws)
-        except _RowError:
+        except RowError:
             raise
-        except self.database.outages:
+        except _NOT_THE_THREADS_FAULT:
             raise
         except (Exception, SystemExit) as error:
-            raise _RowError(f"loading the latest checkpoint raises {error_name(error)}") from None
+            raise RowError(f"loading the latest checkpoint raises {error_name(error)}") from None
         finally:
             self.inspector.flagging = False
 
@@ -211,8 +204,8 @@ class ThreadScan:
         self.inspector.allow_also(self._inside)
         with_inputs = bool(stored.sends) or _builds_inputs(new)
         try:
-            channels, tasks = next_step_of(new, saved, self.database.saver, with_inputs=with_inputs)
-        except self.database.outages:
+            channels, tasks = next_step_of(new, saved, self.saver, with_inputs=with_inputs)
+        except _NOT_THE_THREADS_FAULT:
             raise
         except Exception as error:
             yield blocked("resume-raises", f"building the state for the next step raises {error_name(error)}")

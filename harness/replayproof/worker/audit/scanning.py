@@ -9,27 +9,26 @@ import logging
 import mmap
 import pickle
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import StateGraph
 
 from replayproof.wire.audits import (
+    INCOMPLETE,
     MARKER,
     BeginScan,
     GraphParts,
     ListGraphParts,
-    ListThreads,
     OutlineCode,
     ScanThreads,
 )
-from replayproof.worker.audit import databases
 from replayproof.worker.audit.decoding import Inspector
 from replayproof.worker.audit.enums import imported_members
+from replayproof.worker.audit.handover import HandedThread, NotHandedOverError
 from replayproof.worker.audit.outline import Outline, outline_of
-from replayproof.worker.audit.scan import ThreadScan
+from replayproof.worker.audit.scan import Judged, ThreadScan
 from replayproof.worker.audit.serializers import serializer_of
 from replayproof.worker.compat.channels import (
     START,
@@ -39,9 +38,6 @@ from replayproof.worker.compat.probes import probe_all
 from replayproof.worker.endings import Refused
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
-
-_T = TypeVar("_T")
-_PAGE = 500
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,48 +71,35 @@ def begin(session: Session, request: BeginScan) -> bool:
     _check_release()
     old_outline, old_members = pickle.loads(bytes.fromhex(request.old)) if request.old else (None, None)
     inspector = Inspector(serializer_of(session, request.serializer), session.module, old_members)
-    with Path(request.scratch, MARKER).open("r+b") as file:
+    (session.dir / MARKER).write_bytes(bytes(4))
+    with (session.dir / MARKER).open("r+b") as file:
         marker = mmap.mmap(file.fileno(), 0)
     _scan = _Scan(request, marker, outline_of(session.graph), old_outline, inspector)
     gc.freeze()  # Or each collection would walk all that has been imported.
     return inspector.can_inspect
 
 
-@serves(ListThreads)
-def list_threads(session: Session, request: ListThreads) -> str:
-    def listed(database: databases.OpenDatabase) -> dict[str, Any]:
-        return {"ids": database.thread_ids(request.after, _PAGE)}
-
-    return json.dumps(_reading(_scan.inspector.serde, listed))
-
-
 @serves(ScanThreads)
 def scan_threads(session: Session, request: ScanThreads) -> str:
-    begun, marker = _scan.request, _scan.marker
-
-    def judge(database: databases.OpenDatabase) -> dict[str, Any]:
-        until, judged = time.monotonic() + request.seconds, []
-        nested = database.nested(request.threads)
-        try:
-            for number, thread_id in enumerate(request.threads, 1):
-                marker[:] = number.to_bytes(4, "big")
-                scan = ThreadScan(database, _scan.inspector, thread_id, begun, thread_id in nested)
-                judged.append(scan.judge(_scan.new, _scan.old) or (thread_id, "left-out", (), ()))
-                if time.monotonic() > until:
-                    break
-        finally:
-            marker[:] = bytes(4)
-        return {"threads": judged}
-
-    return json.dumps(_reading(_scan.inspector.serde, judge))
-
-
-def _reading(serde: Any, work: Callable[[databases.OpenDatabase], _T]) -> _T | dict[str, str]:
-    """`work` on the audited database, or why it cannot be read."""
+    page, marker = pickle.loads(Path(request.page).read_bytes()), _scan.marker
+    until, judged = time.monotonic() + request.seconds, []
     try:
-        return databases.read(_scan.request.address, serde, work, Path(_scan.request.scratch))
-    except databases.UnreadableError as error:
-        return {"unreadable": str(error)}
+        for number, thread_id in enumerate(request.threads, 1):
+            marker[:] = number.to_bytes(4, "big")
+            judged.append(_judged(thread_id, page[thread_id]))
+            if time.monotonic() > until:
+                break
+    finally:
+        marker[:] = bytes(4)
+    return json.dumps(judged)
+
+
+def _judged(thread_id: str, packed: bytes) -> Judged:
+    scan = ThreadScan(HandedThread(packed, _scan.inspector.serde), _scan.inspector, thread_id, _scan.request)
+    try:
+        return scan.judge(_scan.new, _scan.old) or Judged(thread_id, "left-out", [], [])
+    except NotHandedOverError:
+        return Judged(thread_id, INCOMPLETE, [], [])
 
 
 class _Probe(TypedDict):
@@ -130,9 +113,10 @@ def _check_release() -> None:
         builder = StateGraph(_Probe).add_node(name, lambda state: None).add_edge(START, name)
         return builder.compile(checkpointer=saver, interrupt_before=[name])
 
-    saver = InMemorySaver()
+    saver: Any = InMemorySaver()
+    saver.namespaces = []
     graph("a").invoke({"count": 1}, {"configurable": {"thread_id": "probe"}})
-    database, inspector = databases.OpenDatabase(saver, lambda *_: [], ()), Inspector(saver.serde)
-    judged = (ThreadScan(database, inspector, "probe").judge(outline_of(graph(name)), None) for name in "ab")
+    inspector = Inspector(saver.serde)
+    judged = (ThreadScan(saver, inspector, "probe").judge(outline_of(graph(name)), None) for name in "ab")
     if [each and [reason.code for reason in each.reasons] for each in judged] != [[], ["node-missing"]]:
         raise Refused("cannot judge: under this release of LangGraph, the scan misjudges a known thread.")

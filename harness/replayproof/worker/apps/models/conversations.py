@@ -10,24 +10,15 @@ from pydantic_core import to_jsonable_python
 
 from replayproof.wire.models import ReadConversation, StoredConversation
 from replayproof.worker.apps.models.chat_requests import text_of
-from replayproof.worker.audit import databases
+from replayproof.worker.audit import copies
 from replayproof.worker.compat.channels import NO_TASK, RESUME, START
-from replayproof.worker.endings import Refused
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
-
-# As they stand in every database that LangGraph has written.
 
 
 @serves(ReadConversation)
 def read(session: Session, request: ReadConversation) -> StoredConversation:
-    config = {"configurable": {"thread_id": request.thread}}
-    try:
-        saved = databases.read(request.database, session.saver.serde, lambda db: list(db.saver.list(config)))
-    except databases.UnreadableError as error:
-        raise Refused(f"the database cannot be read: {error}") from None
-    if not saved:
-        raise Refused("the database has no such thread")
+    saved: list[Any] = [copies.decoded(row, session.saver.serde) for row in copies.read_rows(request.file)]
     saved = without_abandoned_branches(sorted(saved, key=lambda each: each.checkpoint["id"]))
     inputs = [
         each.checkpoint["channel_values"][START]

@@ -1,4 +1,4 @@
-"""What follows `--db`. Only the scan's worker is told the address."""
+"""What follows `--db`. Only `database_reader` hands the address to a process."""
 
 import dataclasses
 import os
@@ -41,12 +41,10 @@ class Database:
         passwords = [*in_front, *re.findall(r"[?&]password=([^&]*)", self.address)]
         return list(filter(None, [self.address, *passwords, *map(urllib.parse.unquote, passwords)]))
 
-    def is_named_by(self, value: str, folder: Path) -> bool:
-        """Whether a variable's value leads to this database. A relative path starts at `folder`."""
-        if self.path is None:
-            return value.startswith("postgres") or any(value == secret for secret in self.secrets)
+    def is_file(self, value: str, folder: Path) -> bool:
+        """Whether a variable's value names this SQLite file. A relative path starts at `folder`."""
         file = folder / _without_sqlite_scheme(value)
-        return os.path.isfile(file) and file.samefile(self.path)
+        return self.path is not None and os.path.isfile(file) and file.samefile(self.path)
 
 
 def locate_database(given: str, flag: str = "--db") -> Database:
@@ -60,7 +58,7 @@ def locate_database(given: str, flag: str = "--db") -> Database:
             )
         return Database("postgresql", f"postgresql://{rest}", flag=flag)
     if is_url and re.fullmatch(r"[\w+.-]+", scheme) and not scheme.lower().startswith("sqlite"):
-        raise InputError(f"{flag}: audit reads SQLite files and postgresql:// URLs, not {scheme}://.")
+        raise InputError(f"{flag}: only SQLite files and postgresql:// URLs are read, not {scheme}://.")
     has_login = re.search(":.*@", given) and not os.path.isfile(_without_sqlite_scheme(given))
     if has_login or re.search(r"(?i)(password|pwd|dbname)\s*=", given):
         raise InputError(f"{flag}: write PostgreSQL's address as a URL, postgresql://user@host/database.")
