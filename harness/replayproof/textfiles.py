@@ -9,6 +9,8 @@ from typing import Any
 from replayproof.errors import InputError
 
 MAX_BYTES = 64 * 1024 * 1024
+MAX_NESTING = 60
+"""That of `wire.values`, which carries what is read here to the workers."""
 
 
 def read_bytes(path: Path | str) -> bytes:
@@ -59,15 +61,32 @@ def parse_json(text: str, where: str, remedy: str = "JSON has double quotes and 
         return found
 
     try:
-        return json.loads(text, object_pairs_hook=without_repeats)
+        document = json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{where}, line {error.lineno}, column {error.colno}: not JSON: {error.msg}.\n{remedy}"
         ) from None
     except RecursionError:
-        raise InputError(f"{where}: the JSON is nested too deeply.") from None
+        raise _too_deep(where) from None
     except ValueError as error:
         raise InputError(f"{where}: {error}") from None
+    _limit_nesting(document, where)
+    return document
+
+
+def _limit_nesting(document: Any, where: Path | str) -> None:
+    level = [document]
+    for _ in range(MAX_NESTING + 1):
+        containers = (value for value in level if isinstance(value, dict | list))
+        level = [
+            item for value in containers for item in (value.values() if isinstance(value, dict) else value)
+        ]
+    if level:
+        raise _too_deep(where)
+
+
+def _too_deep(where: Path | str) -> InputError:
+    return InputError(f"{where}: nested too deeply: the limit is {MAX_NESTING} levels.\nFlatten the value.")
 
 
 def read_toml(path: Path | str) -> dict[str, Any]:
@@ -78,9 +97,13 @@ def parse_toml(text: str, where: Path | str) -> dict[str, Any]:
     import tomllib
 
     try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        document = tomllib.loads(text)
+    except RecursionError:
+        raise _too_deep(where) from None
+    except tomllib.TOMLDecodeError as error:
         raise InputError(f"{where}: not TOML: {error}.\nMend it, or have its tool write it again.") from None
+    _limit_nesting(document, where)
+    return document
 
 
 def write_text(path: Path, text: str) -> None:

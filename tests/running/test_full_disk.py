@@ -86,6 +86,7 @@ def test_a_full_disk_is_an_error_that_names_it_and_the_case_is_run_again(tmp_pat
         (judge("resume raises nothing", "OperationalError: database or disk is full", None), True),
         (judge("resume raises nothing", "OSError: [Errno 24] Too many open files: 'db'", None), True),
         (judge("resume raises nothing", "RuntimeError: can't start new thread", None), True),
+        (judge("resume raises nothing", "MemoryError: ", None), True),
         (judge("payments", 2, 1), False),
         (judge("error", FULL, FULL), False),
         (judge("error and payments", [FULL, 1], [FULL, 0]), False),

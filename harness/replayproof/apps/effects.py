@@ -50,4 +50,5 @@ def parse_effect(text: str) -> NamedEffect:
 
 
 def watch(effects: Iterable[NamedEffect], stubs: dict[str, Any], **how: Any) -> Watch:
-    return Watch({effect.name: effect.key for effect in effects}, encode(stubs), **how)
+    results = {name: encode(result) for name, result in stubs.items()}
+    return Watch({effect.name: effect.key for effect in effects}, results, **how)

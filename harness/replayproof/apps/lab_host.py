@@ -10,9 +10,11 @@ from typing import Any
 from replayproof.apps.effects import watch
 from replayproof.apps.launch import App
 from replayproof.confinement.refusals import Refusal
+from replayproof.plays.events import Call
 from replayproof.plays.host import Request, Response
 from replayproof.plays.plan import Order
 from replayproof.processes import OperationFailed, ProcessFailure
+from replayproof.runner.machine_trouble import MachineTrouble, is_on_postgres, outage_in, said_by, shortage_in
 from replayproof.story import Lab, Process
 from replayproof.story.backstage import Backstage
 from replayproof.wire.watching import BLOCKED, ListReached
@@ -37,6 +39,8 @@ class LabHost:
         self._thread = str(uuid.uuid4())
         self._process: Process | None = None
         self._started = self._days = 0
+        self._was_cut = False
+        """Whether a plan has broken the saver's connection in the latest process."""
         self.looks_inside = False
         """Whether responses list the points inside the saver's calls."""
         self.refused: list[Refusal] = []
@@ -108,12 +112,18 @@ class LabHost:
         how = {"through": through, "days_later": self._days, "covers": self._reach is not None}
         self._started += 1
         watching = watch(settings.effects, settings.stubs, **how)
-        return app.process(self._lab, name or f"app {self._started}", thread=self._thread, watching=watching)
+        name, self._was_cut = name or f"app {self._started}", False
+        try:
+            return app.process(self._lab, name, thread=self._thread, watching=watching)
+        except OperationFailed as failure:
+            self._blame_the_machine(said_by(failure))
+            raise
 
     def _ask(self, process: Process, request: Request, order: Order, hold: str | None) -> dict[str, Any]:
         self._backstage.event(process, "request", request.kind)
         with self._saying_where(process):
             cuts = [request.mishap.point] if request.mishap and request.mishap.kind == "cut" else []
+            self._was_cut |= bool(cuts)
             return process.connection.ask(
                 request, order=order, holds=[hold] if hold else [], cuts=cuts, inside=self.looks_inside
             )
@@ -123,6 +133,7 @@ class LabHost:
         try:
             yield
         except ProcessFailure as failure:
+            self._blame_the_machine(said_by(failure))
             if isinstance(failure, OperationFailed) or not (progress := process.connection.progress):
                 raise
             node, size, self.stuck_tool = progress
@@ -134,7 +145,23 @@ class LabHost:
     def _response(self, process: Process, answer: dict[str, Any]) -> Response:
         response: Response = answer["seen"] if "held" in answer else answer["reply"]
         stop = response.stop
+        # The app may have caught it, or retried, and then acts as it otherwise would not.
+        self._blame_the_machine(
+            " ".join(str(call.raised) for call in response.events if isinstance(call, Call))
+        )
         if stop and stop.raised:
+            # With no state, even our own look at the thread has failed.
+            is_saver = stop.raised.line is None or stop.step is None
+            self._blame_the_machine(
+                f"{stop.raised.type}: {stop.raised.text}",
+                is_our_connection=is_saver and is_on_postgres(process.connection.journal),
+            )
             raised = dataclasses.replace(stop.raised, message=self._app.savable(stop.raised.text))
             stop = dataclasses.replace(stop, raised=raised)
         return dataclasses.replace(response, stop=stop, points=list(process.connection.points))
+
+    def _blame_the_machine(self, said: str, *, is_our_connection: bool = False) -> None:
+        """Raises if these words of an error show that it is no doing of the app's."""
+        outage = outage_in(said, was_cut=self._was_cut, is_our_connection=is_our_connection)
+        if trouble := shortage_in(said) or outage:
+            raise MachineTrouble(trouble) from None

@@ -47,6 +47,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         from replayproof.cli.terminal import fail, stop_on_signals
+        from replayproof.wire.values import TooDeepError
 
         try:
             with stop_on_signals():
@@ -55,6 +56,8 @@ class _Commands(click.Group):
             raise
         except ReplayproofError as error:
             fail(str(error), error.exit_code)
+        except TooDeepError as error:  # Outside a story, the controller encodes only what the user gave.
+            fail(f"{error}.\nFlatten the value.", 2)
         except KeyboardInterrupt:
             fail("interrupted", 3)
         except OSError as error:

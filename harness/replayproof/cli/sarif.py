@@ -25,7 +25,7 @@ def _is_empty_or_sarif(file: Path) -> bool:
 
     try:
         return not file.stat().st_size or {"version", "runs"} <= json.loads(file.read_bytes()).keys()
-    except (ValueError, AttributeError):
+    except (ValueError, AttributeError, RecursionError):
         return False
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from replayproof.errors import ReplayproofError
 from replayproof.model.verdicts import Finding
+from replayproof.processes import ProcessFailure
+from replayproof.runner.machine_trouble import MachineTrouble, said_by
 from replayproof.story import Lab, Scenario
 from replayproof.story.journal import Journal, NotApplicable, StoryError, without_generated_ids
 from replayproof.story.setting import Setting
@@ -62,6 +64,10 @@ def _conclude(journal: Journal, error: BaseException | None) -> None:
     if isinstance(error, NotApplicable):
         _not_applicable(journal, [str(error)])
     elif isinstance(error, ReplayproofError):
+        if isinstance(error, MachineTrouble):
+            journal.machine_trouble = str(error)
+        elif isinstance(error, ProcessFailure):
+            journal.raised.add(said_by(error))
         failed(journal, str(error), getattr(error, "detail", ""))
     elif error is not None:
         summary = str(error) if isinstance(error, StoryError) else f"{type(error).__name__}: {error}"

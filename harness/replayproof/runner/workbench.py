@@ -17,11 +17,18 @@ from replayproof.environments import Lock
 from replayproof.errors import HarnessError, ReplayproofError
 from replayproof.model.manifest import EnvironmentRecord, StoreRecord
 from replayproof.model.receipt import NO_STORE, Receipt
+from replayproof.processes import ProcessFailure
 from replayproof.runner.cases import Case
 from replayproof.runner.control import play_with_control
 from replayproof.runner.environment import LazyEnvironment
 from replayproof.runner.evidence import Evidence, evidence
-from replayproof.runner.machine_trouble import WatchfulJournal, lack_of_room
+from replayproof.runner.machine_trouble import (
+    MachineTrouble,
+    WatchfulJournal,
+    lack_of_room,
+    said_by,
+    shortage_in,
+)
 from replayproof.runner.options import Options
 from replayproof.runner.pool import DaemonPool
 from replayproof.runner.scrubbing import Scrubber
@@ -137,8 +144,13 @@ class Workbench:
             try:
                 yield lab
                 lab.close()
-            except ReplayproofError:
+            except ReplayproofError as error:
                 self.require_room()
+                # A failure to load the user's code has been reworded as bad input by now.
+                causes = (error, error.__context__)
+                said = " ".join(said_by(cause) for cause in causes if isinstance(cause, ProcessFailure))
+                if trouble := shortage_in(said):
+                    raise MachineTrouble(trouble) from None
                 raise
             finally:
                 lab.abandon()

@@ -13,6 +13,8 @@ from replayproof.model.verdicts import Finding, judge
 from replayproof.story.observations import Effect, Raised
 from replayproof.wire.values import decode
 
+SERVER_RESTART = "restart the server"
+"""The step of a schedule, as `Lab.restart_store` words it."""
 _MAX_EVENTS = 400
 _GENERATED = re.compile(r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{32}\b|\b0x[0-9a-f]{6,}\b")
 
@@ -43,6 +45,11 @@ class Journal:
         self.strict_msgpack: bool | None = None
         """Whether any process had it on, by the scenario's settings or by its graph file's."""
         self.traces: list[str] = []
+        self.raised: set[str] = set()
+        """The type and text of each error that a story met. They tell of the machine, and are not saved."""
+        self.was_cut = False
+        """Whether the story had a saver's connection broken."""
+        self.machine_trouble: str | None = None
         self.failure: str | None = None
         """Set when a process fails, so that a story which catches the exception is still an error."""
         self.idle_since: float | None = self.began

@@ -192,6 +192,7 @@ class Process:
             until = f", until {' or '.join(holds)}" if holds else ""
             self._journal.schedule.append(f"{self.name}: {label}, {order}{cut}{until}")
         inside = options.get("inside", False)
+        self._journal.was_cut |= bool(cuts)
         answer = self._ask(label, operation, order=order, holds=holds, cuts=cuts, inside=inside)
         if cut_at := next((point for point in self.connection.points if point in cuts), None):
             self._journal.event(self.connection.index, "fault", f"connection cut at {cut_at}")
@@ -229,6 +230,7 @@ class Process:
             return None
         raised = Raised(answer["raised"]["type"], answer["raised"]["message"])
         self._journal.event(self.connection.index, "raised", raised.type)
+        self._journal.raised.add(str(raised))
         if not may_raise:
             self._journal.unexpected(self.name, label, raised)
             self._journal.traces.append(answer["raised"]["trace"])
