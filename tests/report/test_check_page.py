@@ -40,6 +40,33 @@ def test_the_fault_and_its_line_come_first_and_the_gates_follow(visit, tmp_path)
     expect(page.locator(".gates td")).to_have_text(["✓ stopped", "not tried"])
 
 
+def as_todays_release_saves(summary, **more):
+    for finding in summary["findings"]:
+        finding["scope"] = "app" if finding["verdict"] == "violated" else "caller"
+    summary["tested"] = {"approved": 2, "rejected": 1, "unreached": ["audit (app.py:40)"], "effects": ["pay"]}
+    summary["not_covered"].update(lines={"app.py": [7, 8, 9]}, limits=["Kills met 12 of 40 requests."])
+    summary.update(more)
+
+
+def test_the_page_says_what_was_tested_and_folds_the_callers_findings_at_its_end(visit, tmp_path):
+    page = visit(rendered(tmp_path, as_todays_release_saves))
+    expect(page.locator("#tested")).to_contain_text("2 questions approved and 1 rejected, 1 not reached")
+    expect(page.locator(".finding:visible")).to_have_count(1)
+    expect(page.locator("section").last.locator("summary")).to_have_count(2)
+    page.locator("#caller summary").first.click()
+    expect(page.locator("#caller").get_by_text("Remedy.").first).to_be_visible()
+    expect(page.locator("#not-covered td")).to_contain_text(["audit (app.py:40)", "7-9"])
+    expect(page.locator("#limits li")).to_contain_text(["12 of 40", "Any store but sqlite", "Power loss"])
+    junit = (tmp_path / "junit.xml").read_text()
+    assert (junit.count("Scope: caller"), junit.count("<failure"), junit.count("Tested: 2")) == (2, 1, 1)
+
+
+def test_through_a_door_the_callers_findings_are_told_in_full(visit, tmp_path):
+    page = visit(rendered(tmp_path, lambda summary: as_todays_release_saves(summary, has_door=True)))
+    expect(page.locator("#findings .finding")).to_have_count(3)
+    expect(page.locator("#caller")).to_have_count(0)
+
+
 def test_a_finding_links_to_a_case_that_shows_it(visit, tmp_path):
     link = visit(rendered(tmp_path)).locator(".finding").first.locator("a[href^=cases]").first
     file, _, case = link.get_attribute("href").partition("#")
@@ -74,8 +101,10 @@ def test_markup_in_an_apps_names_stays_text_and_fits_a_phone(visit, tmp_path):
     def everywhere(summary):
         words = ("where", "node", "summary", "cause", "remedy", "path", "reason")
         summary["findings"][0].update(dict.fromkeys(words, text), details=[text], steps=[text], accepted=True)
+        summary["findings"][1].update(dict.fromkeys(words, text), scope="caller")
+        summary["tested"] = {"approved": 0, "rejected": 0, "unreached": [text], "effects": [text]}
         summary["gates"][0]["calls"][0].update(effect=text, where=text)
-        summary["not_covered"].update(nodes=[text], lines={text: [1, 2, 5]})
+        summary["not_covered"].update(nodes=[text], lines={text: [1, 2, 5]}, limits=[text])
         summary.update(graph=text, guessed=[text], errors=[text])
 
     page = visit(rendered(tmp_path, everywhere), viewport={"width": 360, "height": 740})

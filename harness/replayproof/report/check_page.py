@@ -9,7 +9,9 @@ from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT, JUNIT_REPORT
 from replayproof.report.check_evidence import CheckEvidence
+from replayproof.report.check_tested import CALLER_HEADING, tested_sentence
 from replayproof.report.junit import JUnit
+from replayproof.report.not_tested import limits_of_any_run
 from replayproof.report.pages import write_page
 from replayproof.report.run_links import RunLinks
 from replayproof.report.run_report import write_reports
@@ -25,6 +27,7 @@ def render(run: SavedRun, folder: Path) -> Path:
     write_reports(run, folder, html_name=CASES_REPORT, extras=evidence.extra)
     _write_junit(summary, run, folder)
     verdict, sentence = headline(summary, manifest)
+    limits = _limits(summary, manifest)
     return write_page(
         folder / HTML_REPORT,
         "check.html",
@@ -36,7 +39,13 @@ def render(run: SavedRun, folder: Path) -> Path:
         gravest=_gravest(summary) if verdict != "error" else None,
         proof_of=evidence.proof,
         links=RunLinks.of(run, folder),
-        uncovered=list(uncovered(summary.not_covered)) if summary.not_covered else None,
+        own_findings=[finding for finding in summary.findings if not summary.folds(finding)],
+        caller_findings=list(filter(summary.folds, summary.findings)),
+        caller_heading=CALLER_HEADING,
+        tested=summary.tested and tested_sentence(summary.tested),
+        unreached=_unreached(summary),
+        limits=[*limits, *limits_of_any_run(store.name for store in manifest.stores)],
+        notes=[note for note in manifest.not_tested if note not in limits],
     )
 
 
@@ -51,8 +60,25 @@ def headline(summary: CheckSummary, manifest: Manifest) -> tuple[Verdict, str]:
 
 
 def _gravest(summary: CheckSummary) -> AppFinding | None:
-    open_ones = [each for each in summary.findings if not each.accepted]
+    open_ones = [each for each in summary.findings if not each.accepted and not summary.folds(each)]
     return min(open_ones, key=lambda each: each.verdict != "violated", default=None)
+
+
+def _limits(summary: CheckSummary, manifest: Manifest) -> list[str]:
+    """Earlier releases saved their limits among the notes, so all notes of such a run may be limits."""
+    own = summary.not_covered.limits if summary.not_covered else None
+    limits = list(manifest.not_tested if own is None else own)
+    if left_out := manifest.counts["not-applicable"]:
+        limits.append(f"{counted(left_out, 'case')} did not apply, or could not be played in full.")
+    return limits
+
+
+def _unreached(summary: CheckSummary) -> list[tuple[str, str]]:
+    questions = summary.tested.unreached if summary.tested else []
+    return [
+        *([("questions", ", ".join(questions))] if questions else []),
+        *(uncovered(summary.not_covered) if summary.not_covered else []),
+    ]
 
 
 def uncovered(coverage: Coverage) -> Iterator[tuple[str, str]]:
@@ -90,7 +116,8 @@ def _write_junit(summary: CheckSummary, run: SavedRun, folder: Path) -> None:
         for each in summary.findings:
             first = f"{each.verdict}: {each.where}: {each.summary}"
             reason = [f"Accepted: {each.reason or 'on the command line'}"] * each.accepted
-            text = "\n".join([first, *reason, *told(each), f"Seen in: {', '.join(each.seen_in)}"])
+            scope = [f"Scope: {each.scope}"] if each.scope else []
+            text = "\n".join([first, *reason, *told(each), *scope, f"Seen in: {', '.join(each.seen_in)}"])
             fails = each.verdict == "violated" and not each.accepted
             junit.add_test("check", f"{each.code}[{each.id}]", "failure" if fails else "system-out", text)
         for error in summary.errors:
@@ -107,11 +134,9 @@ def _write_junit(summary: CheckSummary, run: SavedRun, folder: Path) -> None:
                 *(f"{name}={value}" for name, value in entry.parameters.items()),
             ]
             junit.add_test("check", f"{entry.scenario}[{', '.join(where)}]")
-        gaps = (
-            [f"Not reached, {kind}: {names}" for kind, names in uncovered(summary.not_covered)]
-            if summary.not_covered
-            else []
-        )
-        if notes := [*(f"Guessed {each}" for each in summary.guessed), *manifest.not_tested, *gaps]:
+        tested = [tested_sentence(summary.tested)] if summary.tested else []
+        guesses = [f"Guessed {guess}" for guess in summary.guessed]
+        gaps = [f"Not reached, {kind}: {names}" for kind, names in _unreached(summary)]
+        if notes := [*tested, *guesses, *manifest.not_tested, *gaps]:
             junit.add_test("check", "notes", "system-out", "\n".join(notes))
         junit.write(folder / JUNIT_REPORT, run)

@@ -1,5 +1,7 @@
 """What a report must not be taken to show."""
 
+from collections.abc import Iterable
+
 from replayproof.model.receipt import NO_STORE
 from replayproof.report.cases import ReportedRuns
 from replayproof.report.overview import Overview
@@ -29,7 +31,13 @@ def not_tested(evidence: ReportedRuns, overview: Overview) -> list[str]:
         if record.lacks
     ]
     limits += [sentence for manifest in manifests for sentence in manifest.not_tested]
-    stores = [store for store in overview.stores if store != NO_STORE]
-    limits.append(f"Any store but {listed(stores)}." if stores else "Any store.")
-    limits.append("Any other versions of the packages, or of Python.")
-    return list(dict.fromkeys(limits + _ALWAYS))
+    return list(dict.fromkeys(limits + limits_of_any_run(overview.stores)))
+
+
+def limits_of_any_run(stores_used: Iterable[str]) -> list[str]:
+    stores = [store for store in stores_used if store != NO_STORE]
+    return [
+        f"Any store but {listed(stores)}." if stores else "Any store.",
+        "Any other versions of the packages, or of Python.",
+        *_ALWAYS,
+    ]
