@@ -8,6 +8,11 @@ class ReplayproofError(Exception):
 
     exit_code = 3
 
+    @property
+    def savable(self) -> str:
+        """The message as a saved file may hold it."""
+        return str(self)
+
 
 class InputError(ReplayproofError):
     """Bad usage or unreadable input."""

@@ -26,8 +26,6 @@ class Reach:
 
     lines: dict[str, set[int]] = dataclasses.field(default_factory=lambda: collections.defaultdict(set))
     tools: set[str] = dataclasses.field(default_factory=set)
-    writes_outside: bool = False
-    """Of its case's folder, so that putting the folder back does not undo a run."""
 
 
 class LabHost:
@@ -96,7 +94,6 @@ class LabHost:
         if self._process and self._reach:
             reached = self._process.request(ListReached())
             self._reach.tools.update(reached.tools)
-            self._reach.writes_outside |= reached.writes_outside
             for file, numbers in reached.lines.items():
                 self._reach.lines[file].update(numbers)
             self.refused += self._app.refused(self._process)

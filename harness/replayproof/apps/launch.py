@@ -1,39 +1,48 @@
-"""Starting the user's app in a worker, inside the guard and with its effects watched."""
+"""Starting the user's app in a worker that is confined, with its effects watched."""
 
 import contextlib
 import dataclasses
 import functools
 import logging
-import os
+import re
 import weakref
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from msgspec import UNSET
 
-from replayproof.apps.copies import as_copied, copy_of
 from replayproof.apps.effects import watch
-from replayproof.apps.masks import Masks, masked, masks_of
+from replayproof.apps.masks import Masks, masks_of, secrets_of
 from replayproof.apps.models.standin import ModelScript, StandIn, serving
 from replayproof.apps.options import AppSettings, Permit, parse_address
-from replayproof.apps.project import Project, read_env_file
-from replayproof.apps.safety import KernelSupport, ending_strays, kernel_support
-from replayproof.confinement.refusals import Refusal
+from replayproof.apps.project import Project
+from replayproof.apps.variables import is_placeholder, variables_for, wants_a_database
+from replayproof.confinement.case_log import CaseLog
+from replayproof.confinement.grants import Address, Confine, FindStore, KernelSupport
+from replayproof.confinement.project_copy import ProjectCopy
+from replayproof.confinement.refusals import CLIENT_ERROR, Refusal
+from replayproof.confinement.support import kernel_support
+from replayproof.errors import InputError
 from replayproof.model.digests import sha256
-from replayproof.processes import OperationFailed
+from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.runner.scrubbing import Scrubber
+from replayproof.stores import app_databases
 from replayproof.story import Lab, Process
+from replayproof.story.backstage import Backstage
 from replayproof.story.definition import Subject
 from replayproof.story.lab import DEFAULT_THREAD
-from replayproof.wire.confinement import Confine, Denials, HoldNetwork, ListRefusals
 from replayproof.wire.messages import STRICT_MSGPACK
-from replayproof.wire.models import DUMMY_KEY, StandInForModels
-from replayproof.wire.project_copy import ProjectCopy
+from replayproof.wire.models import StandInForModels
 from replayproof.wire.projects import AttachApp, DescribeApp, Loaded
 from replayproof.wire.records import Operation
 from replayproof.wire.values import encode
 from replayproof.wire.watching import BeginWatching, Watch
 
 _COPIES: weakref.WeakKeyDictionary[Process, ProjectCopy] = weakref.WeakKeyDictionary()
+# The line of a traceback that names an exception with which a refusal may have reached the app.
+_FOLLOWS_A_REFUSAL = re.compile(
+    rf"^[\w.]*({CLIENT_ERROR.pattern}|Permission|CalledProcess|IOException|SystemExit)", re.MULTILINE
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,19 +50,17 @@ class App:
     project: Project
     settings: AppSettings
     standin: StandIn
-    mark: int | None = None
-    """Borne by every process that descends from the app's."""
-    kernel: KernelSupport = dataclasses.field(default_factory=kernel_support)
+    databases: app_databases.AppDatabases
+    kernel: KernelSupport
     strict: bool = False
-    """For made-up tool calls and approvals: no real secret, no subprocess, no write outside the case."""
+    """For made-up tool calls and approvals: no real secret. Unconfined, no subprocess and no real tool."""
     automatic_model: bool = False
     """Make up the model's reply where no scripted one suits."""
     drives_async: bool = False
     """Some part of it has turned out to be async only."""
-    reads_database: bool = False
-    """Its processes are asked to read the option `db`, although they have a store."""
-
     told: set[str] = dataclasses.field(default_factory=set, compare=False)
+    store_addresses: dict[str, list[Address]] = dataclasses.field(default_factory=dict, compare=False)
+    """By the name of each store that has been opened."""
 
     def __post_init__(self) -> None:
         if self.stubs_every_tool:
@@ -62,9 +69,12 @@ class App:
 
     @property
     def stubs_every_tool(self) -> bool:
-        """Because this machine's kernel cannot enforce strict mode."""
-        denies_any = self._denies("secrets") or self._denies("subprocesses")
-        return denies_any and self._denies("tools") and not self.kernel.enforces_strict_mode
+        return self._denies("tools") and bool(self.kernel.missing)
+
+    @property
+    def keeps_state_elsewhere(self) -> bool:
+        """Then putting its case's folder back does not undo a run."""
+        return bool(self.settings.allowed or self.kernel.missing) or wants_a_database(self.settings.variables)
 
     @property
     def subject(self) -> Subject:
@@ -82,16 +92,14 @@ class App:
         first: Sequence[Operation[None]] = (),
         watching: Watch | None = None,
     ) -> Process:
-        """`first` is done inside the guard, before any of the user's code runs."""
+        """`first` is done once it is confined, before any of the user's code runs."""
         settings, given, copy = self.settings, self.settings.options, self._copy(lab)
-        project = as_copied(self.project, copy)
+        project, variables = _as_copied(self.project, copy), self._variables(copy)
         script = ModelScript(settings.replies, self.automatic_model)
         stands_in = script != ModelScript()
-        confine = self._confine(lab, copy, stands_in=stands_in)
-        hold = [HoldNetwork()] if self.kernel.holds_network and not self._reads_a_server(lab) else []
+        handed = [parse_address(self.standin.address)] if stands_in else []
         prepare = [
-            confine,
-            *([] if confine.store_dials else hold),
+            self._confine(copy, [*handed, *self._store_addresses(lab, copy)]),
             *([StandInForModels(self.standin.url(_caller(lab), script))] if stands_in else []),
             *first,
             watching or watch(settings.effects, settings.stubs),
@@ -103,9 +111,9 @@ class App:
         ]
         invoke_options = {} if given.context is UNSET else {"context": given.context}
         invoke_options |= {"durability": given.durability} if given.durability else {}
-        variables = self._variables(lab, copy)
         hurried = {"hurried": True} if lab.has("built-in") and lab.has("sqlite-file") else None
-        with _naming_the_original(copy):
+        start = _log_size(copy)
+        try:
             process = lab.process(
                 name,
                 project.target,
@@ -114,12 +122,18 @@ class App:
                 variables=variables,
                 prepare=prepare,
             )
-            if hold and confine.store_dials:
-                process.request(HoldNetwork())
-            process.request(AttachApp(encode(invoke_options)))
+            process.request(AttachApp({name: encode(value) for name, value in invoke_options.items()}))
             process.request(BeginWatching(self.drives_async))
+        except ProcessFailure as failure:
+            _explain(failure, copy, start)
+            raise
+        process.connection.explain = functools.partial(self._explain_later, copy, _log_size(copy))
         _COPIES[process] = copy
         return process
+
+    def confinement(self, folder: Path) -> Confine:
+        """For other code of the user's than the app, which gets that folder."""
+        return self._confine(ProjectCopy.made(self.project.root, folder.resolve(), {}), [])
 
     def inside(self, lab: Lab, path: str) -> str:
         """An absolute path or `/file.py:name` in the project, as the case's processes must name it."""
@@ -131,11 +145,12 @@ class App:
         return dataclasses.replace(loaded, files=list(map(copy.outside, loaded.files)))
 
     def refused(self, process: Process) -> list[Refusal]:
-        return process.request(ListRefusals())
+        with contextlib.closing(CaseLog(_COPIES[process].case, process.pid)) as log:
+            return log.refusals()
 
     def savable(self, text: str) -> str:
         """What a saved file may hold of the text of an exception."""
-        return self._scrubber.quoted(text) if self.settings.options.show_values else ""
+        return self._scrubber.log(self._scrubber.quoted(text)) if self.settings.options.show_values else ""
 
     def tell(self, what: str, text: str) -> None:
         """Shows on the terminal, once, the text that saved files lack."""
@@ -155,8 +170,13 @@ class App:
         return _caller(lab) in self.standin.made_up_for
 
     def secrets(self) -> list[str]:
-        """What must reach no receipt: the variables' values, and those that the app may load for itself."""
-        return [*self.settings.variables.values(), *read_env_file(self.project.root / ".env").values()]
+        """What must reach no receipt."""
+        return self._secrets
+
+    @functools.cached_property
+    def _secrets(self) -> list[str]:
+        found = secrets_of(self.project, self.settings.variables)
+        return [self.databases.password, *(text for text in found if not is_placeholder(text))]
 
     def _denies(self, what: Permit) -> bool:
         return self.strict and what not in self.settings.options.permit
@@ -170,67 +190,95 @@ class App:
         return Scrubber({}, self.secrets())
 
     def _copy(self, lab: Lab) -> ProjectCopy:
-        return copy_of(self.project, lab.dir.resolve(), self._masks.files)
+        return ProjectCopy.made(self.project.root, lab.dir.resolve(), self._masks.files)
 
-    def _confine(self, lab: Lab, copy: ProjectCopy, *, stands_in: bool) -> Confine:
-        # To read a database that has a write-ahead log, SQLite may have to write beside it.
-        log = os.path.realpath(f"{self.settings.options.db}-wal")
-        reads_a_log = self._reads(lab) and copy.is_original(log) and os.path.exists(log)
+    def _confine(self, copy: ProjectCopy, handed: list[Address]) -> Confine:
+        if wants_a_database(self.settings.variables) and self.databases.port:
+            handed = [*handed, (app_databases.HOST, self.databases.port)]
         return Confine(
             copy=copy,
             cwd=copy.inside(str(self.project.working_folder())),
-            allowed=[*self.settings.allowed, *([parse_address(self.standin.address)] if stands_in else [])],
-            store_dials=lab.has("durable") and not lab.has("sqlite-file"),
-            denials=Denials(self._denies("subprocesses"), self.strict, self._masks.unreadable),
-            landlock=self.kernel.landlock,
-            mounts=self.kernel.mounts and not reads_a_log,
-            mark=self.mark,
+            allowed=[*self.settings.allowed, *handed],
+            kernel=self.kernel,
+            unreadable=self._masks.unreadable,
+            starts_programs=not (self._denies("subprocesses") and self.kernel.missing),
+            shows_values=self.settings.options.show_values,
         )
 
-    def _reads(self, lab: Lab) -> bool:
-        """An audit's processes have no store."""
-        return self.reads_database or not lab.has("durable")
+    def _store_addresses(self, lab: Lab, copy: ProjectCopy) -> list[Address]:
+        """Only a saver knows where it connects, so it is opened once in a process that has no app."""
+        if not lab.has("durable") or (lab.has("built-in") and lab.has("sqlite-file")):
+            return []
+        if lab.store not in self.store_addresses:
+            backstage = Backstage(lab)
+            finding = FindStore(backstage.store_spec() or {})
+            found = backstage.errand(finding, self._confine(copy, []), self._variables(copy))
+            self.store_addresses[lab.store] = [(host, port) for host, port in found]
+        return self.store_addresses[lab.store]
 
-    def _reads_a_server(self, lab: Lab) -> bool:
-        return self._reads(lab) and "://" in (self.settings.options.db or "")
-
-    def _variables(self, lab: Lab, copy: ProjectCopy) -> dict[str, str]:
-        given = self.settings.options
-        variables = {name: copy.inside(text) for name, text in self.settings.variables.items()}
-        if self._denies("secrets"):
-            chosen = {*given.variables, *given.pass_variables}
-            in_case = {name for name, text in variables.items() if text.startswith(("{case}", copy.root))}
-            variables |= masked({name: variables[name] for name in variables.keys() - chosen - in_case})
-        folders = {
-            "TMPDIR": lab.dir / "tmp",
-            **({"HOME": lab.dir / "home"} if self._denies("secrets") else {}),
-        }
+    def _variables(self, copy: ProjectCopy) -> dict[str, str]:
+        case, is_masked = Path(copy.case), self._denies("secrets")
+        folders = {"TMPDIR": case / "tmp", **({"HOME": case / "home"} if is_masked else {})}
         for folder in folders.values():
             folder.mkdir(exist_ok=True)
-        return {
-            # Clients refuse to be built without a key, and an app builds them as it is imported.
-            "OPENAI_API_KEY": DUMMY_KEY,
-            **{name: str(folder) for name, folder in folders.items()},
-            **{name: text.replace("{case}", str(lab.dir)) for name, text in variables.items()},
-        }
+        database = functools.partial(self.databases.address_for, case)
+        own = variables_for(self.settings, copy, database, masks_secrets=is_masked)
+        return {name: str(folder) for name, folder in folders.items()} | own
+
+    def _explain_later(self, copy: ProjectCopy, start: int, failure: ProcessFailure) -> None:
+        _explain(failure, copy, start)
+        if isinstance(failure, OperationFailed) and failure.text != failure.cause:
+            kind, _, text = failure.text.partition(": ")
+            self.tell(f"the app's process raised {kind}", text)
 
 
 @contextlib.contextmanager
 def running(project: Project, settings: AppSettings) -> Iterator[App]:
-    """Serves the model's replies for as long as the block lasts, and then ends what the app left running."""
-    with ending_strays() as mark, serving() as standin:
-        yield App(project, settings, standin, mark)
+    """Serves the model's replies, and the databases of `{postgres}`, for as long as the block lasts."""
+    kernel = kernel_support()
+    if kernel.missing and "unconfined" not in settings.options.permit:
+        raise InputError(
+            "This system cannot keep the app from your files and services, so it was not run. "
+            f"Missing: {'; '.join(kernel.missing)}.\n"
+            "To run it all the same, give --permit unconfined."
+        )
+    if kernel.missing:
+        logging.getLogger(__name__).warning(
+            "The app runs unconfined: its subprocesses and C libraries can reach your files and services."
+        )
+    with serving() as standin, contextlib.closing(app_databases.AppDatabases()) as databases:
+        yield App(project, settings, standin, databases, kernel)
 
 
-@contextlib.contextmanager
-def _naming_the_original(copy: ProjectCopy) -> Iterator[None]:
-    try:
-        yield
-    except OperationFailed as failure:
-        texts = (str(failure), failure.cause, failure.detail)
-        message, failure.cause, failure.detail = (text.replace(copy.root, copy.original) for text in texts)
-        failure.args = (message,)
-        raise
+def _as_copied(project: Project, copy: ProjectCopy) -> Project:
+    def inside(path: Path) -> Path:
+        # A project that is itself a package is imported from the folder above it.
+        is_the_package = path == project.root.parent and (project.root / "__init__.py").is_file()
+        return Path(copy.root).parent if is_the_package else Path(copy.inside(str(path)))
+
+    return dataclasses.replace(
+        project,
+        root=Path(copy.root),
+        target=copy.inside(project.target),
+        paths=tuple(map(inside, project.paths)),
+    )
+
+
+def _log_size(copy: ProjectCopy) -> int:
+    with contextlib.closing(CaseLog(copy.case)) as log:
+        return log.size()
+
+
+def _explain(failure: ProcessFailure, copy: ProjectCopy, start: int) -> None:
+    """Has it name the project and not its copy, and the refusal since `start` that it may stem from."""
+    with contextlib.suppress(FileNotFoundError), contextlib.closing(CaseLog(copy.case)) as log:
+        refused = log.refusals(start)
+        if refused and (not isinstance(failure, OperationFailed) or _FOLLOWS_A_REFUSAL.search(failure.trace)):
+            failure.refusal = f"It had been refused {refused[-1]}. {refused[-1].remedy}"
+            failure.args = (f"{failure}. {failure.refusal.removesuffix('.')}",)
+    failure.args = (str(failure).replace(copy.root, copy.original),)
+    for name, text in vars(failure).items():
+        setattr(failure, name, text.replace(copy.root, copy.original))
 
 
 def _caller(lab: Lab) -> str:

@@ -58,6 +58,24 @@ _KEEP_FREED_MEMORY = ":".join(
 )
 
 
+class UnloadableApp(InputError):
+    def __init__(self, app: App, failure: OperationFailed) -> None:
+        scrub = Scrubber({}, app.secrets())
+        frames = _own_frames(app, failure.trace)
+        what = f"{app.project.name} cannot be loaded" + (f" ({frames[-1][0]})" if frames else "")
+        lines = [f"  {place}: {code}".removesuffix(": ") for place, code in frames[-_MOST_FRAMES:]]
+        remedy = list(filter(None, [failure.refusal or _remedy(failure)]))
+        cause = scrub.quoted(failure.text)
+        super().__init__(scrub.text("\n".join([f"{what}: {cause}", *lines, *remedy])))
+        self._savable = scrub.log("\n".join([f"{what}: {failure.cause}", *remedy]))
+        if failure.refusal:
+            self.exit_code = HarnessError.exit_code  # Nothing is wrong with the app or the options.
+
+    @property
+    def savable(self) -> str:
+        return self._savable
+
+
 def run_options(app: App, options: Options) -> Options:
     """`options`, with the app's packages and Python, and with its secrets and output kept out of receipts."""
     given = app.settings.options
@@ -72,7 +90,7 @@ def run_options(app: App, options: Options) -> Options:
         },
         secrets=(*options.secrets, *app.secrets()),
         keep_output=given.show_values,
-        tries_factories=False,
+        confine_factory=app.confinement,
     )
 
 
@@ -131,24 +149,25 @@ def load(app: App, lab: Lab, **options: Any) -> tuple[App, Loaded]:
             loaded = app.describe(process)
     except OperationFailed as failure:
         scrubbed = Scrubber({}, app.secrets()).text
-        if place := _our_fault(app, failure.detail):
+        if place := _our_fault(app, failure.trace):
             raise HarnessError(
                 scrubbed(
-                    f"replayproof failed while it looked at {app.project.name} ({place}): {failure.cause}\n"
+                    f"replayproof failed while it looked at {app.project.name} ({place}): {failure.text}\n"
                     "This is a fault in replayproof, not in your app. Please report it."
                 )
             ) from None
-        raise InputError(scrubbed(_cannot_load(app, failure.cause, failure.detail))) from None
+        raise UnloadableApp(app, failure) from None
     refuse_mistyped_stubs(app, loaded.tools)
     if loaded.cannot_run and not app.project.cannot_run:
-        cause = Scrubber({}, app.secrets()).text(loaded.cannot_run)
+        cause = Scrubber({}, app.secrets()).quoted(loaded.cannot_run)
         logging.getLogger(__name__).warning(
             "The factory of %s fails when it is called for a run (%s). What follows is about the graph "
             "that it returns for reading, which may have other tools.",
             app.project.name,
             cause,
         )
-        app = dataclasses.replace(app, project=dataclasses.replace(app.project, cannot_run=cause))
+        saved = app.savable(cause) or cause.partition(":")[0]
+        app = dataclasses.replace(app, project=dataclasses.replace(app.project, cannot_run=saved))
     return as_loaded(app, loaded), loaded
 
 
@@ -212,16 +231,9 @@ def _own_frames(app: App, trace: str) -> list[tuple[str, str]]:
     ]
 
 
-def _cannot_load(app: App, cause: str, trace: str) -> str:
-    frames = _own_frames(app, trace)
-    where = f" ({frames[-1][0]})" if frames else ""
-    shown = "".join(f"\n  {place}: {code}".removesuffix(": ") for place, code in frames[-_MOST_FRAMES:])
-    if "RefusedByGuard" in trace:
-        remedy = "\nIt connects as it is imported. Replace the client with --setup or --stub, or --allow it."
-    elif cause.startswith("ModuleNotFoundError"):
-        remedy = "\nGive the project's lock with --env, or add the package with --with."
-    elif cause.startswith("KeyError") and "environ" in trace:
-        remedy = "\nThe app sees only the variables that you give it: add --var NAME or --var NAME=VALUE."
-    else:
-        remedy = ""
-    return f"{app.project.name} cannot be loaded{where}: {cause}{shown}{remedy}"
+def _remedy(failure: OperationFailed) -> str:
+    if failure.text.startswith("ModuleNotFoundError"):
+        return "Give the project's lock with --env, or add the package with --with."
+    if failure.text.startswith("KeyError") and "environ" in failure.trace:
+        return "The app sees only the variables that you give it: add --var NAME or --var NAME=VALUE."
+    return ""

@@ -1,17 +1,19 @@
 """The user's secrets, and what an app in strict mode gets in their place."""
 
+import contextlib
 import dataclasses
 import fnmatch
 import json
 import os
 import re
+import urllib.parse
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from replayproof.apps.project import Project, read_env_file
+from replayproof.confinement.project_copy import is_tool_folder
 from replayproof.errors import InputError
 from replayproof.textfiles import parse_json, read_text
-from replayproof.wire.project_copy import is_tool_folder
 
 MASK = "replayproof"
 _ENV_FILES = (".env", ".env.*", "*.env", ".envrc")
@@ -30,6 +32,7 @@ _SETTING = re.compile(
     r"(_NAME|_ID)?$|^PYTHON",
     re.IGNORECASE,
 )
+_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@|(?:password|pwd|token|key|secret)=([^&;\s]+)", re.IGNORECASE)
 _PLAIN = re.compile(r"|true|false|yes|no|on|off|-?\d{1,6}(\.\d+)?|sqlite[\w+]*:///[\w./-]+", re.IGNORECASE)
 
 
@@ -43,6 +46,17 @@ class Masks:
 def masked(variables: Mapping[str, str]) -> dict[str, str]:
     """A value is a secret unless it is plainly a setting, which the app may need in order to load."""
     return {name: _mask(name, text) for name, text in variables.items()}
+
+
+def secrets_of(project: Project, variables: Mapping[str, str]) -> list[str]:
+    """The values of these variables, and of those that the app may load for itself, with their passwords."""
+    found = [*variables.values(), *read_env_file(project.root / ".env").values()]
+    folders = {project.root, project.working_folder()}
+    for file in {file for folder in folders for pattern in _ENV_FILES for file in folder.glob(pattern)}:
+        with contextlib.suppress(InputError):
+            found += (text for name, text in read_env_file(file).items() if _mask(name, text) != text)
+    passwords = [match[1] or match[2] for text in found for match in _PASSWORD.finditer(text)]
+    return sorted({*found, *passwords, *map(urllib.parse.unquote, passwords)})
 
 
 def masks_of(project: Project) -> Masks:

@@ -161,6 +161,8 @@ def load_settings(
 def parse_address(text: str) -> tuple[str, int | None]:
     """`HOST`, `HOST:PORT`, a URL, or the path of a Unix socket."""
     text = text.strip()
+    if text.startswith("@"):  # An abstract socket.
+        return text, None
     if text.startswith(("/", "./")):
         return os.path.abspath(text), None
     try:

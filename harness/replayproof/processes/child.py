@@ -24,14 +24,17 @@ class ProcessFailure(HarnessError):
         self.detail = detail
         self.cause = message
         """The message without the name of the process."""
+        self.refusal = ""
+        """What confinement had refused an app, if that may be the cause."""
 
 
 class OperationFailed(ProcessFailure):
     """A worker tried what it was asked, and could not do it."""
 
-    def __init__(self, process: str, cause: str, detail: str) -> None:
+    def __init__(self, process: str, cause: str, detail: str, text: str = "", trace: str = "") -> None:
+        """`text` and `trace` are `cause` and `detail` with the app's own words, which are never saved."""
         super().__init__(f'process "{process}" failed: {cause}', detail)
-        self.cause = cause
+        self.cause, self.text, self.trace = cause, text or cause, trace or detail
 
 
 def describe_status(status: int) -> str:

@@ -8,7 +8,7 @@ import subprocess
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from replayproof.processes.child import Child, ProcessFailure
 from replayproof.processes.spawning import BOOT, kill_and_reap
@@ -18,7 +18,9 @@ _PATIENCE_SECONDS = 300
 
 
 class ForkServer:
-    def __init__(self, python: Path, cwd: Path, variables: Mapping[str, str]) -> None:
+    def __init__(self, python: Path, cwd: Path, variables: Mapping[str, str], *, cold: bool) -> None:
+        """A `cold` one imports nothing ahead: each of its workers is a new interpreter."""
+        self._launch: Literal["fork", "cold"] = "cold" if cold else "fork"
         self._control, theirs = socket.socketpair()
         self._control.settimeout(_PATIENCE_SECONDS)
         self._replies = self._control.makefile("rb")
@@ -27,7 +29,7 @@ class ForkServer:
         self.broken = False
         with theirs:
             self._process = subprocess.Popen(
-                [str(python), str(BOOT), "server", str(theirs.fileno())],
+                [str(python), str(BOOT), "cold-server" if cold else "server", str(theirs.fileno())],
                 cwd=cwd,
                 env=variables,
                 stdin=subprocess.DEVNULL,
@@ -61,7 +63,7 @@ class ForkServer:
         finally:
             theirs.close()
             os.close(writing)
-        return Child(pid, "fork", ours, [reading], lambda: self._end(pid))
+        return Child(pid, self._launch, ours, [reading], lambda: self._end(pid))
 
     def stop(self) -> None:
         """At the end of its socket the server kills and reaps its children, then exits."""

@@ -61,11 +61,9 @@ class Launcher:
             server = self._server(position, variables)
             if server.is_forkable():
                 return server.fork(cwd, variables)
-        with self._lock:
-            self._refuse_if_closed()
-            child = spawn_worker(self._python, cwd, self._variables(position, variables))
-            self._cold.add(child)
-        return child
+        server = self._server(0, {}, cold=True)
+        server.is_forkable()
+        return server.fork(cwd, self._variables(position, variables))
 
     def script(
         self, position: int, arguments: Sequence[str], cwd: Path, variables: Mapping[str, str]
@@ -100,17 +98,17 @@ class Launcher:
             self._cold.add(child)
         return child
 
-    def _server(self, position: int, variables: Mapping[str, str]) -> ForkServer:
+    def _server(self, position: int, variables: Mapping[str, str], *, cold: bool = False) -> ForkServer:
         # Strict mode is read when langgraph is imported, so each setting needs its own fork server.
         settings = {name: value for name, value in variables.items() if name.startswith(IMPORT_TIME_PREFIXES)}
         complete = self._variables(position, settings)
-        key = frozenset(complete.items())
+        key = frozenset(() if cold else complete.items())
         with self._lock:
             self._refuse_if_closed()
             if key in self._servers and self._servers[key].broken:
                 self._servers.pop(key).close()
             if key not in self._servers:
-                self._servers[key] = ForkServer(self._python, self._scratch, complete)
+                self._servers[key] = ForkServer(self._python, self._scratch, complete, cold=cold)
             return self._servers[key]
 
     def _variables(self, position: int, chosen: Mapping[str, str]) -> dict[str, str]:

@@ -14,6 +14,7 @@ from replayproof.model.digests import sha256
 from replayproof.model.manifest import EnvironmentRecord
 from replayproof.processes import Launcher, ProcessFailure
 from replayproof.runner.options import Options
+from replayproof.runner.scrubbing import Scrubber
 from replayproof.stores import Store
 from replayproof.story.setting import ReadyEnvironment
 from replayproof.wire.sessions import ProbeRelease
@@ -76,10 +77,14 @@ class LazyEnvironment:
             site = self.build()
             with tempfile.TemporaryDirectory(dir=site.scratch) as folder:
                 probe = ProbeFactory(str(store.factory_file), str(store.factory_name), folder)
+                confine = self._options.confine_factory
                 try:
-                    found = site.errand(probe, max(self._options.timeout, 60))
+                    first = [confine(Path(folder))] if confine else []
+                    found = site.errand(probe, max(self._options.timeout, 60), first)
                 except ProcessFailure as failure:
-                    cause = failure.cause
+                    cause = Scrubber({}, self._options.secrets).quoted(
+                        getattr(failure, "text", failure.cause)
+                    )
                     advice = "\nAdd its package with --with." if "ModuleNotFoundError" in cause else ""
                     raise InputError(f"--store {store.name} cannot be loaded: {cause}{advice}") from None
             self._factories[store] = frozenset(found)

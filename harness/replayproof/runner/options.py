@@ -3,6 +3,9 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+
+from replayproof.wire.records import Operation
 
 
 def _quietly(_line: str) -> None:
@@ -25,8 +28,8 @@ class Options:
     """Further text to keep out of receipts."""
     keep_output: bool = True
     """Whether a case that went wrong keeps the end of what its processes printed."""
-    tries_factories: bool = True
-    """Open a user's saver once before the cases. Not for an app, whose own variables it may need."""
+    confine_factory: Callable[[Path], Operation[None]] | None = None
+    """For an app, whose code a user's saver may import. It is not tried, for want of the app's variables."""
     progress: Callable[[str], None] = _quietly
     """Gets a line of text now and then."""
 

@@ -13,6 +13,7 @@ _CREDENTIALS = re.compile(r"(?<=://)[^/\s:@]*:[^/\s]*@")
 _ANY_PATH = re.compile(r"""(?<=File ")/[^"\n]*/|(?<![\w>/.:~-])/(?:[^\s/"':<>()]+/)+""")
 # Replacing a value such as "1" or "true" would garble everything else.
 _SHORTEST_SECRET, _SHORTEST_LINE = 6, 20
+_SHORT_SECRET = re.compile(r"(?!(?:true|false|yes|off|none|null)$).{3,5}", re.IGNORECASE)
 _BY_LETTER = {"\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f"}
 # Each further repr or JSON doubles the backslashes.
 _ESCAPE = r"\\{1,8}"
@@ -21,7 +22,9 @@ _ESCAPE = r"\\{1,8}"
 class Scrubber:
     def __init__(self, places: Mapping[Path, str], secrets: Iterable[str]) -> None:
         self._names = {str(path): name for path, name in places.items() if len(path.parts) > 1}
-        whole = {each for each in secrets if len(each) >= _SHORTEST_SECRET}
+        given = set(secrets)
+        self._short_secrets = sorted(filter(_SHORT_SECRET.fullmatch, given))
+        whole = {each for each in given if len(each) >= _SHORTEST_SECRET}
         # A message may be cut to its first or last line.
         lines = {line for each in whole for line in each.splitlines() if len(line) >= _SHORTEST_LINE}
         self._secrets = sorted(whole | lines, key=lambda each: (-len(each), each))
@@ -40,8 +43,11 @@ class Scrubber:
         return _ANY_PATH.sub("…/", self.text(text)).encode(errors="replace").decode()
 
     def quoted(self, text: str) -> str:
-        """For an app's own words."""
-        return self.log(text)
+        """For an app's own words, in which a short secret is hidden too where it stands alone."""
+        text = self.text(text)
+        for secret in self._short_secrets:
+            text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "<secret>", text)
+        return text
 
     def value(self, data: Any) -> Any:
         if isinstance(data, str):

@@ -188,7 +188,7 @@ class Workbench:
                         if self.options.job_count > 1 and len(subjects) > 1:
                             site.launcher.warm(1, {**site.variables, **with_graphs[0].settings})
                         lazy.features()
-                    for store in stores if self.options.tries_factories else ():
+                    for store in () if self.options.confine_factory else stores:
                         lazy.try_factory(store)
             except HarnessError as error:
                 scrub = self._scrubber(subjects[0].folder, environments, None, self.scratch)

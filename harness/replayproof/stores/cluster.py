@@ -50,9 +50,14 @@ class Cluster:
 
     url: str
 
-    def __init__(self, *, flushes: bool = False) -> None:
-        """A server that `flushes` to disk is slower, and differs only when the machine goes down."""
-        self._settings = ["max_connections=500", *([] if flushes else ["fsync=off"])]
+    def __init__(self, *, flushes: bool = False, listens: tuple[str, int] = ("", 5432)) -> None:
+        """A server that `flushes` to disk is slower, and differs only when the machine goes down.
+
+        Where it `listens` on a host and port too, it asks for a password there.
+        """
+        host, self._port = listens
+        self._settings = ["max_connections=500", f"listen_addresses={host}", f"port={self._port}"]
+        self._settings += [] if flushes else ["fsync=off"]
 
     def __enter__(self) -> Self:
         user = INSTEAD_OF_ROOT if os.geteuid() == 0 else ""
@@ -97,7 +102,7 @@ class Cluster:
         answer = json.loads(self._keeper.stdout.readline() or '{"error": "its keeper ended"}')
         if "error" in answer:
             raise HarnessError(f"PostgreSQL did not start: {answer['error']}")
-        self.url = f"postgresql://replayproof@/postgres?port=5432&host={quote(answer['folder'])}"
+        self.url = f"postgresql://replayproof@/postgres?port={self._port}&host={quote(answer['folder'])}"
 
 
 def _candidates() -> Iterator[Path]:

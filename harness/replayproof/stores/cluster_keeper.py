@@ -25,7 +25,7 @@ class Keeper:
     def __init__(self, binaries: Path, folder: Path, user: str, settings: list[str]) -> None:
         self._binaries = binaries
         self._folder = folder
-        self._settings = ["listen_addresses=", f"unix_socket_directories={folder}", *settings]
+        self._settings = [f"unix_socket_directories={folder}", *settings]
         self._log = folder / "log"
         self._child: subprocess.Popen[bytes] | None = None
         self._identity: dict[str, Any] = {}
@@ -35,8 +35,9 @@ class Keeper:
             self._identity = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
 
     def create(self) -> None:
-        # Trust is safe here: there is no port, and the socket is in a folder that only its owner can enter.
-        options = ["--username=replayproof", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"]
+        # Trust is safe on the socket, which is in a folder that only its owner can enter.
+        options = ["--username=replayproof", "--auth-local=trust", "--auth-host=scram-sha-256"]
+        options += ["--encoding=UTF8", "--locale=C", "--no-sync"]
         if self._launch("initdb", *options).wait():
             raise RuntimeError(self._log.read_text(errors="replace"))
 

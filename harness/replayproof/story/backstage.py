@@ -1,13 +1,17 @@
 """What the harness's own commands can do with a lab, and stories cannot."""
 
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from replayproof.model.receipt import EventKind
 from replayproof.model.verdicts import Finding
 from replayproof.story.lab import Lab
 from replayproof.story.process import Process
+from replayproof.wire.records import Operation, Reply
+from replayproof.wire.sessions import OpenSession
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,17 @@ class Backstage:
     def forgive(self) -> None:
         """The caller has dealt with a process that failed."""
         self._journal.failure = None
+
+    def store_spec(self) -> dict[str, Any] | None:
+        return self._lab._store_spec({})
+
+    def errand(
+        self, operation: Operation[Reply], first: Operation[None], variables: Mapping[str, str]
+    ) -> Reply:
+        """In a process that has the case's folder and no store, and is not counted among the case's."""
+        setting = self._lab._setting
+        opening = OpenSession(str(self._lab.dir), "unused", None, None, [], [first], draw=False)
+        return setting.site(self._lab._started).errand(operation, setting.timeout, [opening], variables)
 
     def kill_all(self) -> None:
         """Quicker than a clean exit, when nothing more is wanted of them."""

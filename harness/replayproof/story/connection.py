@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 from replayproof.processes import Child, OperationFailed, ProcessFailure
@@ -25,6 +25,8 @@ class Connection:
         """Those passed by the latest request."""
         self.progress: list[Any] | None = None
         """Of an app: the node that it last entered, about how many bytes its state held, and its tool."""
+        self.explain: Callable[[ProcessFailure], None] = lambda failure: None
+        """Sees each failure first, and may add to its message."""
 
     def request(self, operation: Operation[Reply]) -> Reply:
         """For the harness's own work, which is not ordered and has no business raising."""
@@ -76,7 +78,7 @@ class Connection:
                 elif "progress" in message:
                     self.progress = message["progress"]
                 elif "failed" in message:
-                    raise OperationFailed(self.name, message["failed"]["summary"], message["failed"]["trace"])
+                    raise OperationFailed(self.name, *message["failed"])
                 elif "lacks" in message:
                     raise NotApplicable(message["lacks"])
                 elif message.keys() & {"reply", "raised", "held"}:
@@ -94,6 +96,7 @@ class Connection:
             named = failure
             if not isinstance(failure, OperationFailed):
                 named = ProcessFailure(f'process "{self.name}" {failure}', failure.detail)
+            self.explain(named)
             self.journal.failure = self.journal.failure or str(named)
             raise named from None
         finally:

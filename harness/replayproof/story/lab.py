@@ -15,7 +15,7 @@ from replayproof.processes import Child
 from replayproof.processes.launcher import hash_seed
 from replayproof.stores import Lease
 from replayproof.story.connection import Connection
-from replayproof.story.journal import Journal, NotApplicable, StoryError
+from replayproof.story.journal import SERVER_RESTART, Journal, NotApplicable, StoryError
 from replayproof.story.observations import Effect, ScriptResult
 from replayproof.story.process import Process
 from replayproof.story.setting import Setting
@@ -182,7 +182,7 @@ class Lab:
         """Restart the database server. Needs the capability `restartable`."""
         if self._lease is None or self._lease.restart is None:
             raise StoryError('restart_store() needs a process first, and needs={"restartable"}')
-        self.fault("restart the server")
+        self.fault(SERVER_RESTART)
         self._journal.idle_since = None
         self._lease.restart()
 

@@ -1,9 +1,10 @@
 """What the runner lends to a story."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from replayproof.model.receipt import GraphShape
 from replayproof.processes import Launcher
@@ -27,14 +28,22 @@ class ReadyEnvironment:
     variables: Mapping[str, str]
     """The user's own, passed on and never recorded."""
 
-    def errand(self, operation: Operation[Reply], timeout: float) -> Reply:
+    def errand(
+        self,
+        operation: Operation[Reply],
+        timeout: float,
+        first: Sequence[Operation[Any]] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> Reply:
         """Run one operation in a process that belongs to no case."""
         name = type(operation).__name__
-        child = self.launcher.errand(self.variables)
+        child = self.launcher.errand({**self.variables, **(variables or {})})
         journal = Journal()
         index = journal.started(name, child.pid, self.name, child.launch, 0, 0)
         connection = Connection(name, child, index, journal, timeout)
         try:
+            for preparation in first:
+                connection.request(preparation)
             return connection.request(operation)
         finally:
             connection.end()

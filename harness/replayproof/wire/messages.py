@@ -6,7 +6,7 @@ of `points` and `progress` messages, then one of:
     reply    what the operation replies
     raised   LangGraph or the saver raised: an observation
     lacks    the release has no such capability
-    failed   the harness or the story is at fault
+    failed   the harness or the story is at fault; it has the arguments of an `OperationFailed`
     held     it stands at a hold, and waits for `{"holds": [...]}` or for SIGKILL
 """
 

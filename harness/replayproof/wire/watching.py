@@ -54,7 +54,6 @@ class BeginWatching(Operation[None]):
 class Reached(Record):
     lines: dict[str, list[int]]
     tools: list[str]
-    writes_outside: bool
 
 
 @dataclass(frozen=True)

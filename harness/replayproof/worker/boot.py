@@ -1,4 +1,4 @@
-"""The script that the pinned interpreter runs: `boot.py worker|server FD`."""
+"""What the pinned interpreter runs: `boot.py server|cold-server FD` or `boot.py worker FD [KEEPER_FD]`."""
 
 import os
 import sys
@@ -13,16 +13,18 @@ if __name__ == "__main__":
     package.__path__ = [os.path.dirname(here)]
     sys.modules["replayproof"] = package
 
-    role, descriptor = sys.argv[1], int(sys.argv[2])
+    role, (descriptor, *keeper) = sys.argv[1], map(int, sys.argv[2:])
     del sys.argv[1:]
     from replayproof.worker import activity
 
     activity.install()
-    if role == "server":
-        from replayproof.worker.forkserver import serve_forks
+    if role == "worker":
+        import socket
 
-        serve_forks(descriptor)
-    else:
         from replayproof.worker.serve import serve
 
-        serve(descriptor)
+        serve(descriptor, socket.socket(fileno=keeper[0]) if keeper else None)
+    else:
+        from replayproof.worker.forkserver import serve_forks
+
+        serve_forks(descriptor, is_warm=role == "server")

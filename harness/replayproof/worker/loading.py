@@ -80,6 +80,7 @@ def compiled(session: Session, name: str) -> Any:
 
 
 def with_storage(graph: Any, session: Session) -> Any:
+    session.own_saver = None if graph.checkpointer is session.saver else graph.checkpointer
     if session.saver is not graph.checkpointer and _takes_the_graphs_serializer(session.saver, graph):
         session.saver.serde = graph.checkpointer.serde
     # Not `graph.copy()`, which forgets the classes that strict msgpack may load for this graph.

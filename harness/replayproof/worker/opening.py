@@ -52,10 +52,8 @@ def reopen_storage(session: Session) -> None:
 
 
 def _open_storage(session: Session) -> None:
-    session.opening_store = True
     with saver_watch.opening():
         stores.open_storage(session, session.store_spec)
-    session.opening_store = False
     saver_watch.watch(session.saver, is_async=session.is_async)
 
 
@@ -79,6 +77,10 @@ def shape(session: Session, request: Draw) -> Drawing:
 def close(session: Session, request: CloseSession) -> None:
     with observing():
         session.close()
+    if session.is_confined:
+        from replayproof.confinement.process_tree import end_children
+
+        end_children()  # As when a container stops. An exit would wait for those of `multiprocessing`.
 
 
 def _shape_if_drawable(session: Session) -> Drawing | None:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import errno
+import os
+import socket
 import traceback
 from typing import Any
 
@@ -17,10 +20,12 @@ from replayproof.worker.session import Session
 _LONGEST_ERROR = 20_000
 
 
-def serve(descriptor: int) -> None:
+def serve(descriptor: int, keeper: socket.socket | None) -> None:
+    if keeper:
+        keeper.set_inheritable(False)
     channel = Channel(descriptor)
     announcer = Announcer(channel)
-    session = Session()
+    session = Session(keeper)
     while True:
         request = channel.receive()
         announcer.begin(request["order"], request["holds"], **request.get("saver", {}))
@@ -37,15 +42,38 @@ def _answer(session: Session, request: dict[str, Any]) -> dict[str, Any]:
         return {"reply": perform(session, request["op"])}
     except Observed as observed:
         error = observed.__cause__
-        trace = "".join(traceback.format_exception(error))
-        return {"raised": {"type": type(error).__name__, "message": _cut(str(error)), "trace": _cut(trace)}}
+        assert error
+        message, trace = _savable(error) if session.hides_text else _whole(error)
+        return {"raised": {"type": type(error).__name__, "message": message, "trace": trace}}
     except Lacks as missing:
         return {"lacks": str(missing)}
     except Refused as refusal:
-        return {"failed": {"summary": str(refusal), "trace": ""}}
+        return {"failed": [str(refusal), ""]}
     except BaseException as error:  # sys.exit() in a node must not look like a clean end.
-        summary = f"{type(error).__name__}: {error}"
-        return {"failed": {"summary": _cut(summary), "trace": _cut(traceback.format_exc())}}
+        forms = [_savable(error), _whole(error)] if session.hides_text else [_whole(error)]
+        return {
+            "failed": [part for text, trace in forms for part in (f"{type(error).__name__}: {text}", trace)]
+        }
+
+
+def _whole(error: BaseException) -> tuple[str, str]:
+    return _cut(str(error)), _cut("".join(traceback.format_exception(error)))
+
+
+def _savable(error: BaseException) -> tuple[str, str]:
+    """Its place, and none of its words: an app's exception may quote a secret or a stored value."""
+    frames = traceback.walk_tb(error.__traceback__)
+    places = [
+        f'  File "{frame.f_code.co_filename}", line {line}, in {frame.f_code.co_name}'
+        for frame, line in frames
+    ]
+    number = error.errno if isinstance(error, OSError) else None
+    text = (
+        os.strerror(number)
+        if isinstance(number, int) and number in errno.errorcode
+        else "--show-values adds its text"
+    )
+    return text, _cut("\n".join(places))
 
 
 def _cut(text: str) -> str:

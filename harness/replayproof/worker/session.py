@@ -5,7 +5,8 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Iterator
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -32,11 +33,18 @@ class Session:
     """The cross-thread store, if the process asked for one."""
     own_store: Any = None
     """The one that an app's graph was compiled with, which `store` may stand in for."""
+    own_saver: Any = None
+    """The one that the graph was compiled with, if that is not the case's."""
     store_spec: dict[str, Any]
     is_async = False
-    opening_store = False
+    is_confined = False
+    hides_text = False
+    """Whether the text of an exception must be kept apart from what is saved."""
 
-    def __init__(self) -> None:
+    def __init__(self, keeper: socket.socket | None = None) -> None:
+        self.keeper = keeper
+        """To the parent that would supervise this process."""
+        self.as_the_store: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
         self.callbacks: list[Any] = []
         self.invoke_options: dict[str, Any] = {}
         """Passed to every `invoke`, such as an app's `context`."""

@@ -205,10 +205,7 @@ class Player:
         self._prefix = None
 
     def _can_go_back(self) -> bool:
-        trial = self._trial
-        return (
-            self._lab.has("sqlite-file") and not trial.app.settings.allowed and not trial.reach.writes_outside
-        )
+        return self._lab.has("sqlite-file") and not self._trial.app.keeps_state_elsewhere
 
     def _unrealistic(self, history: History) -> str | None:
         """What fails because of our stand-in or our guard is no fault of the app."""

@@ -1,14 +1,11 @@
 """A result that confinement caused is an error, and never a finding about the app."""
 
-import re
 from collections.abc import Sequence
 
-from replayproof.confinement.refusals import Refusal
+from replayproof.confinement.refusals import CLIENT_ERROR, Refusal
 from replayproof.plays.faults import Fault
 from replayproof.plays.history import History
 
-# How a client fails that was refused earlier or on a thread of its own, as a pool is.
-_OF_A_CLIENT = re.compile(r"Connect|Timeout|Operational|Refused|Unavailable")
 # A task that is resumed repeats its calls, whatever was refused on the way.
 _REPEATS = ("effect-repeated", "effect-unnamed", "key-unstable")
 
@@ -23,7 +20,7 @@ def why_it_raised(history: History, all_refused: Sequence[Refusal]) -> str | Non
     raised = history.end.raised
     if not raised or raised.origin == "planned":
         return None
-    causes = met_in(history) or (all_refused if _OF_A_CLIENT.search(raised.type) else [])
+    causes = met_in(history) or (all_refused if CLIENT_ERROR.search(raised.type) else [])
     return f"The app raised {raised.type} after it was {_refused(causes[-1])}" if causes else None
 
 

@@ -127,7 +127,7 @@ def check_on(
                 if not several:
                     raise
                 failures.append(failure)
-                unloadable.append(unloadable_case(app, environment, store, str(failure)))
+                unloadable.append(unloadable_case(app, environment, store, failure.savable))
                 continue
             trial.only_plan, trial.graph = plan, app.project.name.partition("#")[2] if several else None
             trials.append(trial)

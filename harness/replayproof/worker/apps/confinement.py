@@ -1,72 +1,88 @@
-"""Keeps the app's connections and writes away from the user's world."""
+"""Confines this worker, and tells what it has been refused."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
-import resource
 import sys
-import tempfile
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 
+from replayproof.confinement import process_tree
+from replayproof.confinement.case_log import CaseLog
+from replayproof.confinement.entering import enter
+from replayproof.confinement.grants import Address, Confine, FindStore, ListRefusals
+from replayproof.confinement.project_copy import is_within
 from replayproof.confinement.refusals import Refusal
-from replayproof.wire import kernel
-from replayproof.wire.confinement import Confine, HoldNetwork, ListRefusals
-from replayproof.wire.project_copy import is_within
-from replayproof.worker.apps import landlock
-from replayproof.worker.apps.file_guard import FileGuard
-from replayproof.worker.apps.guard import Guard
+from replayproof.worker import loading, stores
 from replayproof.worker.handlers import serves
-from replayproof.worker.points import inside_saver
 from replayproof.worker.session import Session
 
 _NOT_THE_USERS = (sys.prefix, sys.base_prefix, os.path.dirname(os.path.dirname(os.path.dirname(__file__))))
+_POOL_THREADS = ("ThreadPoolExecutor", "asyncio")
 
-_guard: Guard
 _request: Confine
+_log: CaseLog
+_listed_to = 0
 
 
 @serves(Confine)
 def confine(session: Session, request: Confine) -> None:
-    global _guard, _request
-    _request, copy = request, request.copy
-    if request.mark and resource.getrlimit(kernel.RLIMIT_LOCKS)[1] == resource.RLIM_INFINITY:
-        resource.setrlimit(kernel.RLIMIT_LOCKS, (request.mark, request.mark))
-    if request.mounts and len(os.listdir("/proc/self/task")) == 1:
-        scratch = os.path.dirname(copy.case)
-        kernel.mount_read_only(copy.original, but=scratch if is_within(scratch, copy.original) else None)
-    if request.landlock >= kernel.LANDLOCK_FOR_FILES:
-        landlock.deny(request.denials, copy.case)
-    tempfile.tempdir = None  # The fork server may have chosen one before TMPDIR was set.
-    copy.own(request.cwd)
-    os.chdir(request.cwd)
-    _guard = Guard(
-        request.allowed, lambda: request.store_dials and (session.opening_store or inside_saver.get())
-    )
-    _guard.install()
-    FileGuard(copy, request.denials, _guard.refused).install()
+    global _request, _log
+    assert session.keeper, "a confined worker is started by a fork server"
+    _request, _log = request, enter(request, session.keeper)
+    session.is_confined, session.hides_text = True, not request.shows_values
+    session.as_the_store = _as_the_store
 
 
-@serves(HoldNetwork)
-def hold_network(session: Session, request: HoldNetwork) -> None:
-    store = landlock.peers() if _request.store_dials else set()
-    if _request.store_dials and not store and not _guard.store_has_dialled:
-        return  # It connects later, and nobody knows where to.
-    landlock.hold_network(_guard.allowed | store, _request.landlock)
+@serves(FindStore)
+def find_store(session: Session, request: FindStore) -> list[Address]:
+    spec, start = request.spec, _log.size()
+    session.is_async = spec["async"]
+    with contextlib.suppress(Exception):  # The app's own process meets that too, and reports it.
+        if "file" in spec:  # What a factory's file dials as it is imported may be the app's.
+            loading.import_target(spec["file"])
+        with _as_the_store():
+            stores.open_storage(session, spec)
+            # Many clients connect only when they are first used.
+            session.call(session.saver, "get_tuple", session.config(checkpoint_ns=""))
+    return [entry.detail for entry in _log.read(start)[0] if entry.kind == "store dialled"]
+
+
+@contextlib.contextmanager
+def _as_the_store() -> Iterator[None]:
+    """Within it this thread may dial anything, and so may those that it starts. Never around the app."""
+    _log.add(0, "store dials", sorted(_other_threads()))
+    try:
+        yield
+    finally:
+        _log.add(0, "store dials", None)
 
 
 @serves(ListRefusals)
 def refusals(session: Session, request: ListRefusals) -> list[Refusal]:
-    refused = list(dict.fromkeys(_guard.refused))
+    global _listed_to
+    refused = _log.refusals(_listed_to)
     if request.forgets:
-        _guard.refused.clear()
+        _listed_to = _log.size()
     return refused
 
 
 def refusals_from_now() -> Callable[[], list[Refusal]]:
-    """Gives what has been refused since this call."""
-    start = len(_guard.refused)
-    return lambda: list(dict.fromkeys(_guard.refused[start:]))
+    """Gives what has been refused since this call, but not to the threads that the app's import started."""
+    return functools.partial(_log.refusals, _log.size(), _threads_of_the_import())
+
+
+@functools.cache
+def _threads_of_the_import() -> frozenset[int]:
+    """A pool's thread works for whoever gives it a job."""
+    pooled = {thread.native_id for thread in threading.enumerate() if thread.name.startswith(_POOL_THREADS)}
+    return frozenset(_other_threads() - pooled)
+
+
+def _other_threads() -> set[int]:
+    return set(process_tree.threads_of(os.getpid())) - {threading.get_native_id()}
 
 
 @functools.cache

@@ -26,7 +26,6 @@ _KINDS = [importlib.import_module(f"{__package__}.effect_kinds.{kind}") for kind
 class Watchers:
     effects: Effects
     questions: QuestionWatch
-    writes: WriteWatch
     lines: dict[str, set[int]]
     through: str | None
     door: Door | None = None
@@ -49,11 +48,10 @@ def watch(session: Session, request: Watch) -> None:
     arrival.install()
     effects, questions = Effects(witness, request.keys, decode(request.stubs)), QuestionWatch(witness)
     questions.install()
-    writes = WriteWatch(effects, str(session.dir))
-    writes.install()
+    WriteWatch(effects).install()
     for kind in _KINDS:
         kind.install(effects)
-    _watchers = Watchers(effects, questions, writes, watch_lines() if request.covers else {}, request.through)
+    _watchers = Watchers(effects, questions, watch_lines() if request.covers else {}, request.through)
 
 
 @serves(BeginWatching)
@@ -72,4 +70,4 @@ def begin(session: Session, request: BeginWatching) -> None:
 @serves(ListReached)
 def reached(session: Session, request: ListReached) -> Reached:
     lines = {file: sorted(numbers) for file, numbers in _watchers.lines.items()}
-    return Reached(lines, sorted(_watchers.effects.tools_run), _watchers.writes.reach_outside)
+    return Reached(lines, sorted(_watchers.effects.tools_run))

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from replayproof.confinement.refusals import Refusal
 from replayproof.plays.events import AppEvent, Call, Execution, Write
 from replayproof.plays.history import Delivery
 from replayproof.plays.host import Request, Response
@@ -40,7 +41,7 @@ class Witness:
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self._events: list[AppEvent] = []
-        self._refused = refusals_from_now()
+        self._refused: Callable[[], list[Refusal]] = list
         self.request = Request("look")
         self.on_the_spot: list[Delivery] = []
         self.executions: dict[str, Execution] = {}

@@ -16,8 +16,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, Literal
 
+from replayproof.confinement.project_copy import copying
 from replayproof.plays.events import Write
-from replayproof.wire.project_copy import copying
 from replayproof.worker.apps.calls import Interceptor
 from replayproof.worker.apps.code_lines import frames_of_this_task, line_of
 from replayproof.worker.apps.confinement import project_file
@@ -59,10 +59,8 @@ _HTTP: dict[str, Callable[..., tuple[Any, Any]]] = {
 
 
 class WriteWatch:
-    def __init__(self, effects: Effects, folder: str) -> None:
-        self._effects, self._witness, self._folder = effects, effects.witness, folder
-        self.reach_outside = False
-        """Whether the app may keep something outside the case's folder."""
+    def __init__(self, effects: Effects) -> None:
+        self._effects, self._witness = effects, effects.witness
 
     def install(self) -> None:
         sys.addaudithook(self._audit)
@@ -79,21 +77,14 @@ class WriteWatch:
             path, _, flags = arguments
             if flags & (os.O_WRONLY | os.O_RDWR) and not isinstance(path, int):
                 self._file(os.path.abspath(os.fsdecode(path)), flags)
-        elif event == "sqlite3.connect" and arguments[0] != ":memory:":
-            self.reach_outside |= not os.path.abspath(os.fsdecode(arguments[0])).startswith(self._folder)
         elif event in ("subprocess.Popen", "os.system"):
-            write = self._write(
-                "subprocess", str(arguments[1] if event == "subprocess.Popen" else arguments[0])
-            )
-            self.reach_outside |= write is not None
-            self._tell(write)
+            self._tell(self._write("subprocess", str(arguments[1 if event == "subprocess.Popen" else 0])))
         elif event == "smtplib.send" and os.fsdecode(arguments[1]).lower().startswith("rcpt"):
             self._tell(self._write("request", os.fsdecode(arguments[1]).strip()))
 
     def _file(self, path: str, flags: int) -> None:
         if path.startswith(("/dev/", "/proc/")):
             return
-        self.reach_outside |= not path.startswith(self._folder)
         name, appends = project_file(path) or "/".join(path.split("/")[-2:]), bool(flags & os.O_APPEND)
         is_temporary = path.startswith(os.environ.get("TMPDIR", "/dev/null")) and not appends
         if not is_temporary and not _QUIET_FILES.search(name):

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from replayproof.confinement.grants import ListRefusals
 from replayproof.plays.conversation import Answer, Conversation
 from replayproof.plays.driver import Driver, play
 from replayproof.plays.history import Exchange, History, Stop
@@ -27,7 +28,6 @@ from replayproof.plays.rehearsals.requests import (
     RecallHistory,
     Retrace,
 )
-from replayproof.wire.confinement import ListRefusals
 from replayproof.wire.values import encode
 from replayproof.worker.apps.models.conversations import as_json, replies_in
 from replayproof.worker.apps.requests import carry_out

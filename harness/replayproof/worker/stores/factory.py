@@ -23,7 +23,8 @@ def capabilities(session: Session, request: ProbeFactory) -> list[str]:
         raise Refused(f'{name}.capabilities must be a set of names, such as {{"sync", "durable"}}.')
     if {"sync", "async"} & set(declared):
         return sorted(declared)
-    is_async = hasattr(_manager(factory, name, session), "__aenter__")
+    with session.as_the_store():
+        is_async = hasattr(_manager(factory, name, session), "__aenter__")
     return sorted({"async" if is_async else "sync", *declared})
 
 
