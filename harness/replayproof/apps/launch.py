@@ -145,8 +145,13 @@ class App:
         return dataclasses.replace(loaded, files=list(map(copy.outside, loaded.files)))
 
     def refused(self, process: Process) -> list[Refusal]:
-        with contextlib.closing(CaseLog(_COPIES[process].case, process.pid)) as log:
-            return log.refusals()
+        copy = _COPIES[process]
+        with contextlib.closing(CaseLog(copy.case, process.pid)) as log:
+            refused = log.refusals()
+        for refusal in refused:
+            if refusal.kind == "change":
+                self._tell_once("A program or a C library was refused a change to", refusal.target)
+        return refused
 
     def savable(self, text: str) -> str:
         """What a saved file may hold of the text of an exception."""
@@ -154,7 +159,11 @@ class App:
 
     def tell(self, what: str, text: str) -> None:
         """Shows on the terminal, once, the text that saved files lack."""
-        if text and what not in self.told and not self.settings.options.show_values:
+        if text and not self.settings.options.show_values:
+            self._tell_once(what, text)
+
+    def _tell_once(self, what: str, text: str) -> None:
+        if what not in self.told:
             self.told.add(what)
             logging.getLogger(__name__).warning("%s: %s", what, self._scrubber.quoted(text))
 
@@ -213,7 +222,12 @@ class App:
             backstage = Backstage(lab)
             finding = FindStore(backstage.store_spec() or {})
             found = backstage.errand(finding, self._confine(copy, []), self._variables(copy))
-            self.store_addresses[lab.store] = [(host, port) for host, port in found]
+            # Ours connect only as they are opened, so the app need not reach a server that may hold real
+            # data too. With port 0, a name can just be looked up.
+            is_ours = lab.has("built-in")
+            self.store_addresses[lab.store] = [
+                (host, 0 if is_ours else port) for host, port in found if not (is_ours and port is None)
+            ]
         return self.store_addresses[lab.store]
 
     def _variables(self, copy: ProjectCopy) -> dict[str, str]:

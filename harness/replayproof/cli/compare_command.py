@@ -29,6 +29,7 @@ _MOST_PACKAGES = 12
 @click.option(
     "--graph", metavar="GRAPH", help="Your graph: say which regressions touch features that it uses."
 )
+@options.unconfined
 def command(
     old: str,
     new: str,
@@ -40,6 +41,7 @@ def command(
     as_json: bool,
     no_across: bool,
     graph: str | None,
+    permit: Any,
     **how: Any,
 ) -> None:
     """Show what changes between two releases, and across the upgrade and a rollback.
@@ -56,7 +58,15 @@ def command(
     with contextlib.redirect_stdout(sys.stderr):  # What a story prints is no part of the result.
         chosen = Options(fork=not no_fork, progress=progress, **how)
         done = compare(
-            old, new, *selectors, stores=stores, out=out, across=not no_across, graph=graph, options=chosen
+            old,
+            new,
+            *selectors,
+            stores=stores,
+            out=out,
+            across=not no_across,
+            graph=graph,
+            permit=permit,
+            options=chosen,
         )
     _summarise(done.comparison, err=as_json)
     say_line(f"Report: {done.report}", err=as_json)

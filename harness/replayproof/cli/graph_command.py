@@ -17,8 +17,9 @@ from replayproof.cli.terminal import progress, say_json, say_line
 @options.python
 @options.exact
 @options.passed_variables
+@options.unconfined
 @options.as_json
-def command(graph: str, out: Path, env: str | None, as_json: bool, **how: Any) -> None:
+def command(graph: str, out: Path, env: str | None, permit: Any, as_json: bool, **how: Any) -> None:
     """Draw a compiled graph as SVG, Mermaid and JSON, on this machine. Conditional edges are dashed.
 
     GRAPH is file.py:attr, package.module:attr or langgraph.json#name. It is imported; no node runs.
@@ -26,7 +27,7 @@ def command(graph: str, out: Path, env: str | None, as_json: bool, **how: Any) -
     from replayproof.commands.graph import draw
     from replayproof.runner import Options
 
-    files = draw(graph, out, env=env, options=Options(progress=progress, **how))
+    files = draw(graph, out, env=env, permit=permit, options=Options(progress=progress, **how))
     if as_json:
         say_json({"files": list(map(str, files))})
     else:

@@ -50,6 +50,12 @@ timeout = click.option(
 fail_on = click.option(
     "--fail-on", type=click.Choice(["hazard", "change"]), help="Also exit 1 on a hazard, or on any change."
 )
+unconfined = click.option(
+    "--permit",
+    type=click.Choice(["unconfined"]),
+    multiple=True,
+    help="Import the graph although the kernel cannot hold it.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
 
 

@@ -54,8 +54,8 @@ class Addresses:
             self._allowed.update((alias, port) for alias in (_LOOPBACK if name == "localhost" else [name]))
         self._names = {host for host, _ in self._allowed if not as_ip(host) and host[0] not in "/@"}
         self._workers: set[int] = set()
-        self._not_the_stores: list[int] | None = None
-        """While the store is being found, the threads that were there before it."""
+        self._store_opening: tuple[int, list[int] | None] | None = None
+        """The thread that is opening the store. If new threads count as its own, those that were there."""
 
     def may_look_up(self, name: str, port: int | None, thread: int) -> bool:
         """Asking a name server is a connection too."""
@@ -109,7 +109,10 @@ class Addresses:
 
     def _is_the_stores(self, host: str, port: int | None, thread: int) -> bool:
         self._catch_up()
-        if self._not_the_stores is None or thread in self._not_the_stores:
+        if not self._store_opening:
+            return False
+        opener, earlier = self._store_opening
+        if thread != opener and (earlier is None or thread in earlier):
             return False
         self._log.add(thread, "store dialled", [host, port])
         return True
@@ -135,7 +138,7 @@ class Addresses:
             elif entry.kind == "resolved":
                 self._resolved(*entry.detail)
             elif entry.kind == "store dials" and entry.worker == self._log.worker:
-                self._not_the_stores = entry.detail
+                self._store_opening = entry.detail
 
 
 def _bound_to(port: int | None) -> set[str]:

@@ -156,8 +156,10 @@ class ProjectCopy(Record):
         for number, entry in enumerate(entries):
             new = f"{made}/{entry.name}"
             if entry.is_symlink():
-                target = os.path.join(os.path.dirname(entry.path), os.readlink(entry.path))
-                os.symlink(self.inside(_resolved_folder(target)), new)
+                written = os.readlink(entry.path)
+                target = self.inside(_resolved_folder(os.path.join(os.path.dirname(entry.path), written)))
+                stays_relative = not os.path.isabs(written) and is_within(target, self.root)
+                os.symlink(os.path.relpath(target, link) if stays_relative else target, new)
                 continue
             if number < files and entry.is_file() and used + entry.stat().st_size <= size:
                 with contextlib.suppress(PermissionError):

@@ -104,7 +104,8 @@ class Supervisor:
         if not exists and os.path.dirname(real) == os.path.realpath(kernel.SHARED_MEMORY):
             self._shared.add(real)
             return 0
-        self._log.refuse(thread, Refusal("change", real))
+        if "/__pycache__" not in real:  # Python does without.
+            self._log.refuse(thread, Refusal("change", real))
         return errno.EACCES
 
     def _signal(self, thread: int, target: int) -> int:

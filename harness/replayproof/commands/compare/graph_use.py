@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from replayproof.apps import loading
 from replayproof.apps.launch import running
-from replayproof.apps.options import load_settings
+from replayproof.apps.options import AppOptions, Permit, load_settings
 from replayproof.apps.project import locate
 from replayproof.catalogue import built_in
 from replayproof.model.comparison import CheckChange, GraphUse, Regression
@@ -24,10 +24,12 @@ _FEATURES = {
 }
 
 
-def features_used(graph: str, fallback_env: str | None, options: Options) -> GraphUse:
+def features_used(
+    graph: str, fallback_env: str | None, permit: Sequence[Permit], options: Options
+) -> GraphUse:
     """The graph is imported in its project's own environment, and no node runs."""
     project = locate(graph)
-    with running(project, load_settings(project, None, None)) as app:
+    with running(project, load_settings(project, AppOptions(permit=list(permit)))) as app:
         options = loading.run_options(app, options)
         envs = [fallback_env] if fallback_env and not project.env() else []
         (lock,) = loading.app_locks(app, envs, options)

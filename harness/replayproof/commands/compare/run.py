@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from replayproof.apps.options import Permit
 from replayproof.catalogue import built_in, select
 from replayproof.commands.compare.comparison import SideResults, comparison_of
 from replayproof.commands.compare.crossings import cross, processes_to_cross
@@ -44,6 +45,7 @@ def compare(
     out: str | Path | None = None,
     across: bool = True,
     graph: str | None = None,
+    permit: Sequence[Permit] = (),
     options: Options | None = None,
 ) -> Compared:
     """Each side is an ENV or a saved run. Without `across`, no case goes from one release to the other.
@@ -72,7 +74,7 @@ def compare(
             warnings = list(warnings_for(locks[other], project, locks[own], options.python))
     for warning in warnings:  # Now too, since the cases take minutes.
         options.progress(f"warning: {warning}")
-    use = features_used(graph, envs.get("old"), options) if graph else None
+    use = features_used(graph, envs.get("old"), permit, options) if graph else None
 
     with Workbench(options) as bench:
         for side in SIDES:

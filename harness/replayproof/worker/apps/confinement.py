@@ -43,7 +43,7 @@ def find_store(session: Session, request: FindStore) -> list[Address]:
     with contextlib.suppress(Exception):  # The app's own process meets that too, and reports it.
         if "file" in spec:  # What a factory's file dials as it is imported may be the app's.
             loading.import_target(spec["file"])
-        with _as_the_store():
+        with _as_the_store(with_new_threads=True):
             stores.open_storage(session, spec)
             # Many clients connect only when they are first used.
             session.call(session.saver, "get_tuple", session.config(checkpoint_ns=""))
@@ -51,9 +51,11 @@ def find_store(session: Session, request: FindStore) -> list[Address]:
 
 
 @contextlib.contextmanager
-def _as_the_store() -> Iterator[None]:
-    """Within it this thread may dial anything, and so may those that it starts. Never around the app."""
-    _log.add(0, "store dials", sorted(_other_threads()))
+def _as_the_store(*, with_new_threads: bool = False) -> Iterator[None]:
+    """Within it this thread may dial anything. Never around the app's code."""
+    _log.add(
+        0, "store dials", [threading.get_native_id(), sorted(_other_threads()) if with_new_threads else None]
+    )
     try:
         yield
     finally:

@@ -35,7 +35,7 @@ def open_storage(session: Session, spec: dict[str, Any]) -> None:
         from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver as saver
     else:
         from langgraph.checkpoint.postgres import PostgresSaver as saver
-    with _connected(spec) as connection:
+    with session.as_the_store(), _connected(spec) as connection:
         _create_schema(connection, spec["schema"])
         session.server = f"PostgreSQL {connection.info.parameter_status('server_version')}"
     session.saver = _set_up(session, saver, spec)
@@ -73,7 +73,7 @@ def drop_schemas(session: Session, request: DropSchemas) -> None:
 
 
 def _set_up(session: Session, kind: Any, spec: dict[str, Any]) -> Any:
-    with _without_the_address():
+    with session.as_the_store(), _without_the_address():
         opened = session.enter(kind.from_conn_string(conninfo(spec)))
     session.settled(opened.setup())
     return opened
