@@ -2,7 +2,8 @@
 
 import pytest
 
-from replayproof.apps.masks import masked
+from replayproof.apps.masks import masked, secrets_of
+from replayproof.apps.project import locate
 from replayproof.confinement.grants import KernelSupport
 from replayproof.confinement.support import kernel_support
 from support import write
@@ -52,6 +53,13 @@ def test_only_an_unconfined_app_loses_its_tools_and_subprocesses(opened, project
     with opened(f"{project}/app.py:graph", fields={**STRICT, "kernel": support}, permit=permit) as run:
         assert ("tool:*" in run.app.settings.stubs) is is_denied
         assert ("refused a subprocess" in str(run("os.system('true')"))) is is_denied
+
+
+def test_passwords_and_env_files_are_secret_and_addresses_are_not(project):
+    write(project, {".env.local": "STRIPE_KEY=sk_1\nMODEL=gpt-4o\n"})
+    url = "postgresql://me:p%40ss@db/shop"
+    given = {"DB": url, "PGHOST": "db.internal", "CACHE": "10.0.0.7:6379"}
+    assert set(secrets_of(locate(f"{project}/app.py:graph"), given)) == {url, "p%40ss", "p@ss", "sk_1"}
 
 
 def test_only_plain_settings_escape_the_mask():

@@ -8,6 +8,7 @@ import re
 import weakref
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import UNSET
 
@@ -19,6 +20,7 @@ from replayproof.apps.project import Project
 from replayproof.apps.variables import is_placeholder, variables_for, wants_a_database
 from replayproof.confinement.case_log import CaseLog
 from replayproof.confinement.grants import Address, Confine, FindStore, KernelSupport
+from replayproof.confinement.process_tree import threads_of
 from replayproof.confinement.project_copy import ProjectCopy
 from replayproof.confinement.refusals import CLIENT_ERROR, Refusal
 from replayproof.confinement.support import kernel_support
@@ -38,7 +40,16 @@ from replayproof.wire.records import Operation
 from replayproof.wire.values import encode
 from replayproof.wire.watching import BeginWatching, Watch
 
-_COPIES: weakref.WeakKeyDictionary[Process, ProjectCopy] = weakref.WeakKeyDictionary()
+
+class _Started(NamedTuple):
+    copy: ProjectCopy
+    log_size: int
+    """Once the app had been imported."""
+    in_the_background: list[Refusal]
+    """What had been refused by then to threads that go on, as those of a pool do."""
+
+
+_STARTED: weakref.WeakKeyDictionary[Process, _Started] = weakref.WeakKeyDictionary()
 # The line of a traceback that names an exception with which a refusal may have reached the app.
 _FOLLOWS_A_REFUSAL = re.compile(
     rf"^[\w.]*({CLIENT_ERROR.pattern}|Permission|CalledProcess|IOException|SystemExit)", re.MULTILINE
@@ -59,6 +70,7 @@ class App:
     drives_async: bool = False
     """Some part of it has turned out to be async only."""
     told: set[str] = dataclasses.field(default_factory=set, compare=False)
+    refused_at_import: set[Refusal] = dataclasses.field(default_factory=set, compare=False)
     store_addresses: dict[str, list[Address]] = dataclasses.field(default_factory=dict, compare=False)
     """By the name of each store that has been opened."""
 
@@ -127,8 +139,12 @@ class App:
         except ProcessFailure as failure:
             _explain(failure, copy, start)
             raise
-        process.connection.explain = functools.partial(self._explain_later, copy, _log_size(copy))
-        _COPIES[process] = copy
+        with contextlib.closing(CaseLog(copy.case, process.pid)) as log:
+            loaded_at, refused = log.size(), log.refusals(start)
+            going_on = {*threads_of(process.pid)} - {process.pid} if refused else set()
+            _STARTED[process] = _Started(copy, loaded_at, log.refusals(start, on=going_on.__contains__))
+        self.refused_at_import.update(self._told(refused))
+        process.connection.explain = functools.partial(self._explain_later, copy, loaded_at)
         return process
 
     def confinement(self, folder: Path) -> Confine:
@@ -140,14 +156,20 @@ class App:
         return self._copy(lab).inside(path)
 
     def describe(self, process: Process) -> Loaded:
-        copy = _COPIES[process]
+        copy = _STARTED[process].copy
         loaded = process.request(DescribeApp(copy.root))
         return dataclasses.replace(loaded, files=list(map(copy.outside, loaded.files)))
 
     def refused(self, process: Process) -> list[Refusal]:
-        copy = _COPIES[process]
-        with contextlib.closing(CaseLog(copy.case, process.pid)) as log:
-            refused = log.refusals()
+        """What may explain a failure. What the app caught as it was imported does not."""
+        started = _STARTED[process]
+        with contextlib.closing(CaseLog(started.copy.case, process.pid)) as log:
+            return self._told(
+                list(dict.fromkeys([*started.in_the_background, *log.refusals(started.log_size)]))
+            )
+
+    def _told(self, refused: list[Refusal]) -> list[Refusal]:
+        """Saved files lack the path."""
         for refusal in refused:
             if refusal.kind == "change":
                 self._tell_once("A program or a C library was refused a change to", refusal.target)

@@ -33,6 +33,8 @@ _SETTING = re.compile(
     re.IGNORECASE,
 )
 _PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@|(?:password|pwd|token|key|secret)=([^&;\s]+)", re.IGNORECASE)
+# A refusal must be able to name these.
+_ADDRESS = re.compile(r"\w*(HOST|HOSTNAME|PORT|SOCK|SOCKET)=[\w./:-]+|\w+=(localhost|\d+(\.\d+){3})(:\d+)?")
 _PLAIN = re.compile(r"|true|false|yes|no|on|off|-?\d{1,6}(\.\d+)?|sqlite[\w+]*:///[\w./-]+", re.IGNORECASE)
 
 
@@ -50,7 +52,8 @@ def masked(variables: Mapping[str, str]) -> dict[str, str]:
 
 def secrets_of(project: Project, variables: Mapping[str, str]) -> list[str]:
     """The values of these variables, and of those that the app may load for itself, with their passwords."""
-    found = [*variables.values(), *read_env_file(project.root / ".env").values()]
+    given = [*variables.items(), *read_env_file(project.root / ".env").items()]
+    found = [text for name, text in given if not _ADDRESS.fullmatch(f"{name}={text}")]
     folders = {project.root, project.working_folder()}
     for file in {file for folder in folders for pattern in _ENV_FILES for file in folder.glob(pattern)}:
         with contextlib.suppress(InputError):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from replayproof.confinement.refusals import Refusal
@@ -39,13 +40,13 @@ class CaseLog:
         whole = text[: text.rfind(b"\n") + 1]
         return [Entry(*json.loads(line)) for line in dict.fromkeys(whole.splitlines())], start + len(whole)
 
-    def refusals(self, start: int = 0, but_on: frozenset[int] = frozenset()) -> list[Refusal]:
-        """Those of this worker, but for those on these threads."""
+    def refusals(self, start: int = 0, on: Callable[[int], bool] = lambda thread: True) -> list[Refusal]:
+        """Those of this worker, on the threads that `on` accepts."""
         entries = (entry for entry in self.read(start)[0] if self.worker in (0, entry.worker))
         found = (
             Refusal(entry.detail[0], entry.detail[1])
             for entry in entries
-            if entry.kind == "refused" and entry.thread not in but_on
+            if entry.kind == "refused" and on(entry.thread)
         )
         return list(dict.fromkeys(found))
 

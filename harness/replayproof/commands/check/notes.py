@@ -29,6 +29,8 @@ def notes_of(trials: Sequence[AppTrial]) -> list[str]:
         stub for stub in settings.options.stubs if stub.startswith("tool:") and stub not in {*ran, "tool:*"}
     ]:
         notes.append(f"These stubs were never used: {', '.join(unused)}.")
+    if refused := sorted({str(refusal) for trial in trials for refusal in trial.app.refused_at_import}):
+        notes.append(f"As it was imported, the app was refused {', '.join(refused)}, and went on.")
     notes += [f"The {kind} were skipped." for kind in settings.options.skip]
     notes += [f"Differences at {path} were ignored." for path in settings.options.ignore]
     if any(trial.app.stubs_every_tool for trial in trials):

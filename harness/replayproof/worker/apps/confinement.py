@@ -73,7 +73,8 @@ def refusals(session: Session, request: ListRefusals) -> list[Refusal]:
 
 def refusals_from_now() -> Callable[[], list[Refusal]]:
     """Gives what has been refused since this call, but not to the threads that the app's import started."""
-    return functools.partial(_log.refusals, _log.size(), _threads_of_the_import())
+    background = _threads_of_the_import()
+    return functools.partial(_log.refusals, _log.size(), on=lambda thread: thread not in background)
 
 
 @functools.cache
