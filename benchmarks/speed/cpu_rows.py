@@ -14,14 +14,14 @@ from pairs import Row, in_turns
 from rows import HERE, Bench
 
 ROOT = HERE.parents[1]
-RELEASED = "020e495"
+RELEASED, UNCONFINED = "020e495", "d1c7a55"
 CHAIN_OPTIONS = ("--input", '{"order": 7}', "--answer", "true", "--reject", "false")
 
 
 @functools.cache
-def released_checkout(bench: Bench) -> Path:
+def released_checkout(bench: Bench, commit: str) -> Path:
     checkout, archive = bench.folder(), bench.folder() / "released.tar"
-    bench.execute("git", "-C", ROOT, "archive", "--output", archive, RELEASED)
+    bench.execute("git", "-C", ROOT, "archive", "--output", archive, commit)
     bench.execute("tar", "-xf", archive, "-C", checkout)
     compileall.compile_dir(checkout / "harness", quiet=1)
     bench.execute(bench.environment.python, "-m", "compileall", "-q", checkout / "harness")
@@ -50,11 +50,16 @@ def cpu_of_chain(bench: Bench, graph: str, checkout: Path = ROOT) -> float:
 
 
 def beside_the_release(
-    bench: Bench, work: str, measure: Callable[[Path], float], factor: float, repeats: int
+    bench: Bench,
+    work: str,
+    measure: Callable[[Path], float],
+    factor: float,
+    repeats: int,
+    commit: str = RELEASED,
 ) -> Row:
-    theirs = released_checkout(bench)
+    theirs = released_checkout(bench, commit)
     samples = in_turns(lambda: measure(ROOT), lambda: measure(theirs), repeats)
-    return Row(work, f"commit {RELEASED}", samples, "at most", factor)
+    return Row(work, f"commit {commit}", samples, "at most", factor)
 
 
 def release(bench: Bench) -> Iterator[Row]:
@@ -80,6 +85,7 @@ def release(bench: Bench) -> Iterator[Row]:
 def short_chain(bench: Bench) -> Iterator[Row]:
     measure = functools.partial(cpu_of_chain, bench, "five")
     yield beside_the_release(bench, "`check`, a chain of 5 nodes", measure, 1.5, bench.repeats)
+    yield beside_the_release(bench, "`check`, a chain of 5 nodes", measure, 1.2, bench.repeats, UNCONFINED)
 
 
 def long_chain(bench: Bench) -> Iterator[Row]:
