@@ -167,3 +167,31 @@ def test_pips_index_for_install_is_followed(index, save, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     monkeypatch.setenv("PIP_CONFIG_FILE", save(f"[install]\nindex-url = {index.url}", "pip.conf"))
     assert resolve_lock(save("langgraph==1.1.0")).pins["langgraph-checkpoint"] == "2.0.0"
+
+
+BACKEND = """
+import contextlib, os, pathlib
+
+def prepare_metadata_for_build_wheel(folder, config_settings=None):
+    pathlib.Path("shop.egg-info").mkdir()
+    with contextlib.suppress(PermissionError):
+        pathlib.Path(os.environ["ELSEWHERE"]).touch()
+    needed = pathlib.Path("../needs.txt").read_text()
+    os.mkdir(f"{folder}/shop-1.dist-info")
+    metadata = f"Metadata-Version: 2.1\\nName: shop\\nVersion: 1\\nRequires-Dist: {needed}\\n"
+    pathlib.Path(f"{folder}/shop-1.dist-info/METADATA").write_text(metadata)
+    return "shop-1.dist-info"
+"""
+
+
+def test_a_build_backend_tells_the_dependencies_and_changes_no_file(index, save, tmp_path, monkeypatch):
+    monkeypatch.setenv("ELSEWHERE", str(tmp_path / "elsewhere"))
+    save(BACKEND, "shop/backend.py")
+    save("langgraph==1.0.0", "needs.txt")
+    save(
+        '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]',
+        "shop/pyproject.toml",
+    )
+    assert resolve_lock(save("-e ./shop")).pins["langgraph"] == "1.0.0"
+    assert sorted(path.name for path in tmp_path.glob("*/shop/*")) == ["backend.py", "pyproject.toml"]
+    assert not (tmp_path / "elsewhere").exists()

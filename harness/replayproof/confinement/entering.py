@@ -26,7 +26,7 @@ def enter(grants: Confine, parent: socket.socket) -> CaseLog:
     if support.landlock or support.supervision:
         kernel.drop_privileges()
     if support.landlock:
-        kernel.restrict_files(copy.case, grants.unreadable)
+        kernel.restrict_files([copy.case], grants.unreadable)
     listeners = [seccomp.install_filter()] if support.supervision else []
     with parent:
         rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", listeners))] if listeners else []

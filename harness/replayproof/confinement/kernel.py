@@ -57,12 +57,12 @@ def drop_privileges() -> None:
     call("capset", header, struct.pack("6I", kept, kept, 0, 0, 0, 0))
 
 
-def restrict_files(case: str, unreadable: Sequence[str]) -> None:
-    """From now on only what is in `case` can be changed. After `drop_privileges`."""
+def restrict_files(writable: Sequence[str], unreadable: Sequence[str]) -> None:
+    """From now on only what is in the `writable` folders can be changed. After `drop_privileges`."""
     version = landlock_version()
     writing = _WRITE_FILE | (_TRUNCATE if version >= _LANDLOCK_FOR_TRUNCATE else 0)
     changing, reading = writing | _MAKE_OR_REMOVE | _REFER, _READ_FILE if unreadable else 0
-    rules = [(case, changing | reading), (SHARED_MEMORY, changing)]
+    rules = [*((folder, changing | reading) for folder in writable), (SHARED_MEMORY, changing)]
     rules += [(device, writing) for device in DEVICES]
     rules += [(path, reading) for path in _all_but(unreadable, "/")] if unreadable else []
     ruleset = call("syscall", _CREATE_RULESET, struct.pack("Q", changing | reading), 8, 0)

@@ -68,6 +68,7 @@ def _program() -> bytes:
     program += [_load(_NUMBER), (_IF_ABOVE, 0, 1, system_calls.LAST_REVIEWED), unknown]
     rules = [(call, _when_to_stop(name, call)) for name, call in system_calls.SUPERVISED.items()]
     rules += [(call, [unknown]) for call in system_calls.WITHHELD.values()]
+    rules.append((system_calls.FCHOWN, [_result(_FAIL | 0)]))
     families = [(_IF_EQUAL, len(_FAMILIES) - place, 0, family) for place, family in enumerate(_FAMILIES)]
     other_family = _result(_FAIL | errno.EAFNOSUPPORT)
     rules.append((system_calls.SOCKET, [_argument(0), *families, other_family, _result(_ALLOW)]))

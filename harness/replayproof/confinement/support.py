@@ -12,21 +12,28 @@ from collections.abc import Callable
 from replayproof.confinement import kernel, process_tree, seccomp, system_calls
 from replayproof.confinement.grants import KernelSupport
 
-_PROBE = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import report; report()"
+
+def command_for(function: Callable[[], None]) -> list[str]:
+    """Runs a function of this package in a bare interpreter."""
+    above_the_package, name = __file__.rsplit(os.sep, 3)[0], function.__name__
+    program = (
+        f"import sys; sys.path.append(sys.argv.pop(1)); from {function.__module__} import {name}; {name}()"
+    )
+    return [sys.executable, "-I", "-S", "-B", "-c", program, above_the_package]
 
 
 @functools.cache
 def kernel_support() -> KernelSupport:
     if sys.platform != "linux":
         return KernelSupport()
-    above_the_package = __file__.rsplit(os.sep, 3)[0]
-    command = [sys.executable, "-I", "-S", "-B", "-c", _PROBE, above_the_package]
-    found = subprocess.run(command, capture_output=True, text=True, check=False).stdout.split()
+    found = subprocess.run(command_for(_report), capture_output=True, text=True, check=False).stdout.split()
     return KernelSupport(landlock="landlock" in found, supervision="supervision" in found)
 
 
-def report() -> None:
-    if kernel.landlock_version() >= kernel.LEAST_LANDLOCK and _works(lambda: kernel.restrict_files("/", [])):
+def _report() -> None:
+    if kernel.landlock_version() >= kernel.LEAST_LANDLOCK and _works(
+        lambda: kernel.restrict_files(["/"], [])
+    ):
         print("landlock", flush=True)
     if system_calls.IS_KNOWN_MACHINE and _works(seccomp.install_filter):
         print("supervision", flush=True)

@@ -73,7 +73,6 @@ SUPERVISED = {
     "fchmodat": SystemCall((268, 53), _IN_A_FOLDER),
     "chown": SystemCall((92, None), _BY_PATH),
     "lchown": SystemCall((94, None), _OF_A_LINK),
-    "fchown": SystemCall((93, 55), _BY_DESCRIPTOR),
     "fchownat": SystemCall((260, 54), (FileArgument(0, 1, "write", flags=4),)),
     "utime": SystemCall((132, None), _BY_PATH),
     "utimes": SystemCall((235, None), _BY_PATH),
@@ -99,4 +98,6 @@ WITHHELD = {
     "msgget": SystemCall((68, 186)),
     "mq_open": SystemCall((240, 180)),
 }
+FCHOWN = SystemCall((93, 55))
+"""It succeeds and does nothing. Under root SQLite makes it in each transaction, too often to supervise."""
 SOCKET, SECCOMP = SystemCall((41, 198)), SystemCall((317, 277))

@@ -1,10 +1,12 @@
 """Completing needs to a full set of hashed pins with uv, and remembering the answer."""
 
 import logging
+import os
 import platform
 import re
 import sys
 import time
+import urllib.parse
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -12,6 +14,7 @@ from pathlib import Path
 import msgspec
 from packaging.utils import canonicalize_version
 
+from replayproof.confinement.project_copy import ProjectCopy
 from replayproof.environments import cache
 from replayproof.environments.interpreters import Interpreter
 from replayproof.environments.locks import Pin, is_address, pins_in, requirement_for
@@ -96,9 +99,18 @@ def _ask_uv(
         arguments += ["--overrides", overrides.as_uri()]
         # uv keeps the pins that it finds in the file that it is to write.
         output.write_text("\n".join(pin.requirement for pin in needs.preferred), encoding="utf-8")
-        lines = [f"-c {bounds.as_uri()}", *wanted, *needs.projects]
+        lines = [
+            f"-c {bounds.as_uri()}",
+            *wanted,
+            *(_copied(project, Path(scratch)) for project in needs.projects),
+        ]
         left_out = run_uv_without_dead_indexes(
-            lines, needs.index_options, *arguments, "--output-file", output
+            lines,
+            needs.index_options,
+            *arguments,
+            "--output-file",
+            output,
+            within=Path(scratch) if needs.projects else None,
         )
         text = output.read_text(encoding="utf-8")
     # Local projects were named only for the sake of their dependencies.
@@ -107,6 +119,15 @@ def _ask_uv(
     floating = any(pin.name not in pinned or is_address(pin.version) for pin in pins)
     in_the_past = as_of is not None and as_of < datetime.now(UTC)
     return Solution(pins, left_out, time.time(), settled=not left_out and (in_the_past or not floating))
+
+
+def _copied(project: str, scratch: Path) -> str:
+    """A build backend writes into the project that it is asked about."""
+    address = re.split(r"[\[ ]", project)[0]
+    folder = Path(os.fsdecode(urllib.parse.unquote_to_bytes(address.removeprefix("file://"))))
+    copy = ProjectCopy.made(folder, scratch.resolve() / "projects", {})
+    copy.fill_for_programs()
+    return Path(copy.root).as_uri() + project.removeprefix(address)
 
 
 def with_hashes_of(pin: Pin, needs: Needs) -> Pin:

@@ -59,34 +59,48 @@ def run_tool(command: Sequence[str | Path], stdin: str = "", env: Mapping[str, s
     return output
 
 
-def run_uv(*arguments: str | Path, stdin: str = "") -> str:
+def run_uv(*arguments: str | Path, stdin: str = "", within: Path | None = None) -> str:
+    """With `within`, it and the builds that it starts can write only there and in its cache."""
     from uv import find_uv_bin
 
     env = {name: value for name, value in os.environ.items() if not _IGNORED_VARIABLES.fullmatch(name)}
     env |= {"UV_CACHE_DIR": str(cache.folder("downloads")), "UV_PYTHON_DOWNLOADS": "never", "UV_NO_WRAP": "1"}
     if "UV_CONFIG_FILE" in env:
         env["UV_CONFIG_FILE"] = os.path.abspath(env["UV_CONFIG_FILE"])
+    command = [find_uv_bin(), "--color=never", "--no-progress", *arguments]
+    if within:
+        from replayproof.confinement.build_tools import writing_only_in
+
+        command[:0], env["TMPDIR"] = writing_only_in(str(within), env["UV_CACHE_DIR"]), str(within)
     with cache.in_use():
-        return run_tool([find_uv_bin(), "--color=never", "--no-progress", *arguments], stdin, env)
+        return run_tool(command, stdin, env)
 
 
-def run_uv_on(requirements: Sequence[str], index_options: Sequence[str], *arguments: str | Path) -> str:
+def run_uv_on(
+    requirements: Sequence[str],
+    index_options: Sequence[str],
+    *arguments: str | Path,
+    within: Path | None = None,
+) -> str:
     """Run `uv pip ...` on requirement lines. They go in by stdin, since index options may hold passwords."""
     options = with_pip_index(index_options)
     extra = [option for option in options if option.startswith("--extra-index-url")]
     # As with pip, a version that an extra index lacks may come from the next one.
     strategy = ["--index-strategy=unsafe-first-match"] if extra else []
-    return run_uv("pip", *arguments, *strategy, "-", stdin="\n".join([*options, *requirements, ""]))
+    return run_uv(
+        "pip", *arguments, *strategy, "-", stdin="\n".join([*options, *requirements, ""]), within=within
+    )
 
 
 def run_uv_without_dead_indexes(
-    lines: Sequence[str], options: Sequence[str], *arguments: str | Path
+    lines: Sequence[str], options: Sequence[str], *arguments: str | Path, within: Path | None = None
 ) -> list[int]:
     """As pip would, go on without an extra index that cannot be reached. Returns the positions of those."""
     left_out: list[int] = []
     while True:
         try:
-            run_uv_on(lines, [one for place, one in enumerate(options) if place not in left_out], *arguments)
+            kept = [option for place, option in enumerate(options) if place not in left_out]
+            run_uv_on(lines, kept, *arguments, within=within)
             return left_out
         except ToolFailed as failure:
             down = [
