@@ -1,1 +1,1 @@
-"""What surrounds a user's own app inside a worker: the connection guard, its store, its watched effects."""
+"""What surrounds a user's own app inside a worker: its confinement, its store, its watched effects."""
