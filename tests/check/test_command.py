@@ -1,6 +1,9 @@
 """The real command, on whole projects."""
 
 import json
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -68,6 +71,36 @@ def test_a_project_is_checked_from_its_own_files_and_left_as_it_was(project, tmp
     saved = "".join(file.read_text() for file in out.rglob("*") if file.is_file())
     assert not [text for text in ("hunter2", tmp_path.name, "def settle") if text in saved]
     assert sorted(project.rglob("*")) == before
+
+
+def test_the_terminal_tells_findings_at_once_and_ends_with_what_was_tested(project, tmp_path):
+    skips = [f"--skip={kind}" for kind in ("kills", "streams", "edits", "forks", "delays", "turns")]
+    out = tmp_path / "run"
+    command = [
+        sys.executable,
+        "-m",
+        "replayproof",
+        "check",
+        "langgraph.json",
+        *skips,
+        "--jobs=1",
+        "--out",
+        out,
+    ]
+    with subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE, text=True) as process:
+        first = process.stdout.readline()
+        process.send_signal(signal.SIGSTOP)  # So that the look at its folder cannot come late.
+        had_ended = (out / "report.html").exists()
+        process.send_signal(signal.SIGCONT)
+        own, caller = process.stdout.read().split("Any graph shows these")
+    assert ("[effect-repeated" in first, had_ended, process.returncode) == (True, False, 0)
+    assert ("hazard:" in own, "lines of" in own, "not covered: The kills were skipped." in own) == (
+        False,
+        False,
+        True,
+    )
+    assert ("[answers-conflict" in caller, "Cause:" in caller) == (True, False)
+    assert caller.endswith("3 hazards. Tested: 1 question approved and 1 rejected; 1 effect seen.\n")
 
 
 @pytest.mark.parametrize(

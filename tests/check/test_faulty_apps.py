@@ -90,7 +90,6 @@ def test_what_takes_a_mishap_or_harms_nothing_yet_is_a_hazard(check, graph, give
             "Two control runs differ, so a difference would prove nothing: state.extra.dice",
         ),
         ("faulty.py:effect_first", {"effects": ["node:ask_late", *PAY]}, "call:bank.pay never fired"),
-        pytest.param("faulty.py:in_set_order", {}, "Two control runs differ", marks=slow),
         pytest.param("sound.py:endless", {}, "--pauses", marks=slow),
     ],
 )

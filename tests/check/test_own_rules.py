@@ -70,7 +70,7 @@ def test_an_accepted_finding_is_listed_and_fails_nothing(check):
 def test_a_plan_replays_its_finding_alone(check):
     given = {"effects": PAY, "rejections": [False], "tries": "all"}
     whole = check("sound.py:plain", **given)
-    found = whole.only("effect-repeated")
+    found = whole.run.findings[0]
     again = check("sound.py:plain", plan=found.plan, **given).run
     assert [(each.id, each.steps) for each in again.findings] == [(found.id, found.steps)]
     assert len(again.manifest.receipts) < len(whole.run.manifest.receipts) / 2

@@ -11,8 +11,17 @@ PAY = ["call:bank.pay"]
 slow = pytest.mark.slow
 
 
-def assert_sound(checked):
+# What a kill or a race does to any app whose call has no key.
+UNKEYED = {"app effect-repeated", "caller effect-repeated", "caller answers-conflict", "caller answer-lost"}
+# A bare answer that is delivered twice reaches the second question of any app that has one.
+HAZARDS = dict.fromkeys(("stamped_loop", "collects_answers", "endless"), ("caller answer-misrouted",))
+HAZARDS["own_serializer"] = ("app store-not-durable",)
+
+
+def assert_sound(checked, hazards=()):
+    """`hazards` are all that it has, each as its scope and code."""
     assert (checked.errors, checked.codes("violated"), checked.exit_code) == ("", set(), 0)
+    assert {f"{finding.scope} {finding.code}" for finding in checked.run.findings} == set(hazards)
     assert "a_new_process_at_every_pause" in checked.cases("holds")
 
 
@@ -27,7 +36,7 @@ def assert_sound(checked):
         pytest.param("threaded", {"effects": PAY}, marks=slow),
         pytest.param("endless", {"effects": PAY, "pauses": 2}, marks=slow),
         pytest.param("functional", {"effects": ["call:sound.announce:ungated"]}, marks=slow),
-        pytest.param("functional", {"effects": ["node:announce"], "rejections": []}, marks=slow),
+        pytest.param("functional", {"effects": ["node:announce:ungated"], "rejections": []}, marks=slow),
         pytest.param("typed", {"variables": {"LANGGRAPH_STRICT_MSGPACK": True}}, marks=slow),
         pytest.param("copied_like_an_agent", {"variables": {"LANGGRAPH_STRICT_MSGPACK": True}}, marks=slow),
         pytest.param("own_serializer", {}, marks=slow),
@@ -39,19 +48,21 @@ def assert_sound(checked):
     ],
 )
 def test_a_correct_app_passes(check, graph, given):
-    assert_sound(check(f"sound.py:{graph}", **{"rejections": [False], **given}))
+    assert_sound(check(f"sound.py:{graph}", **{"rejections": [False], **given}), HAZARDS.get(graph, ()))
 
 
 def test_kills_and_races_are_hazards_that_name_the_node(check):
     checked = check("sound.py:plain", effects=PAY, rejections=[False], tries=["kills", "races"])
-    assert_sound(checked)
+    assert_sound(checked, UNKEYED)
     assert checked.cases("hazard") == {"killed_at_every_point", "two_reviewers_race"}
     assert [(each.code, each.node) for each in checked.run.findings] == [
-        ("effect-repeated", "settle"),
+        *[("effect-repeated", "settle")] * 2,
         ("answers-conflict", "review"),
         ("answer-lost", "review"),
     ]
-    assert "a kill or two reviewers at once" in checked.only("effect-repeated").cause
+    after_a_kill, in_a_race = checked.run.findings[:2]
+    assert (after_a_kill.seen_in, in_a_race.seen_in) == (["killed_at_every_point"], ["two_reviewers_race"])
+    assert after_a_kill.id != in_a_race.id
     assert checked.run.exit_code("hazard") == 1
     points = {each.point for case in open_run(checked.run.path).receipts() for each in case.findings}
     assert "inside:put:2@statement1" in points
@@ -71,19 +82,20 @@ def test_kills_and_races_are_hazards_that_name_the_node(check):
 )
 def test_a_correct_app_ends_as_the_control_after_every_kill(check, graph, given):
     checked = check(f"sound.py:{graph}", tries="all", **given)
-    assert_sound(checked)
-    assert "recovery-differs" not in checked.codes("hazard")
+    assert_sound(checked, {*UNKEYED, *HAZARDS.get(graph, ())})
 
 
 def test_repeats_under_one_key_hold_also_in_a_race(check):
     checked = check("sound.py:keyed_before_the_question", effects=["call:bank.pay:key=key"], tries=["races"])
-    assert_sound(checked)
+    assert_sound(checked, {"app answer-ignored", "caller answers-conflict"})  # It does pay before it asks.
     assert "two_reviewers_race" in checked.cases("holds")
 
 
 def test_an_answer_delivered_twice_passes_a_second_gate_unless_it_goes_by_id(check):
     checked = check("sound.py:two_gates", effects=PAY)
-    assert_sound(checked)
+    assert_sound(
+        checked, {"caller answer-misrouted", "app answer-ignored"}
+    )  # Nothing reads the first answer.
     twice = [
         each for each in checked.run.manifest.receipts if each.scenario == "an_answer_is_delivered_twice"
     ]

@@ -1,5 +1,7 @@
 """What is done twice: the checkers in `repeats`, `keys` and `unnamed`."""
 
+import uuid
+
 import pytest
 
 from plays.made_up import (
@@ -21,8 +23,11 @@ from replayproof.plays.checkers.keys import reused_keys
 from replayproof.plays.checkers.repeats import repeated_attempts, repeated_by_a_second_task
 from replayproof.plays.checkers.unnamed import repeated_writes
 from replayproof.plays.differences import Generated
-from replayproof.plays.events import Write
+from replayproof.plays.events import Started, Write
 from replayproof.plays.faults import Rules
+from replayproof.plays.wiring import Wiring
+
+THREAD = uuid.uuid4()
 
 
 def killed_between(first, second):
@@ -50,9 +55,18 @@ def test_a_retry_has_a_code_of_its_own():
     assert found(repeated_attempts, played) == [("retry-repeats", "hazard", "")]
 
 
-def test_a_key_that_changes_is_violated_although_it_took_a_kill():
-    played = killed_between(call(key="monday"), call(attempt=2, key="friday"))
-    assert found(repeated_attempts, played) == [("key-unstable", "violated", "kill")]
+@pytest.mark.parametrize(
+    ("keys", "how"),
+    [
+        (("pay/-4711081542", "pay/9021077731"), "new process"),
+        ((f"pay/{uuid.uuid4()}", f"pay/{uuid.uuid4()}"), "random id"),
+        ((f"{THREAD}/1", f"{THREAD}/2"), "new process"),
+    ],
+    ids=["hash()", "uuid4()", "a steady id beside what changes"],
+)
+def test_a_key_that_changes_is_violated_although_it_took_a_kill(keys, how):
+    played = killed_between(call(key=keys[0]), call(attempt=2, key=keys[1]))
+    assert found(repeated_attempts, played) == [("key-unstable", "violated", how)]
 
 
 def test_an_empty_key_is_no_key():
@@ -83,6 +97,47 @@ def test_what_is_no_repeat(played):
 def test_two_tasks_make_one_call_for_one_answer():
     played = history(asking(), approving(call(task="/2 pay"), call(task="/3 pay")))
     assert found(repeated_by_a_second_task, played) == [("effect-repeated", "violated", "second task")]
+
+
+def steps(*rounds, sent=()):
+    """Each round names the nodes of one step. `pay` calls whenever it runs."""
+    events = []
+    for step, nodes in enumerate(rounds, 2):
+        for place, node in enumerate(nodes.split()):
+            task = f"/{step} {node} {place}"
+            events.append(Started(execution(node, task=task), step, "", place in sent))
+            events += [call(task=task)] if node == "pay" else []
+    return history(asking(), approving(*events))
+
+
+UNEVEN = frozenset({("short", "pay"), ("long", "longer"), ("longer", "pay")})
+
+
+@pytest.mark.parametrize(
+    ("played", "wiring", "how"),
+    [
+        pytest.param(steps("pay pay", sent=(0, 1)), Wiring(), None, id="two Sends"),
+        pytest.param(steps("pay pay", sent=(1,)), Wiring(), "second task", id="a Send beside an edge"),
+        pytest.param(
+            steps("pay", "count", "pay"),
+            Wiring(frozenset({("pay", "count")}), {"count": None}),
+            None,
+            id="a loop",
+        ),
+        pytest.param(
+            steps("short long", "pay longer", "pay"), Wiring(UNEVEN), "uneven branches", id="uneven"
+        ),
+        pytest.param(
+            steps("short long", "pay longer", "pay"),
+            Wiring(UNEVEN, {"pay": None}),
+            "uneven branches",
+            id="uneven, with a router that might loop",
+        ),
+    ],
+)
+def test_equal_calls_are_two_if_the_graph_means_two(played, wiring, how):
+    want = [("effect-repeated", "violated", how)] if how else []
+    assert found(repeated_by_a_second_task, played, Rules(wiring=wiring)) == want
 
 
 def test_calls_that_differ_only_in_what_is_ignored_are_a_hazard():

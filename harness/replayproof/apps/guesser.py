@@ -5,12 +5,13 @@ the app runs in strict mode.
 """
 
 import dataclasses
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import UNSET
 
 from replayproof.apps import loading
+from replayproof.apps.answer_search import AnswerSearch, Attempt, PlainAnswers
 from replayproof.apps.answers import as_answer
 from replayproof.apps.effects import NamedEffect
 from replayproof.apps.lab_host import LabHost, Reach
@@ -26,8 +27,7 @@ from replayproof.errors import InputError
 from replayproof.plays.conversation import Answer, Conversation
 from replayproof.plays.deeds import calls_of
 from replayproof.plays.driver import play
-from replayproof.plays.events import Started
-from replayproof.plays.guesses import PLAIN_PAIRS, is_known
+from replayproof.plays.faults import Guess
 from replayproof.plays.history import History
 from replayproof.plays.plan import Plan, Respond, Send
 from replayproof.processes import ProcessFailure
@@ -39,8 +39,6 @@ from replayproof.wire.watching import ProposeInputs
 
 EVERY_TOOL = NamedEffect("tool:*")
 ASYNC_ONLY = ("No synchronous function", "does not support sync invocation", "Synchronous implementation")
-# For questions that are no approvals, such as a number that is asked for until it is valid.
-_PLAIN_ANSWERS = [*(yes for yes, _ in PLAIN_PAIRS), 1]
 _MOST_PAUSES, _PAUSES_TO_TRY, _PAUSES_IF_ENDLESS, _MOST_STUBS = 50, 15, 2, 30
 
 
@@ -50,26 +48,38 @@ class Guesses:
 
     options: dict[str, Any] = dataclasses.field(default_factory=dict)
     model: bool = False
-    plain_yes: Any = True
+    answers: PlainAnswers = dataclasses.field(default_factory=lambda: PlainAnswers({}))
     history: History | None = None
     """Of the run that approves everything."""
 
     @property
+    def of_the_conversation(self) -> frozenset[Guess]:
+        deliveries = self.history.deliveries if self.history else []
+        is_guessed: dict[Guess, bool] = {
+            "input": bool(self.options.keys() & {"input", "context"}),
+            "answers": any(delivery.is_guessed for delivery in deliveries),
+            "model": self.model,
+        }
+        return frozenset(name for name in is_guessed if is_guessed[name])
+
+    @property
     def shape_the_run(self) -> bool:
-        """Then the app may never meet such a conversation, and nothing that it does is `violated`."""
-        answers = self.history is not None and any(each.is_guessed for each in self.history.deliveries)
-        return self.model or answers or bool(self.options.keys() & {"input", "context"})
+        """Then the app may never meet such a conversation."""
+        return bool(self.of_the_conversation)
 
 
-def conversation_of(app: App, plain_yes: Any = True) -> Conversation:
+def conversation_of(app: App, plain: PlainAnswers | None) -> Conversation:
+    """With no `plain`, no answer is made up."""
     given = app.settings.options
     answers, rejections = (
         [as_answer(each) for each in written] for written in (given.answers, given.rejections)
     )
     inputs = [encode(each) for each in (given.input, *given.then)]
-    return Conversation(
-        inputs, answers, rejections, given.pauses or _MOST_PAUSES, Answer("value", encode(plain_yes))
-    )
+    conversation = Conversation(inputs, answers, rejections, given.pauses or _MOST_PAUSES)
+    if plain is None:
+        return conversation
+    by_site = {site: Answer("value", encode(yes)) for site, yes in plain.by_site.items()}
+    return dataclasses.replace(conversation, plain_yes=Answer("value", encode(plain.others)), by_site=by_site)
 
 
 def complete(app: App, lab: Lab) -> tuple[App, Loaded, Guesses]:
@@ -123,19 +133,6 @@ def _loaded_for_guessing(app: App, lab: Lab) -> "_Guesser":
             app, keys = with_variables(app, missing), keys | missing
 
 
-class _Attempt(NamedTuple):
-    history: History
-    reached: tuple[Any, ...]
-    """The nodes, calls and lines that it ran."""
-    is_doubtful: bool = False
-    """Its yes changed nothing, while another one raised. That one may be right, and the input wrong."""
-
-    @property
-    def merit(self) -> tuple[bool, bool, bool, bool, int]:
-        end, asked = self.history.end, bool(self.history.deliveries)
-        return not end.raised, asked, not end.waits, not self.is_doubtful, len(self.reached[0])
-
-
 class _Guesser:
     def __init__(self, app: App, loaded: Loaded, lab: Lab, guesses: Guesses | None = None) -> None:
         self.app, self._loaded, self._lab = app, loaded, lab
@@ -156,22 +153,22 @@ class _Guesser:
         proposals = self.app.process(self._lab, "schemas").request(ProposeInputs())
         if given.context is UNSET and proposals.context:
             self._choose(context=proposals.context)
-        best: tuple[_Attempt, Any, Any] | None = None
+        best: tuple[Attempt, PlainAnswers, Any] | None = None
         for candidate in proposals.inputs if given.input is UNSET else [UNSET]:
             if candidate is not UNSET:
                 self._choose(input=candidate)
-            attempt, yes = self._best_answer()
+            attempt, answers = AnswerSearch(self._with_failing_tools_stubbed).best()
             if best is None or attempt.merit > best[0].merit:
-                best = attempt, yes, candidate
+                best = attempt, answers, candidate
             if all(attempt.merit):
                 break
         assert best is not None
-        attempt, yes, candidate = best
+        attempt, answers, candidate = best
         if candidate is not UNSET:
             self._choose(input=candidate)
         if attempt.history.end.waits and given.pauses is None:
             self._choose(pauses=_PAUSES_IF_ENDLESS)
-        self._guesses = dataclasses.replace(self._guesses, plain_yes=yes, history=attempt.history)
+        self._guesses = dataclasses.replace(self._guesses, answers=answers, history=attempt.history)
 
     def result(self) -> tuple[App, Loaded, Guesses]:
         app, guesses = self.app, self._guesses
@@ -180,29 +177,10 @@ class _Guesser:
             guesses = dataclasses.replace(guesses, options=guesses.options | {"effects": [EVERY_TOOL.name]})
         return dataclasses.replace(app, automatic_model=guesses.model), self._loaded, guesses
 
-    def _best_answer(self) -> tuple[_Attempt, Any]:
-        """The first yes that the app tells apart from its no. Failing that, the one that gets furthest."""
-        attempts = []
-        for yes in _PLAIN_ANSWERS:
-            attempt = self._with_failing_tools_stubbed(yes)
-            plain = [
-                each for each in attempt.history.deliveries if each.is_guessed and not is_known(each.question)
-            ]
-            if not plain:
-                return attempt, yes
-            if (
-                all(attempt.merit)
-                and self._attempt(yes, [each.number for each in plain]).reached != attempt.reached
-            ):
-                return attempt, yes
-            attempts.append((attempt, yes))
-        attempt, yes = max(attempts, key=lambda each: each[0].merit)
-        return attempt._replace(is_doubtful=any(each.history.end.raised for each, _ in attempts)), yes
-
-    def _with_failing_tools_stubbed(self, yes: Any) -> _Attempt:
+    def _with_failing_tools_stubbed(self, answers: PlainAnswers) -> Attempt:
         """With made-up arguments and no network a tool often fails, which says nothing of the graph."""
         for _ in range(_MOST_STUBS):
-            attempt = self._attempt(yes)
+            attempt = self._attempt(answers)
             if not (self._guesses.model and (failed := list(failing_tools(attempt.history, self.app)))):
                 break
             self._stub(failed)
@@ -216,16 +194,13 @@ class _Guesser:
         options = self._guesses.options | {option: self._guesses.options.get(option, {}) | more}
         self._guesses = dataclasses.replace(self._guesses, options=options)
 
-    def _attempt(self, yes: Any, reject: list[int] | None = None) -> _Attempt:
-        """With no `yes`, no answer is made up."""
+    def _attempt(self, answers: PlainAnswers | None) -> Attempt:
         lab, reach, settings = self._lab, Reach(), self.app.settings
         lab.reset()
         watched = dataclasses.replace(settings, effects=(EVERY_TOOL, *settings.effects))
         host = LabHost(lab, dataclasses.replace(self.app, settings=watched), reach)
-        conversation = conversation_of(self.app, yes)
-        if yes is None:
-            conversation = dataclasses.replace(conversation, plain_yes=None)
-        moves = Respond(pauses=_PAUSES_TO_TRY if yes is not None else None, reject=reject or [])
+        conversation = conversation_of(self.app, answers)
+        moves = Respond(pauses=_PAUSES_TO_TRY if answers else None)
         try:
             history = play(Plan([Send(), moves]), conversation, host)
         except ProcessFailure:
@@ -234,7 +209,7 @@ class _Guesser:
                 raise
             Backstage(lab).forgive()
             self._stub([tool])
-            return self._attempt(yes, reject)
+            return self._attempt(answers)
         host.take_stock()
         self._refused = bool(host.refused)
         self.is_cut_off = bool(host.refused and history.end.raised)
@@ -243,13 +218,15 @@ class _Guesser:
         raised = history.end.raised
         if raised and any(text in raised.text for text in ASYNC_ONLY) and not self.app.drives_async:
             self.app = dataclasses.replace(self.app, drives_async=True)
-            return self._attempt(yes, reject)
+            return self._attempt(answers)
         if raised and "input" in self._guesses.options and (keys := keys_missed_in(raised.text, self.app)):
             self.app = with_variables(self.app, keys)
             self._note("variables", keys)
-            return self._attempt(yes, reject)
-        nodes = {each.event.by.node for each in history.each(Started)}
-        return _Attempt(history, (nodes, [each.event.effect for each in calls_of(history)], reach.lines))
+            return self._attempt(answers)
+        lines = frozenset((file, number) for file, numbers in reach.lines.items() for number in numbers)
+        wanted = settings.effects or [NamedEffect(f"tool:{name}") for name in self._loaded.tools]
+        fired = {moment.event.effect for moment in calls_of(history)}
+        return Attempt(history, lines, not all(any(map(effect.covers, fired)) for effect in wanted))
 
     def _choose(self, **options: Any) -> None:
         settings = self.app.settings

@@ -98,11 +98,12 @@ def command(
     import msgspec
 
     from replayproof.apps.command_line import replay_command
-    from replayproof.cli.check_summary import summarise
+    from replayproof.cli.check_summary import CheckPrinter
     from replayproof.commands.check import check_app
     from replayproof.runner import Options
 
     how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=progress)
+    printer = CheckPrinter(sys.argv[1:], err=as_json)
     run = check_app(
         graph,
         given_options(**flags),
@@ -113,8 +114,9 @@ def command(
         plan=plan,
         write_options=write_options,
         arguments=sys.argv[1:],
+        on_findings=printer.findings,
     )
-    summarise(run, sys.argv[1:], err=as_json)
+    printer.ending(run)
     if as_json:
         summary = msgspec.to_builtins(run.summary)
         for finding in summary["findings"]:

@@ -1,73 +1,101 @@
 """What the terminal shows of a check."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from replayproof.apps.command_line import replay_command
 from replayproof.cli.summary import say_counts
 from replayproof.cli.terminal import one_line, say, say_line
 from replayproof.commands.check import CheckRun
 from replayproof.model.check import AppFinding, CheckSummary, GateTable
-from replayproof.report.check_page import headline, told, uncovered
+from replayproof.report.check_page import headline, told, unreached
+from replayproof.report.check_tested import CALLER_HEADING, tested_sentence
 
-_WIDTH, _MOST_GAPS = 110, 12
+_WIDTH = 110
 
 
-def summarise(run: CheckRun, arguments: Sequence[str], *, err: bool) -> None:
-    def paragraph(text: str, indent: str = "  ") -> None:
-        hanging = indent + " " * (len(text) - len(text.lstrip()) + 2)
+class CheckPrinter:
+    def __init__(self, arguments: Sequence[str], *, err: bool) -> None:
+        self._arguments, self._err = arguments, err
+        self._printed: dict[str, AppFinding] = {}
+        self._explained: dict[tuple[str, ...], str] = {}
+        """By graph, code and cause: the id of the hazard that was told in full."""
+
+    def findings(self, findings: Sequence[AppFinding]) -> None:
+        for finding in findings:
+            self._printed[finding.id] = finding
+            self._first_line(finding)
+            # A kill can repeat each of an agent's twenty tools, and nobody reads that twenty times.
+            stands_alone = finding.verdict == "violated" or finding.accepted or finding.details
+            kind = (finding.id,) if stands_alone else (finding.graph, finding.code, finding.cause)
+            if (first := self._explained.setdefault(kind, finding.id)) != finding.id:
+                self._paragraph(f"It has the cause of {first}, and the report has its steps.")
+            elif not finding.accepted:
+                for line in told(finding):
+                    self._paragraph(line)
+                say_line(f"  Replay: {replay_command(self._arguments, finding.plan)}", err=self._err)
+            elif finding.reason:
+                self._paragraph(f"Reason: {finding.reason}")
+            say(err=self._err)
+
+    def ending(self, run: CheckRun) -> None:
+        summary, err = run.summary, self._err
+        own = [finding for finding in summary.findings if not summary.folds(finding)]
+        self.findings([finding for finding in own if finding.id not in self._printed])
+        for error in summary.errors:
+            say_line(f"error: {error}", verdict="error", err=err)
+        for table in summary.gates:
+            say("\n".join(map(one_line, _gate_lines(table, summary=summary))) + "\n", err=err)
+        self._gaps(run)
+        if risen := sorted(self._printed.keys() - {finding.id for finding in own}):
+            say_line(f"note: Later cases showed these hazards to be violations: {', '.join(risen)}.", err=err)
+        self._caller_block(list(filter(summary.folds, summary.findings)))
+        say_counts(run.manifest, err=err)
+        say_line(f"Report: {run.report}", err=err)
+        verdict, sentence = headline(summary, run.manifest)
+        tested = f" {tested_sentence(summary.tested)}" if summary.tested else ""
+        say_line(f"{sentence}.{tested}", verdict=verdict, err=err)
+
+    def _gaps(self, run: CheckRun) -> None:
+        summary = run.summary
+        for kind, names in unreached(summary):
+            self._paragraph(f"not reached: {kind}: {names}", "")
+        for guess in summary.guessed:
+            say_line(f"guessed: {guess}", err=self._err)
+        limits = summary.not_covered and summary.not_covered.limits
+        for note in run.manifest.not_tested:
+            say_line(f"{'not covered' if limits and note in limits else 'note'}: {note}", err=self._err)
+
+    def _caller_block(self, findings: Sequence[AppFinding]) -> None:
+        if not findings:
+            return
+        self._paragraph(CALLER_HEADING, "")
+        for code in dict.fromkeys(finding.code for finding in findings):
+            first, *others = (finding for finding in findings if finding.code == code)
+            self._first_line(first, "  ")
+            if others:
+                places = (
+                    f"{finding.where} [{'accepted ' if finding.accepted else ''}{finding.id}]"
+                    for finding in others
+                )
+                self._paragraph(f"also at {', '.join(places)}", "    ")
+        say(err=self._err)
+
+    def _first_line(self, finding: AppFinding, indent: str = "") -> None:
+        label = f"accepted {finding.verdict}" if finding.accepted else finding.verdict
+        line = f"{indent}{label}: {finding.where}: {finding.summary} [{finding.code} {finding.id}]"
+        say_line(line, verdict=None if finding.accepted else finding.verdict, err=self._err)
+
+    def _paragraph(self, text: str, indent: str = "  ") -> None:
         wrapped = textwrap.wrap(
             one_line(text),
             _WIDTH,
             initial_indent=indent,
-            subsequent_indent=hanging,
+            subsequent_indent=indent + " " * (len(text) - len(text.lstrip()) + 2),
             break_long_words=False,
             break_on_hyphens=False,
         )
-        say("\n".join(wrapped), err=err)
-
-    summary = run.summary
-    for alike in _told_together(summary.findings):
-        for each in alike:
-            label = f"accepted {each.verdict}" if each.accepted else each.verdict
-            first = f"{label}: {each.where}: {each.summary} [{each.code} {each.id}]"
-            say_line(first, verdict=None if each.accepted else each.verdict, err=err)
-        each = alike[0]
-        if alike[1:]:
-            paragraph("These have one cause. What follows is about the first, and the report has all.")
-        for line in [f"Reason: {each.reason}"] * bool(each.reason) if each.accepted else told(each):
-            paragraph(line)
-        if not each.accepted:
-            say_line(f"  Replay: {replay_command(arguments, each.plan)}", err=err)
-        say(err=err)
-    for table in summary.gates:
-        say("\n".join(map(one_line, _gate_lines(table, summary=summary))) + "\n", err=err)
-    gaps = list(uncovered(summary.not_covered)) if summary.not_covered else []
-    for kind, names in gaps[:_MOST_GAPS]:
-        paragraph(f"not reached: {kind}: {names}", "")
-    if gaps[_MOST_GAPS:]:
-        say(f"not reached: lines of {len(gaps[_MOST_GAPS:])} more files, which the report lists", err=err)
-    for guess in summary.guessed:
-        say_line(f"guessed: {guess}", err=err)
-    for note in run.manifest.not_tested:
-        say_line(f"note: {note}", err=err)
-    for error in summary.errors:
-        say_line(f"error: {error}", verdict="error", err=err)
-    say_counts(run.manifest, err=err)
-    verdict, sentence = headline(summary, run.manifest)
-    say_line(f"{sentence}.", verdict=verdict, err=err)
-    say_line(f"Report: {run.report}", err=err)
-
-
-def _told_together(findings: Sequence[AppFinding]) -> Iterable[list[AppFinding]]:
-    """A kill can repeat each of an agent's twenty tools, and nobody reads that twenty times."""
-    groups: dict[tuple[str, ...], list[AppFinding]] = {}
-    for each in findings:
-        stands_alone = each.verdict == "violated" or each.accepted or each.details
-        groups.setdefault((each.id,) if stands_alone else (each.graph, each.code, each.cause), []).append(
-            each
-        )
-    return groups.values()
+        say("\n".join(wrapped), err=self._err)
 
 
 def _gate_lines(table: GateTable, *, summary: CheckSummary) -> Iterator[str]:

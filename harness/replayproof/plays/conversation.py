@@ -38,6 +38,8 @@ class Conversation(Record):
     plain_yes: Answer | None = None
     """With it, a missing answer or rejection is guessed. It goes to questions of no known form."""
     guesses_approvals: bool = True
+    by_site: dict[str, Answer] = field(default_factory=dict)
+    """The approval of the questions that are asked at that place, whatever the others get."""
 
     def input_of(self, turn: int) -> Any:
         return self.inputs[turn if turn < len(self.inputs) else 0]

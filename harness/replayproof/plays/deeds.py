@@ -106,6 +106,12 @@ def same_call(left: Call, right: Call, generated: Generated) -> bool:
     )
 
 
+def by_the_same_code(left: Deed, right: Deed) -> bool:
+    """Whatever the arguments."""
+    ours, theirs = left.call, right.call
+    return (ours.effect, ours.by.node, ours.line) == (theirs.effect, theirs.by.node, theirs.line)
+
+
 def _same_scope(left: Moment[Call], right: Moment[Call]) -> bool:
     """A new turn or a fork is a new call."""
     return (left.exchange.turn, left.exchange.branch) == (right.exchange.turn, right.exchange.branch)

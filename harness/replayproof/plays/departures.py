@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from replayproof.plays.deeds import Deed, deeds_of, unmatched
-from replayproof.plays.differences import differences, without_tuples
+from replayproof.plays.differences import differences, masked, without_tuples
 from replayproof.plays.events import CodeLine
 from replayproof.plays.faults import Dossier, Rules
 from replayproof.plays.history import History, Stop
@@ -82,6 +82,25 @@ def of_stops(want: Stop, stop: Stop, rules: Rules) -> Iterator[Departure]:
         for each in differences(without_tuples(before), without_tuples(after), rules.generated, name):
             text = f"{each.describe(values=rules.show_values)}, {stop.place}"
             yield Departure(each.path, text, path=each.path, is_of_type=each.kind == "type")
+
+
+def unordered(value: Any, rules: Rules) -> str:
+    """Text that is equal for two values if they differ only in the order of their lists."""
+
+    def sorted_within(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: sorted_within(item) for key, item in part.items()}
+        if isinstance(part, list):
+            return sorted(map(sorted_within, part), key=lambda item: masked(item, rules.generated))
+        return part
+
+    return masked(sorted_within(value), rules.generated)
+
+
+def unordered_calls(history: History, rules: Rules) -> str:
+    return unordered(
+        [[deed.call.effect, deed.call.arguments] for deed in deeds_of(history, rules.generated)], rules
+    )
 
 
 def shortened(found: Sequence[Departure]) -> tuple[str, ...]:

@@ -204,7 +204,10 @@ class Driver:
 
     def _exchange(self, kind: Any, request: Request) -> Stop | None:
         spot = self._spot.of_turn(self._turn).deliveries if self._spot else None
-        request = dataclasses.replace(request, inspects=self._plan.inspects, on_the_spot=spot)
+        plan = self._plan
+        request = dataclasses.replace(
+            request, inspects=plan.inspects, undoubles=plan.undoubles, on_the_spot=spot
+        )
         return self._record(kind, request, self._host.send(request, self._plan.order))
 
     def _record(self, kind: Any, request: Request, response: Response) -> Stop | None:

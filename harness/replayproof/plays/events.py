@@ -37,6 +37,8 @@ class Started(Record):
     step: int
     parent: str
     """The task inside which its graph runs, or nothing."""
+    is_sent: bool = False
+    """A `Send` or a `@task` call made it, and no edge."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class Made(Record):
     by: Execution
     source: Literal["model", "stub"]
     value: Any
+    prompt: int | None = None
+    """A checksum of what the model was told."""
 
 
 @dataclass(frozen=True)
@@ -115,11 +119,32 @@ class Reloaded(Record):
 
 
 @dataclass(frozen=True)
-class Wrote(Record):
-    """A node returned an update of these keys."""
+class Routed(Record):
+    """A node returned a `Command` with a `goto`."""
 
     by: Execution
-    keys: list[str]
+    nodes: list[str]
 
 
-AppEvent = Started | Call | Ask | Made | Write | Reloaded | Wrote | Refusal
+@dataclass(frozen=True)
+class Doubled(Record):
+    """A node returned all that a key held, or more, and the key's reducer added that to what it held."""
+
+    by: Execution
+    name: str
+    before: Any
+    after: Any
+    is_echo: bool
+    """The node passed on what it was given, so the two are not alike by chance."""
+
+
+@dataclass(frozen=True)
+class Invalid(Record):
+    """A node stored a value that the state's schema refuses."""
+
+    by: Execution
+    name: str
+    """Of the state's key. Nothing if the schema refuses the state as a whole."""
+
+
+AppEvent = Started | Call | Ask | Made | Write | Reloaded | Routed | Doubled | Invalid | Refusal

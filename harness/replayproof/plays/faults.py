@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from dataclasses import dataclass, field
 from typing import Literal
@@ -10,8 +11,13 @@ from replayproof.plays.deeds import Deed, deeds_of
 from replayproof.plays.differences import Generated
 from replayproof.plays.events import Call, CodeLine
 from replayproof.plays.history import Exchange, History, Question, Trouble
+from replayproof.plays.wiring import Wiring
 
 Severity = Literal["violated", "hazard"]
+Guess = Literal["input", "answers", "model", "rejections", "effects"]
+_TWO_REQUESTS = ("race", "second delivery")
+_OF_ANY_GRAPH = ("answers-conflict", "answer-lost")
+_OF_KILLS_TOO = ("effect-repeated", "effect-unnamed", "expectation-failed")
 
 
 @dataclass(frozen=True)
@@ -25,11 +31,24 @@ class Fault:
     how: str = ""
     """Which of the code's causes it has."""
     details: tuple[str, ...] = ()
+    culprit: str = ""
+    """What its cause names, such as an edge."""
 
     @property
     def identity(self) -> tuple[str, ...]:
         """The same for one fault in every run that shows it, and when its line moves."""
         return self.code, self.subject, self.node, self.line.mark if self.line else ""
+
+    @property
+    def scope(self) -> Literal["app", "caller"]:
+        """`caller` if a lock, answer ids or a record of answers would prevent it, whatever the graph."""
+        is_misrouted = self.code == "answer-misrouted" and self.how in _TWO_REQUESTS
+        return "caller" if self.code in _OF_ANY_GRAPH or is_misrouted or self.is_split_off else "app"
+
+    @property
+    def is_split_off(self) -> bool:
+        """True if two requests cause what a kill can cause too. The remedies differ, and so must the ids."""
+        return self.code in _OF_KILLS_TOO and self.how in _TWO_REQUESTS
 
     @classmethod
     def of_call(cls, code: str, verdict: Severity, call: Call, how: str = "", *details: str) -> Fault:
@@ -56,6 +75,14 @@ class References:
     """Continued with no edit, where an edit that changes nothing ends otherwise."""
     fresh: dict[int, History] = field(default_factory=dict)
     """By turn: its input, sent to a new thread."""
+    otherwise: list[History] = field(default_factory=list)
+    """The declared turns, with other answers that the questions offer."""
+    undoubled: dict[str, History] = field(default_factory=dict)
+    """By a key of the state: everything was approved, and its reducer never added its value to itself."""
+    reseeded: History | None = None
+    """Everything was approved under another hash seed, and that alone made a difference."""
+    without_tool_calls: History | None = None
+    """Everything was approved, and the made-up model only wrote."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +91,15 @@ class Rules:
     ungated: frozenset[str] = frozenset()
     """Effects that need no approval."""
     show_values: bool = False
-    guessed: frozenset[Literal["conversation", "rejections", "effects"]] = frozenset()
-    """What rests on a guess is at most a hazard."""
+    guessed: frozenset[Guess] = frozenset()
+    """A fault that needs one of these is at most a hazard."""
+    wiring: Wiring = field(default_factory=Wiring)
+    seeded: tuple[str, ...] = ()
+    """The ignored paths that vary with the hash seed, and not by themselves."""
+
+    def minding_the_seed(self) -> Rules:
+        ignored = tuple(path for path in self.generated.ignore if path not in self.seeded)
+        return dataclasses.replace(self, generated=dataclasses.replace(self.generated, ignore=ignored))
 
     def needs_approval(self, call: Call) -> bool:
         kind = call.effect.partition(":")[0]

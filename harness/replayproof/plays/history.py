@@ -51,6 +51,11 @@ class Question(Record):
     def identity(self) -> tuple[str, int]:
         return self.task, self.index
 
+    @property
+    def site(self) -> str:
+        """The same whenever this place in the code asks."""
+        return f"{self.kind} {self.node} {self.line}"
+
 
 @dataclass(frozen=True)
 class AppError(Record):
@@ -171,6 +176,10 @@ class History(Record):
     @property
     def deliveries(self) -> list[Delivery]:
         return [delivery for exchange in self.exchanges for delivery in exchange.deliveries]
+
+    @property
+    def has_rejection(self) -> bool:
+        return any(delivery.rejects for delivery in self.deliveries)
 
     @property
     def turns(self) -> int:

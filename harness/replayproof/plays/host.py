@@ -33,6 +33,7 @@ class Request(Operation[Response]):
     touch: bool = False
     backwards: bool = False
     inspects: bool = False
+    undoubles: str | None = None
     contested: bool = False
     """Another process may hold the app's lock, so a worker says when it is kept waiting."""
     mishap: Mishap | None = None

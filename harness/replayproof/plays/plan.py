@@ -114,6 +114,8 @@ class Plan(Record):
     """Whether saves land as early or as late as they may."""
     inspects: bool = False
     """Compare what a node is given before and after a pause, which costs a copy of each input."""
+    undoubles: str | None = field(default=None, repr=False)
+    """With `inspects`: an update that repeats what this key holds replaces it. A plan's id leaves it out."""
 
 
 def is_inside(point: str) -> bool:

@@ -23,6 +23,7 @@ class Reviewer:
     def __init__(self, conversation: Conversation) -> None:
         self._answers, self._rejections = conversation.answers, conversation.rejections
         self._plain_yes, self._guesses_approvals = conversation.plain_yes, conversation.guesses_approvals
+        self._by_site = conversation.by_site
         self._earlier: list[_Place] = []
         self._turn: list[_Place] = []
 
@@ -58,9 +59,9 @@ class Reviewer:
         guesses_yes = approval is None and question.kind == "interrupt"
         if guesses_yes and not (self._plain_yes and self._guesses_approvals):
             return None
-        approval = approval or (
-            approval_for(question, self._plain_yes) if self._plain_yes and guesses_yes else CONTINUE
-        )
+        if guesses_yes and self._plain_yes:
+            approval = approval_for(question, self._plain_yes)
+        approval = self._by_site.get(question.site) or approval or CONTINUE
         guesses_no = self._plain_yes is not None and not self._rejections
         rejection = rejection_for(question, approval) if guesses_no else rejection
         can_reject = rejection is not None and not rejection.is_like(approval)
@@ -72,9 +73,9 @@ class Reviewer:
         slots = (place.slot for place in self._earlier + self._turn)
         slot = max((each + 1 for each in slots if each is not None), default=0)
         # Once the answers are used up, a later turn's question gets what its like got before.
-        alike = [each.slot for each in self._earlier if _same_gate(each.question, question)]
+        alike = [each.slot for each in self._earlier if each.question.site == question.site]
         if alike and slot >= max(len(self._answers), len(self._rejections)):
-            seen = sum(_same_gate(each.question, question) for each in self._turn)
+            seen = sum(each.question.site == question.site for each in self._turn)
             return alike[min(seen, len(alike) - 1)]
         given = (_fitted(_pick(each, slot), question) for each in (self._answers, self._rejections))
         return slot if question.kind == "interrupt" or any(given) else None
@@ -91,7 +92,3 @@ def _fitted(answer: Answer | None, question: Question) -> Answer | None:
     if question.kind != "interrupt":
         return None if answer.kind == "value" else answer
     return Answer("value", answer.value) if answer.kind == "leave" and answer.value else answer
-
-
-def _same_gate(left: Question, right: Question) -> bool:
-    return (left.kind, left.node, left.line) == (right.kind, right.node, right.line)

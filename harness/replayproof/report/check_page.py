@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from replayproof.model.check import CHECK_FILE, CHECK_SCHEMA, AppFinding, CheckSummary, Coverage
+from replayproof.model.check import CHECK_FILE, CHECK_SCHEMA, AppFinding, CheckSummary
 from replayproof.model.manifest import Manifest
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
@@ -43,7 +43,7 @@ def render(run: SavedRun, folder: Path) -> Path:
         caller_findings=list(filter(summary.folds, summary.findings)),
         caller_heading=CALLER_HEADING,
         tested=summary.tested and tested_sentence(summary.tested),
-        unreached=_unreached(summary),
+        unreached=list(_unreached_with_lines(summary)),
         limits=[*limits, *limits_of_any_run(store.name for store in manifest.stores)],
         notes=[note for note in manifest.not_tested if note not in limits],
     )
@@ -73,20 +73,17 @@ def _limits(summary: CheckSummary, manifest: Manifest) -> list[str]:
     return limits
 
 
-def _unreached(summary: CheckSummary) -> list[tuple[str, str]]:
-    questions = summary.tested.unreached if summary.tested else []
-    return [
-        *([("questions", ", ".join(questions))] if questions else []),
-        *(uncovered(summary.not_covered) if summary.not_covered else []),
-    ]
+def unreached(summary: CheckSummary) -> list[tuple[str, str]]:
+    """Each kind of thing that no run reached, with its list. Lines are apart, as only files list them."""
+    coverage, kinds = summary.not_covered, {"questions": summary.tested.unreached if summary.tested else []}
+    if coverage:
+        kinds |= {"nodes": coverage.nodes, "edges": coverage.edges, "tools": coverage.tools}
+    return [(kind, ", ".join(names)) for kind, names in kinds.items() if names]
 
 
-def uncovered(coverage: Coverage) -> Iterator[tuple[str, str]]:
-    """Each kind of thing that no run reached, with its list."""
-    for kind, names in (("nodes", coverage.nodes), ("edges", coverage.edges), ("tools", coverage.tools)):
-        if names:
-            yield kind, ", ".join(names)
-    for file, numbers in coverage.lines.items():
+def _unreached_with_lines(summary: CheckSummary) -> Iterator[tuple[str, str]]:
+    yield from unreached(summary)
+    for file, numbers in summary.not_covered.lines.items() if summary.not_covered else ():
         starts = [number for number in numbers if number - 1 not in numbers]
         ends = [number for number in numbers if number + 1 not in numbers]
         spans = (
@@ -136,7 +133,7 @@ def _write_junit(summary: CheckSummary, run: SavedRun, folder: Path) -> None:
             junit.add_test("check", f"{entry.scenario}[{', '.join(where)}]")
         tested = [tested_sentence(summary.tested)] if summary.tested else []
         guesses = [f"Guessed {guess}" for guess in summary.guessed]
-        gaps = [f"Not reached, {kind}: {names}" for kind, names in _unreached(summary)]
+        gaps = [f"Not reached, {kind}: {names}" for kind, names in _unreached_with_lines(summary)]
         if notes := [*tested, *guesses, *manifest.not_tested, *gaps]:
             junit.add_test("check", "notes", "system-out", "\n".join(notes))
         junit.write(folder / JUNIT_REPORT, run)

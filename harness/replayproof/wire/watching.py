@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from replayproof.wire.records import Operation, Record
 
@@ -62,6 +62,25 @@ class ListReached(Operation[Reached]):
 
 
 @dataclass(frozen=True)
+class QuestionSite(Record):
+    """A place at which the graph can wait for a person."""
+
+    node: str
+    line: str | None = None
+    """Of the call of `interrupt()`, if that is in the project."""
+    is_breakpoint: bool = False
+
+
+@dataclass(frozen=True)
+class FrailSaver(Record):
+    """A saver of the app's own that would lose its threads, and that no server replaces."""
+
+    name: str
+    flaw: Literal["memory", "relative path"]
+    line: str | None
+
+
+@dataclass(frozen=True)
 class Anatomy(Record):
     """All that a run could reach."""
 
@@ -75,6 +94,12 @@ class Anatomy(Record):
     """The line that makes the graph."""
     is_async: bool
     has_state: bool
+    edges: list[list[str]]
+    """The source and target of each fixed edge."""
+    routers: dict[str, list[str] | None]
+    """By node, where its routers can lead. `None` if one does not say."""
+    questions: list[QuestionSite]
+    frail_saver: FrailSaver | None
 
 
 @dataclass(frozen=True)

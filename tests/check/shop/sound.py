@@ -26,7 +26,7 @@ from langgraph.types import Command, Send, interrupt
 from parts import State, chain, review, settle
 from pydantic import BaseModel
 
-plain = chain(review, settle).compile(checkpointer=MemorySaver())
+plain = chain(review, settle).compile()
 
 
 def stamp(state):

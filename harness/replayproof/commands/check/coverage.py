@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from replayproof.commands.check.trial import AppTrial
 from replayproof.model.check import Coverage
 from replayproof.plays.deeds import calls_of
-from replayproof.plays.events import Started
+from replayproof.plays.events import Ask, Started
 from replayproof.plays.history import History
 
 
@@ -29,9 +29,15 @@ def note_reach(trial: AppTrial, history: History) -> None:
             trial.edges.update(itertools.product(sources, targets))
     for call in (each.event for each in calls_of(history)):
         trial.fired.setdefault(call.effect, set()).add((call.raised, call.has_key))
+    asks = (moment.event for moment in history.each(Ask))
+    trial.asked.update((ask.by.node, str(ask.line) if ask.line else None) for ask in asks)
+    for stop in filter(None, (exchange.stop for exchange in history.exchanges)):
+        other = [question for question in stop.questions if question.kind != "interrupt" and stop.waits]
+        trial.asked.update((node, None) for question in other for node in question.node.split(", "))
+    trial.decided.update((given.question.site, given.rejects) for given in history.deliveries)
 
 
-def not_covered(trials: Sequence[AppTrial]) -> Coverage:
+def not_covered(trials: Sequence[AppTrial], limits: list[str]) -> Coverage:
     """In a check of several graphs, a node's name starts with its graph's."""
 
     def of_all(names: Callable[[AppTrial], Iterable[str]]) -> list[str]:
@@ -63,6 +69,7 @@ def not_covered(trials: Sequence[AppTrial]) -> Coverage:
         lines={file: numbers for file, numbers in sorted(lines.items()) if numbers},
         total_nodes=len(nodes),
         total_lines=sum(map(len, statements.values())),
+        limits=limits,
     )
 
 

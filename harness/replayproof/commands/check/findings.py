@@ -1,11 +1,12 @@
 """From the sightings of all cases to one finding for each fault, and the table of gates."""
 
 import collections
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from replayproof.commands.check.excerpts import excerpt
 from replayproof.commands.check.trial import AppTrial, FaultSighting
-from replayproof.commands.check.wording import CODES, words_for
+from replayproof.commands.check.wording import CODES, cause_rank, words_for
 from replayproof.model.check import AppFinding, GatedCall, GateRow, GateTable, plans_match
 from replayproof.model.digests import canonical_digest
 from replayproof.plays.events import CodeLine
@@ -15,39 +16,55 @@ from replayproof.story.journal import without_generated_ids
 from replayproof.wire.watching import Anatomy
 
 
-def findings_of(trials: Sequence[AppTrial], accepted: Mapping[str, str], scrub: Scrubber) -> list[AppFinding]:
+def findings_of(sightings: Iterable[FaultSighting], scrub: Scrubber) -> list[AppFinding]:
     """The gravest first."""
     by_fault: dict[tuple[str, ...], list[FaultSighting]] = collections.defaultdict(list)
-    for trial in trials:
-        for sighting in trial.sightings:
-            by_fault[*sighting.fault.identity, trial.app.project.target.rpartition("/")[2]].append(sighting)
-    findings = []
-    for identity, sightings in by_fault.items():
-        # A fault that shows with no mishap is not put down to the mishaps that show it too.
-        sightings = [each for each in sightings if each.fault.verdict == "violated"] or sightings
-        sightings.sort(
-            key=lambda each: (len(each.steps), each.saves_late, len("".join(each.steps)), each.plan)
+    for sighting in sightings:
+        by_fault[*sighting.fault.identity, sighting.trial.app.project.target.rpartition("/")[2]].append(
+            sighting
         )
-        if chosen := [each for each in sightings if plans_match(each.plan, trials[0].only_plan or "")]:
-            findings.append(_finding(identity, chosen, accepted, scrub))
+    findings = []
+    for identity, alike in by_fault.items():
+        # A fault that shows with no mishap is not put down to the mishaps that show it too.
+        alike = [sighting for sighting in alike if sighting.fault.verdict == "violated"] or alike
+        alike = [sighting for sighting in alike if plans_match(sighting.plan, sighting.trial.only_plan or "")]
+        alike.sort(key=_plainness)
+        if own := [sighting for sighting in alike if not sighting.fault.is_split_off]:
+            findings.append(_finding(identity, own, scrub))
+        if split_off := [sighting for sighting in alike if sighting.fault.is_split_off]:
+            findings.append(_finding((*identity, "caller"), split_off, scrub))
     order = list(CODES)
     return sorted(
-        findings, key=lambda each: (each.verdict != "violated", order.index(each.code), each.where, each.id)
+        findings,
+        key=lambda each: (
+            each.verdict != "violated",
+            order.index(each.code),
+            each.where,
+            each.scope,
+            each.id,
+        ),
     )
 
 
-def _finding(
-    identity: tuple[str, ...],
-    sightings: list[FaultSighting],
-    accepted: Mapping[str, str],
-    scrub: Scrubber,
-) -> AppFinding:
+def _plainness(sighting: FaultSighting) -> tuple[Any, ...]:
+    """The most telling cause first, and then the shortest plan."""
+    steps, fault = sighting.steps, sighting.fault
+    return fault.scope, cause_rank(fault), len(steps), sighting.saves_late, len("".join(steps)), sighting.plan
+
+
+def _finding(identity: tuple[str, ...], sightings: list[FaultSighting], scrub: Scrubber) -> AppFinding:
     shortest = sightings[0]
     fault, trial = shortest.fault, shortest.trial
+    options = trial.app.settings.options
+    accepted = options.accept
     # With the verdict, so that accepting a hazard does not accept the violation that it may become.
     finding_id = canonical_digest([*identity, fault.verdict])[:8]
-    words = words_for(fault, [each.fault.how for each in sightings], "effects" in trial.rules.guessed)
-
+    words = words_for(
+        fault,
+        [sighting.fault.how for sighting in sightings],
+        guessed_effects="effects" in trial.rules.guessed,
+        saves_at_once=options.durability == "sync",
+    )
     place = where(fault.line, fault.node, trial.anatomy)
 
     def clean(text: str) -> str:
@@ -69,9 +86,10 @@ def _finding(
         path=trial.path,
         plan=shortest.plan,
         steps=shortest.steps,
+        scope=fault.scope,
         accepted=finding_id in accepted,
         reason=accepted.get(finding_id) or None,
-        source=excerpt(place, trial, scrub) if trial.app.settings.options.show_source else None,
+        source=excerpt(place, trial, scrub) if options.show_source else None,
     )
 
 

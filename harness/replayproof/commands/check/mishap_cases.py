@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from replayproof.commands.check import saver_calls
-from replayproof.commands.check.declared_cases import rejection_move
 from replayproof.commands.check.plans import (
     Item,
     Leg,
@@ -18,6 +17,7 @@ from replayproof.commands.check.plans import (
     whole_turns,
 )
 from replayproof.commands.check.player import Player
+from replayproof.commands.check.rejection_cases import rejection_move
 from replayproof.commands.check.trial import AppTrial
 from replayproof.plays.events import Call, Started
 from replayproof.plays.plan import (
@@ -43,6 +43,7 @@ _MOST_REQUESTS, _MOST_KILLS, _MOST_EFFECTS, _MOST_DROPS = 12, 150, 16, 6
 _MOST_KILLS_OF_A_MADE_UP_MODEL = 12
 # The sweep tries every one on the saver. Here they are to show what becomes of this app.
 _MOST_TEARS, _MOST_TEARS_OF_A_MADE_UP_MODEL, _MOST_CUTS = 32, 8, 3
+_MOST_KILLED_REJECTIONS, _MOST_KILLS_OF_A_REJECTION = 4, 8
 # The first changes the date, and the second the week and the month.
 _DAYS = (3, 40)
 
@@ -83,6 +84,11 @@ class MishapCases:
             for order in orders:
                 story = self._killing(leg, order)
                 yield self._trial.case("killed_at_every_point", about, story, request=leg.number, order=order)
+        about = "A process is killed while it carries out a rejection. Another takes over."
+        rejections = [(leg, number) for leg in self._pauses for number in self._completed_rejections(leg)[:1]]
+        for leg, number in self._at_most(rejections, _MOST_KILLED_REJECTIONS, "rejections met kills"):
+            story = self._killing_a_rejection(leg, number)
+            yield self._trial.case("killed_during_a_rejection", about, story, pause=leg.number)
         about = "The saver's connection breaks during one request. If that fails, a new process takes over."
         for leg in self._legs if self._trial.store.file is None else ():
             yield self._trial.case(
@@ -107,6 +113,41 @@ class MishapCases:
                 points = fewer_kill_points(points, most)
             points += self._inside_saves(leg, passed) if order == "eager" else []
             plans = [Plan(self._recovering(leg, Mishap("kill", point)), order) for point in points]
+            player.try_all(plans, self._references, essential=True)
+
+        return story
+
+    def _completed_rejections(self, leg: Leg) -> list[int]:
+        """The questions whose rejection takes a request, and does not raise."""
+        played = (
+            (number, self._references.rejected.get((leg.exchange.turn, number))) for number in leg.questions
+        )
+        return [
+            number
+            for number, history in played
+            if history
+            and not history.end.raised
+            and any(given.rejects and given.answer.kind != "leave" for given in history.deliveries)
+        ]
+
+    def _killing_a_rejection(self, leg: Leg, number: int) -> Callable[[Lab, Case], None]:
+        move = rejection_move(self._trial, leg, number)
+
+        def cut_by(mishap: Mishap | None) -> list[Move]:
+            return [*leg.approach(), Restart(), dataclasses.replace(move, pauses=1, mishap=mishap)]
+
+        def story(lab: Lab, case: Case) -> None:
+            player = Player(self._trial, lab, case, covers=False)
+            points = kill_points(player.play(Plan(cut_by(None))).exchanges[-1].points)
+            if len(points) > _MOST_KILLS_OF_A_REJECTION:
+                self._trial.note(
+                    f"Only {_MOST_KILLS_OF_A_REJECTION} of the {len(points)} kill points of the rejection at "
+                    f"pause {leg.number} were tried, those right after a call first."
+                )
+                points = fewer_kill_points(points, _MOST_KILLS_OF_A_REJECTION)
+            plans = [
+                Plan([*cut_by(Mishap("kill", point)), Recover(self._breakpoints), move]) for point in points
+            ]
             player.try_all(plans, self._references, essential=True)
 
         return story

@@ -7,7 +7,7 @@ from replayproof.plays.events import Call
 from replayproof.report.wording import counted
 
 
-def notes_of(trials: Sequence[AppTrial]) -> list[str]:
+def limits_of(trials: Sequence[AppTrial]) -> list[str]:
     settings = trials[0].app.settings
     notes = [
         note
@@ -25,10 +25,6 @@ def notes_of(trials: Sequence[AppTrial]) -> list[str]:
         if not any(each.covers(tool) for trial in trials for each in trial.app.settings.effects)
     ):
         notes.append(f"These tools ran and were not named as effects: {', '.join(unwatched)}.")
-    if unused := [
-        stub for stub in settings.options.stubs if stub.startswith("tool:") and stub not in {*ran, "tool:*"}
-    ]:
-        notes.append(f"These stubs were never used: {', '.join(unused)}.")
     if refused := sorted({str(refusal) for trial in trials for refusal in trial.app.refused_at_import}):
         notes.append(f"As it was imported, the app was refused {', '.join(refused)}, and went on.")
     notes += [f"The {kind} were skipped." for kind in settings.options.skip]
@@ -44,6 +40,16 @@ def notes_of(trials: Sequence[AppTrial]) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
+def unused_options(trials: Sequence[AppTrial]) -> list[str]:
+    ran = {"tool:*", *(f"tool:{tool}" for trial in trials for tool in trial.reach.tools)}
+    stubs = [
+        stub for stub in trials[0].app.settings.options.stubs if stub.startswith("tool:") and stub not in ran
+    ]
+    notes = [f"These stubs were never used: {', '.join(stubs)}."] if stubs else []
+    notes += [trial.prefix + note for trial in trials if trial.is_measured for note in _unused_answers(trial)]
+    return list(dict.fromkeys(notes))
+
+
 def _of_its_control(trial: AppTrial) -> Iterator[str]:
     if cause := trial.app.project.cannot_run:
         yield (
@@ -53,7 +59,7 @@ def _of_its_control(trial: AppTrial) -> Iterator[str]:
     if not trial.is_measured:
         yield "Restarts, rejections and mishaps were not tried, for want of a sound control."
         return
-    control, given = trial.control, trial.app.settings.options
+    control = trial.control
     if not control.deliveries:
         yield "The graph never paused, so no answer, rejection or race was tried."
     elif not any(each.can_reject for each in control.deliveries):
@@ -62,10 +68,14 @@ def _of_its_control(trial: AppTrial) -> Iterator[str]:
         yield (
             f"{effect} asks its own question, so it starts whatever the answer is. Name the call: inside it."
         )
-    answered = [each for each in control.deliveries if each.answer.kind != "continue"]
     if control.end.waits:
         yield f"The thread was followed for {counted(len(control.exchanges) - 1, 'pause')}, and still waited."
-    elif control.deliveries and given.answers and not answered:
+
+
+def _unused_answers(trial: AppTrial) -> Iterator[str]:
+    control, given = trial.control, trial.app.settings.options
+    answered = [delivery for delivery in control.deliveries if delivery.answer.kind != "continue"]
+    if control.deliveries and given.answers and not answered:
         yield "A breakpoint takes no value, so the run was just continued and --answer went unused."
     elif len(given.answers) > max(len(answered), 1):
         yield f"Only {len(answered)} of the {len(given.answers)} answers were asked for."

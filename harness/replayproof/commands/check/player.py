@@ -162,14 +162,27 @@ class Player:
         if spoiled:
             self._backstage.record(Finding(label + "no refusal spoils the run", spoiled, None, "error"))
         for fault in faults:
-            facts = [each for each in (fault.subject, fault.node, fault.how, *fault.details) if each]
-            observed = list(map(without_generated_ids, facts))
-            self._backstage.record(
-                Finding(label + fault.code, observed, [], fault.verdict, None, point, fault.code)
-            )
+            self._record(fault, label, point)
             trial.sightings.append(self._sighting(fault, plan, history))
         if not faults and not spoiled:
             self._backstage.record(Finding(label + NO_FAULT, [], [], "holds", point=point))
+
+    def report(self, fault: Fault, steps: list[str]) -> None:
+        """For one that takes no play to see."""
+        case = self._case
+        self._record(fault, "", None)
+        self._trial.sightings.append(
+            FaultSighting(
+                fault, case.scenario.name, case.id, self._trial, case_mark(case), steps, True, False
+            )
+        )
+
+    def _record(self, fault: Fault, label: str, point: str | None) -> None:
+        facts = filter(None, (fault.subject, fault.node, fault.how, *fault.details))
+        observed = list(map(without_generated_ids, facts))
+        self._backstage.record(
+            Finding(label + fault.code, observed, [], fault.verdict, None, point, fault.code)
+        )
 
     def save(self, plan: Plan, history: History) -> None:
         name, trial = plan_id(self._case, plan), self._trial

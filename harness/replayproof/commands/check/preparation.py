@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any
 
 import msgspec
 
@@ -17,12 +16,13 @@ from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import InputError, suggestion
 from replayproof.plays.conversation import Answer
 from replayproof.plays.differences import Generated
-from replayproof.plays.faults import Rules
+from replayproof.plays.faults import Guess, Rules
+from replayproof.plays.wiring import Wiring
 from replayproof.processes import OperationFailed
 from replayproof.runner import Workbench
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.stores import Store
-from replayproof.wire.watching import Dissect, FindFunctions, ListReached
+from replayproof.wire.watching import Anatomy, Dissect, FindFunctions, ListReached
 
 
 def chosen_paths(options: AppOptions, given: AppOptions, names: Sequence[str]) -> list[str | None]:
@@ -61,7 +61,7 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
             )
         try:
             app, loaded, guesses = complete(from_thread(app, lab), lab)
-            given, conversation = app.settings.options, conversation_of(app, guesses.plain_yes)
+            given, conversation = app.settings.options, conversation_of(app, guesses.answers)
             moves = (
                 each for each in (*conversation.answers, *conversation.rejections) if each.kind == "call"
             )
@@ -90,26 +90,23 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
         anatomy,
         hashes,
         conversation,
-        _rules(app, guesses),
+        _rules(app, guesses, anatomy),
         guesses,
         reach=reach,
     )
 
 
-def _rules(app: App, guesses: Guesses) -> Rules:
+def _rules(app: App, guesses: Guesses, anatomy: Anatomy) -> Rules:
     given = app.settings.options
     known = [given.input, given.then, given.answers, given.rejections, given.configurable, app.settings.stubs]
     known = msgspec.to_builtins([*known, given.context or None, app.settings.replies])
-    guessed: dict[Any, bool] = {
-        "conversation": guesses.shape_the_run,
-        "rejections": not given.rejections,
-        "effects": not given.effects,
-    }
+    left_out: dict[Guess, bool] = {"rejections": not given.rejections, "effects": not given.effects}
     return Rules(
         generated=Generated(ignore=tuple(given.ignore)).knowing(known),
         ungated=frozenset(each.name for each in app.settings.effects if each.ungated),
         show_values=given.show_values,
-        guessed=frozenset(name for name, is_guessed in guessed.items() if is_guessed),
+        guessed=guesses.of_the_conversation | {name for name in left_out if left_out[name]},
+        wiring=Wiring(frozenset((source, target) for source, target in anatomy.edges), anatomy.routers),
     )
 
 

@@ -4,17 +4,21 @@ import dataclasses
 import glob
 from collections.abc import Sequence
 
+from replayproof.apps.models.standin import ModelScript
 from replayproof.commands.check.plans import whole_turns
 from replayproof.commands.check.player import CannotJudge, Player
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import InputError
 from replayproof.plays.checkers import faults_in
-from replayproof.plays.conversation import CONTINUE
+from replayproof.plays.checkers.validity import raises_on_loading
+from replayproof.plays.conversation import CONTINUE, Conversation
 from replayproof.plays.deeds import deeds_of
 from replayproof.plays.departures import Departure, departures, shortened
-from replayproof.plays.events import Ask, Call, Started
-from replayproof.plays.faults import Dossier
+from replayproof.plays.driver import Driver
+from replayproof.plays.events import Ask, Call, Doubled, Made, Started
+from replayproof.plays.faults import Dossier, Rules
 from replayproof.plays.history import Delivery, History
+from replayproof.plays.offers import offered_beside
 from replayproof.plays.plan import Plan, Respond, Send
 from replayproof.processes import ProcessFailure
 from replayproof.runner import Case
@@ -24,6 +28,17 @@ from replayproof.wire.values import LARGE
 
 _ABOUT = """Two runs that approve everything end alike, so that they can be the measure for the rest.
 Beside them runs one whose questions are answered on the spot, with no pause."""
+
+_EXPLAIN_THE_END = {
+    "pause-changes-result",
+    "question-swallowed",
+    "answer-misrouted",
+    "question-changed",
+    "thread-jams",
+}
+# A coin that the app tosses passes for the hash seed in one of 4 ** this many checks.
+_SEED_ROUNDS = 4
+_MOST_OTHER_ANSWERS = 6
 
 
 def case_of(trial: AppTrial) -> Case:
@@ -49,15 +64,18 @@ class _Baseline:
         refused = list(dict.fromkeys(self._player.host.refused))
         second = self._control(inspects=False)
         varying = self._learn(first, second)
+        trial.refer_to(undoubled=self._undoubled(control))
+        trial.refer_to(without_tool_calls=self._without_tool_calls(), otherwise=self._otherwise(first))
         trial.refer_to(approved=[first], unpaused=self._unpaused(control), unedited=self._unedited(control))
         trial.refer_to(fresh={turn: self._fresh(turn) for turn in range(1, trial.declared_turns)})
         faults = faults_in(Dossier(control, trial.references, trial.rules))
         trial.own_faults = {each.identity for each in faults}
+        faults = [fault for fault in faults if fault.how != "seed"]
         codes = {each.code for each in faults if each.verdict == "violated"}
         # An app's own fault must not be reported as the user's bad options.
         # What a guess has capped still explains why the control goes wrong.
         codes |= {each.code for each in faults if trial.guesses.shape_the_run}
-        if not codes & {"pause-changes-result", "question-swallowed", "answer-misrouted", "question-changed"}:
+        if not codes & _EXPLAIN_THE_END and not raises_on_loading(control):
             self._require_an_end(control)
         is_excused = bool(codes) or trial.guesses.shape_the_run
         if varying and not is_excused:
@@ -77,10 +95,7 @@ class _Baseline:
         """The declared turns and, if that is one, a second of our own where the app takes it."""
         trial, player = self._trial, self._player
         plan = Plan(whole_turns(trial.declared_turns), inspects=inspects)
-        driver = player.driver(plan)
-        if not inspects:
-            player.host.process.close()  # The next process has another hash seed, as any two real ones have.
-            player.host.start_over()
+        driver = self._seeded_driver(plan, is_second=not inspects)
         history = player.finished(driver.play(plan.moves))
         if history.unrealistic:
             raise CannotJudge(history.unrealistic)
@@ -89,38 +104,130 @@ class _Baseline:
         ):
             try:
                 longer = player.finished(driver.play([Send(1), Respond()]))
-                why = longer.unrealistic or (longer.end.raised and f"It raised {longer.end.raised}.")
+                why, raised = longer.unrealistic, longer.end.raised
             except ProcessFailure as failure:
                 Backstage(self._lab).forgive()
-                why = str(failure)
+                why, raised = str(failure), None
             if why:
                 trial.note(f"A second turn with the same input was left out; --then gives another. {why}")
+            elif raised:
+                trial.second_turn_raises = True
+                trial.note(
+                    "A second turn with the same input raises, so none met a mishap. --then gives another."
+                )
             else:
                 history, plan = dataclasses.replace(longer, unmet=history.unmet), Plan(whole_turns(2))
         player.save(plan, history)
         return history
+
+    def _seeded_driver(self, plan: Plan, *, is_second: bool) -> Driver:
+        driver = self._player.driver(plan)
+        if is_second:
+            # The next process has another hash seed, as any two real ones have.
+            self._player.host.process.close()
+            self._player.host.start_over()
+        return driver
 
     def _learn(self, first: History, second: History) -> list[Departure]:
         """What varies by itself is ignored from now on. Returns what the user should hear of."""
         trial = self._trial
         generated = trial.rules.generated.learning(_values(first), _values(second))
         rules = dataclasses.replace(trial.rules, generated=generated)
-
-        def between(turn: int) -> list[Departure]:
-            one, other = first.up_to(turn), second.up_to(turn)
-            return departures(one, other, deeds_of(other, generated), rules, each_stop=True)
-
-        declared, everywhere = between(trial.declared_turns - 1), between(min(first.turns, second.turns) - 1)
-        paths = [glob.escape(each.path.partition(f".{LARGE}")[0]) for each in everywhere if each.path]
-        generated = dataclasses.replace(generated, ignore=(*generated.ignore, *paths))
-        trial.rules = dataclasses.replace(rules, generated=generated)
+        declared = _between(first, second, trial.declared_turns - 1, rules)
+        everywhere = _between(first, second, min(first.turns, second.turns) - 1, rules)
+        seeded = self._due_to_the_seed(declared, [first, second], rules)
+        if seeded:
+            trial.refer_to(reseeded=second)
+        generated = dataclasses.replace(generated, ignore=(*generated.ignore, *_paths(everywhere)))
+        trial.rules = dataclasses.replace(rules, generated=generated, seeded=tuple(_paths(seeded)))
         for path in dict.fromkeys(
             each.path.partition(f".{LARGE}")[0] for each in declared if each.path and LARGE in each.path
         ):
             trial.note(
                 f"{path} is too large to look into and varies from run to run, so it was not compared."
             )
-        return [each for each in declared if LARGE not in (each.path or "")]
+        return [each for each in declared if LARGE not in (each.path or "") and each not in seeded]
+
+    def _due_to_the_seed(
+        self, varying: list[Departure], controls: list[History], rules: Rules
+    ) -> list[Departure]:
+        """Those of the differences that never show between runs with one seed."""
+        plan = Plan(whole_turns(self._trial.declared_turns))
+        for control in controls * _SEED_ROUNDS:
+            if varying:
+                again = self._seeded_driver(plan, is_second=control is controls[1]).play(plan.moves)
+                found = _between(control, again, self._trial.declared_turns - 1, rules)
+                # Where the two take different ways, nothing is known of what lies behind.
+                is_comparable = all(departure.path for departure in found)
+                unsteady = {departure.subject for departure in found}
+                varying = [
+                    departure for departure in varying if is_comparable and departure.subject not in unsteady
+                ]
+        return varying
+
+    def _without_tool_calls(self) -> History | None:
+        """It tells a fault that needs a made-up tool call from one that any text would show."""
+        trial = self._trial
+        if "model" not in trial.rules.guessed or "input" in trial.rules.guessed:
+            return None
+        script = ModelScript(trial.app.settings.replies, True, calls_tools=False)
+        return self._aside(Plan(whole_turns(trial.declared_turns)), script=script)
+
+    def _otherwise(self, approved: History) -> list[History]:
+        """If a later turn makes calls and skips a question: the turns again, with its other answers."""
+        conversation, later = self._trial.conversation, range(1, approved.turns)
+        calling = [approved.of_turn(turn) for turn in later if any(approved.of_turn(turn).each(Call))]
+        asked = [{given.question.site for given in turn.deliveries} for turn in calling]
+        skipped = [
+            given
+            for given in approved.of_turn(0).deliveries
+            if any(given.question.site not in sites for sites in asked)
+        ]
+        offers = {
+            repr(offer): offer
+            for given in skipped
+            for offer in ({given.question.site: other} for other in offered_beside(given))
+        }
+        if offers and self._options.allow:
+            self._trial.note(
+                "No other answer that a question offers was tried, since --allow lets calls out."
+            )
+            return []
+        runs = (
+            self._aside(
+                Plan(whole_turns(approved.turns)),
+                dataclasses.replace(conversation, by_site=conversation.by_site | offer),
+            )
+            for offer in list(offers.values())[:_MOST_OTHER_ANSWERS]
+        )
+        return list(filter(None, runs))
+
+    def _undoubled(self, control: History) -> dict[str, History]:
+        """Only where some call follows."""
+        last_call = max((moment.position for moment in control.each(Call)), default=0)
+        names = dict.fromkeys(
+            moment.event.name for moment in control.each(Doubled) if moment.position < last_call
+        )
+        moves = whole_turns(self._trial.declared_turns)
+        runs = {
+            name: self._aside(Plan(moves, inspects=True, undoubles=name))
+            for name in names
+            if control.deliveries
+        }
+        return {name: run for name, run in runs.items() if run and not run.end.raised}
+
+    def _aside(
+        self, plan: Plan, conversation: Conversation | None = None, script: ModelScript | None = None
+    ) -> History | None:
+        """A run that only helps to judge others, so that it counts as no test, and may fail."""
+        driver = self._player.driver(plan, conversation)
+        try:
+            if script and self._player.host.process:  # Starting it sets the usual script.
+                self._trial.app.rescript(self._lab, script)
+            return driver.play(plan.moves)
+        except ProcessFailure:
+            Backstage(self._lab).forgive()
+            return None
 
     def _unpaused(self, control: History) -> History | None:
         kinds = {each.answer.kind for each in control.deliveries}
@@ -195,7 +302,9 @@ class _Baseline:
                 f"The graph raises NodeInterrupt {stop.place} until its state changes. Give --answer "
                 "edit:JSON."
             )
-        if self._options.pauses is None:
+        if self._options.pauses is None or (
+            "pauses" in self._trial.guesses.options and _only_asks_again(control)
+        ):
             raise CannotJudge(
                 f"The graph still waits {stop.place} after {len(answered)} answers. "
                 "Check that it accepts the --answer; if it never ends by design, give --pauses N."
@@ -206,6 +315,24 @@ def _only_takes_moves(deliveries: list[Delivery]) -> bool:
     return bool(deliveries) and all(
         each.question.kind != "interrupt" and not each.can_reject for each in deliveries
     )
+
+
+def _only_asks_again(history: History) -> bool:
+    """True if the last answer led to nothing but its own node's next question, as an invalid one does."""
+    last = History(history.exchanges[-1:])
+    nodes = {moment.event.by.node for moment in last.each(Started)}
+    waiting = [f"{question.node}/" for question in history.end.questions if question.kind == "interrupt"]
+    is_alone = all(any(place.startswith(f"{node}/") for place in waiting) for node in nodes)
+    return bool(waiting) and is_alone and not any(last.each(Call)) and not any(last.each(Made))
+
+
+def _between(one: History, other: History, turn: int, rules: Rules) -> list[Departure]:
+    one, other = one.up_to(turn), other.up_to(turn)
+    return departures(one, other, deeds_of(other, rules.generated), rules, each_stop=True)
+
+
+def _paths(found: Sequence[Departure]) -> list[str]:
+    return [glob.escape(departure.path.partition(f".{LARGE}")[0]) for departure in found if departure.path]
 
 
 def _values(history: History) -> Sequence[object]:

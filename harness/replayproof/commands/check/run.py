@@ -22,8 +22,9 @@ from replayproof.commands.check.declared_cases import (
     unloadable_case,
 )
 from replayproof.commands.check.findings import findings_of, gate_tables
+from replayproof.commands.check.live_findings import LiveFindings, OnFindings
 from replayproof.commands.check.mishap_cases import MishapCases
-from replayproof.commands.check.notes import notes_of
+from replayproof.commands.check.notes import limits_of, unused_options
 from replayproof.commands.check.player import case_mark
 from replayproof.commands.check.preparation import (
     chosen_paths,
@@ -32,6 +33,7 @@ from replayproof.commands.check.preparation import (
     trial_of,
 )
 from replayproof.commands.check.result import CheckRun
+from replayproof.commands.check.tested import tested_in
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import HarnessError, InputError
 from replayproof.model.check import CHECK_FILE, HISTORIES_FOLDER, CheckSummary, plans_match
@@ -54,12 +56,14 @@ def check_app(
     plan: str | None = None,
     write_options: bool = False,
     arguments: Sequence[str] = (),
+    on_findings: OnFindings | None = None,
 ) -> CheckRun:
     """Runs the app's nodes, hundreds of times. `given` goes on top of the project's config file.
 
     `paths` picks among the file's named paths. `plan` is that of a finding, to play only that again.
     `write_options` saves what was guessed as the project's replayproof.toml.
     `arguments` are those of the command line, from which the report makes its commands.
+    `on_findings` hears of findings as they are found, apart from those that are the caller's.
     """
     if plan is not None and not re.fullmatch(r"[0-9a-f]{5,12}(-[0-9a-f]{4,12})?", plan):
         raise InputError(f'--plan: "{plan}" is not a plan. Copy it from the Replay line of a finding.')
@@ -99,6 +103,7 @@ def check_app(
                 plan,
                 file if write_options else None,
                 arguments,
+                on_findings,
             )
 
 
@@ -114,6 +119,7 @@ def check_on(
     plan: str | None = None,
     options_file: Path | None = None,
     arguments: Sequence[str] = (),
+    on_findings: OnFindings | None = None,
 ) -> CheckRun:
     """In each of the bench's environments, which several checks can thus share. Each app has its path."""
     graphs = [app.project.name for app, _ in apps]
@@ -135,7 +141,7 @@ def check_on(
         raise failures[0]
     # Graphs that fail alike on each path would give one case twice.
     unloadable = list({case.id: case for case in unloadable}.values())
-    run = _Check(bench, _name_of(graphs), trials, unloadable, arguments).record(out)
+    run = _Check(bench, _name_of(graphs), trials, unloadable, arguments, on_findings).record(out)
     if options_file:
         guessed_options.write(trials[0], options_file)
         bench.options.progress(f"Wrote the guesses to {options_file.name}.")
@@ -150,11 +156,13 @@ class _Check:
         trials: list[AppTrial],
         unloadable: list[Case],
         arguments: Sequence[str],
+        on_findings: OnFindings | None,
     ) -> None:
         self._bench, self._name, self._trials, self._unloadable = bench, name, trials, unloadable
         self._scrub = Scrubber({}, bench.options.secrets)
         show_values = trials[0].rules.show_values
         self._command = saved_command(arguments, self._scrub, show_values=show_values)
+        self._live = LiveFindings(trials, self._scrub, on_findings)
         self._errors: list[str] = []
         self._void: set[str] = set()
 
@@ -178,20 +186,22 @@ class _Check:
         with Recorder(folder, bench, cases, kind="check", selectors=[name], render=False) as recorder:
             try:
                 recorder.expect(declared + later)
-                self._keep(recorder, itertools.chain(early, recorder.metered(bench.run(later))))
+                results = recorder.metered(self._live.during(later, bench.run(later)))
+                self._keep(recorder, itertools.chain(early, results))
             finally:
-                summary = self._summary()
+                limits = list(map(self._scrub.log, limits_of(trials)))
+                summary = self._summary(limits)
                 unmatched = [
                     f"The acceptance of {each} matches no finding." for each in summary.unmatched_acceptances
                 ]
-                recorder.not_tested = list(map(self._scrub.log, notes_of(trials) + unmatched))
+                recorder.not_tested = [*limits, *map(self._scrub.log, unused_options(trials) + unmatched)]
                 folder.add_file(CHECK_FILE, readable_json(summary))
         report = check_page.render(open_run(folder.path), folder.path)
         return CheckRun(folder.path, recorder.result.manifest, report, summary)
 
     def _played(self, cases: list[Case], what: str) -> list[Evidence]:
         with Meter(self._bench.options.progress, what) as meter:
-            results = list(meter.over(self._bench.run(cases), len(cases)))
+            results = list(meter.over(self._live.during(cases, self._bench.run(cases)), len(cases)))
         if refusal := next(filter(None, (trial.refusal for trial in self._trials)), None):
             if void := next((each.receipt for each in results if each.is_void), None):
                 raise HarnessError(void.findings[0].observed)
@@ -203,10 +213,10 @@ class _Check:
         cases = []
         for _, together in itertools.groupby(self._trials, lambda each: (each.environment, each.store)):
             group = list(together)
+            cases += [gate_case(trial) for trial in group if trial.is_measured]
             cases += [
                 case for trial in group if trial.is_measured and trial.is_whole for case in MishapCases(trial)
             ]
-            cases += [gate_case(trial) for trial in group if trial.is_measured]
             cases += [reach_case(group)] if all(trial.is_measured for trial in group) else []
         for trial, other in itertools.permutations(measured, 2):
             if (trial.store, trial.prefix) == (other.store, other.prefix):
@@ -230,11 +240,12 @@ class _Check:
                     f"{HISTORIES_FOLDER}{receipt.case}.json", saved_history.joined(plays)
                 )
 
-    def _summary(self) -> CheckSummary:
+    def _summary(self, limits: list[str]) -> CheckSummary:
         first, accepted = self._trials[0], self._trials[0].app.settings.options.accept
-        for trial in self._trials:
-            trial.sightings = [each for each in trial.sightings if each.case not in self._void]
-        findings = findings_of(self._trials, accepted, self._scrub)
+        seen = (sighting for trial in self._trials for sighting in trial.sightings)
+        findings = findings_of(
+            (sighting for sighting in seen if sighting.case not in self._void), self._scrub
+        )
         shown = {trial.prefix: trial for trial in reversed(self._trials) if trial.is_measured}
         return CheckSummary(
             graph=self._name,
@@ -247,6 +258,8 @@ class _Check:
             if first.only_plan
             else [each for each in accepted if each not in {f.id for f in findings}],
             gates=[table for trial in reversed(shown.values()) for table in gate_tables(trial)],
-            not_covered=not_covered(self._trials) if shown and not first.only_plan else None,
+            not_covered=not_covered(self._trials, limits) if shown and not first.only_plan else None,
             command=self._command,
+            tested=tested_in(self._trials),
+            has_door=bool(first.app.settings.options.through),
         )

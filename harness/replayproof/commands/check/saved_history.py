@@ -10,10 +10,10 @@ from replayproof.plays.plan import Plan
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.wire.records import Record
 
-_VALUES = {"arguments", "key", "value", "answer", "target", "before", "after", "state", "returned"}
+_VALUES = {"arguments", "key", "value", "answer", "target", "before", "after", "state", "returned", "nodes"}
 _MESSAGES = {"message", "unrealistic"}
-# The first two say nothing to a reader, and differ on every run. The last is for the terminal alone.
-_LEFT_OUT = {"checkpoint", "mark", "text"}
+# The last is for the terminal alone. The others say nothing to a reader, and differ on every run.
+_LEFT_OUT = {"checkpoint", "mark", "prompt", "text"}
 
 
 def encoded(

@@ -89,8 +89,13 @@ class AppTrial:
     edges: set[tuple[str, str]] = field(default_factory=set)
     fired: dict[str, set[tuple[str | None, bool]]] = field(default_factory=dict)
     """By effect: what each call raised, and whether it had a key."""
+    asked: set[tuple[str, str | None]] = field(default_factory=set)
+    """The node and line of each question that a run came to."""
+    decided: set[tuple[str, bool]] = field(default_factory=set)
+    """The site of each question that was answered, and whether with a rejection."""
     sightings: list[FaultSighting] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    """Where its cases sampled, or left something out."""
     histories: dict[str, list[bytes]] = field(default_factory=dict)
     """By case, until its receipt is written."""
     own_faults: set[tuple[str, ...]] = field(default_factory=set)
@@ -98,6 +103,8 @@ class AppTrial:
     refused: list[Refusal] = field(default_factory=list)
     is_measured: bool = False
     """Its references can be trusted."""
+    second_turn_raises: bool = False
+    """Of the turn that we add, which is then left out of the references."""
     restarted: History | None = None
     refusal: str | None = None
     """Why the user's options cannot work."""

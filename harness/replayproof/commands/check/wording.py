@@ -9,7 +9,10 @@ from replayproof.report.wording import listed
 
 class Advice(NamedTuple):
     cause: str
+    """Only what was seen. What may lie behind it belongs in the remedy, with an "if"."""
     remedy: str
+    summary: str = ""
+    """In place of its code's."""
 
 
 class Explanation(NamedTuple):
@@ -20,11 +23,11 @@ class Explanation(NamedTuple):
 
 
 class Code(NamedTuple):
-    """Texts may hold {subject}, {effect}, {node}, {facts} and {mishaps}."""
+    """Texts may hold {subject}, {effect}, {node}, {facts}, {culprit} and {mishaps}."""
 
     summary: str
     advice: Mapping[str, Advice]
-    """By the fault's `how`. "" is for all others."""
+    """By the fault's `how`. "" is for all others. Of several, the earliest is told."""
     lists_details: bool = False
 
 
@@ -68,6 +71,11 @@ _OF_THE_SAVER = {
         "Let the database's errors reach the caller, and use a saver that passes replayproof run sweep.",
     ),
 }
+_NO_APPROVAL = "If this question is no approval, give its --answer as its --reject too."
+_STABLE_KEY = "Build the key from the thread id and a business id"
+_SORT = "Sort a set before you go through it, and use hashlib in place of hash()."
+_CLOSE_TOOL_CALLS = "Here a tool call has no result: give it a ToolMessage."
+_SAVE_AT_ONCE = 'durability="sync" makes this rarer.'
 _NAME_THE_EFFECTS = "Every tool counts as an effect until you name those that matter with --effect."
 
 # The gravest first: what is done unapproved or twice, then what is lost, then the rest.
@@ -89,10 +97,31 @@ CODES = {
                 "The run goes on to the call after this rejection, as it does after an approval.",
                 "Have a router or the node read what the rejection sets, and leave the call out.",
             ),
+            "gives in": Advice(
+                "The app asks again after a rejection, and makes the call once it has been rejected "
+                "{culprit} times.",
+                "When the rounds are used up, end or escalate without the call.",
+                "after {culprit} rejections at {node}, {facts} is called all the same",
+            ),
+            "edge beside route": Advice(
+                "Fixed edges lead from the question to the call: {culprit}. They are followed whatever a "
+                "goto "
+                "or a router chooses.",
+                "Remove the fixed edge that stands beside the goto or the router.",
+            ),
+            "truthy": Advice(
+                "The call is made on both answers, and the rejection is a value that Python takes for true.",
+                "Make the call depend on this answer. If the code says `if answer:`, compare it with the "
+                f"approval instead. {_NO_APPROVAL}",
+            ),
+            "fixed edge": Advice(
+                "Fixed edges lead from the question to the call: {culprit}. No node on the way holds it "
+                "back.",
+                f"Put a router that reads the answer in place of one of these edges. {_NO_APPROVAL}",
+            ),
             "": Advice(
                 "The call is made whether this answer is the approval or the rejection.",
-                'Make the call depend on this answer, and test the answer strictly: a text such as "no" '
-                "is true. If this question is no approval, give its --answer as its --reject too.",
+                f"Make the call depend on this answer. {_NO_APPROVAL}",
             ),
         },
     ),
@@ -114,6 +143,11 @@ CODES = {
     "turn-skips-question": Code(
         "a later turn calls {subject} without asking at {facts}",
         {
+            "chosen": Advice(
+                "The earlier answer stands for later turns too. After another approval that the question "
+                "offers, the app asks again.",
+                'If that is what this answer means, as "always" does, accept this finding.',
+            ),
             "": Advice(
                 "Something that the earlier turn left in the thread, such as its answer, stands in for a new "
                 "approval.",
@@ -121,7 +155,7 @@ CODES = {
             ),
             "open": Advice(
                 "The earlier turn was left unfinished, and an approval that it had been given stands in for "
-                "a new one. An @entrypoint hands those answers to the questions of the next input.",
+                "a new one.",
                 "Refuse new input while a turn is unfinished, or start it on a new thread.",
             ),
         },
@@ -129,6 +163,12 @@ CODES = {
     "answer-misrouted": Code(
         "an answer reaches a question at {node} that it was not given for",
         {
+            "seed": Advice(
+                "Answers are matched to the interrupt() calls of one task by position, and the order of "
+                "these "
+                "calls depends on the hash seed, which is new in each process.",
+                _SORT,
+            ),
             "order": Advice(
                 "Answers are matched to the interrupt() calls of one task by position, and on resume these "
                 "calls can come in another order.",
@@ -162,6 +202,27 @@ CODES = {
                 ),
                 "": "what the question showed comes out differently",
             }.items()
+        }
+        | {
+            how: Advice(
+                f"{{node}} returns {what}, and the reducer of {{subject}} adds that to what it already "
+                "holds.",
+                remedy,
+                "{facts} gets more than the reviewer approved, since {node} doubles {subject}",
+            )
+            for how, what, remedy in [
+                (
+                    "echo",
+                    "the value that it was given",
+                    "Return only what is new. If {node} is a subgraph, give it an output schema without "
+                    "that key.",
+                ),
+                (
+                    "reducer",
+                    "at least as much as the key holds",
+                    "Return only what is new. If all of it is, add it before the question.",
+                ),
+            ]
         },
     ),
     "question-swallowed": Code(
@@ -183,11 +244,13 @@ CODES = {
                 "Move the call to a node of its own or into a @task. If it needs approval, put it after the "
                 "question.",
             ),
+            "uneven branches": Advice(
+                "Branches of unequal length lead to {node}, so it runs once for each.",
+                'Join the branches with add_edge(["a", "b"], ...) or defer=True.',
+            ),
             "second task": Advice(
-                "Two tasks make the same call with no answer between them, as when branches of unequal "
-                "length lead to one node.",
-                'Join the branches with add_edge(["a", "b"], ...) or defer=True. If the second call is '
-                "meant, pass something that tells the two apart.",
+                "Two tasks make the same call with no answer between them.",
+                "Make the call in one place. If both are meant, pass something that tells the two apart.",
             ),
             "unsaved task": Advice(
                 "Its task had finished, but LangGraph runs it again on resume. It does so with the tools "
@@ -195,6 +258,14 @@ CODES = {
                 "subgraph.",
                 f"Make the call in a node of its own, in a step that does not pause. Or give it {_KEY}.",
             ),
+            **{
+                how: Advice(
+                    "After {mishaps}, its task runs in both requests.",
+                    _LOCK,
+                    "{subject} is called twice after {mishaps}",
+                )
+                for how in ("race", "second delivery")
+            },
             "": Advice(
                 "After {mishaps}, its task runs again although the call was already made.",
                 f"Give the call {_KEY}.",
@@ -204,11 +275,21 @@ CODES = {
     "key-unstable": Code(
         "{subject} is attempted twice under different idempotency keys",
         {
+            "random id": Advice(
+                "The key holds a random UUID that is new on each attempt.",
+                f"{_STABLE_KEY}, or call uuid4() in an earlier node and keep its value in the state.",
+            ),
+            "same process": Advice(
+                "The key is new on another attempt, even within one process.", f"{_STABLE_KEY}."
+            ),
             "": Advice(
-                "The key is new on another attempt, so the provider takes a repeat for a new request.",
-                "Build the key from the thread id and a business id, never from uuid4(), the date or a "
-                "model's call id.",
-            )
+                "The key is another when a new process makes the call again.",
+                f"{_STABLE_KEY}. If you need a digest, use hashlib: hash() differs in each process.",
+            ),
+            "days later": Advice(
+                "The key is another when the call is made again days later.",
+                f"{_STABLE_KEY}, and leave the date out.",
+            ),
         },
     ),
     "key-reused": Code(
@@ -242,11 +323,12 @@ CODES = {
     "expectation-failed": Code(
         "your assertion {subject} fails",
         {
-            "": Advice(
-                "It fails after {mishaps}.", "Make the app safe against that, or accept this finding."
-            ),
             "own": Advice(
                 "It fails on the conversation that you gave, with no mishap.", "Follow the steps to see why."
+            ),
+            **dict.fromkeys(("race", "second delivery"), Advice("It fails after {mishaps}.", _LOCK)),
+            "": Advice(
+                "It fails after {mishaps}.", "Make the app safe against that, or accept this finding."
             ),
         },
         lists_details=True,
@@ -254,10 +336,17 @@ CODES = {
     "pause-changes-result": Code(
         "pausing changes what the run does",
         {
+            "seed": Advice(
+                "Runs with one hash seed agree, and runs with two do not. Each process has its own, which "
+                "decides "
+                "the order of a set of strings and the value of hash().",
+                _SORT,
+                "what the run does depends on the process's hash seed",
+            ),
             "restart": Advice(
                 "After a restart it differs from a run in one process. It depends on something that lives "
-                "only in the process: a global, a cache, the order of a set.",
-                "Keep all that is needed after the pause in the state, or in a durable store.",
+                "only in the process.",
+                "Keep all that is needed after the pause in the state, and not in a global or a cache.",
             ),
             "release": Advice(
                 "One release does not take up the other's checkpoint as it was meant.",
@@ -283,29 +372,69 @@ CODES = {
             ),
             **_OF_THE_SAVER,
             "": Advice(
-                "The call failed inside a router, whose node then counts as finished with nowhere to go.",
-                "Make the call in a node, and let the router only read the state.",
+                "After the call failed, its step counted as finished with nowhere to go.",
+                "If a router makes the call, move it to a node, and let the router only read the state.",
             ),
         },
     ),
     "run-raises": Code(
-        "a rejection makes the run raise {subject}, which jams the thread",
+        "a rejection makes the run raise {subject}",
         {
-            "": Advice(
-                "The rejection is stored, so each attempt to continue raises again.",
+            "stored": Advice(
+                "The step that took the rejection is saved, and {node} raises after it.",
                 "Give a rejection a way to the end of the graph that does not raise.",
-            )
+            ),
+            "": Advice(
+                "It raises in {node}, while it handles the rejection.",
+                "Give a rejection a way to the end of the graph that does not raise.",
+            ),
         },
         lists_details=True,
+    ),
+    "state-invalid": Code(
+        "{node} stores a value in {subject} that the state's schema refuses",
+        {
+            "": Advice(
+                "LangGraph validates the state when it loads it for a node, and not when a node writes to "
+                "it. "
+                "So the error comes in a later node or turn, for as long as the value is there.",
+                "Return a value that fits the schema, or widen the schema.",
+            )
+        },
+    ),
+    "store-not-durable": Code(
+        "the app's own saver does not keep a waiting thread",
+        {
+            "relative path": Advice(
+                "Its {culprit} has a relative path, so a process that starts in another folder, or in a new "
+                "container, finds no threads. The other cases ran on a durable store in its place.",
+                "Give it an absolute path on a volume that outlives a deploy.",
+                "the app's own saver has a relative path, so a deploy can lose every waiting thread",
+            ),
+            "": Advice(
+                "As it is loaded here, the graph has its own {culprit}, which keeps threads in the process. "
+                "The other cases ran on a durable store in its place.",
+                "Compile it with a durable saver, such as PostgresSaver. If your server does, name the "
+                "builder, "
+                "the factory or the langgraph.json that it uses.",
+                "the app's own saver is in memory, so a restart loses every waiting thread",
+            ),
+        },
     ),
     "thread-jams": Code(
         "the thread jams: its next turn raises {subject}",
         {
+            "finished": Advice(
+                "The earlier turn came to its end. This one raises in {node}, although a new thread takes "
+                "its input.",
+                "Reset what a turn leaves in the state when the next begins. If a thread is meant for one "
+                "turn only, say so: --skip turns.",
+            ),
             "": Advice(
-                "After {mishaps}, the thread holds half a step, such as a tool call that has no result.",
-                "When a turn begins, close what the last one left open: give each unanswered tool call a "
-                "ToolMessage, or refuse new input while a question is open.",
-            )
+                "After {mishaps}, the turn is unfinished, and the next one raises on what it left.",
+                "When a turn begins, close what the last one left open, or refuse new input until it has "
+                "ended.",
+            ),
         },
         lists_details=True,
     ),
@@ -372,8 +501,9 @@ CODES = {
         {
             "": Advice(
                 "The process died while acting on an answer that was not saved yet.",
-                "Record each answer in your own table before resuming, and deliver it again. "
-                'durability="sync" helps.',
+                "Record each answer with its interrupt id before resuming, and deliver it again by "
+                "interrupt id. "
+                "A bare answer goes to whichever question is open by then.",
             )
         },
     ),
@@ -386,16 +516,23 @@ _WRITES = {
 }
 
 
-def words_for(fault: Fault, causes: Sequence[str], guessed_effects: bool) -> Explanation:
+def cause_rank(fault: Fault) -> int:
+    """What the app does on its own explains a fault better than any mishap."""
+    causes = list(CODES[fault.code].advice)
+    return len(causes) if fault.how in _MISHAPS else causes.index(_cause_of(fault))
+
+
+def _cause_of(fault: Fault) -> str:
+    how = fault.how or "own"
+    return how if how in CODES[fault.code].advice else ""
+
+
+def words_for(
+    fault: Fault, causes: Sequence[str], *, guessed_effects: bool, saves_at_once: bool
+) -> Explanation:
     """`causes` are the `how` of each sighting of the fault."""
     code = CODES[fault.code]
-    # What the app does on its own explains it better than any mishap.
-    how = next((each for each in causes if each and each not in _MISHAPS), fault.how)
-    if fault.code == "expectation-failed" and "" in causes:
-        how = "own"
-    if fault.code == "turn-skips-question" and "" in causes:
-        how = ""
-    advice = code.advice.get(how, code.advice[""])
+    advice = code.advice[_cause_of(fault)]
     effect, facts = fault.subject, [_plain(each) for each in fault.details]
     if fault.code == "effect-unnamed":
         effect = f"call:{fault.subject}" if fault.subject else f"node:{fault.node}"
@@ -405,12 +542,20 @@ def words_for(fault: Fault, causes: Sequence[str], guessed_effects: bool) -> Exp
         "subject": _plain(fault.subject),
         "effect": effect,
         "node": fault.node,
+        "culprit": fault.culprit,
         "facts": listed(facts),
         "mishaps": " or ".join(filter(None, [", ".join(mishaps[:-1]), *mishaps[-1:]])),
     }
-    remedy = advice.remedy + f" {_LOCK}" * (fault.code == "effect-repeated" and "race" in causes)
-    remedy += f" {_NAME_THE_EFFECTS}" * (guessed_effects and fault.subject.startswith("tool:"))
-    summary, cause, remedy = (text.format(**fields) for text in (code.summary, advice.cause, remedy))
+    additions = {
+        _LOCK: fault.code == "effect-unnamed" and fault.is_split_off,
+        _CLOSE_TOOL_CALLS: fault.code == "thread-jams" and bool(fault.culprit),
+        _SAVE_AT_ONCE: fault.code == "answer-lost" and not saves_at_once,
+        _NAME_THE_EFFECTS: guessed_effects and fault.subject.startswith("tool:") and not fault.is_split_off,
+    }
+    remedy = " ".join([advice.remedy, *(text for text, applies in additions.items() if applies)])
+    summary, cause, remedy = (
+        text.format(**fields) for text in (advice.summary or code.summary, advice.cause, remedy)
+    )
     return Explanation(summary, list(fault.details) if code.lists_details else [], cause, remedy)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 
 from replayproof.plays.checkers import (
     approvals,
+    doubled,
     expectations,
     forks,
     keys,
@@ -14,10 +15,13 @@ from replayproof.plays.checkers import (
     questions,
     recomputed,
     repeats,
+    seeds,
     turns,
     types,
     unnamed,
+    validity,
 )
+from replayproof.plays.checkers.guessing import needs_a_guess
 from replayproof.plays.faults import Dossier, Fault
 
 Checker = Callable[[Dossier], Iterable[Fault]]
@@ -31,13 +35,16 @@ CHECKERS: tuple[Checker, ...] = (
     questions.lost_answers,
     questions.conflicting_answers,
     recomputed.recomputed_questions,
+    doubled.doubled_values,
     approvals.ignored_rejections,
     approvals.failing_rejections,
     approvals.ungated_calls,
     turns.skipped_questions,
     turns.jammed_threads,
     types.changed_types,
+    validity.invalid_states,
     outcomes.changed_by_a_pause,
+    seeds.changed_by_the_seed,
     outcomes.lost_work,
     outcomes.changed_by_a_mishap,
     forks.leaking_forks,
@@ -46,18 +53,16 @@ CHECKERS: tuple[Checker, ...] = (
 # A run with one of the first ends differently, and saying so again would tell one fault twice.
 _CAUSES = {"question-swallowed", "answer-misrouted", "question-changed", "work-lost"}
 _CONSEQUENCES = {"pause-changes-result", "recovery-differs"}
-_OF_REJECTIONS = {"answer-ignored", "effect-ungated", "turn-skips-question", "run-raises"}
-_OF_EFFECTS = {
-    "answer-ignored",
-    "effect-ungated",
-    "turn-skips-question",
-    "effect-repeated",
-    "question-changed",
-}
 
 
 def faults_in(dossier: Dossier) -> list[Fault]:
-    found = [_allowing_for_guesses(fault, dossier) for checker in CHECKERS for fault in checker(dossier)]
+    found = [
+        dataclasses.replace(fault, verdict="hazard")
+        if fault.verdict == "violated" and needs_a_guess(fault, dossier, checker)
+        else fault
+        for checker in CHECKERS
+        for fault in checker(dossier)
+    ]
     explained = {each.verdict for each in found if each.code in _CAUSES}
     explained |= {"hazard"} if explained else set()
     faults: dict[tuple[str, ...], Fault] = {}
@@ -65,14 +70,3 @@ def faults_in(dossier: Dossier) -> list[Fault]:
         if not (fault.code in _CONSEQUENCES and fault.verdict in explained):
             faults.setdefault(fault.identity, fault)
     return list(faults.values())
-
-
-def _allowing_for_guesses(fault: Fault, dossier: Dossier) -> Fault:
-    guessed = dossier.rules.guessed
-    rejects = fault.code in _OF_REJECTIONS or any(each.rejects for each in dossier.history.deliveries)
-    calls = fault.code in _OF_EFFECTS or (
-        bool(fault.details) and all(each.startswith("tool:") for each in fault.details)
-    )
-    if "conversation" in guessed or ("rejections" in guessed and rejects) or ("effects" in guessed and calls):
-        return dataclasses.replace(fault, verdict="hazard")
-    return fault

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
-from replayproof.plays.departures import Departure, from_all, shortened
-from replayproof.plays.differences import masked
+from replayproof.plays.departures import Departure, from_all, shortened, unordered_calls
 from replayproof.plays.events import Started
 from replayproof.plays.faults import Dossier, Fault, Severity, blamed
 from replayproof.plays.history import History
@@ -20,7 +18,7 @@ def departures_by_a_pause(dossier: Dossier) -> list[Departure]:
 
 def changed_by_a_pause(dossier: Dossier) -> Iterator[Fault]:
     history = dossier.history
-    if history.troubles or history.unrealistic or _rejects(history):
+    if history.troubles or history.unrealistic or history.has_rejection:
         return
     if history.exchanges[-1].process:
         approved = [each.up_to(history.turns - 1) for each in dossier.references.approved]
@@ -28,7 +26,7 @@ def changed_by_a_pause(dossier: Dossier) -> Iterator[Fault]:
     else:
         how, found = "resume", [each for each in departures_by_a_pause(dossier) if not each.is_of_type]
     if found:
-        yield _fault("pause-changes-result", "violated", how, found, history)
+        yield departure_fault("pause-changes-result", "violated", how, found, history)
 
 
 def lost_work(dossier: Dossier) -> Iterator[Fault]:
@@ -36,7 +34,7 @@ def lost_work(dossier: Dossier) -> Iterator[Fault]:
     history = dossier.history
     edits = [each for each in history.deliveries if each.answer.kind == "edit" and not each.rejects]
     how = blamed(history.exchanges[-1])
-    if history.end.raised or history.end.waits or history.unrealistic or _rejects(history):
+    if history.end.raised or history.end.waits or history.unrealistic or history.has_rejection:
         return
     if how == "edit" or (how == "failure" and _recovered(history) and "delay" not in history.troubles):
         references = dossier.references.approved[:1]
@@ -56,7 +54,7 @@ def lost_work(dossier: Dossier) -> Iterator[Fault]:
 def changed_by_a_mishap(dossier: Dossier) -> Iterator[Fault]:
     history, last = dossier.history, dossier.history.exchanges[-1]
     troubles, raised = set(history.troubles), history.end.raised
-    if not troubles or troubles & {"race", "fork", "new turn"} or history.unrealistic or _rejects(history):
+    if not troubles or troubles & {"race", "fork", "new turn"} or history.unrealistic:
         return
     if (raised and (raised.origin != "graph" or last.kind == "again")) or (
         "failure" in troubles and not _recovered(history)
@@ -64,12 +62,22 @@ def changed_by_a_mishap(dossier: Dossier) -> Iterator[Fault]:
         return  # The app refused the move, or dealt with the failure in a way of its own.
     if troubles & {"delay", "edit"} and not raised:
         return  # An approval may well expire, and what an edit loses has a code of its own.
-    approved = [_as_far(each, history) for each in dossier.references.approved]
-    found = from_all(dossier, approved)
+    references = _undisturbed(dossier)
+    found = from_all(dossier, references)
     if "order" in troubles:
-        found = [] if _same_but_for_order(dossier, approved) else [each for each in found if each.node]
+        found = [] if _same_but_for_order(dossier, references) else [each for each in found if each.node]
     if found:
-        yield _fault("recovery-differs", "hazard", blamed(last), found, history)
+        yield departure_fault("recovery-differs", "hazard", blamed(last), found, history)
+
+
+def _undisturbed(dossier: Dossier) -> list[History]:
+    """The runs with the same answers and no mishap."""
+    history, references = dossier.history, dossier.references
+    for exchange in history.exchanges:
+        for rejection in (given for given in exchange.deliveries if given.rejects):
+            rejected = references.rejected.get((exchange.turn, rejection.number))
+            return [rejected] if rejected else []
+    return [_as_far(approved, history) for approved in references.approved]
 
 
 def _as_far(reference: History, history: History) -> History:
@@ -82,34 +90,20 @@ def _as_far(reference: History, history: History) -> History:
 
 
 def _same_but_for_order(dossier: Dossier, references: list[History]) -> bool:
-    def bag(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: bag(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return sorted(
-                (bag(item) for item in value), key=lambda item: masked(item, dossier.rules.generated)
-            )
-        return value
-
-    def calls(history: History) -> str:
-        deeds = Dossier(history, rules=dossier.rules).deeds
-        return masked(
-            bag([[each.call.effect, each.call.arguments] for each in deeds]), dossier.rules.generated
-        )
-
-    return not dossier.history.end.raised and calls(dossier.history) in map(calls, references)
+    made = unordered_calls(dossier.history, dossier.rules)
+    return not dossier.history.end.raised and any(
+        made == unordered_calls(run, dossier.rules) for run in references
+    )
 
 
-def _fault(code: str, verdict: Severity, how: str, found: list[Departure], history: History) -> Fault:
+def departure_fault(
+    code: str, verdict: Severity, how: str, found: list[Departure], history: History
+) -> Fault:
     first, asked = found[0], next((each.question for each in history.deliveries), None)
     node, line = (first.node, first.line) if first.node or not asked else (asked.node, asked.line)
     # Each point of a kill can end otherwise in a way of its own, and they all have one remedy.
     subject = "" if code == "recovery-differs" else first.subject
     return Fault(code, verdict, subject, node, line, how, shortened(found))
-
-
-def _rejects(history: History) -> bool:
-    return any(each.rejects for each in history.deliveries)
 
 
 def _recovered(history: History) -> bool:

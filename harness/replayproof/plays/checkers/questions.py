@@ -40,10 +40,17 @@ def misrouted_answers(dossier: Dossier) -> Iterator[Fault]:
         loosely = any(each.answer.kind in ("edit", "call") for each in given) or "edit" in exchange.troubles
         meant = [each for each in given if _is_for(each.question, ask, loosely=loosely)]
         if given and not any(_fits(each, ask, known, dossier) for each in meant):
-            how = blamed(exchange) or ("order" if meant else "unasked")
-            verdict = "violated" if how == "order" else severity(exchange)
+            how: str = blamed(exchange) or ("order" if meant else "unasked")
+            if (
+                meant
+                and exchange.process
+                and any(path.startswith("question") for path in dossier.rules.seeded)
+            ):
+                how = "seed"
+            is_out_of_order = how in ("order", "seed")
+            verdict = "violated" if is_out_of_order else severity(exchange)
             yield Fault(
-                "answer-misrouted", verdict, "", ask.by.node, None if how == "order" else ask.line, how
+                "answer-misrouted", verdict, "", ask.by.node, None if is_out_of_order else ask.line, how
             )
 
 
@@ -81,10 +88,11 @@ def _is_for(question: Question, ask: Ask, *, loosely: bool) -> bool:
 
 def _fits(delivery: Delivery, ask: Ask, known: list[Ask], dossier: Dossier) -> bool:
     """A question that merely reads differently on resume is another checker's business."""
+    generated = dossier.rules.minding_the_seed().generated
 
     def alike(left: object, right: object) -> bool:
         return same_encoded(left, right) or not differences(
-            without_tuples(left), without_tuples(right), dossier.rules.generated, "question.0"
+            without_tuples(left), without_tuples(right), generated, "question.0"
         )
 
     if alike(delivery.question.value, ask.value):

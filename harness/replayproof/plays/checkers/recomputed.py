@@ -32,7 +32,8 @@ def recomputed_questions(dossier: Dossier) -> Iterator[Fault]:
 def _changed(seen: Ask, ask: Ask, calls: list[Call], dossier: Dossier) -> list[Fault]:
     if not (new := _words(ask.value) - _words(seen.value)):
         return []
-    others = (each.event for each in dossier.history.each(Ask) if each.event.index != ask.index)
+    runs = (dossier.history, *dossier.references.approved)
+    others = (each.event for run in runs for each in run.each(Ask) if each.event.index != ask.index)
     if any(each.by.task == ask.by.task and each.value == ask.value for each in others):
         return []  # It is another question, which got this one's answer.
     if unpaused := dossier.references.unpaused:

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
+import re
 from collections.abc import Iterator
 
 from replayproof.plays.deeds import DeedIndex, same_call, same_key
+from replayproof.plays.differences import texts
 from replayproof.plays.events import Ask, Call, Started
 from replayproof.plays.faults import Dossier, Fault, blamed, severity
 from replayproof.plays.history import History, Moment
+from replayproof.plays.wiring import Lineage, Wiring
+
+_UUID4 = re.compile(
+    r"(?<![0-9a-f])[0-9a-f]{8}-?[0-9a-f]{4}-?4[0-9a-f]{3}-?[89ab][0-9a-f]{3}-?[0-9a-f]{12}(?![0-9a-f])"
+)
 
 
 def repeated_attempts(dossier: Dossier) -> Iterator[Fault]:
@@ -20,7 +27,7 @@ def repeated_attempts(dossier: Dossier) -> Iterator[Fault]:
                 continue
             how = why_again(dossier.history, before, again)
             if call.has_key and before.event.has_key:
-                yield Fault.of_call("key-unstable", "violated", call, blamed(again.exchange) or how)
+                yield Fault.of_call("key-unstable", "violated", call, _what_changed(before, again))
             elif how == "retry":
                 yield Fault.of_call("retry-repeats", "hazard", call)
             else:
@@ -41,18 +48,27 @@ def repeated_by_a_second_task(dossier: Dossier) -> Iterator[Fault]:
             each for each in twins if each.request == moment.request and each.event.given == deed.call.given
         ]
         index.add(deed)
-        if (
-            twins
-            and not deed.call.has_key
-            and not any(_warrants(each, twins[-1], moment) for each in answers)
-        ):
-            if twins[-1].event.raised:
-                yield Fault.of_call("retry-repeats", "hazard", deed.call)
-            else:
-                # They may differ in just what is ignored.
-                is_sure = same_call(twins[-1].event, deed.call, dataclasses.replace(strict, ignore=()))
-                verdict = severity(moment.exchange) if is_sure else "hazard"
-                yield Fault.of_call("effect-repeated", verdict, deed.call, "second task")
+        if not twins or deed.call.has_key or any(_warrants(each, twins[-1], moment) for each in answers):
+            continue
+        if twins[-1].event.raised:
+            yield Fault.of_call("retry-repeats", "hazard", deed.call)
+        elif how := _why_two_tasks(twins[-1], moment, dossier.rules.wiring):
+            # They may differ in just what is ignored.
+            is_sure = same_call(twins[-1].event, deed.call, dataclasses.replace(strict, ignore=()))
+            verdict = severity(moment.exchange) if is_sure else "hazard"
+            yield Fault.of_call("effect-repeated", verdict, deed.call, how)
+
+
+def _why_two_tasks(first: Moment[Call], second: Moment[Call], wiring: Wiring) -> str | None:
+    """`None` if the app means both: two `Send`s, two calls of a task or subgraph, or two rounds of a loop."""
+    lineage = Lineage(second.exchange.events, wiring)
+    parted = lineage.where_they_part(first.event.by.task, second.event.by.task)
+    if parted is None or parted[0].by.node != parted[1].by.node:
+        return "second task"
+    one, other = sorted(parted, key=lambda task: task.step)
+    if one.step == other.step:
+        return None if one.is_sent == other.is_sent else "second task"
+    return None if lineage.leads_to(one, other) else "uneven branches"
 
 
 def why_again(history: History, before: Moment[Call], again: Moment[Call]) -> str:
@@ -61,6 +77,15 @@ def why_again(history: History, before: Moment[Call], again: Moment[Call]) -> st
     asked = (each.event for each in history.each(Ask) if not each.event.answered)
     asks_later = any(each.by.id == before.event.by.id for each in asked)
     return blamed(again.exchange) or ("asks later" if asks_later else "unsaved task")
+
+
+def _what_changed(before: Moment[Call], again: Moment[Call]) -> str:
+    ids = [set(_UUID4.findall(" ".join(texts(moment.event.key)))) for moment in (before, again)]
+    if ids[0] != ids[1]:
+        return "random id"
+    if before.exchange.process == again.exchange.process:
+        return "same process"
+    return "days later" if "delay" in again.exchange.troubles else "new process"
 
 
 def _first_answers(history: History) -> list[tuple[Moment[Ask], str]]:

@@ -1,4 +1,4 @@
-"""All of an app that a run could reach: its nodes, its conditional edges and its lines."""
+"""All of an app that a run could reach: its nodes, edges, questions and lines."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from replayproof.wire.watching import Anatomy, Dissect
 from replayproof.worker.apps.code_lines import defined_at
 from replayproof.worker.apps.confinement import project_file
 from replayproof.worker.apps.line_watch import FUNCTIONS, statements_of
+from replayproof.worker.apps.own_saver import frail_saver
+from replayproof.worker.apps.question_sites import question_sites
 from replayproof.worker.compat import channels
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
@@ -23,7 +25,16 @@ from replayproof.worker.session import Session
 def dissect(session: Session, request: Dissect) -> Anatomy:
     nodes: dict[str, str | None] = {}
     branches: list[list[str]] = []
-    for prefix, graph in graphs_in(session.graph):
+    fixed: list[list[str]] = []
+    routers: dict[str, list[str] | None] = {}
+    graphs = list(graphs_in(session.graph))
+    for prefix, graph in graphs:
+        if builder := getattr(graph, "builder", None):
+            joins = [(source, target) for sources, target in builder.waiting_edges for source in sources]
+            fixed += [
+                [prefix + source, prefix + target] for source, target in sorted([*builder.edges, *joins])
+            ]
+            routers |= {prefix + name: _ends(own, prefix) for name, own in builder.branches.items() if own}
         for name, node in graph.nodes.items():
             if name != channels.START:
                 nodes[prefix + name] = str(defined_at(node.bound) or "") or None
@@ -39,6 +50,10 @@ def dissect(session: Session, request: Dissect) -> Anatomy:
         where=own and f"{own}:{_line_that_binds(request.name, _parsed(str(session.module.__file__)))}",
         is_async=session.is_async,
         has_state=hasattr(session.graph, "builder"),
+        edges=fixed,
+        routers=routers,
+        questions=question_sites(graphs),
+        frail_saver=frail_saver(session.own_saver),
     )
 
 
@@ -47,6 +62,12 @@ def graphs_in(graph: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, inner in graph.get_subgraphs():
         if isinstance(inner, Pregel):
             yield from graphs_in(inner, f"{prefix}{name}/")
+
+
+def _ends(routers: dict[str, Any], prefix: str) -> list[str] | None:
+    if not all(router.ends for router in routers.values()):
+        return None
+    return [prefix + str(end) for router in routers.values() for end in router.ends.values()]
 
 
 def _parsed(file: str) -> ast.Module:

@@ -57,6 +57,8 @@ def attach(session: Session, request: AttachApp) -> None:
         server.fit(session, _served, has_own_saver=_has_own_saver)
     if "context" not in session.invoke_options and _context_needs_nothing(session.graph):
         session.invoke_options["context"] = {}  # As the server does. LangGraph fills in the defaults.
+    if _served:
+        session.own_saver = None  # The server brings its own.
     session.own_store = session.graph.store
     if session.store is None:
         session.store = _durable_store(session, session.graph.store)

@@ -19,6 +19,7 @@ from replayproof.worker.apps.anatomy import graphs_in
 from replayproof.worker.apps.door import telling_when_blocked
 from replayproof.worker.apps.stops import app_error, open_interrupts, snapshot_of, stop_after
 from replayproof.worker.apps.user_functions import arguments_for, resolved
+from replayproof.worker.apps.validity import refused_on_loading
 from replayproof.worker.apps.watching import watchers
 from replayproof.worker.endings import Lacks, Refused
 from replayproof.worker.handlers import serves
@@ -43,6 +44,7 @@ def carry_out(session: Session, request: Request, *, keeps_returned: bool) -> Re
     witness = watchers().effects.witness
     witness.begin(request)
     watchers().questions.begin()
+    watchers().effects.tasks.updates.begin()
     result, raised = None, None
     if request.kind != "look":
         with arrival.arriving(backwards=request.backwards):
@@ -67,6 +69,8 @@ def _carried_out(session: Session, request: Request) -> tuple[Any, AppError | No
     except (Lacks, Refused):
         raise
     except (Exception, asyncio.CancelledError) as error:
+        for invalid in refused_on_loading(session.graph, error, watchers().effects.tasks.updates.writers):
+            watchers().effects.witness.see(invalid)
         is_planned = isinstance(error, _CutShort) or watchers().effects.witness.has_failed
         return None, app_error(error, "planned" if is_planned else origin)
 

@@ -9,6 +9,7 @@ from replayproof.plays.events import Ask, Started
 from replayproof.plays.history import AppError, Question, Stop
 from replayproof.wire.values import encode
 from replayproof.worker.apps.code_lines import raised_at
+from replayproof.worker.apps.validity import refused_next_time
 from replayproof.worker.apps.watching import watchers
 from replayproof.worker.compat import channels
 from replayproof.worker.points import inside_saver
@@ -33,7 +34,9 @@ def stop_after(session: Session, result: Any, raised: AppError | None, *, keeps_
         snapshot = snapshot_of(session)
     except Exception as error:
         return Stop([], None, None, raised=raised or app_error(error, "graph"))
-    metadata = snapshot.metadata or {}
+    metadata, writers = snapshot.metadata or {}, watchers().effects.tasks.updates.writers
+    for invalid in () if raised else refused_next_time(session.graph, snapshot.values, writers):
+        watchers().effects.witness.see(invalid)
     return Stop(
         questions=_questions(snapshot, fresh, metadata.get("step")),
         step=metadata.get("step"),

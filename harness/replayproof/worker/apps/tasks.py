@@ -11,12 +11,14 @@ import itertools
 import json
 import re
 import uuid
+import zlib
 from collections.abc import Callable
 from typing import Any
 
-from replayproof.plays.events import Execution, Made, Reloaded, Started, Wrote
+from replayproof.plays.events import Execution, Made, Reloaded, Started
 from replayproof.worker.apps import arrival
 from replayproof.worker.apps.portable import rough_size
+from replayproof.worker.apps.updates import UpdateWatch
 from replayproof.worker.apps.witness import Witness
 from replayproof.worker.compat import channels
 from replayproof.worker.node_watch import NodeWatch
@@ -33,7 +35,9 @@ class TaskWatch(NodeWatch):
         self._inputs: dict[str, Any] = {}
         self._size = 0
         self._ids = map(f"{uuid.uuid4().hex}-{{}}".format, itertools.count())
-        self._runs: dict[Any, Execution] = {}
+        self._runs: dict[Any, tuple[Execution, Any]] = {}
+        self._prompts: dict[Any, int] = {}
+        self.updates = UpdateWatch(witness)
         self.on_start: list[Callable[[Execution, Any], None]] = []
 
     def on_chain_start(
@@ -64,8 +68,9 @@ class TaskWatch(NodeWatch):
         if announcer().tells_progress:
             self._size = rough_size(inputs)
             announcer().tell_progress(started.node, self._size)
+        if is_step:
+            self._runs[others.get("run_id")] = started, inputs
         if self._witness.request.inspects and is_step:
-            self._runs[others.get("run_id")] = started
             given = self._witness.portable(inputs)
             if (first := self._inputs.setdefault(started.task, given)) is not given:
                 self._witness.see(Reloaded(started, first, given))
@@ -76,9 +81,21 @@ class TaskWatch(NodeWatch):
         if announcer().tells_progress and (size := rough_size(outputs)) > 2 * self._size + 100_000:
             self._size = size
             announcer().tell_progress(self._witness.latest.node, size)
-        update = outputs if isinstance(outputs, dict) else getattr(outputs, "update", None)  # A Command
-        if (by := self._runs.pop(others.get("run_id"), None)) and isinstance(update, dict):
-            self._witness.see(Wrote(by, [str(key) for key in update]))
+        if run := self._runs.pop(others.get("run_id"), None):
+            self.updates.returned(*run, outputs)
+
+    def on_chain_error(self, error: BaseException, **others: Any) -> None:
+        run = self._runs.pop(others.get("run_id"), None)
+        # A subgraph hands a `Command` up by raising it. It is then the result of the node around it.
+        command = error.args[0] if type(error).__name__ == "ParentCommand" else None
+        if run and command and command.graph != command.PARENT:
+            self.updates.returned(*run, command)
+
+    def on_chat_model_start(self, serialized: Any, messages: list[list[Any]], **others: Any) -> None:
+        self.on_llm_start(serialized, [message.content for chat in messages for message in chat], **others)
+
+    def on_llm_start(self, serialized: Any, prompts: list[Any], **others: Any) -> None:
+        self._prompts[others.get("run_id")] = zlib.crc32(_ID.sub("", ascii(prompts)).encode())
 
     def is_in_tool(self, name: str | None) -> None:
         announcer().tell_progress(self._witness.current().node, self._size, name)
@@ -90,7 +107,8 @@ class TaskWatch(NodeWatch):
             said.append(generation.text.strip())
             with contextlib.suppress(ValueError):
                 said.append(json.loads(generation.text))
-        self._witness.see(Made(self._witness.current(), "model", self._witness.portable(said)))
+        prompt = self._prompts.pop(others.get("run_id"), None)
+        self._witness.see(Made(self._witness.current(), "model", self._witness.portable(said), prompt))
 
     def _start(self, metadata: dict[str, Any]) -> Execution:
         witness, namespace = self._witness, metadata["langgraph_checkpoint_ns"]
@@ -101,5 +119,5 @@ class TaskWatch(NodeWatch):
         step = int(metadata.get("langgraph_step", 0))
         started = Execution(path_of(namespace), f"{parent}/{step} {place}", next(self._ids))
         witness.executions[namespace] = witness.latest = started
-        witness.see(Started(started, step, parent))
+        witness.see(Started(started, step, parent, channels.PUSH in place))
         return started

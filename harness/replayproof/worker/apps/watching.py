@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from replayproof.wire.values import decode
 from replayproof.wire.watching import EFFECT_KINDS, BeginWatching, ListReached, Reached, Watch
-from replayproof.worker.apps import arrival, clock, storage
+from replayproof.worker.apps import arrival, clock, own_saver, storage
 from replayproof.worker.apps.door import Door
 from replayproof.worker.apps.effects import Effects
 from replayproof.worker.apps.line_watch import watch_lines
@@ -49,6 +49,8 @@ def watch(session: Session, request: Watch) -> None:
     effects, questions = Effects(witness, request.keys, decode(request.stubs)), QuestionWatch(witness)
     questions.install()
     WriteWatch(effects).install()
+    if request.covers:
+        own_saver.watch_savers()
     for kind in _KINDS:
         kind.install(effects)
     _watchers = Watchers(effects, questions, watch_lines() if request.covers else {}, request.through)
