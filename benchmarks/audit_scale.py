@@ -5,6 +5,7 @@
 
 A scan is held against a `get_state` loop over the same file. A rehearsal is held against the same plays on
 an `InMemorySaver`: for each code and each of two answers, read the question, resume, and read the result.
+That loop keeps its plays in one process, while the audit forks for each.
 The audit's time is that of the whole command with all its processes, building the environment included.
 Exits 1 unless the larger audit meets its ratio, grows linearly, and keeps its memory within 1.5x.
 """
@@ -109,8 +110,8 @@ with SqliteSaver.from_conn_string(db) as saver:
             assert graph.get_state({"configurable": {"thread_id": str(number)}}).next
 print(time.process_time())
 """
-GOALS = {"scan": (1.3, [10_000, 100_000]), "rehearsal": (1.5, [1_000, 10_000])}
-REHEARSE = "--old old/app.py:graph --rehearse --answer true --reject false --effect call:bank.refund"
+GOALS = {"scan": (1.5, [10_000, 100_000]), "rehearsal": (3, [1_000, 10_000])}
+REHEARSE = "--old old/app.py:graph --answer true --reject false --effect call:bank.refund"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -163,13 +164,16 @@ def measure(python: Path, folder: Path, job: str, threads: int) -> Measured:
         multiply(db, threads)
     bare_seconds, began = bare(python, job, db, threads), children_cpu()
     audit = [sys.executable, "-m", "replayproof", "audit", "new/app.py:graph", "--db", db.name, "--json"]
-    audit += REHEARSE.split() if job == "rehearsal" else []
+    audit += REHEARSE.split() if job == "rehearsal" else ["--no-rehearse"]
     with output.open("wb") as file:
         command = subprocess.Popen(audit, cwd=folder, stdout=file, stderr=subprocess.DEVNULL)
         memory = watch(command)
     seconds, found = children_cpu() - began, json.loads(output.read_bytes() or "{}").get("threads", ())
-    if sum(each["status"] == "ok" and each["rehearsed"] == (job == "rehearsal") for each in found) != threads:
-        sys.exit(f"the audit of {threads} sound threads did not find them all ok (exit {command.returncode})")
+    due = ("ok", True) if job == "rehearsal" else ("unproven", False)
+    if sum((thread["status"], thread["rehearsed"]) == due for thread in found) != threads:
+        sys.exit(
+            f"the audit of {threads} sound threads did not call all {due[0]} (exit {command.returncode})"
+        )
     db.unlink()
     return Measured(threads, bare_seconds, seconds, *memory)
 

@@ -60,7 +60,8 @@ def _schema(document: type, format_name: str, counted: tuple[str, ...] = ()) -> 
     root["properties"]["schema"] = {"const": format_name}
     root["required"] = list(dict.fromkeys(["schema", *root["required"]]))
     if counted:
-        root["properties"]["counts"]["required"] = list(counted)
+        # An audit of an earlier release has no count of unproven threads.
+        root["properties"]["counts"]["required"] = [name for name in counted if name != "unproven"]
     for definition in (root, *definitions.values()):
         for name, text in FIELD_NOTES.get(definition["title"], {}).items():
             definition["properties"][name]["description"] = text

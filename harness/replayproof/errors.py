@@ -1,17 +1,24 @@
 """The two ways a command can fail without a verdict. Messages say what, where and what to do."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 class ReplayproofError(Exception):
     """A failure that is shown as a message, never as a traceback."""
 
     exit_code = 3
+    _savable = ""
 
     @property
     def savable(self) -> str:
         """The message as a saved file may hold it."""
-        return str(self)
+        return self._savable or str(self)
+
+    def reworded(self, reword: Callable[[str], str]) -> "ReplayproofError":
+        """With the same exit code, and with what may be saved of it still kept apart."""
+        error = (InputError if self.exit_code == InputError.exit_code else HarnessError)(reword(str(self)))
+        error._savable = reword(self.savable)
+        return error
 
 
 class InputError(ReplayproofError):

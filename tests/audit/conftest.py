@@ -59,8 +59,11 @@ class Shop:
         self.out = self.folder / f"out{next(self._numbers)}"
         return replayproof("audit", f"{version}/app.py:{graph}", "--db", db, "--out", self.out, *flags)
 
+    def scan(self, version, db, *flags, graph="graph"):
+        return self.audit(version, db, "--no-rehearse", *flags, graph=graph)
+
     def rehearse(self, version, db, *flags):
-        how = ["--old", f"{self.old}/app.py:graph", "--rehearse", "--effect", "call:bank.transfer"]
+        how = ["--old", f"{self.old}/app.py:graph", "--effect", "call:bank.transfer"]
         return self.audit(version, db, *how, *flags)
 
     def saved_text(self):

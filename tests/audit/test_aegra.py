@@ -98,8 +98,12 @@ def test_each_thread_of_an_aegra_server_is_judged_against_its_own_graph(tmp_path
             }
             return result.exit_code, found, result.json["finished"]
 
-        assert audit(new) == (1, {threads["refund"]: [], threads["leave"]: ["node-missing"]}, 0)
-        assert audit(old, "--rehearse") == (0, {thread: [] for thread in threads.values()}, 0)
+        assert audit(new, "--no-rehearse") == (
+            1,
+            {threads["refund"]: [], threads["leave"]: ["node-missing"]},
+            0,
+        )
+        assert audit(old) == (0, {thread: [] for thread in threads.values()}, 0)
         with serving(environment.python, old, cluster.url) as post:
             resume = {"assistant_id": "leave", "command": {"resume": True}}
             assert post(f"/threads/{threads['leave']}/runs/wait", resume)["approved"] is True

@@ -50,7 +50,7 @@ def test_a_release_that_renames_a_private_name_cannot_be_judged():
 )
 def test_an_audit_without_one_exits_3_and_names_it(shop, db, module, name):
     write(shop.old, {"hide.py": HIDE.format(module=module, name=name)})
-    result = shop.audit(shop.old, db, "--setup", f"{shop.old}/hide.py:hide")
+    result = shop.scan(shop.old, db, "--setup", f"{shop.old}/hide.py:hide")
     assert (result.exit_code, result.stdout) == (3, "")
     assert re.search(f'cannot judge: .* lacks "{name}"', result.stderr)
 

@@ -22,9 +22,9 @@ class Deploys:
         )
         (shutil.copytree(old, folder / "new") / "version.py").write_text("NEW = True\n")
 
-    def audit(self, *flags, graph=""):
+    def audit(self, *flags, graph="", has_old=True):
         name = f"langgraph.json#{graph}" if graph else "langgraph.json"
-        how = ["--old", f"old/{name}", "--db", "db.sqlite", "--rehearse", "--json"]
+        how = ["--db", "db.sqlite", "--json", *(["--old", f"old/{name}"] if has_old else [])]
         return replayproof("audit", f"new/{name}", *how, *flags, cwd=self.folder)
 
 
@@ -82,7 +82,8 @@ def test_a_difference_comes_with_its_exact_path_and_without_its_value(told):
         return [path for each in told[f"{thread}/3"]["reasons"] for path in each.get("paths", ())]
 
     assert paths("greeting_reworded_under_a_finished_chat") == ["state.messages.1.content"]
-    assert paths("stored_unit_changed") == ["arguments.cents"]
+    assert paths("stored_unit_changed") == ["arguments.cents", "state.cents"]
+    assert paths("stored_word_renamed_for_a_minority") == ["state.sort"]
     assert "CHF" not in json.dumps(told)
 
 
@@ -104,13 +105,45 @@ def test_with_nothing_given_guesses_block_no_harmless_deploy(deploys):
         "answer_becomes_a_dict": {"answer-format"},
         "only_a_word_approves": {"answer-format", "state-differs"},
         "any_answer_approves": {"answer-ignored", "state-differs"},
+        # A fresh thread raises too, so the guess may be at fault. The thread is unproven.
+        "rates_are_loaded_by_another_thread": {"raises"},
         # No effect is named, and the ledger is a plain function, so only its result can show.
         "new_argument_with_the_wrong_fallback": {"state-differs"},
         "other_amount_for_a_thread_that_kept_no_input": {"state-differs"},
         "stored_unit_changed": {"state-differs"},
         "stored_unit_changed_in_an_async_entrypoint": set(),
+        "fee_on_an_amount_that_was_shown": {"question-differs"},
+        "key_changed_under_a_call_before_the_question": set(),
         "call_moved_before_the_wait": set(),
         "call_moved_behind_the_wait": set(),
+    }
+
+
+@pytest.mark.slow
+def test_without_the_old_code_no_harmless_deploy_is_blocked(deploys):
+    result = deploys.audit("--finished", *ANSWERS, *EFFECTS, has_old=False)
+    harmful = {thread for thread, expected in deploys.expected.items() if expected.startswith("blocked")}
+    found = {thread["thread_id"]: thread for thread in result.json["threads"]}
+    blocked = {name for name, thread in found.items() if thread["status"] == "blocked"}
+    assert blocked - harmful == set()
+    assert {
+        name: found[name]["reasons"]
+        for name, due in deploys.expected.items()
+        if not due and gravest(found[name])[0]
+    } == {}
+    assert {name.partition("/")[0]: gravest(found[name])[1] for name in harmful - blocked} == {
+        "any_answer_approves": {"answer-ignored"},
+        "only_a_word_approves": {"answer-ignored"},
+        "new_argument_with_the_wrong_fallback": {"effects-differ"},
+        "second_approval_depends_on_a_new_key": {"question-differs"},
+        # This one source spells the old word too.
+        "stored_word_renamed_for_a_minority": {"effects-differ"},
+        # Only the old code tells what was done before the wait, and what a stored number means.
+        "call_moved_before_the_wait": set(),
+        "call_moved_behind_the_wait": set(),
+        "key_changed_under_a_call_before_the_question": set(),
+        "other_amount_for_a_thread_that_kept_no_input": set(),
+        "stored_unit_changed_in_an_async_entrypoint": set(),
     }
 
 

@@ -88,7 +88,9 @@ def old(tmp_path_factory, python_of):
 
 
 def audit(old, new, graph, *flags):
-    return replayproof("audit", graph, "--db", old.parent / "db.sqlite", "--json", *flags, cwd=new)
+    return replayproof(
+        "audit", graph, "--db", old.parent / "db.sqlite", "--json", "--no-rehearse", *flags, cwd=new
+    )
 
 
 def codes(result):
@@ -112,7 +114,7 @@ def test_each_thread_is_judged_against_its_own_graph(old, tmp_path):
 def test_threads_of_other_graphs_are_listed_apart(old, tmp_path):
     flags = ["--old", f"{old}/app.py:refund", "--out", "out"]
     result = audit(old, project(tmp_path, ("Refund?", "Pay?")), "app.py:refund", *flags)
-    assert (result.exit_code, codes(result)) == (0, {"refund": [], "bare-refund": []})
+    assert (result.exit_code, codes(result)) == (3, {"refund": [], "bare-refund": []})
     apart = {
         each["name"]: (tmp_path / "out" / each["file"]).read_text().split() for each in result.json["apart"]
     }
@@ -122,7 +124,7 @@ def test_threads_of_other_graphs_are_listed_apart(old, tmp_path):
         "leave": ["leave"],
     }
     assert result.json["unproven"] == 2
-    assert f"--old {old}/app.py:refund --rehearse" in result.stderr
+    assert f"--old {old}/app.py:refund\n" in result.stderr
 
 
 @pytest.mark.slow
@@ -165,7 +167,7 @@ def test_a_node_that_is_kept_for_old_threads_is_counted(old, tmp_path):
     result = audit(old, project(tmp_path, kept), "langgraph.json#refund", "--old", old / "langgraph.json")
     (node,) = result.json["kept_nodes"]
     assert (result.exit_code, node["name"], node["count"], result.json["need_old_code"]) == (
-        0,
+        3,
         "review",
         2,
         2,

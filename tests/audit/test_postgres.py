@@ -49,7 +49,7 @@ def test_a_read_only_role_is_enough_and_a_corrupt_row_blocks_one_thread(shop, se
         server, r"UPDATE checkpoint_blobs SET blob = '\xc1' WHERE thread_id = 'first-a' AND channel = 'order'"
     )
     before = rows(server)
-    result = shop.audit(shop.version(("Order", "Purchase")), reader, "--json")
+    result = shop.scan(shop.version(("Order", "Purchase")), reader, "--json")
     assert result.exit_code == 1
     assert shop.findings(result) == {
         "first-a": ("blocked", ["unreadable"]),
@@ -62,9 +62,9 @@ def test_a_read_only_role_is_enough_and_a_corrupt_row_blocks_one_thread(shop, se
 
 def test_the_url_can_name_another_schema(shop, server, reader):
     sql(server, "ALTER SCHEMA public RENAME TO agents")
-    assert shop.audit(shop.old, reader).exit_code == 2
-    result = shop.audit(shop.old, f"{reader}&options=-csearch_path%3Dagents", "--json")
-    assert (result.exit_code, result.json["counts"]["ok"]) == (0, 3)
+    assert shop.scan(shop.old, reader).exit_code == 2
+    result = shop.scan(shop.old, f"{reader}&options=-csearch_path%3Dagents", "--json")
+    assert (result.exit_code, result.json["counts"]["unproven"]) == (3, 3)
 
 
 def test_a_rehearsal_runs_on_a_copy_and_is_not_told_the_url(shop, server, reader):
@@ -104,7 +104,7 @@ with PostgresStore.from_conn_string({server!r}) as store:
 
 def test_a_database_that_cannot_be_audited_is_bad_input(shop, server):
     for url, cause in ((server, 'no table "checkpoints"'), (as_user(server, "nobody"), '"nobody"')):
-        result = shop.audit(shop.old, url)
+        result = shop.scan(shop.old, url)
         assert (result.exit_code, result.stdout) == (2, "")
         assert cause in result.stderr
         assert PASSWORD not in result.stderr
@@ -122,8 +122,12 @@ def test_uuid_columns_are_read_and_a_row_of_broken_json_blocks_one_thread(shop, 
         sql(server, f"ALTER TABLE {table} ALTER {column} TYPE uuid USING {column}::uuid")
     broken = "jsonb_set(checkpoint, '{channel_versions}', '7')"
     sql(server, f"UPDATE checkpoints SET checkpoint = {broken} WHERE thread_id = md5('second')::uuid")
-    result = shop.audit(shop.old, reader, "--json")
-    assert sorted(shop.findings(result).values()) == [("blocked", ["unreadable"]), ("ok", []), ("ok", [])]
+    result = shop.scan(shop.old, reader, "--json")
+    assert sorted(shop.findings(result).values()) == [
+        ("blocked", ["unreadable"]),
+        ("unproven", []),
+        ("unproven", []),
+    ]
 
 
 def test_an_app_that_migrates_its_database_at_import_is_told_of_a_throwaway_one(shop, server, reader):
@@ -134,11 +138,11 @@ def test_an_app_that_migrates_its_database_at_import_is_told_of_a_throwaway_one(
         "with psycopg.connect(os.environ['DATABASE_URL']) as connection:\n"
         "    connection.execute('DROP TABLE IF EXISTS orders')\n\n\nclass Order",
     )
-    result = shop.audit(shop.version(migrates), server, "--var", f"DATABASE_URL={server}")
+    result = shop.scan(shop.version(migrates), server, "--var", f"DATABASE_URL={server}")
     assert (result.exit_code, "DATABASE_URL={postgres}" in result.stderr) == (3, True)
     assert sql(server, "SELECT count(*) FROM orders") == "0\n"
 
 
 def test_the_audited_server_cannot_be_allowed(shop, server):
-    result = shop.audit(shop.old, server, "--allow", "localhost")
+    result = shop.scan(shop.old, server, "--allow", "localhost")
     assert (result.exit_code, "{postgres}" in result.stderr) == (2, True)

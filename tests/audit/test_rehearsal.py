@@ -49,7 +49,6 @@ def test_harmless_edits_and_generated_values_block_nothing(shop, db):
 @pytest.mark.parametrize(
     ("flags", "named"),
     [
-        (["--rehearse"], "--old-env"),
         (["--env", "1.2.12", "--env", "latest"], "--old-env"),
         (["--rehearse", "--old-env", "default", "--old-answer", "true"], "for each --answer"),
         (["--shard", "3/2"], "I/N"),
@@ -142,16 +141,20 @@ with SqliteStore.from_conn_string({str(store)!r}) as store:
 
 
 @pytest.mark.slow
-def test_a_refused_connection_is_no_pass(shop, db):
+def test_a_connection_that_the_new_code_is_refused_is_an_error_and_no_finding(shop, db):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setblocking(False)
         dial = f"__import__('socket').create_connection({listener.getsockname()})"
-        shop.old = shop.version((TRANSFER, dial))
-        result = shop.rehearse(shop.old, db, "--answer", "true", "--json")
+        sarif = shop.folder / "audit.sarif"
+        result = shop.rehearse(
+            shop.version((TRANSFER, dial)), db, "--answer", "true", "--json", "--sarif", sarif
+        )
         with pytest.raises(BlockingIOError):
             listener.accept()
+        (run,) = json.loads(sarif.read_text())["runs"]
+        assert (run["results"], f"--allow 127.0.0.1:{listener.getsockname()[1]}" in str(run)) == ([], True)
     assert result.exit_code == 3
-    assert shop.findings(result) == dict.fromkeys(WAITING, ("warning", ["rehearsal-inconclusive"]))
+    assert shop.findings(result) == dict.fromkeys(WAITING, ("unproven", ["rehearsal-inconclusive"]))
 
 
 @pytest.mark.slow
@@ -245,7 +248,7 @@ def test_a_missing_reply_that_the_app_swallows_is_laid_at_its_own_threads_door(s
     shop.old = shop.version((TRANSFER, asks))
     result = shop.rehearse(shop.old, db, "--answer", "true", "--json")
     assert shop.findings(result) == dict.fromkeys(WAITING, ("ok", [])) | {
-        "first-b": ("warning", ["rehearsal-inconclusive"])
+        "first-b": ("unproven", ["rehearsal-inconclusive"])
     }
 
 

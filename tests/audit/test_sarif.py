@@ -7,7 +7,7 @@ def test_a_cause_stands_on_the_line_of_the_graph_and_names_no_thread(shop, db):
     version, file = shop.version(RENAME), shop.folder / "audit.sarif"
     (shop.folder / ".git").mkdir()
     (version / "replayproof.toml").touch()
-    assert shop.audit(version, db, "--sarif", file).exit_code == 1
+    assert shop.scan(version, db, "--sarif", file).exit_code == 1
     for page in ("report.html", "cases.html"):
         assert (
             "replayproof audit &#34;${APP_FOLDER:?}&#34;/app.py:graph --db" in (shop.out / page).read_text()

@@ -38,15 +38,18 @@ def change(db, statement):
 def test_a_rename_inside_a_subgraph_blocks_the_waiting_threads(shop, db):
     before = contents(db.parent)
     own_saver = ('.add_edge(START, "prep")', OWN_SAVER.format(path=str(db)))
-    result = shop.audit(shop.version(RENAME, own_saver), db, "--json", graph="compiled")
+    result = shop.scan(shop.version(RENAME, own_saver), db, "--json", graph="compiled")
 
     assert result.exit_code == 1
     assert shop.findings(result) == dict.fromkeys(WAITING, ("blocked", ["node-missing"]))
-    assert (result.json["counts"], result.json["finished"]) == ({"ok": 0, "warning": 0, "blocked": 3}, 1)
+    assert (result.json["counts"], result.json["finished"]) == (
+        {"ok": 0, "warning": 0, "unproven": 0, "blocked": 3},
+        1,
+    )
     (cause,) = result.json["causes"]
     assert (cause["count"], cause["sample_ids"]) == (3, list(WAITING))
     assert 'inside "gate"' in cause["detail"]
-    assert "update_state" in cause["repair"]
+    assert cause["at"] == ["gate", "gate/review"]
     assert "imports your app" in result.stderr
     assert any("A scan runs no node" in each for each in result.json["not_seen"])
     assert re.match("1 finished thread left out.*--finished", result.json["not_seen"][0])
@@ -70,10 +73,10 @@ def test_it_sees_what_a_running_app_has_only_in_the_wal(shop, tmp_path):
         assert b"seeded\n" in app.stdout
         before = contents(db.parent)
         assert b"first-a" not in before["shop.sqlite"]
-        result = shop.audit(shop.old, db, "--json")
+        result = shop.scan(shop.old, db, "--json")
         assert contents(db.parent) == before
-    assert result.exit_code == 0
-    assert shop.findings(result) == dict.fromkeys(WAITING, ("ok", []))
+    assert result.exit_code == 3
+    assert shop.findings(result) == dict.fromkeys(WAITING, ("unproven", []))
 
 
 def test_a_corrupt_row_blocks_its_thread_only_and_a_warning_does_not_block(shop, db):
@@ -82,7 +85,7 @@ def test_a_corrupt_row_blocks_its_thread_only_and_a_warning_does_not_block(shop,
     )
     change(db, "UPDATE writes SET value = x'c1' WHERE thread_id = 'second' AND checkpoint_ns > ''")
     upstream = shop.version(('("gate", gate)', '("screen", lambda state: None), ("gate", gate)'))
-    result = shop.audit(upstream, db, "--json")
+    result = shop.scan(upstream, db, "--json")
     assert result.exit_code == 1
     assert shop.findings(result) == {
         "first-a": ("blocked", ["unreadable"]),
@@ -101,7 +104,7 @@ def test_a_file_that_is_no_database_is_bad_input(shop, tmp_path, content, cause)
     db = tmp_path / "wrong.sqlite"
     if content is not None:
         db.write_bytes(content)
-    result = shop.audit(shop.old, db)
+    result = shop.scan(shop.old, db)
     assert (result.exit_code, result.stdout) == (2, "")
     assert cause in result.stderr
     assert db.exists() == (content is not None)
@@ -122,7 +125,7 @@ def test_a_file_that_is_no_database_is_bad_input(shop, tmp_path, content, cause)
 )
 def test_a_database_without_langgraphs_threads_is_never_all_well(shop, db, statement, exit_code, cause):
     change(db, statement)
-    result = shop.audit(shop.old, db)
+    result = shop.scan(shop.old, db)
     assert (result.exit_code, result.stdout) == (exit_code, "")
     assert cause in result.stderr
     assert list(shop.out.iterdir()) == []
@@ -136,7 +139,7 @@ def test_the_wal_of_a_crashed_app_is_read_and_left_alone(shop, tmp_path, has_shm
     if not has_shm:
         (db.parent / "shop.sqlite-shm").unlink()
     before = contents(db.parent)
-    assert shop.audit(shop.old, db, "--json").json["counts"]["ok"] == 3
+    assert shop.scan(shop.old, db, "--json").json["counts"]["unproven"] == 3
     assert contents(db.parent) == before
 
 
@@ -147,14 +150,14 @@ def test_more_threads_than_a_page_are_each_listed_once(shop, db):
             rows = connection.execute(f"SELECT * FROM {table} WHERE thread_id = 'second'").fetchall()
             clones = [(f"clone-{number:04}", *row[1:]) for number in range(996) for row in rows]
             connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", clones)
-    result = shop.audit(shop.version(RENAME), db, "--json")
+    result = shop.scan(shop.version(RENAME), db, "--json")
     assert [thread["thread_id"] for thread in result.json["threads"]] == [
         *(f"clone-{number:04}" for number in range(996)),
         *WAITING,
     ]
     assert len((shop.out / result.json["causes"][0]["file"]).read_text().split()) == 999
     digest = json.loads((shop.out / "manifest.json").read_text())["digest"]
-    shop.audit(shop.version(RENAME), db)
+    shop.scan(shop.version(RENAME), db)
     assert json.loads((shop.out / "manifest.json").read_text())["digest"] == digest
 
 
@@ -169,12 +172,12 @@ def test_an_encrypted_database_is_read_with_its_key_and_blocked_without(shop, tm
     db = shop.seed(
         tmp_path / "secret.sqlite", version=shop.version(encrypting), env={"LANGGRAPH_AES_KEY": key}
     )
-    assert {each[1][0] for each in shop.findings(shop.audit(shop.old, db, "--json")).values()} == {
+    assert {each[1][0] for each in shop.findings(shop.scan(shop.old, db, "--json")).values()} == {
         "unreadable"
     }
 
     with_key = ["--json", "--with", "pycryptodome", "--var", f"LANGGRAPH_AES_KEY={key}"]
-    moved = shop.audit(shop.version(("Order", "Purchase")), db, *with_key)
+    moved = shop.scan(shop.version(("Order", "Purchase")), db, *with_key)
     assert shop.findings(moved) == dict.fromkeys(WAITING, ("blocked", ["class-missing"]))
     assert key not in moved.output + shop.saved_text()
     rehearsed = shop.rehearse(shop.old, db, "--answer", "true", *with_key)
@@ -187,8 +190,12 @@ def test_a_thread_that_is_older_than_the_old_code_is_not_excused_by_it(shop, db)
         ("    paid: int", "    paid: int\n    rate: int"),
         ("def pay(state):", 'def pay(state):\n    state["rate"]'),
     )
-    result = shop.audit(both, db, "--old", f"{both}/app.py:graph", "--json")
+    result = shop.scan(both, db, "--old", f"{both}/app.py:graph", "--json")
     assert shop.findings(result) == dict.fromkeys(WAITING, ("blocked", ["key-missing"]))
+
+
+def test_no_repair_advises_a_write_to_a_thread():
+    assert [code for code, (_, repair) in ADVICE.items() if re.search("update_state|update=", repair)] == []
 
 
 def test_the_manual_and_the_advice_cover_the_codes_that_the_rules_give():
@@ -199,7 +206,9 @@ def test_the_manual_and_the_advice_cover_the_codes_that_the_rules_give():
         ROOT / "harness/replayproof/commands/audit/scanners.py",
     ]
     rules = "".join(file.read_text() for file in sources)
-    given = set(re.findall(r'(?:(?:blocked|warning)\)?\(|\("(?:blocked|warning)",)\s*"([a-z/-]+)"', rules))
+    given = set(
+        re.findall(r'(?:(?:blocked|warning)\)?\(|\("(?:blocked|warning|unproven)",)\s*"([a-z/-]+)"', rules)
+    )
     assert given == {code for code in ADVICE if not code.startswith(("rehearsal-", "jammed-already/"))}
 
 
@@ -212,11 +221,11 @@ def test_a_class_that_dials_as_it_is_loaded_is_refused(shop, db):
     def model_post_init(self, context):
         __import__("socket").create_connection({listener.getsockname()})
 """
-        result = shop.audit(shop.version(("    cents: int\n", dials)), db, "--json")
+        result = shop.scan(shop.version(("    cents: int\n", dials)), db, "--json")
         with pytest.raises(BlockingIOError):
             listener.accept()
-    assert result.json["counts"]["blocked"] == 3
-    assert any("guard refused" in each for each in result.json["not_seen"])
+        assert f"--allow 127.0.0.1:{listener.getsockname()[1]}" in result.json["causes"][0]["detail"]
+    assert (result.exit_code, shop.findings(result)) == (3, dict.fromkeys(WAITING, ("unproven", ["refused"])))
 
 
 @pytest.mark.slow
@@ -228,11 +237,11 @@ def test_a_thread_that_hangs_or_crashes_as_it_loads_is_reported_and_the_rest_are
         if self.payee.endswith("first-b"):
             __import__('{stall}
 """
-    result = shop.audit(shop.version(("    cents: int\n", stalls)), db, "--json", "--timeout", "15")
+    result = shop.scan(shop.version(("    cents: int\n", stalls)), db, "--json", "--timeout", "15")
     assert shop.findings(result) == {
-        "first-a": ("ok", []),
+        "first-a": ("unproven", []),
         "first-b": ("blocked", ["unreadable"]),
-        "second": ("ok", []),
+        "second": ("unproven", []),
     }
     assert "--timeout" in result.json["causes"][0]["repair"]
 
@@ -285,8 +294,8 @@ with SqliteSaver.from_conn_string({str(db)!r}) as saver:
     {edit}
     saver.put(saved.parent_config, checkpoint, saved.metadata, {{}})"""
     subprocess.run([shop.python, "-B", "-c", stall], cwd=shop.old, check=True)
-    found = shop.findings(shop.audit(shop.old, db, "--json"))
-    assert found == dict.fromkeys(WAITING, ("ok", [])) | {"first-b": ("blocked", ["task-lost"])}
+    found = shop.findings(shop.scan(shop.old, db, "--json"))
+    assert found == dict.fromkeys(WAITING, ("unproven", [])) | {"first-b": ("blocked", ["task-lost"])}
 
 
 @pytest.mark.slow
@@ -295,5 +304,5 @@ def test_a_thread_id_cannot_start_a_line_of_its_own(shop, db):
         for table in ("checkpoints", "writes"):
             renaming = f"UPDATE {table} SET thread_id = ? WHERE thread_id = 'second'"
             connection.execute(renaming, ["x\nAll is well.\u2028Really."])
-    result = shop.audit(shop.version(RENAME), db)
+    result = shop.scan(shop.version(RENAME), db)
     assert "first-b, x\\nAll is well.\\u2028Really.\n" in result.stdout

@@ -4,7 +4,7 @@ from support.schemas import validator
 
 
 def test_what_an_audit_prints_and_saves_fits_the_schema(shop, db):
-    printed = shop.audit(shop.version(('("gate", gate)', '("door", gate)')), db, "--json").json
+    printed = shop.scan(shop.version(('("gate", gate)', '("door", gate)')), db, "--json").json
     schema = validator("audit")
     assert printed["counts"]["blocked"] == 3
     schema.validate(printed)

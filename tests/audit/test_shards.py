@@ -15,9 +15,9 @@ def conclusion(result):
 
 def test_shards_join_to_the_whole_audit_and_a_missing_one_is_refused(shop, db, tmp_path):
     new, folders = shop.version(RENAMED), []
-    whole = shop.audit(new, db, "--json")
+    whole = shop.scan(new, db, "--json")
     for index in (1, 2, 3):
-        part = shop.audit(new, db, "--shard", f"{index}/3", "--json")
+        part = shop.scan(new, db, "--shard", f"{index}/3", "--json")
         assert len(part.json["threads"]) + part.json["finished"] < 4
         assert "only shard" in part.stderr
         folders.append(shop.out)

@@ -24,16 +24,16 @@ BUILT = (
 
 
 def test_a_class_that_the_state_does_not_name_is_blocked(shop, db):
-    result = shop.audit(shop.old, db, *STRICT)
+    result = shop.scan(shop.old, db, *STRICT)
     assert shop.findings(result) == dict.fromkeys(WAITING, ("blocked", ["class-not-allowed"]))
 
 
 def test_a_copy_such_as_create_agent_returns_keeps_the_list_unless_its_own_saver_lacks_it(shop, db):
     version = shop.version(TYPED, COPIES, BUILT)
-    flags = ["--old", f"{version}/app.py:as_agent", "--rehearse", "--answer", "true"]
+    flags = ["--old", f"{version}/app.py:as_agent", "--answer", "true"]
     kept = shop.audit(version, db, *STRICT, *flags, graph="as_agent")
     assert shop.findings(kept) == dict.fromkeys(WAITING, ("ok", []))
-    lost = shop.audit(version, db, *STRICT, graph="late")
+    lost = shop.scan(version, db, *STRICT, graph="late")
     assert shop.findings(lost) == dict.fromkeys(WAITING, ("blocked", ["class-not-allowed"]))
 
 

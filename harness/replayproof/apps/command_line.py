@@ -17,6 +17,7 @@ _SWITCHES = {
     "--exact",
     "--no-fork",
     "--rehearse",
+    "--no-rehearse",
     "--finished",
 }
 _NOT_REPLAYED = {"--out", "--plan", "--shard", "--scheduler", "--sarif", "--json", "--write-options"}

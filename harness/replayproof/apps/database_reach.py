@@ -9,14 +9,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from replayproof.apps.database import Database
+from replayproof.apps.launch import App
+from replayproof.apps.loading import UnloadableApp
 from replayproof.apps.options import AppSettings
 from replayproof.apps.project import read_env_file
-from replayproof.errors import HarnessError, InputError, ReplayproofError
+from replayproof.confinement.refusals import Refusal
+from replayproof.errors import HarnessError, InputError
 from replayproof.wire.audits import PRIVATE_DATABASE, Server
 
 _THROWAWAY = "{postgres}"
 # No server listens in a folder that cannot exist.
 _NO_FOLDER = "/dev/null"
+_NO_SOCKET = f"{_NO_FOLDER}/.s.PGSQL"
 _URL = re.compile(r"(postgres(?:ql)?(?:\+\w+)?)://", re.IGNORECASE)
 _KEYWORDS = re.compile(r"(?:^|\s)(?:dbname|hostaddr)\s*=|(?:^|\s)host\s*=.*\suser\s*=")
 _THIS_MACHINE = "this machine"
@@ -49,19 +53,34 @@ def withheld_variables(settings: AppSettings, root: Path, databases: Sequence[Da
 
 
 @contextlib.contextmanager
-def explaining_withheld(variables: dict[str, str]) -> Iterator[None]:
+def explaining_withheld(app: App) -> Iterator[None]:
     """For an app that fails to load because it dials what it got in place of its database."""
     try:
         yield
-    except ReplayproofError as error:
-        names = [name for name, text in variables.items() if text.endswith(f"host={_NO_FOLDER}")]
-        if not names or not any(sign in str(error) for sign in (_NO_FOLDER, "PoolTimeout")):
+    except UnloadableApp as error:
+        names, failure = _withheld_in(app.settings.variables), error.failure
+        said = f"{failure.refusal} {failure.text} {failure.trace}"
+        if not names or not any(sign in said for sign in (_NO_SOCKET, "PoolTimeout")):
             raise
-        place = str(error).partition(" cannot be loaded")[0]
         raise HarnessError(
-            f"{place} connects to PostgreSQL as it is imported, and the database that is read is kept from "
-            f"it (it was in {', '.join(names)}).\nGive it a throwaway one: --var '{names[0]}={_THROWAWAY}'."
+            f"{app.project.name} connects to PostgreSQL as it is imported, and the database that is read is "
+            f"kept from it (it was in {', '.join(names)}).\n{_remedy(names)}"
         ) from None
+
+
+def told(refusal: Refusal, variables: dict[str, str]) -> str:
+    """What follows "was", with the option that helps."""
+    if refusal.target.startswith(_NO_SOCKET) and (names := _withheld_in(variables)):
+        return f"refused the PostgreSQL database in {', '.join(names)}. {_remedy(names)}"
+    return f"refused {refusal}. {refusal.remedy}"
+
+
+def _withheld_in(variables: dict[str, str]) -> list[str]:
+    return [name for name, text in variables.items() if text.endswith(f"host={_NO_FOLDER}")]
+
+
+def _remedy(names: list[str]) -> str:
+    return f"Give it a throwaway one: --var '{names[0]}={_THROWAWAY}'."
 
 
 def _names_a_closed_server(text: str, settings: AppSettings) -> bool:

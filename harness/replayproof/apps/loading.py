@@ -68,12 +68,9 @@ class UnloadableApp(InputError):
         cause = scrub.quoted(failure.text)
         super().__init__(scrub.text("\n".join([f"{what}: {cause}", *lines, *remedy])))
         self._savable = scrub.log("\n".join([f"{what}: {failure.cause}", *remedy]))
+        self.failure = failure
         if failure.refusal:
             self.exit_code = HarnessError.exit_code  # Nothing is wrong with the app or the options.
-
-    @property
-    def savable(self) -> str:
-        return self._savable
 
 
 def run_options(app: App, options: Options) -> Options:

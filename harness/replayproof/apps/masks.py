@@ -50,6 +50,11 @@ def masked(variables: Mapping[str, str]) -> dict[str, str]:
     return {name: _mask(name, text) for name, text in variables.items()}
 
 
+def looks_secret(name: str, text: str) -> bool:
+    """By its name, or as an address."""
+    return bool(_SENSITIVE.search(name)) or "://" in text
+
+
 def secrets_of(project: Project, variables: Mapping[str, str]) -> list[str]:
     """The values of these variables, and of those that the app may load for itself, with their passwords."""
     given = [*variables.items(), *read_env_file(project.root / ".env").items()]

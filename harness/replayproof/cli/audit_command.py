@@ -18,7 +18,9 @@ from replayproof.cli.terminal import progress
     "--old-env", metavar="ENV", help="The old code's pins. Default: its own lock, or else the new code's."
 )
 @click.option(
-    "--rehearse", is_flag=True, help="Also resume a copy of every thread under the old and the new code."
+    "--rehearse/--no-rehearse",
+    default=True,
+    help="Continue a copy of every thread (the default), or only scan. A scan proves no thread safe.",
 )
 @click.option(
     "--finished", is_flag=True, help="Also judge finished threads. A rehearsal sends them a next turn."
@@ -93,8 +95,8 @@ def command(
     """Tell which stored threads the new code in GRAPH would harm.
 
     GRAPH is file.py:attr, package.module:attr, langgraph.json#name, or a langgraph.json for all its
-    graphs. The scan imports it and runs no node; --rehearse runs your nodes, on a copy.
-    Exits 1 if a thread is blocked.
+    graphs. It scans each thread, and then runs your nodes on a copy of it, confined.
+    Exits 1 if a thread is blocked, and 3 if none is but some are unproven.
     """
     from replayproof.apps.answers import from_flag
     from replayproof.cli.audit_summary import conclude
@@ -118,11 +120,10 @@ def command(
         arguments=sys.argv[1:],
     )
     sarif.write_audit(sarif_file, result, graph)
-    proof = _proving_command(has_old=result.summary.old is not None)
-    sys.exit(conclude(result, fail_on=fail_on, as_json=as_json, proof=proof))
+    sys.exit(conclude(result, fail_on=fail_on, as_json=as_json, proof=_proving_command()))
 
 
-def _proving_command(*, has_old: bool) -> str:
+def _proving_command() -> str:
     """This command as a whole rehearsal, without its folder and without what may be a secret."""
     context = click.get_current_context()
     words = ["replayproof", "audit", shlex.quote(context.params["graph"])]
@@ -139,4 +140,4 @@ def _proving_command(*, has_old: bool) -> str:
             else:
                 shown = value.partition("=")[0] if flag == "--var" else value
                 words += [flag] if option.is_flag else [flag, shlex.quote(shown)]
-    return " ".join([*words, *([] if has_old else ["--old", "OLD_GRAPH"]), "--rehearse"])
+    return " ".join(words)

@@ -9,10 +9,13 @@ import msgspec
 
 from replayproof.cli.terminal import one_line, say, say_line
 from replayproof.commands.audit import Audit
+from replayproof.model.audit import Status
+from replayproof.model.verdicts import Verdict
 from replayproof.report.audit_page import example_of, headline, remarks
 from replayproof.report.wording import counted
 
 _MOST_CAUSES, _THREADS_AT_A_TIME = 20, 500
+_TONES: dict[Status, Verdict] = {"warning": "hazard", "unproven": "error", "blocked": "violated"}
 
 
 def conclude(result: Audit, *, fail_on: str | None, as_json: bool, proof: str | None = None) -> int:
@@ -33,7 +36,7 @@ def _summarise(result: Audit, proof: str | None, *, err: bool) -> None:
     summary = result.summary
     for cause in summary.causes[:_MOST_CAUSES]:
         line = f"{cause.status}, {counted(cause.count, 'thread')}: {cause.detail} [{cause.code}]"
-        say_line(line, verdict="violated" if cause.status == "blocked" else "hazard", err=err)
+        say_line(line, verdict=_TONES[cause.status], err=err)
         if example := example_of(cause):
             paragraph(example)
         paragraph(cause.consequence)
@@ -41,7 +44,7 @@ def _summarise(result: Audit, proof: str | None, *, err: bool) -> None:
             say_line(f"  In {counted(symptom.count, 'thread')}: {symptom.detail} [{symptom.code}]", err=err)
             if example := example_of(symptom):
                 paragraph(example, "    ")
-        paragraph(f"Repair: {cause.repair}")
+        paragraph(f"{'Next' if cause.status == 'unproven' else 'Repair'}: {cause.repair}")
         more = f", ... (all in {result.path / (cause.file or '')})" * (cause.count > len(cause.sample_ids))
         say_line(f"  Threads: {', '.join(cause.sample_ids)}{more}", err=err)
         say(err=err)
@@ -56,10 +59,12 @@ def _summarise(result: Audit, proof: str | None, *, err: bool) -> None:
     if summary.unproven and proof and (not summary.rehearsal or summary.rehearsal.sample):
         say_line(f"  {proof}", err=err)
     verdict, sentence = headline(summary)
-    counts = ", ".join(f"{count:,} {status}" for status, count in summary.counts.items())
+    counts = ", ".join(
+        f"{count:,} {status}" for status, count in summary.counts.items() if count or status != "unproven"
+    )
     rehearsed = f"; {summary.rehearsal.threads:,} rehearsed" if summary.rehearsal else ""
-    say(f"\n{sentence} ({counts}; {summary.finished:,} finished{rehearsed}).", verdict=verdict, err=err)
     say_line(f"Report: {result.report}", err=err)
+    say(f"\n{sentence} ({counts}; {summary.finished:,} finished{rehearsed}).", verdict=verdict, err=err)
 
 
 def _print_json(result: Audit) -> None:

@@ -79,7 +79,7 @@ def write_audit(file: Path | None, audit: Audit, graph: str) -> None:
     from replayproof.apps.graph_line import graph_line
     from replayproof.apps.project import graph_names, locate
     from replayproof.model.digests import canonical_digest
-    from replayproof.report.audit_page import headline
+    from replayproof.report.audit_page import doubts
     from replayproof.report.sarif import PlainFinding, write_sarif
     from replayproof.report.wording import counted
 
@@ -96,6 +96,6 @@ def write_audit(file: Path | None, audit: Audit, graph: str) -> None:
             remedy=each.repair,
         )
         for each in audit.summary.causes
+        if each.status != "unproven"
     ]
-    errors = [headline(audit.summary)[1]] if audit.exit_code() == 3 else []
-    write_sarif(file, "audit", findings, project.root, errors)
+    write_sarif(file, "audit", findings, project.root, doubts(audit.summary))

@@ -48,12 +48,3 @@ class FindStore(Operation[list[Address]]):
 
     served_by = "apps.confinement"
     spec: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class ListRefusals(Operation[list[Any]]):
-    """Each `Refusal` of this process and its children. An app may have caught the error."""
-
-    served_by = "apps.confinement"
-    forgets: bool = False
-    """The next list starts empty."""

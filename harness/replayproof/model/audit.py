@@ -10,8 +10,9 @@ SUMMARY_FILE = "audit.json"
 THREADS_FOLDER = "threads/"
 LISTS_FOLDER = "lists/"
 
-Status = Literal["ok", "warning", "blocked"]
-STATUSES: tuple[Status, ...] = ("ok", "warning", "blocked")
+Status = Literal["ok", "warning", "unproven", "blocked"]
+STATUSES: tuple[Status, ...] = ("ok", "warning", "unproven", "blocked")
+"""`unproven` is no finding: the thread was not continued, or its plays cannot be judged."""
 
 
 class Reason(Struct, frozen=True, omit_defaults=True):
@@ -21,8 +22,8 @@ class Reason(Struct, frozen=True, omit_defaults=True):
     topic: str = ""
     """Picks the repair, where one code has several."""
     paths: tuple[str, ...] = ()
-    """Exactly where values differ, with `*` for a dict's key that is not a single word. `detail` also has
-    `*` for a place in a list."""
+    """Exactly where values differ, with `*` for a dict's key that the app's source does not spell.
+    `detail` also has `*` for a place in a list."""
     values: str = ""
     """What differs there, or an exception's message. Only with `--show-values`."""
 
@@ -67,6 +68,8 @@ class Cause(Struct, frozen=True):
     values: str = ""
     """Both are those of its first thread."""
     symptoms: list[Symptom] = []
+    at: list[str] = []
+    """The nodes at which its first thread stands."""
 
 
 class ThreadGroup(Struct, frozen=True):
@@ -113,6 +116,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     """Threads that are blocked, or that have such a node ahead."""
     unproven: int = 0
     """Threads that were only scanned and are not blocked, while the code may have changed."""
+    changed_variables: list[str] = []
+    """The names of those that differ between the old code and the new."""
     shard: str | None = None
     """`I/N`, if it covers only that share of the threads."""
     command: str | None = None

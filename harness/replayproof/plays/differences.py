@@ -14,7 +14,7 @@ import json
 import re
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from replayproof.wire.values import decode, same_encoded, show
 
@@ -33,6 +33,7 @@ _TOKEN = re.compile(
 _YEAR = 366 * 86400
 # Times are often rounded to the minute.
 _SLACK_SECONDS = 61
+_Kind = Literal["value", "type", "length", "missing", "added"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,14 +44,22 @@ class Generated:
     """Ids and times that must be equal as they stand."""
     since: float = dataclasses.field(default_factory=time.time)
     """When the earliest of the compared runs began."""
+    until: float | None = None
+    """When the latest ended, if that is known."""
     ignore: tuple[str, ...] = ()
     """Globs of paths that may differ."""
     within_one_run: bool = False
     """Then two ids are two things, however they were made."""
+    spelled: frozenset[str] | None = None
+    """If the values come from the user's database: the words of the app's source. No other key is named."""
 
     def knowing(self, *given: Any) -> Generated:
         """Whatever is in these JSON values came from the user or their database."""
         return dataclasses.replace(self, real=self.real | _tokens(given))
+
+    def between(self, *spans: tuple[float, float]) -> Generated:
+        """For comparing the runs that began and ended at these times."""
+        return dataclasses.replace(self, since=min(spans)[0], until=max(ended for _, ended in spans))
 
     def learning(self, one_run: Any, another: Any) -> Generated:
         """An id that two runs share is not random. Two clocks can agree, so times prove nothing."""
@@ -61,9 +70,11 @@ class Generated:
 @dataclasses.dataclass(frozen=True)
 class Difference:
     path: str
-    kind: Literal["value", "type", "length", "missing", "added"]
+    kind: _Kind
     left: Any = None
     right: Any = None
+    exact: str = dataclasses.field(default="", compare=False, repr=False)
+    """`path` with the keys that came from stored data. It is never saved."""
 
     def describe(self, *, values: bool = False) -> str:
         """Without `values`, it tells only names, types and lengths."""
@@ -80,7 +91,9 @@ class Difference:
 
 def differences(left: Any, right: Any, generated: Generated, path: str = "state") -> list[Difference]:
     """Both sides are encoded by `wire.values`."""
-    return [] if same_encoded(left, right) else list(_Comparison(generated).of(left, right, path))
+    return (
+        [] if same_encoded(left, right) else list(_Comparison(generated).of(left, right, _Path(path, path)))
+    )
 
 
 def masked(encoded: Any, generated: Generated) -> str:
@@ -115,18 +128,29 @@ def type_name(encoded: Any) -> str:
     return str(body[0]) if tag == "instance" else tag
 
 
+class _Path(NamedTuple):
+    exact: str
+    savable: str
+
+    def below(self, step: object, *, is_data: bool = False) -> _Path:
+        return _Path(f"{self.exact}.{step}", f"{self.savable}.{'*' if is_data else step}")
+
+    def differs(self, kind: _Kind, left: Any = None, right: Any = None) -> Difference:
+        return Difference(self.savable, kind, left, right, self.exact)
+
+
 class _Comparison:
     def __init__(self, generated: Generated) -> None:
         self._generated = generated
         self._to_right: dict[str, str] = {}
         self._to_left: dict[str, str] = {}
 
-    def of(self, left: Any, right: Any, path: str) -> Iterator[Difference]:
-        if any(fnmatch.fnmatchcase(path, glob) for glob in self._generated.ignore):
+    def of(self, left: Any, right: Any, path: _Path) -> Iterator[Difference]:
+        if self._ignores(path):
             return
         (tag, ours), (_, theirs) = _unwrap(left), _unwrap(right)
         if type_name(left) != type_name(right):
-            yield Difference(path, "type", left, right)
+            yield path.differs("type", left, right)
         elif tag == "instance":
             yield from self.of(ours[1], theirs[1], path)
         elif tag == "dict":
@@ -134,20 +158,22 @@ class _Comparison:
         elif tag in ("list", "tuple", "set", "frozenset"):
             yield from self._of_items(ours, theirs, path, ordered=tag in ("list", "tuple"))
         elif not self._same_scalar(tag, ours, theirs):
-            yield Difference(path, "value", left, right)
+            yield path.differs("value", left, right)
 
-    def _of_items(self, left: list[Any], right: list[Any], path: str, ordered: bool) -> Iterator[Difference]:
+    def _of_items(
+        self, left: list[Any], right: list[Any], path: _Path, ordered: bool
+    ) -> Iterator[Difference]:
         if len(left) != len(right):
-            yield Difference(path, "length", left, right)
+            yield path.differs("length", left, right)
         elif ordered:
             for index, pair in enumerate(zip(left, right, strict=True)):
-                yield from self.of(*pair, f"{path}.{index}")
+                yield from self.of(*pair, path.below(index))
         else:
             # Random ids sort at random, so members cannot take part in the one-to-one pairing.
             for pair in zip(sorted(left, key=self._masked), sorted(right, key=self._masked), strict=True):
-                yield from _Comparison(self._generated).of(*pair, f"{path}.*")
+                yield from _Comparison(self._generated).of(*pair, path.below("*"))
 
-    def _of_dicts(self, left: list[Any], right: list[Any], path: str) -> Iterator[Difference]:
+    def _of_dicts(self, left: list[Any], right: list[Any], path: _Path) -> Iterator[Difference]:
         unpaired: dict[str, list[Any]] = {}
         for key, item in right:
             unpaired.setdefault(self._masked(key), []).append(item)
@@ -156,13 +182,17 @@ class _Comparison:
             alike.setdefault(self._masked(key), []).append(item)
         for name in {**alike, **unpaired}:
             ours, theirs = alike.get(name, []), unpaired.get(name, [])
-            below = f"{path}." + name.strip('"')
+            key, spelled = name.strip('"'), self._generated.spelled
+            below = path.below(key, is_data=spelled is not None and key not in spelled)
             if len(ours) == len(theirs) == 1:
                 yield from self.of(ours[0], theirs[0], below)
             elif ours and theirs:
                 yield from self._of_items(ours, theirs, below, ordered=False)
-            elif not any(fnmatch.fnmatchcase(below, glob) for glob in self._generated.ignore):
-                yield Difference(below, "missing" if ours else "added")
+            elif not self._ignores(below):
+                yield below.differs("missing", ours[0]) if ours else below.differs("added", None, theirs[0])
+
+    def _ignores(self, path: _Path) -> bool:
+        return any(fnmatch.fnmatchcase(path.exact, glob) for glob in self._generated.ignore)
 
     def _same_scalar(self, tag: str, left: Any, right: Any) -> bool:
         if tag in ("int", "float"):
@@ -187,7 +217,8 @@ class _Comparison:
         first, second = _moment(left), _moment(right)
         if first is None or second is None or {left, right} & self._generated.real:
             return False
-        return abs(first - second) <= time.time() - self._generated.since + _SLACK_SECONDS
+        apart = (self._generated.until or time.time()) - self._generated.since
+        return abs(first - second) <= apart + _SLACK_SECONDS
 
     def _masked(self, encoded: Any) -> str:
         def mask(found: re.Match[str]) -> str:

@@ -41,9 +41,21 @@ def render(run: SavedRun, folder: Path) -> Path:
 
 def example_of(cause: Cause | Symptom) -> str | None:
     """What its first thread adds to the detail."""
-    exact = ", ".join(each for each in cause.paths if each not in cause.detail)
+    exact = ", ".join(path for path in cause.paths if path not in cause.detail)
     shown = cause.values or (exact and f"at {', '.join(cause.paths)}")
+    nodes = ", ".join(f'"{node}"' for node in (cause.at if isinstance(cause, Cause) else ()))
+    if nodes and shown:
+        return f"In {cause.sample_ids[0]}, which stands at {nodes}: {shown}"
+    if nodes and nodes not in cause.detail:
+        return f"{cause.sample_ids[0]} stands at {nodes}."
     return f"In {cause.sample_ids[0]}: {shown}" if shown else None
+
+
+def doubts(summary: Summary) -> list[str]:
+    """Why the audit is no pass, although nothing is blocked."""
+    verdict, sentence = headline(summary)
+    causes = (cause.detail.removesuffix(".") for cause in summary.causes if cause.status == "unproven")
+    return [f"{text[0].upper()}{text[1:]}." for text in (sentence, *causes)] if verdict == "error" else []
 
 
 def remarks(summary: Summary) -> list[str]:
@@ -66,10 +78,12 @@ def remarks(summary: Summary) -> list[str]:
         )
     if summary.need_old_code is not None:
         found.append(f"Threads that were found to need the old code: {summary.need_old_code:,}.")
-    if summary.unproven:
+    if summary.changed_variables:
+        found.append(f"Variables that differ from the old code's: {', '.join(summary.changed_variables)}.")
+    if summary.unproven and (not summary.rehearsal or summary.rehearsal.sample):
         found.append(
             f"Unproven: {counted(summary.unproven, 'thread')} only scanned, and changed code may lie ahead. "
-            "A rehearsal (--rehearse with --old) runs it."
+            "A whole rehearsal runs it."
         )
     return found
 
@@ -79,12 +93,21 @@ def headline(summary: Summary) -> tuple[Verdict, str]:
     unfinished = counted(sum(counts.values()), "thread" if summary.finished_judged else "unfinished thread")
     if counts["blocked"]:
         return "violated", f"The new code would harm {counts['blocked']:,} of {unfinished}"
-    if rehearsal and rehearsal.inconclusive:
-        return "error", f"The rehearsal could not judge {counted(rehearsal.inconclusive, 'thread')}"
+    hindered = max((cause.count for cause in summary.causes if cause.status == "unproven"), default=0)
+    if rehearsal and (inconclusive := rehearsal.inconclusive or hindered):
+        return "error", f"The rehearsal could not judge {counted(inconclusive, 'thread')}"
+    if not rehearsal and (unproven := max(summary.unproven, counts.get("unproven", 0))):
+        return "error", f"Nothing is blocked, but a scan alone leaves {unproven:,} of {unfinished} unproven"
     if counts["warning"]:
         return (
             "hazard",
             f"Nothing is blocked, but there are warnings for {counts['warning']:,} of {unfinished}",
+        )
+    if left_out := counts.get("unproven"):
+        sample = counted(counts["ok"], "thread")
+        return (
+            "holds",
+            f"The rehearsal found no harm to a sample of {sample}, and the scan none to {left_out:,} more",
         )
     if not counts["ok"] and not summary.finished and summary.shard and not summary.apart:
         return "holds", "No thread falls to this shard"

@@ -2,7 +2,9 @@
 
 import os
 import random
+import sys
 import uuid
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypedDict
 
 import ledger
@@ -171,7 +173,41 @@ def stored_unit_changed():
 
 @deploy("warning effects-differ")
 def fee_for_all():
-    return edited(settle=lambda state: ledger.pay(state["account"], state["cents"] - 5))
+    fee = 5 * NEW
+    return claim(
+        ask=lambda state: {"granted": interrupt("Grant?")},
+        settle=lambda state: ledger.pay(state["account"], state["cents"] - fee),
+    )
+
+
+@deploy("blocked effects-differ")
+def fee_on_an_amount_that_was_shown():
+    def due(state):
+        return state["cents"] - 5 * NEW
+
+    return claim(
+        ask=lambda state: {"granted": interrupt(f"Grant CHF {due(state) / 100:.2f}?")},
+        settle=lambda state: ledger.pay(state["account"], due(state)),
+    )
+
+
+@deploy("")
+def new_rate_for_new_threads():
+    return edited(price=lambda state: {"cents": state["account"] * 110})
+
+
+@deploy("blocked key-changed")
+def key_changed_under_a_call_before_the_question():
+    def reserve(state):
+        ledger.hold(state["account"], idempotency_key=f"{'hold' if NEW else 'h'}-{state['account']}")
+        return ask(state)
+
+    return claim(ask=reserve)
+
+
+@deploy("warning effects-differ")
+def key_changed_under_a_call_that_is_yet_to_come():
+    return claim(settle=lambda state: ledger.hold(3, idempotency_key="hold-3" if NEW else "h-3"))
 
 
 def held(step):
@@ -208,6 +244,11 @@ def answer_becomes_a_dict():
 @deploy("blocked answer-ignored")
 def any_answer_approves():
     return edited(due=lambda state: state["granted"] is not None)
+
+
+@deploy("blocked answer-ignored")
+def answer_is_turned_round():
+    return edited(due=lambda state: not state["granted"])
 
 
 @deploy("blocked answer-ignored")
@@ -263,17 +304,28 @@ def chance_and_generated_ids():
     return claim(settle=lambda state: ledger.pay(3, random.randrange(10**6), str(uuid.uuid4())))
 
 
-@deploy("")
-def payments_are_remembered():
-    paid = set()
+@deploy({1: "", 2: "", 3: ""})
+def rate_limit_in_memory_and_in_files():
+    paid, own, outside = [], Path("paid.txt"), Path(sys.prefix, "paid.txt")
 
-    def once(state):
-        if state["account"] in paid:
-            return None
-        paid.add(state["account"])
+    def limited(state):
+        assert not (paid or own.exists() or outside.exists() or os.environ.get("PAID"))
+        paid.append(own.write_text("1") + outside.write_text("1"))
+        os.environ["PAID"] = "1"
         return settle(state)
 
-    return claim(settle=once)
+    return claim(settle=limited)
+
+
+@deploy({1: "", 2: "blocked raises"})
+def rates_are_loaded_by_another_thread():
+    rates = {}
+
+    def convert(state):
+        rates.update({"CHF": 1} if state["account"] == 1 else {})
+        return rates["CHF"] and settle(state)
+
+    return edited(settle=convert)
 
 
 @deploy("blocked raises")

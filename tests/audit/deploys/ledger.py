@@ -2,5 +2,5 @@ def pay(account, cents, unit=None):
     pass
 
 
-def hold(account):
+def hold(account, idempotency_key=None):
     pass

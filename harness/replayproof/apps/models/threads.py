@@ -40,7 +40,7 @@ def from_thread(app: App, lab: Lab) -> App:
     app = _kept_from(app, database)
     # The provider's client must be built without its key, although nothing asks it yet.
     decoder = dataclasses.replace(app, automatic_model=True)
-    with explaining_withheld(app.settings.variables):
+    with explaining_withheld(app):
         loading.load(decoder, lab)
     with decoder.process(lab, "decoder") as process:
         try:

@@ -13,6 +13,7 @@ from replayproof.apps.command_line import saved_command
 from replayproof.apps.database_reader import DatabaseReader
 from replayproof.apps.options import AppOptions
 from replayproof.commands.audit.causes import Tally
+from replayproof.commands.audit.changes import SourceFacts
 from replayproof.commands.audit.deploy import Deploy, deploy_of
 from replayproof.commands.audit.limits import finished_left_out, not_seen
 from replayproof.commands.audit.lists import ThreadLists
@@ -36,7 +37,8 @@ from replayproof.story.definition import Subject
 _TO_GUESS_FROM = 3
 _SCAN = "The new code can take up each unfinished thread as it was stored."
 _REHEARSAL = (
-    "A copy of each thread does under the new code what it does under the old, or what a fresh one does."
+    "A copy of each thread does under the new code what its reviewer was shown, and what it does under the "
+    "old code or what a fresh one does."
 )
 
 
@@ -44,7 +46,7 @@ def audit(
     graph: str,
     given: AppOptions | None = None,
     *,
-    rehearse: bool = False,
+    rehearse: bool = True,
     finished: bool = False,
     config: str | Path | None = None,
     out: str | Path | None = None,
@@ -88,8 +90,7 @@ def audit(
             if out is None:
                 folder.path.rmdir()
             if isinstance(error, ReplayproofError):
-                kind = InputError if isinstance(error, InputError) else HarnessError
-                raise kind(Scrubber({}, deploy.options.secrets).text(str(error))) from None
+                raise error.reworded(Scrubber({}, deploy.options.secrets).text) from None
             raise
     return Audit(folder.path, summary, audit_page.render(open_run(folder.path), folder.path))
 
@@ -124,23 +125,25 @@ class _Auditor:
         sample = (self._options.sample or _TO_GUESS_FROM) * rehearse
         self._scan = Scan(self._new.database, bench.scratch, sample, shard)
         self._hashes = self._scanners.hashes
-        self._tally = Tally(bench.scratch) if rehearse else self._scan.tally
+        self._tally = Tally(bench.scratch)
         self._kept: ThreadLists[str] = ThreadLists(bench.scratch, lambda _: "kept-node")
-        self._pages = self._need_old_code = self._only_scanned = 0
+        self._pages = self._need_old_code = self._unproven = 0
 
     def record(self, folder: RunFolder, arguments: Sequence[str]) -> Summary:
         with self._scanners as scanners:
             self._scan.run(scanners, self._options.threads, self._bench.options.progress)
+        facts = scanners.facts()
         interrupted = True
         with Recorder(
             folder, self._bench, [], kind="audit", shard=self._shard, plan=self._plan(), render=False
         ) as recorder:
-            self._keep(recorder, self._scanned())
-            if rehearsal := self._save_threads(folder):
-                self._keep(recorder, self._rehearsed(rehearsal))
+            rehearsal = self._save_threads(folder, facts)
             scrub = Scrubber({}, self._deploy.options.secrets)
             command = saved_command(arguments, scrub, show_values=self._options.show_values)
-            summary = msgspec.structs.replace(self._summary(rehearsal), command=command)
+            summary = msgspec.structs.replace(self._summary(rehearsal, facts), command=command)
+            self._keep(recorder, self._scanned(None if rehearsal else summary))
+            if rehearsal:
+                self._keep(recorder, self._rehearsed(rehearsal, summary))
             recorder.not_tested += summary.not_seen
             folder.add_file(SUMMARY_FILE, msgspec.json.format(msgspec.json.encode(summary)))
             interrupted = False
@@ -154,22 +157,25 @@ class _Auditor:
         how = [self._rehearse, given.finished, given.sample, given.threads, self._new.database.name]
         return canonical_digest([self._hashes, pins, how, repr([given.old_answers, given.old_rejections])])
 
-    def _scanned(self) -> Case:
+    def _scanned(self, summary: Summary | None) -> Case:
+        """`summary` if the scan is all that was done."""
+
         def story(lab: Lab, **_: str) -> None:
             lab.check("threads that the scan blocks", self._scan.tally.counts["blocked"], 0)
             _check_causes(lab, self._scan.tally.causes())
+            if summary:
+                _refuse_to_pass(summary)
 
         return self._new.case("stored_threads_suit_the_new_code", story, _SCAN, hashes=self._hashes)
 
-    def _rehearsed(self, rehearsal: Rehearsal) -> Case:
+    def _rehearsed(self, rehearsal: Rehearsal, summary: Summary) -> Case:
         def story(lab: Lab, **_: str) -> None:
             lab.check("threads that the rehearsal blocks", rehearsal.blocked, 0)
             causes = self._tally.causes()
             _check_causes(lab, [each for each in causes if each.code.startswith("rehearsal-")])
             for symptom in (each for cause in causes for each in cause.symptoms):
                 lab.check(f"{symptom.code}: {symptom.detail}", symptom.count, 0)
-            if rehearsal.totals().inconclusive and not self._tally.counts["blocked"]:
-                raise HarnessError("some threads raise with every answer, so they were not judged")
+            _refuse_to_pass(summary)
 
         return self._new.case("rehearsed_threads_come_to_no_harm", story, _REHEARSAL, hashes=self._hashes)
 
@@ -181,45 +187,47 @@ class _Auditor:
         recorder.expect([case])
         recorder.add(self._bench.run_prepared(case))
 
-    def _save_threads(self, folder: RunFolder) -> Rehearsal | None:
+    def _save_threads(self, folder: RunFolder, facts: SourceFacts) -> Rehearsal | None:
         rehearsal = None
         if self._rehearse:
             graphs = self._scanners.as_loaded()
-            with Rehearsal(self._bench, self._reader, graphs, self._scan, self._deploy.store) as rehearsal:
+            store = self._deploy.store
+            with Rehearsal(self._bench, self._reader, graphs, self._scan, store, facts) as rehearsal:
                 for page in rehearsal.pages():
-                    self._tally.add(thread for _, thread in page)
-                    self._save_page(folder, page)
+                    self._save_page(folder, page, facts)
         else:
             for scanned in filter(None, self._scan.pages()):
-                self._save_page(folder, [(each, each.as_thread([])) for each in scanned])
+                self._save_page(folder, [(each, each.as_thread([])) for each in scanned], facts)
         for lists in (self._tally.lists, self._kept, self._scan.apart):
             lists.save(folder)
         return rehearsal
 
-    def _save_page(self, folder: RunFolder, page: list[tuple[Scanned, Thread]]) -> None:
+    def _save_page(self, folder: RunFolder, page: list[tuple[Scanned, Thread]], facts: SourceFacts) -> None:
+        threads = []
         for scanned, thread in page:
             is_harmed = thread.status == "blocked" and thread.state != "unreadable"
             self._need_old_code += is_harmed or bool(scanned.needs)
-            self._only_scanned += thread.status != "blocked" and not thread.rehearsed
+            if (
+                facts.may_have_changed
+                and scanned.graph
+                and not thread.rehearsed
+                and thread.status != "blocked"
+            ):
+                self._unproven += 1
+                if thread.status == "ok":
+                    thread = msgspec.structs.replace(thread, status="unproven")
+            threads.append(thread)
             for node in scanned.needs:
                 name = f"{scanned.graph} {node}" if len(self._deploy.graphs) > 1 else node
                 self._kept.add(name, thread.thread_id)
-        self._pages = save_threads(folder, (thread for _, thread in page), self._pages)
+        self._tally.add(threads)
+        self._pages = save_threads(folder, threads, self._pages)
 
-    def _old_is_new(self) -> bool:
-        if self._old is None or self._old.lock != self._new.lock:
-            return False
-        old = {
-            name.removeprefix("old:"): each for name, each in self._hashes.items() if name.startswith("old:")
-        }
-        same_files = old == {name: each for name, each in self._hashes.items() if not name.startswith("old:")}
-        return same_files and self._old.app.project.name == self._new.app.project.name
-
-    def _summary(self, rehearsal: Rehearsal | None) -> Summary:
+    def _summary(self, rehearsal: Rehearsal | None, facts: SourceFacts) -> Summary:
         graphs, is_sampled = self._deploy.graphs, bool(rehearsal and self._options.sample)
         limits = not_seen(
             has_old=self._old is not None,
-            old_is_new=self._old_is_new(),
+            old_is_new=not facts.may_have_changed,
             rehearsed=rehearsal is not None,
             sampled=is_sampled,
             inspects_classes=self._scanners.inspects_classes,
@@ -237,13 +245,14 @@ class _Auditor:
             apart=list(self._scan.apart.groups().values()),
             kept_nodes=list(self._kept.groups().values()),
             need_old_code=self._need_old_code,
-            unproven=0 if self._old_is_new() else self._only_scanned,
+            unproven=self._unproven,
+            changed_variables=facts.changed_variables,
             causes=self._tally.causes(),
             rehearsal=rehearsal.totals() if rehearsal else None,
             not_seen=[
                 *map(Scrubber({}, self._bench.options.secrets).text, notes),
                 *finished_left_out(0 if self._options.finished else self._scan.finished),
-                *limits,
+                *map(Scrubber({}, self._bench.options.secrets).text, limits),
             ],
             shard=f"{self._shard.index}/{self._shard.total}" if self._shard else None,
         )
@@ -257,8 +266,13 @@ def _discard(folder: RunFolder) -> None:
         shutil.rmtree(folder.path / name, ignore_errors=True)
 
 
+def _refuse_to_pass(summary: Summary) -> None:
+    if doubts := audit_page.doubts(summary):
+        raise HarnessError(" ".join(doubts))
+
+
 def _check_causes(lab: Lab, causes: list[Cause]) -> None:
-    for cause in causes:
+    for cause in (cause for cause in causes if cause.status != "unproven"):
         hazards = [cause.count] if cause.status == "warning" else []
         because = Hazard(cause.consequence, cause.repair)
         lab.check(f"{cause.code}: {cause.detail}", cause.count, 0, hazards=hazards, because=because)

@@ -25,10 +25,14 @@ _SIGNS_OF_STRAYING = {
     ("rehearsal-effects-differ", "astray"),
 }
 _DRAIN = "or let these threads finish on the old code first."
+_REHEARSE = "A rehearsal that gets through settles it."
 _UNSEEN = (
     "If it no longer asks these threads, it runs to its end, and a rejection does not stop the action.",
-    "Use --rehearse to find out.",
+    _REHEARSE,
 )
+_NOT_THE_APP = "This says nothing about the app, and the thread could not be judged."
+_REFUSED = (_NOT_THE_APP, "Give that option, and run the audit again.")
+_ALONE = ("That is harmless if today's code treats these threads likewise.", "Give --old to find out.")
 _CONFIRM = "Nothing, if this is meant. --show-values prints both."
 
 # A key is a code, or `code/topic`.
@@ -36,9 +40,7 @@ ADVICE = {
     "node-missing": (
         "A resume raises nothing and skips the node. The thread looks finished, and if the node was inside "
         "a subgraph, the parent carries on without it.",
-        "Keep a node under the old name until these threads have passed it. After a plain rename of a "
-        "node that calls interrupt(), "
-        "update_state(config, None, as_node=<the node before it>) and invoke(None, config) ask again.",
+        f"Keep a node under the old name, with its edges, {_DRAIN}",
     ),
     "node-missing/send": (
         "A resume raises nothing and drops the work that was sent.",
@@ -58,8 +60,7 @@ ADVICE = {
     ),
     "jammed-already": (
         "Model providers refuse such a history, under the old code too. The deploy is not the cause.",
-        "Put a ToolMessage right after each such call with update_state, or drop the call before the model "
-        "sees it.",
+        "Have the code that calls the model give each such call a result in the prompt.",
     ),
     "question-moved/approval-list": (
         "The middleware wants one decision for each listed call. It gets fewer, so the resume raises.",
@@ -94,7 +95,7 @@ ADVICE = {
     ),
     "subgraph-unseen": (
         "Its nodes and keys were not checked.",
-        "Use --rehearse, or add the subgraph as a node or call it through a module-level name.",
+        "Rehearse, or add the subgraph as a node or call it through a module-level name.",
     ),
     "join-never-fires": (
         "The answer is used up, and the run ends normally without the node after the join.",
@@ -106,8 +107,7 @@ ADVICE = {
     ),
     "node-never-ran": (
         "These threads go on without it. That is harmless if it is only a new name for a step that they ran.",
-        "If they need it, send them back: update_state(config, None, as_node=<the node before it>), "
-        "then invoke(None, config).",
+        f"If they need it, have a step after the wait do its work for threads which lack it, {_DRAIN}",
     ),
     "work-skipped": (
         "These threads will never run it.",
@@ -120,11 +120,11 @@ ADVICE = {
     ),
     "key-missing": (
         "The node raises KeyError, perhaps after the answer is used up.",
-        "Read the key with a default, or supply it: Command(resume=..., update={key: value}).",
+        f"Read the key with a default that suits these threads, {_DRAIN}",
     ),
     "key-defaulted": (
         "Nothing raises, but these threads go on with the default.",
-        "Confirm that the default suits them, or supply the key: Command(resume=..., update={key: value}).",
+        f"Confirm that the default suits them, {_DRAIN}",
     ),
     "key-dropped": (
         "The value is gone from the thread at its next checkpoint.",
@@ -136,7 +136,7 @@ ADVICE = {
     ),
     "value-type": (
         "Nothing converts it, so the code ahead gets the old type.",
-        "Accept both types in the code ahead, or convert the value with update_state.",
+        f"Accept both types in the code ahead, {_DRAIN}",
     ),
     "value-names-node": (
         "If a route is taken from this value, it leads nowhere.",
@@ -185,7 +185,7 @@ ADVICE = {
     ),
     "question-uncertain": (
         "If the node no longer asks these threads the same questions, their answers go astray.",
-        "Use --rehearse to find out.",
+        _REHEARSE,
     ),
     "question-moved": (
         "Answers are matched to interrupt() calls by position, so they can reach the wrong question.",
@@ -198,12 +198,12 @@ ADVICE = {
     "unreadable": (
         "The thread cannot be resumed, nor can it be told whether it has finished.",
         "If the database is encrypted or pickled, give --serializer or --var LANGGRAPH_AES_KEY. "
-        "Otherwise restore the thread's rows from a backup.",
+        "Otherwise compare the thread's rows with a backup.",
     ),
-    "old-format": ("The scan may miss what an upgrade does to it.", "Use --rehearse with --old-env."),
+    "old-format": ("The scan may miss what an upgrade does to it.", "Rehearse with --old-env."),
     "jammed-already/raises": (
         "It cannot be continued today either. The deploy is not the cause.",
-        "Repair its state with update_state, or retire the thread.",
+        "--show-values prints the message. Have the code accept what the thread holds.",
     ),
     "rehearsal-raises": (
         "The resume fails, perhaps after the answer is used up.",
@@ -236,6 +236,18 @@ ADVICE = {
         "If callers send what was guessed, their answer no longer decides.",
         "Give --answer and --reject to be sure.",
     ),
+    "rehearsal-answer-ignored/unseen": (
+        "An approval may be used up with nothing to come of it.",
+        "Give the --answer that callers send, and name what it must do with --effect.",
+    ),
+    "rehearsal-answer-ignored/inverted": (
+        "A rejection leads to an action that you named as needing approval.",
+        "Test the answer before the call. If it is meant to fire whatever the answer, add :ungated to it.",
+    ),
+    "rehearsal-key-changed": (
+        "The provider does not know the call for a repeat, and carries it out a second time.",
+        f"Keep the old key for threads that began under the old code, {_DRAIN}",
+    ),
     "rehearsal-answer-format": (
         "Each code was rehearsed with its own. Callers that keep today's answers are misread, or raise.",
         "Change the callers with the deploy, or accept both forms. To be sure, give --answer and --reject.",
@@ -253,6 +265,12 @@ ADVICE = {
         "This is what comes of an answer that is lost, ignored or misrouted.",
         "Repair that cause, which is listed for the same threads.",
     ),
+    "rehearsal-effects-differ/shown": (
+        "The reviewer approves one thing, and another is done.",
+        f"Act on the value that was shown, or ask these threads again after the stored question, {_DRAIN}",
+    ),
+    "rehearsal-effects-differ/alone": _ALONE,
+    "rehearsal-question-differs/alone": _ALONE,
     "rehearsal-effects-differ/meant": ("These threads get the new behaviour.", _CONFIRM),
     "rehearsal-effects-differ/unwitnessed": (
         "The same answer leads to another action. The thread's input is not stored, or does not lead the old "
@@ -284,9 +302,16 @@ ADVICE = {
     ),
     "rehearsal-inconclusive/hindered": (
         "The rehearsal shows nothing past that point.",
-        "Stand in for what it lacks with --stub, --replies or --setup, or let it through with --allow or "
-        "--permit. --show-values names it.",
+        "Give the model's replies with --replies, or replace its client with --setup.",
     ),
+    "rehearsal-inconclusive/refused": _REFUSED,
+    "refused": _REFUSED,
+    "rehearsal-inconclusive/machine": (_NOT_THE_APP, "Mend that, and run the audit again."),
+    "rehearsal-inconclusive/masked": (
+        "While anything is guessed, a value that may be a secret is masked. So the change was not seen.",
+        "Give --permit secrets, or leave nothing to guess with --answer, --replies and --context.",
+    ),
+    "rehearsal-inconclusive/unplayed": ("It was not continued.", "Give its next turn with --then."),
     "rehearsal-alike": (
         "They were not rehearsed, and are likely to be harmed in the same way.",
         "Repair what blocks the rehearsed ones, or leave out --sample.",
@@ -300,14 +325,16 @@ class Tally:
     def __init__(self, spool: Path) -> None:
         self.counts: dict[Status, int] = dict.fromkeys(STATUSES, 0)
         self.lists: ThreadLists[Reason] = ThreadLists(spool, lambda reason: reason.code)
-        self._firsts: dict[Reason, Reason] = {}
+        self._firsts: dict[Reason, tuple[Reason, list[str]]] = {}
         self._symptoms: dict[Reason, dict[tuple[str, str], Symptom]] = {}
 
     def add(self, threads: Iterable[Thread]) -> None:
         for thread in threads:
             self.counts[thread.status] += 1
+            if not thread.reasons:
+                continue
             for group, reason in {self._group(each): each for each in self._causes_in(thread)}.items():
-                self._firsts.setdefault(group, reason)
+                self._firsts.setdefault(group, (reason, thread.at))
                 self.lists.add(group, thread.thread_id)
 
     def causes(self) -> list[Cause]:
@@ -321,14 +348,15 @@ class Tally:
                 group.sample_ids,
                 *ADVICE[f"{each.code}/{each.topic}".rstrip("/")],
                 group.file,
-                self._firsts[each].paths,
-                self._firsts[each].values,
+                self._firsts[each][0].paths,
+                self._firsts[each][0].values,
                 list(self._symptoms.get(each, {}).values()),
+                self._firsts[each][1],
             )
             for each, group in self.lists.groups().items()
         ]
         return sorted(
-            causes, key=lambda each: (each.status != "blocked", -each.count, each.code, each.detail)
+            causes, key=lambda each: (-STATUSES.index(each.status), -each.count, each.code, each.detail)
         )
 
     def _causes_in(self, thread: Thread) -> Iterator[Reason]:

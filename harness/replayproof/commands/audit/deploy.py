@@ -11,7 +11,8 @@ from replayproof.apps import loading
 from replayproof.apps.database import Database, locate_database
 from replayproof.apps.launch import App, running
 from replayproof.apps.options import AppOptions, AppSettings, load_settings
-from replayproof.apps.project import Project, graph_names, locate
+from replayproof.apps.project import Project, as_variable, graph_names, locate
+from replayproof.commands.audit.changes import missing_env_file
 from replayproof.commands.audit.sides import AuditedGraph, CodeVersion
 from replayproof.commands.audit.ways import refuse_contradictions
 from replayproof.environments import Lock, of_project, resolve_lock
@@ -25,7 +26,7 @@ _OF_A_SCAN = (
     "replayproof.worker.audit.aegra",
     "replayproof.worker.audit.exports",
 )
-_OF_A_REHEARSAL = ("replayproof.worker.audit.rehearsing",)
+_OF_A_REHEARSAL = ("replayproof.worker.audit.rehearsing", "replayproof.worker.audit.forks")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,14 +59,12 @@ def deploy_of(
         raise InputError("audit takes one --env, that of the new code. Give the old code's as --old-env.")
     is_upgrade = bool(chosen.envs) and chosen.envs[-1].strip().lower() == UPGRADED
     old_env = chosen.old_env or ((projects[0].env() or "default") if is_upgrade and not chosen.old else None)
-    if rehearse and not (chosen.old or old_env):
-        raise InputError("--rehearse compares with what runs today. Give --old GRAPH, --old-env ENV or both.")
     if rehearse:
         refuse_contradictions(chosen)
     database = locate_database(chosen.db)
     store = locate_database(chosen.store_db, "--store-db") if chosen.store_db else None
     earlier = _old_projects(projects, chosen.old) if chosen.old else projects if old_env else []
-    doing = "--rehearse runs your nodes on a copy" if rehearse else "audit runs no node, but imports your app"
+    doing = "audit runs your nodes on a copy" if rehearse else "the scan runs no node, but imports your app"
     options.progress(f"note: {doing}. Connections are refused unless you --allow them.")
     with running(projects[0], settings) as app:
         # With --allow or --setup, the user may have seen to the model in a way of their own.
@@ -77,11 +76,8 @@ def deploy_of(
         )
         new, old = CodeVersion("new", app, lock, database, store), None
         if old_project := next(filter(None, earlier), None):
-            # The old code gets the same options, over the variables of its own langgraph.json.
-            variables = {**old_project.variables, **settings.variables}
-            old_app = dataclasses.replace(
-                app, project=old_project, settings=dataclasses.replace(settings, variables=variables)
-            )
+            own = _old_settings(old_project, projects[0], settings, given, config, options)
+            old_app = dataclasses.replace(app, project=old_project, settings=own)
             old = _old_side(dataclasses.replace(new, label="old", app=old_app), old_env, options)
         secrets = [*options.secrets, *(old.app.secrets() if old else ())]
         secrets += (secret for each in databases for secret in each.secrets)
@@ -93,6 +89,26 @@ def deploy_of(
         variables = {**options.variables, PRELOAD: ",".join(preloaded)}
         options = dataclasses.replace(options, variables=variables, secrets=tuple(secrets), keep_output=False)
         yield Deploy(graphs, graph_names(graph) != [graph], store, options, settings)
+
+
+def _old_settings(
+    old: Project, new: Project, settings: AppSettings, given: AppOptions, config: object, options: Options
+) -> AppSettings:
+    """The new code's options, with the old code's own variables under those that the user gives to both."""
+    chosen, own = settings.options, dict(old.variables)
+    if new.variables and (missing := missing_env_file(old)):
+        # Such a file is kept out of version control, so a checkout of the old code has none.
+        options.progress(f"note: the old code has no {missing}, so it gets the new code's variables.")
+        own = dict(new.variables)
+    written = dict(chosen.variables)
+    with contextlib.suppress(InputError):  # Its options may name files that only the new code has.
+        written |= {} if config else load_settings(old).options.variables
+    written |= given.variables
+    variables = own | {name: as_variable(value) for name, value in written.items()}
+    variables |= {name: settings.variables[name] for name in chosen.pass_variables}
+    return dataclasses.replace(
+        settings, options=msgspec.structs.replace(chosen, variables=written), variables=variables
+    )
 
 
 def _new_lock(app: App, packages: dict[str, str], options: Options) -> Lock:

@@ -9,11 +9,15 @@ _ALWAYS = [
 ]
 _SCAN_ONLY = (
     "A scan runs no node. It misses changes in what a node computes, and in interrupt() calls or key reads "
-    "that the source does not spell out. --rehearse finds those."
+    "that the source does not spell out. A rehearsal finds those."
 )
-_NO_OLD = "Without --old, a step that moved across the wait or was added behind a route can go unnoticed."
+_NO_OLD = (
+    "Without --old, a change that a fresh thread shares can go unnoticed, such as a step that moved across "
+    "the wait, a test of the answer that was turned round, or another idempotency key."
+)
 _SAMPLED = "Only the sampled threads were rehearsed. The others were scanned."
 _REHEARSED = "Other answers, and a real model's replies, may lead where the rehearsal did not go."
+_MOST_REFUSALS = 10
 NEVER_FIRED = "never fired in a rehearsal, so nothing is known of it."
 
 
@@ -29,18 +33,22 @@ def not_seen(
     rehearsed: bool,
     sampled: bool,
     inspects_classes: bool,
-    refused: bool,
+    refused: list[str],
     left_out: int,
 ) -> list[str]:
     limits = [_REHEARSED if rehearsed else _SCAN_ONLY, *([] if has_old else [_NO_OLD]), *_ALWAYS]
     if sampled:
         limits.insert(0, _SAMPLED)
     if old_is_new:
-        limits.insert(0, "The old code and pins are the same as the new, so comparing them shows nothing.")
+        limits.insert(
+            0, "The old code, variables and pins are the same as the new, so comparing them shows nothing."
+        )
     if not inspects_classes:
         limits.insert(0, "The serializer is not LangGraph's own, so stored classes were not checked.")
     if refused:
-        limits.insert(0, "The guard refused a connection while the app or its values loaded. See --allow.")
+        limits.insert(
+            0, f"While it or its values loaded, the app was refused {'; '.join(refused[:_MOST_REFUSALS])}."
+        )
     if left_out:
         limits.insert(
             0,

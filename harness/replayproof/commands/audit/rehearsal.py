@@ -18,18 +18,18 @@ from msgspec.structs import replace
 from replayproof.apps.answers import as_answer
 from replayproof.apps.database import Database
 from replayproof.apps.database_reader import DatabaseReader
+from replayproof.commands.audit.changes import SourceFacts
 from replayproof.commands.audit.limits import NEVER_FIRED
-from replayproof.commands.audit.performers import Aids, Theatre, Troupe
 from replayproof.commands.audit.scanning import Kind, Scan, Scanned
 from replayproof.commands.audit.sides import EVERY_TOOL, AuditedGraph
-from replayproof.commands.audit.takes import CopiedThread, Staging, play_ahead
+from replayproof.commands.audit.takes import CopiedThread, Staging
 from replayproof.commands.audit.verdicts import PlainYes, ThreadVerdict, guess_plain_yes, rehearse
 from replayproof.commands.audit.ways import Way, ways_of
+from replayproof.commands.audit.workers import SharedResources, Workarounds, WorkerPool
 from replayproof.errors import InputError
 from replayproof.model.audit import Reason, Rehearsed, Thread, status_of
 from replayproof.plays.differences import Generated
-from replayproof.plays.rehearsals.harms import Yardstick
-from replayproof.report.wording import counted
+from replayproof.plays.rehearsals.harms import CompareRules
 from replayproof.runner import Workbench
 from replayproof.runner.meter import Meter
 from replayproof.runner.pool import DaemonPool
@@ -45,9 +45,13 @@ from replayproof.wire.audits import (
 from replayproof.wire.records import Operation
 
 _BATCH, _BATCHES_AHEAD = 25, 20
-# Whatever an app piles up in a process is dropped after this many threads.
-_THREADS_PER_PROCESS = 2500
 _ALIKE = Reason("rehearsal-alike", "a thread of the same kind is blocked in rehearsal", "warning")
+_UNPLAYED = Reason(
+    "rehearsal-inconclusive",
+    "the thread has no stored input to send again, or no readable rows",
+    "unproven",
+    "unplayed",
+)
 
 
 class Rehearsal:
@@ -58,28 +62,33 @@ class Rehearsal:
         graphs: list[AuditedGraph],
         scan: Scan,
         store: Database | None,
+        facts: SourceFacts,
     ) -> None:
         self._bench, self._reader, self._scan, self._store = bench, reader, scan, store
         self._new = graphs[0].new
         self._options = given = self._new.app.settings.options
         known = [given.then, given.configurable, self._new.app.settings.stubs, given.context or None]
         known += [as_answer(each).value for each in (*given.answers, *given.rejections, *given.old_answers)]
-        generated = Generated(ignore=tuple(given.ignore)).knowing(msgspec.to_builtins(known))
-        yardstick = Yardstick(generated, given.show_values, names_effects=bool(given.effects))
+        spelled = None if given.show_values else facts.words
+        generated = Generated(ignore=tuple(given.ignore), spelled=spelled).knowing(msgspec.to_builtins(known))
+        gated = frozenset(effect.name for effect in self._new.app.settings.effects if not effect.ungated)
+        rules = CompareRules(generated, given.show_values, bool(given.effects), gated, facts.words)
+        self._may_have_changed = facts.may_have_changed
         self._stagings = {
-            new.app.project.name: Staging({"old": old.for_rehearsal(), "new": new.for_rehearsal()}, yardstick)
-            for new, old in graphs
-            if old
+            graph.new.app.project.name: Staging(
+                {side.label: side.for_rehearsal() for side in graph if side}, rules, facts.masked_variables
+            )
+            for graph in graphs
         }
         self._guesses = not given.answers and bool(scan.states & {"waiting", "finished"})
         self._ways = ways_of(given, guesses_approvals=self._guesses)
         self._plain: dict[Kind, PlainYes] = {}
         self._pool = DaemonPool(bench.options.job_count)
-        self._idle: queue.LifoQueue[Troupe] = queue.LifoQueue()
+        self._idle: queue.LifoQueue[WorkerPool] = queue.LifoQueue()
         self._meter = Meter(bench.options.progress, "threads rehearsed")
         self._due: int | None = None
         self._scrubber = Scrubber({}, list(bench.options.secrets))
-        self._rehearsed = self._unplayable = self._hindered = self.blocked = 0
+        self._rehearsed = self._unplayable = self._unproven = self.blocked = 0
         self._stuck: collections.Counter[object] = collections.Counter()
         self._passable: set[object] = set()
 
@@ -95,7 +104,7 @@ class Rehearsal:
                 f'--store-db: {self._store.name} has no table "store" of a SqliteStore or PostgresStore.'
             )
         has_tables = database.path and not self._absent(lambda access: ExportOwnTables(access, str(tables)))
-        self._theatre = Theatre(
+        self._shared = SharedResources(
             bench, None if lacks_store else store, tables if has_tables else None, self._guesses
         )
         return self
@@ -125,7 +134,7 @@ class Rehearsal:
         while page := list(itertools.chain.from_iterable(_until(pages, ahead))):
             if not self._options.sample:
                 verdicts = self._play(list(filter(self._is_playable, page)))
-            yield [(each, self._thread(each, verdicts.get(each.thread_id), harmed)) for each in page]
+            yield [(each, self._thread(each, verdicts, harmed)) for each in page]
 
     def totals(self) -> Rehearsed:
         """Threads that the old code fails on are at fault themselves only if their like get through."""
@@ -133,7 +142,7 @@ class Rehearsal:
         answers = len(self._options.answers) + len(self._options.rejections)
         kinds = len({each.kind for each in self._scan.sample()})
         return Rehearsed(
-            self._rehearsed, kinds, answers, self._hindered + stuck, self._options.sample, self._guessed()
+            self._rehearsed, kinds, answers, self._unproven + stuck, self._options.sample, self._guessed()
         )
 
     def notes(self) -> list[str]:
@@ -147,17 +156,15 @@ class Rehearsal:
         if not named:
             notes.append("No --effect was named, so of the calls only those of tools were compared.")
         if refused := sorted({name for each in stagings for name in each.refused}):
-            what = f": {', '.join(refused)}" if self._options.show_values else " (--show-values names them)"
-            notes.append(
-                f"The guard refused connections or deeds{what}, so what depends on them was not rehearsed."
-            )
+            notes.append(f"The app was refused {'; '.join(refused)}. What depends on that was not rehearsed.")
         if any(each.lacks_store for each in stagings):
             why = self._store_failure or "Name its database with --store-db"
             notes.append(f"The app read the cross-thread store, of which there was no copy. {why}.")
-        if self._unplayable:
+        unclear = {node for kind, plain in self._plain.items() if not plain.is_proven for node in kind[2]}
+        if unclear:
             notes.append(
-                f"{counted(self._unplayable, 'thread')} could not be rehearsed, for want of a stored input "
-                "to send again (give --then) or of readable rows."
+                f"No guessed answer was seen to decide anything at {', '.join(sorted(unclear))}, so what an "
+                "approval does there may not have been rehearsed. Give --answer and --reject."
             )
         if self._guessed() and dataclasses.replace(self._new.app, strict=True).stubs_every_tool:
             notes.append("Tools were stubbed, because this kernel cannot hold them. See --permit tools.")
@@ -206,7 +213,6 @@ class Rehearsal:
     def _play(self, threads: list[Scanned]) -> dict[str, ThreadVerdict | None]:
         def play(batch: list[Scanned]) -> dict[str, ThreadVerdict | None]:
             with self._copied(batch) as copies:
-                play_ahead(copies)
                 found = {each.scanned.thread_id: rehearse(each) for each in copies}
             if any(each and each.reasons for each in found.values()):
                 self._bench.require_room()
@@ -226,27 +232,24 @@ class Rehearsal:
     @contextlib.contextmanager
     def _copied(self, batch: list[Scanned]) -> Iterator[list[CopiedThread]]:
         try:
-            troupe = self._idle.get_nowait()
+            workers = self._idle.get_nowait()
         except queue.Empty:
-            troupe = Troupe(self._theatre, Path(tempfile.mkdtemp(dir=self._bench.scratch)))
+            workers = WorkerPool(self._shared, Path(tempfile.mkdtemp(dir=self._bench.scratch)))
         try:
             ids, finished = (
                 [each.thread_id for each in batch],
                 [each.thread_id for each in batch if each.is_finished],
             )
-            absent = self._absent(lambda access: ExportThreads(access, ids, finished, str(troupe.folder)))
+            absent = self._absent(lambda access: ExportThreads(access, ids, finished, str(workers.folder)))
             yield [
-                self._copy(each, troupe.folder / str(number), troupe)
+                self._copy(each, workers.folder / str(number), workers)
                 for number, each in enumerate(batch)
                 if each.thread_id not in absent
             ]
-            troupe.threads_played += len(batch)
-            if troupe.threads_played >= _THREADS_PER_PROCESS:
-                troupe.close()
         finally:
-            self._idle.put(troupe)
+            self._idle.put(workers)
 
-    def _copy(self, thread: Scanned, file: Path, troupe: Troupe) -> CopiedThread:
+    def _copy(self, thread: Scanned, file: Path, workers: WorkerPool) -> CopiedThread:
         @functools.cache
         def past() -> Path | None:
             whole = file.with_name("past")
@@ -254,8 +257,8 @@ class Rehearsal:
 
         staging = self._stagings[thread.graph or ""]
         # Where approvals are guessed the app is held strictly anyway, so a model costs no second try.
-        aids = Aids(model=self._guesses and staging.sides["new"].app.automatic_model)
-        return CopiedThread(thread, file, past, staging, troupe, self._ways_for(thread), aids)
+        workarounds = Workarounds(model=self._guesses and staging.sides["new"].app.automatic_model)
+        return CopiedThread(thread, file, past, staging, workers, self._ways_for(thread), workarounds)
 
     def _ways_for(self, thread: Scanned) -> list[Way]:
         plain = self._plain_for(thread)
@@ -266,10 +269,15 @@ class Rehearsal:
         at_its_place = (each for kind, each in self._plain.items() if kind[:3] == thread.kind[:3])
         return self._plain.get(thread.kind) or next(at_its_place, None)
 
-    def _thread(self, scanned: Scanned, verdict: ThreadVerdict | None, harmed: set[Kind]) -> Thread:
-        if verdict is None:
-            is_alike = scanned.kind in harmed and scanned.as_thread([]).status != "blocked"
-            return scanned.as_thread([_ALIKE] * is_alike)
+    def _thread(
+        self, scanned: Scanned, verdicts: dict[str, ThreadVerdict | None], harmed: set[Kind]
+    ) -> Thread:
+        if (verdict := verdicts.get(scanned.thread_id)) is None:
+            is_blocked = scanned.as_thread([]).status == "blocked"
+            if scanned.thread_id in verdicts and self._may_have_changed and not is_blocked:
+                self._unproven += 1
+                return scanned.as_thread([_UNPLAYED])
+            return scanned.as_thread([_ALIKE] if scanned.kind in harmed and not is_blocked else [])
         reasons = [replace(each, values=self._scrubber.text(each.values)) for each in verdict.reasons]
         plain = self._plain_for(scanned)
         if plain and plain.old is not plain.new:
@@ -281,10 +289,10 @@ class Rehearsal:
             reasons, rehearsed=True
         )
         self.blocked += _blocks(verdict)
-        if verdict.got_through:
+        if thread.status == "unproven":
+            self._unproven += 1
+        elif verdict.got_through:
             self._passable.update([] if scanned.is_jammed else [scanned.kind[:3]])
-        elif thread.status != "blocked" and verdict.is_hindered:
-            self._hindered += 1
         elif thread.status != "blocked":
             self._stuck[scanned.kind[:3]] += 1
         return thread

@@ -25,12 +25,8 @@ class Audit:
         return saved_threads(open_run(self.path))
 
     def exit_code(self, *, fail_on_warning: bool = False) -> int:
-        counts, rehearsal = self.summary.counts, self.summary.rehearsal
-        if counts["blocked"]:
-            return 1
-        if rehearsal and rehearsal.inconclusive:
-            return 3
-        return int(fail_on_warning and headline(self.summary)[0] == "hazard")
+        verdict = headline(self.summary)[0]
+        return {"violated": 1, "error": 3, "hazard": int(fail_on_warning)}.get(verdict, 0)
 
 
 def save_threads(folder: RunFolder, threads: Iterable[Thread], pages: int) -> int:

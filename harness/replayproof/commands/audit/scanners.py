@@ -9,6 +9,7 @@ import msgspec
 
 from replayproof.apps import loading
 from replayproof.apps.database_reader import DatabaseReader
+from replayproof.commands.audit.changes import SourceFacts, facts_of
 from replayproof.commands.audit.lists import quoted_id
 from replayproof.commands.audit.scanning import Scanned
 from replayproof.commands.audit.sides import AuditedGraph, CodeVersion
@@ -49,7 +50,7 @@ class Scanners:
         self.hashes: dict[str, str] = {}
         """Of the project's files. Those of the old code start with `old:`."""
         self.inspects_classes = True
-        self.refused = False
+        self.refused: list[str] = []
         self._bench, self._graphs, self._finished, self._is_whole = bench, graphs, finished, is_whole
         self._rehearse = rehearse
         self._reader, self._database, self._page = reader, graphs[0].new.database, str(reader.file("page"))
@@ -61,6 +62,7 @@ class Scanners:
         self._begins: list[BeginScan] = []
         self._stalls = 0
         self._loaded: dict[tuple[str, str], Loaded] = {}
+        self._keys: set[str] = set()
 
     def __enter__(self) -> Self:
         olds = list(map(self._outline_old, self._graphs))
@@ -71,6 +73,8 @@ class Scanners:
                 self.hashes |= self._hashes_of(new, process)
                 parts.append(process.request(ListGraphParts()))
             roster = self._roster(parts, [each for _, each in olds])
+            known = (*parts, *(each for _, each in olds if each))
+            self._keys = {key for graph in known for key in graph.keys}
             serializer = self._graphs[0].new.app.settings.options.serializer
             for place, (old, _) in enumerate(olds):
                 begin = BeginScan(old, serializer, roster, place, self._finished, self._rehearse)
@@ -82,9 +86,10 @@ class Scanners:
     def __exit__(self, kind: object, *_: object) -> None:
         with self._labs:
             if kind is None:
-                self.refused = any(
-                    self._graphs[at].new.app.refused(each) for at, each in self._processes.items()
-                )
+                apps = {place: self._graphs[place].new.app for place in self._processes}
+                refused = {refusal for app in apps.values() for refusal in app.refused_at_import}
+                refused.update(*(app.refused(self._processes[place]) for place, app in apps.items()))
+                self.refused = sorted(map(str, refused))
 
     def process(self, place: int) -> Process:
         return self._processes[place]
@@ -100,6 +105,9 @@ class Scanners:
             return dataclasses.replace(side, app=app)
 
         return [AuditedGraph(known(new), old and known(old)) for new, old in self._graphs]
+
+    def facts(self) -> SourceFacts:
+        return facts_of(self._graphs, self._loaded, self._keys)
 
     def factory_notes(self) -> list[str]:
         return [

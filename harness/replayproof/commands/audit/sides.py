@@ -3,23 +3,26 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from replayproof.apps import loading
 from replayproof.apps.database import Database
-from replayproof.apps.database_reach import explaining_withheld, withheld_variables
+from replayproof.apps.database_reach import explaining_withheld, told, withheld_variables
 from replayproof.apps.effects import NamedEffect
 from replayproof.apps.launch import App
 from replayproof.apps.project import graph_names, locate
+from replayproof.confinement.refusals import Refusal
 from replayproof.environments import Lock
-from replayproof.errors import HarnessError, InputError
+from replayproof.errors import InputError, ReplayproofError
 from replayproof.processes import ProcessFailure
 from replayproof.runner import Case
+from replayproof.runner.machine_trouble import MachineTrouble, outage_in, said_by, shortage_in
 from replayproof.story import Lab, Process, Scenario
 from replayproof.wire.audits import NameAsAegra, RedirectSqlite
+from replayproof.wire.records import Operation
 
 EVERY_TOOL = NamedEffect("tool:*")
 _AES_KEY = "LANGGRAPH_AES_KEY"
@@ -61,25 +64,29 @@ class CodeVersion:
                     found[name] = locate(graph).target
         return found
 
-    def process(self, lab: Lab, name: str) -> Process:
+    def process(self, lab: Lab, name: str, first: Sequence[Operation[None]] = ()) -> Process:
         """The app's own connections to an audited SQLite file get a private one."""
-        first = []
         if self.database.path:
             status = self.database.path.stat()
-            first = [RedirectSqlite(status.st_dev, status.st_ino)]
+            first = [RedirectSqlite(status.st_dev, status.st_ino), *first]
         try:
             process = self.app.process(lab, name, first=first)
-        except ProcessFailure:
+        except ProcessFailure as failure:
+            said = said_by(failure)
+            if trouble := shortage_in(said) or outage_in(said, was_cut=False, is_our_connection=False):
+                raise MachineTrouble(trouble) from None
             try:
-                with explaining_withheld(self.app.settings.variables):
+                with explaining_withheld(self.app):
                     loading.load(self.app, lab, first=first)  # Fails likewise, and says what to do about it.
-            except (InputError, HarnessError) as error:
-                kind = InputError if isinstance(error, InputError) else HarnessError
-                raise kind(f"the {self.label} code: {error}") from None
+            except ReplayproofError as error:
+                raise error.reworded(lambda text: f"the {self.label} code: {text}") from None
             raise
         if self.graph_id:
             process.request(NameAsAegra([self.graph_id]))
         return process
+
+    def told(self, refusal: Refusal) -> str:
+        return told(refusal, self.app.settings.variables)
 
     def kept_from_the_databases(self) -> "CodeVersion":
         """No variable leads to one, not even a variable in `.env`."""

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-import itertools
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,28 +12,35 @@ import msgspec
 from replayproof.apps.guesser import ASYNC_ONLY
 from replayproof.apps.models.replies import Reply
 from replayproof.apps.substitutes import failing_tools
-from replayproof.commands.audit.performers import STALLED, Aids, Performer, StalledError, Troupe
 from replayproof.commands.audit.scanning import Scanned
 from replayproof.commands.audit.sides import CodeVersion
 from replayproof.commands.audit.ways import Way, reworded_answers
-from replayproof.plays.history import AppError, History
+from replayproof.commands.audit.workers import PlayWorker, StalledError, Workarounds, WorkerPool
+from replayproof.confinement.refusals import CLIENT_ERROR, Refusal
+from replayproof.plays.history import AppError, Exchange, History, Stop
 from replayproof.plays.rehearsals.course import Course
-from replayproof.plays.rehearsals.harms import Yardstick
-from replayproof.plays.rehearsals.requests import Gist, PlayCopy, ReadReplies, RecallHistory, Retrace
+from replayproof.plays.rehearsals.harms import CompareRules
+from replayproof.plays.rehearsals.requests import PlayCopy, PlaySummary, ReadReplies, Retrace
+from replayproof.runner.machine_trouble import outage_in, shortage_in
+from replayproof.wire.messages import unpack
 from replayproof.wire.watching import ProposeInputs
 
 _NO_REPLY = "a model call that no scripted reply matches"
-_REFUSED = "the guard refused it something"
 _END = "__end__"
-# A process keeps the histories of a whole batch.
-_MOST_BYTES_AHEAD = 2**18
+_MOST_REFUSALS = 10
+_STALL = AppError("no error, but hangs or ends its process", "")
+_STALLED = History([Exchange("look", 0, 0, stop=Stop([], None, None, raised=_STALL))])
 
 
-class NeedsAidError(Exception):
+class MachineFailedError(Exception):
+    """A play ran short of memory or lost its database, so none of the thread's plays counts."""
+
+
+class NeedsWorkaroundError(Exception):
     """All plays of the thread start over, in other processes."""
 
-    def __init__(self, aids: Aids) -> None:
-        self.aids = aids
+    def __init__(self, workarounds: Workarounds) -> None:
+        self.workarounds = workarounds
 
 
 class NoNextTurnError(Exception):
@@ -45,7 +52,10 @@ class Staging:
     """A graph's two sides, and what its plays have shown so far."""
 
     sides: dict[str, CodeVersion]
-    yardstick: Yardstick
+    """The `new` code, and the `old` if there is one."""
+    rules: CompareRules
+    masked_changes: list[str]
+    """Variables that differ between the sides, and that strict mode hides from both."""
     contexts: dict[str, Any] = dataclasses.field(default_factory=dict)
     """Guessed, for each side."""
     fired: set[str] = dataclasses.field(default_factory=set)
@@ -53,6 +63,11 @@ class Staging:
     guessed: set[str] = dataclasses.field(default_factory=set)
     stubbed: set[str] = dataclasses.field(default_factory=set)
     lacks_store: bool = False
+
+    @property
+    def today(self) -> str:
+        """The side that is nearest to the code which stored the threads."""
+        return "old" if "old" in self.sides else "new"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,25 +77,27 @@ class CopiedThread:
     past: Callable[[], Path | None]
     """Copies all its checkpoints."""
     staging: Staging
-    troupe: Troupe
+    workers: WorkerPool
     ways: list[Way]
-    aids: Aids = dataclasses.field(default_factory=Aids)
+    workarounds: Workarounds = dataclasses.field(default_factory=Workarounds)
 
 
 @dataclasses.dataclass(frozen=True)
 class Take:
-    gist: Gist
+    summary: PlaySummary
     course: Callable[[], Course]
 
 
 class ThreadTakes:
-    def __init__(self, thread: CopiedThread, way: Way, part: str = "") -> None:
-        self.way, self._thread, self._part = way, thread, part or way.label
+    """Without old code, the new code's play stands for the old code's too."""
+
+    def __init__(self, thread: CopiedThread, way: Way) -> None:
+        self.way, self._thread, self._today = way, thread, thread.staging.today
         self._id, self._is_finished = thread.scanned.thread_id, thread.scanned.is_finished
 
     @functools.cached_property
     def old_take(self) -> Take:
-        return self._played("old", "stored")
+        return self._played("old", "stored") if self._today == "old" else self.new_take
 
     @functools.cached_property
     def new_take(self) -> Take:
@@ -95,11 +112,12 @@ class ThreadTakes:
         return self.new_take.course()
 
     @functools.cached_property
-    def yardstick(self) -> Yardstick:
+    def rules(self) -> CompareRules:
         """An id or a time that the thread held beforehand is not made up by a play."""
-        given = self._thread.staging.yardstick
+        given = self._thread.staging.rules
         held = [self.old.stored_state, [each.value for each in self.old.shown or ()], self._id]
-        return dataclasses.replace(given, generated=given.generated.knowing(held))
+        generated = given.generated.knowing(held).between(self.old.span, self.new.span)
+        return dataclasses.replace(given, generated=generated)
 
     @functools.cached_property
     def fresh(self) -> Course | None:
@@ -107,139 +125,151 @@ class ThreadTakes:
 
     @functools.cached_property
     def retraced(self) -> Course | None:
-        return self._afresh("old")
+        return self._afresh("old") if self._today == "old" else self.fresh
 
     @functools.cached_property
     def repeats(self) -> list[tuple[Course, Course]]:
         return [
             (first, self._played(side, "again").course())
-            for side, first in (("old", self.old), ("new", self.new))
+            for side, first in ((self._today, self.old), ("new", self.new))
         ]
 
-    def _performer(self, side: str, role: str) -> Performer:
-        return _performer(self._thread, self._part, side, role)
+    @property
+    def is_strict(self) -> bool:
+        return self._worker("new").app.strict
+
+    def _worker(self, side: str, role: str = "stored") -> PlayWorker:
+        thread, staging = self._thread, self._thread.staging
+        context = staging.contexts.get(side)
+        return thread.workers.worker(
+            staging.sides[side], thread.workarounds, context, repeats=role == "again"
+        )
 
     def _afresh(self, side: str) -> Course | None:
-        thread, performer = self._thread, self._performer(side, "fresh")
+        thread, worker = self._thread, self._worker(side)
         if (past := thread.past()) is None:
             return None
         due = self.old.stands_at
         # No fresh thread comes to a node that is only kept for stored ones.
         at = [node for node in due if side == "old" or node not in thread.scanned.needs] if due else [_END]
         reworded = reworded_answers(thread.ways) if side == "new" else []
+        worker.start_over()
+        began = time.time()
         try:
-            performer.script(
-                msgspec.convert(performer.request(ReadReplies(str(past)), self._id), list[Reply])
-            )
+            worker.script(msgspec.convert(worker.request(ReadReplies(str(past)), self._id), list[Reply]))
             approving = thread.ways[0].conversations[side]
-            before = performer.request(Retrace(str(past), approving, reworded, at), self._id)
-        except StalledError:
-            return None
+            before = worker.request(Retrace(str(past), approving, reworded, at), self._id)
+        except StalledError as stall:
+            _blame_the_machine(stall.said)
+            return (
+                Course(_STALLED, Course(_STALLED), refused=self._told(side, stall.refused))
+                if stall.refused
+                else None
+            )
         if before is None:
             return None
-        if performer.unanswered():
+        if worker.unanswered():
             self._ask_for_a_model(side)
             return None
-        if due and performer.made_up_replies() and not before.end.waits and not before.end.raised:
+        if due and worker.made_up_replies() and not before.end.waits and not before.end.raised:
             return None  # It went another way than the real model's, which says nothing of the code.
-        if before.end.raised:
-            return Course(before, before=Course(before))
-        return dataclasses.replace(self._played(side, "fresh").course(), before=Course(before))
+        refused = self._told(side, [moment.event for moment in before.each(Refusal)])
+        lead_up = Course(before, made_up_replies=worker.made_up_replies())
+        if raised := before.end.raised:
+            _blame_the_machine(f"{raised.type}: {raised.text}")
+            return Course(before, lead_up, refused=refused)
+        after = self._played(side, "fresh").course()
+        return dataclasses.replace(
+            after, before=lead_up, refused=(*refused, *after.refused), span=(began, after.span[1])
+        )
 
     def _played(self, side: str, role: str) -> Take:
-        thread, performer, staging = self._thread, self._performer(side, role), self._thread.staging
-        play = _play(thread, self.way, side, role)
+        thread, worker, staging = self._thread, self._worker(side, role), self._thread.staging
+        file, seed = None if role == "fresh" else str(thread.file), f"{self._id} {role == 'again'}"
+        play = PlayCopy(file, self.way.conversations[side], self.way.rejects, self._is_finished, seed)
+        if role == "fresh":
+            worker.script()
+        else:
+            worker.start_over()
+        began = time.time()
         try:
-            gist = performer.play(play, self._id)
-        except StalledError:
-            return Take(Gist(f"{side} stalled", True, False, [], [], False), lambda: Course(STALLED))
-        if gist is None:
+            summary = worker.request(play, self._id)
+        except StalledError as stall:
+            _blame_the_machine(stall.said)
+            stalled = Course(_STALLED, refused=self._told(side, stall.refused), span=(began, time.time()))
+            return Take(PlaySummary(f"{side} stalled", True, False, [], ""), lambda: stalled)
+        if summary is None:
             raise NoNextTurnError
-        unanswered, made_up = performer.unanswered(), performer.made_up_replies()
+        _blame_the_machine(summary.errors)
+        span, unanswered, made_up = (began, time.time()), worker.unanswered(), worker.made_up_replies()
+        refused = summary.refused
+        if not refused and CLIENT_ERROR.search(summary.error_type):  # As a pool fails that dials on its own.
+            refused = worker.refused_outside_the_play()
         if unanswered:
             self._ask_for_a_model(side)
             # Even if the app caught the error, it did not do what it would with a model.
-            gist = dataclasses.replace(gist, raised=True)
+            summary = dataclasses.replace(summary, raised=True)
         if role == "stored":
-            staging.fired.update(gist.effects)
-            staging.refused.update(gist.refused)
-            staging.lacks_store |= gist.lacks_store
-            staging.guessed.update(["model"] * made_up + ["context"] * thread.aids.context)
+            staging.fired.update(summary.effects)
+            if len(staging.refused) < _MOST_REFUSALS:
+                staging.refused.update(map(str, refused))
+            staging.lacks_store |= summary.lacks_store
+            staging.guessed.update(["model"] * made_up + ["context"] * thread.workarounds.context)
 
         @functools.cache
         def course() -> Course:
-            history = performer.request(RecallHistory(play.file), self._id)
+            history = unpack(summary.history.encode())["history"]
             return Course(
                 _failing(history, unanswered[-1]) if unanswered else history,
                 made_up_replies=made_up,
-                made_up_input=thread.aids.context or (self._is_finished and not play.conversation.inputs),
-                hindrance=_NO_REPLY if unanswered else _REFUSED if gist.refused else None,
+                made_up_input=thread.workarounds.context
+                or (self._is_finished and not play.conversation.inputs),
+                hindrance=_NO_REPLY if unanswered else None,
+                refused=self._told(side, refused),
+                functions=frozenset(summary.functions),
+                is_cut_short=summary.is_cut_short,
+                span=span,
             )
 
-        if gist.raised and role == "stored":
-            self._ask_for_other_aids(side, course())
-        return Take(gist, course)
+        if summary.raised and role == "stored":
+            self._ask_for_other_workarounds(side, course())
+        return Take(summary, course)
+
+    def _told(self, side: str, refused: list[Refusal]) -> tuple[str, ...]:
+        return tuple(map(self._thread.staging.sides[side].told, refused))
 
     def _ask_for_a_model(self, side: str) -> None:
-        if self._thread.staging.sides[side].app.automatic_model and not self._thread.aids.model:
-            raise NeedsAidError(self._thread.aids._replace(model=True))
+        if self._thread.staging.sides[side].app.automatic_model and not self._thread.workarounds.model:
+            raise NeedsWorkaroundError(self._thread.workarounds._replace(model=True))
 
-    def _ask_for_other_aids(self, side: str, course: Course) -> None:
-        aids, staging = self._thread.aids, self._thread.staging
+    def _ask_for_other_workarounds(self, side: str, course: Course) -> None:
+        workarounds, staging = self._thread.workarounds, self._thread.staging
         message = course.raised.text if course.raised else ""
-        if any(text in message for text in ASYNC_ONLY) and side not in aids.asynchronous:
-            raise NeedsAidError(aids._replace(asynchronous=aids.asynchronous | {side}))
-        if not aids.context and staging.sides[side].app.settings.options.context is msgspec.UNSET:
+        if any(text in message for text in ASYNC_ONLY) and side not in workarounds.asynchronous:
+            raise NeedsWorkaroundError(workarounds._replace(asynchronous=workarounds.asynchronous | {side}))
+        if not workarounds.context and staging.sides[side].app.settings.options.context is msgspec.UNSET:
             self._ask_for_a_context(side)
         # In strict mode a tool has no network and no secret, so its failure says nothing of the thread.
-        app = self._performer(side, "stored").app
-        is_ours = side == "old" and any(each.is_guessed for each in course.history.deliveries)
-        if is_ours and (tools := frozenset(failing_tools(course.history, app)) - aids.stubs):
+        app = self._worker(side).app
+        is_ours = side == "old" or (self._today == "new" and bool(course.refused))
+        is_ours &= any(delivery.is_guessed for delivery in course.history.deliveries)
+        if is_ours and (tools := frozenset(failing_tools(course.history, app)) - workarounds.stubs):
             staging.stubbed |= tools
-            raise NeedsAidError(aids._replace(stubs=aids.stubs | tools))
+            raise NeedsWorkaroundError(workarounds._replace(stubs=workarounds.stubs | tools))
 
     def _ask_for_a_context(self, side: str) -> None:
-        aids, staging = self._thread.aids, self._thread.staging
-        for each in staging.sides.keys() - staging.contexts.keys():
-            staging.contexts[each] = (
-                self._performer(each, "stored").request(ProposeInputs(), self._id).context
-            )
+        workarounds, staging = self._thread.workarounds, self._thread.staging
+        for label in staging.sides.keys() - staging.contexts.keys():
+            worker = self._worker(label)
+            worker.start_over()
+            staging.contexts[label] = worker.request(ProposeInputs(), self._id).context
         if staging.contexts[side] is not None:
-            raise NeedsAidError(aids._replace(context=True))
+            raise NeedsWorkaroundError(workarounds._replace(context=True))
 
 
-def play_ahead(batch: list[CopiedThread]) -> None:
-    """Makes the plays that these threads' verdicts are sure to ask for, one process after the other."""
-    small = (each for each in batch if each.file.stat().st_size <= _MOST_BYTES_AHEAD)
-    for _, group in itertools.groupby(small, key=lambda each: each.scanned.graph):
-        threads, can_reject = {each.scanned.thread_id: each for each in group}, set[str]()
-        first = next(iter(threads.values()))
-        first.troupe.make_room()
-        for (place, way), side in itertools.product(enumerate(first.ways), ("old", "new")):
-            plays = {
-                name: _play(each, each.ways[place], side, "stored")
-                for name, each in threads.items()
-                if name in can_reject or not way.rejects
-            }
-            gists = _performer(first, way.label, side, "stored").play_ahead(plays)
-            for name in plays:
-                if (gist := gists.get(name)) is None or gist.raised:
-                    del threads[name]  # It may start over with other aids, in other processes.
-                elif gist.can_reject and place == 0:
-                    can_reject.add(name)
-
-
-def _performer(thread: CopiedThread, part: str, side: str, role: str) -> Performer:
-    staging = thread.staging
-    return thread.troupe.performer(staging.sides[side], (part, role), thread.aids, staging.contexts.get(side))
-
-
-def _play(thread: CopiedThread, way: Way, side: str, role: str) -> PlayCopy:
-    file, seed = (
-        None if role == "fresh" else str(thread.file),
-        f"{thread.scanned.thread_id} {role == 'again'}",
-    )
-    return PlayCopy(file, way.conversations[side], way.rejects, thread.scanned.is_finished, seed)
+def _blame_the_machine(said: str) -> None:
+    if trouble := shortage_in(said) or outage_in(said, was_cut=False, is_our_connection=False):
+        raise MachineFailedError(trouble)
 
 
 def _failing(history: History, why: str) -> History:

@@ -4,13 +4,20 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from replayproof.commands.audit.scanning import Scanned
-from replayproof.commands.audit.takes import CopiedThread, NeedsAidError, NoNextTurnError, ThreadTakes
+from replayproof.commands.audit.takes import (
+    CopiedThread,
+    MachineFailedError,
+    NeedsWorkaroundError,
+    NoNextTurnError,
+    ThreadTakes,
+)
 from replayproof.model.audit import Reason, status_of
 from replayproof.plays.guesses import PLAIN_PAIRS
 from replayproof.plays.rehearsals import judge
-from replayproof.plays.rehearsals.answers import judge_decision, tells_apart
+from replayproof.plays.rehearsals.alone import judge_alone, judge_decision_alone
+from replayproof.plays.rehearsals.decisions import judge_decision, tells_apart
 from replayproof.plays.rehearsals.harms import Harm
+from replayproof.plays.rehearsals.refusals import sifted
 
 _T = TypeVar("_T")
 
@@ -19,8 +26,6 @@ class ThreadVerdict(NamedTuple):
     reasons: list[Reason]
     got_through: bool
     """With some answer, the old code and the new could be compared to the end."""
-    is_hindered: bool = False
-    """If not, that is the rehearsal's doing and not the thread's."""
 
 
 class PlainYes(NamedTuple):
@@ -34,35 +39,41 @@ class PlainYes(NamedTuple):
 
 def rehearse(thread: CopiedThread) -> ThreadVerdict | None:
     """`None` if there is nothing to play."""
-    return _with_the_aids_it_needs(thread, _verdict)
+    try:
+        return _with_workarounds(thread, _verdict)
+    except MachineFailedError as trouble:
+        return ThreadVerdict([Reason("rehearsal-inconclusive", str(trouble), "unproven", "machine")], False)
 
 
 def guess_plain_yes(thread: CopiedThread) -> PlainYes:
-    return _with_the_aids_it_needs(thread, _plain_yes) or PlainYes()
+    try:
+        return _with_workarounds(thread, _plain_yes) or PlainYes()
+    except MachineFailedError:
+        return PlainYes()
 
 
-def _with_the_aids_it_needs(thread: CopiedThread, work: Callable[[CopiedThread], _T]) -> _T | None:
-    thread.troupe.make_room()
+def _with_workarounds(thread: CopiedThread, work: Callable[[CopiedThread], _T]) -> _T | None:
+    thread.workers.make_room()
     while True:
         try:
             return work(thread)
-        except NeedsAidError as need:
-            thread = dataclasses.replace(thread, aids=need.aids)
+        except NeedsWorkaroundError as need:
+            thread = dataclasses.replace(thread, workarounds=need.workarounds)
         except NoNextTurnError:
             return None
 
 
 def _verdict(thread: CopiedThread) -> ThreadVerdict:
     first, *others = (ThreadTakes(thread, way) for way in thread.ways)
-    can_reject = first.old_take.gist.can_reject | first.new_take.gist.can_reject
+    can_reject = first.old_take.summary.can_reject | first.new_take.summary.can_reject
     played = [first, *(each for each in others if can_reject or not each.way.rejects)]
     # A rejection that we made up, and that the old code does not take, shows nothing.
     played = [
         each
         for each in played
-        if not (each.way.rejects and each.way.is_guessed and each.old_take.gist.raised)
+        if not (each.way.rejects and each.way.is_guessed and each.old_take.summary.raised)
     ]
-    found = {each: [] if _went_alike(each) else judge(each) for each in played}
+    found = {takes: _judged(thread, takes) for takes in played}
     harms: dict[Harm, list[ThreadTakes]] = {}
     for takes, own in found.items():
         for harm in own:
@@ -73,25 +84,36 @@ def _verdict(thread: CopiedThread) -> ThreadVerdict:
         )
         for harm, ways in _merged(harms).items()
     ]
-    if any(found.values()) and status_of(reasons) != "blocked":
-        reasons += (_reason(harm, "") for other in played[1:] for harm in judge_decision(first, other))
+    if status_of(reasons) != "blocked":
+        reasons += (_reason(harm, "") for other in played[1:] for harm in _decision(thread, first, other))
+    if status_of(reasons) != "blocked" and first.is_strict and (names := thread.staging.masked_changes):
+        detail = f"a changed variable was masked like a secret in both codes: {', '.join(names)}"
+        reasons.append(Reason("rehearsal-inconclusive", detail, "unproven", "masked"))
     if status_of(reasons) == "blocked":
-        reasons = [each for each in reasons if each.topic != "meant"]
-    obstacles = [
-        {each.code for each in own if each.code.startswith("inconclusive")}
+        reasons = [each for each in reasons if each.topic not in ("meant", "alone")]
+    got_through = any(
+        not takes.way.rejects and not any(harm.code.startswith("inconclusive") for harm in own)
         for takes, own in found.items()
-        if not takes.way.rejects
-    ]
-    verdict = ThreadVerdict(
-        list(dict.fromkeys(reasons)),
-        not all(obstacles),
-        any("inconclusive/hindered" in each for each in obstacles),
     )
-    return _unless_jammed(thread.scanned, verdict, first)
+    return _unless_jammed(thread, ThreadVerdict(list(dict.fromkeys(reasons)), got_through), first)
+
+
+def _judged(thread: CopiedThread, takes: ThreadTakes) -> list[Harm]:
+    if thread.staging.today == "new":
+        return judge_alone(takes, state=thread.scanned.state, rejects=takes.way.rejects)
+    return [] if _went_alike(takes) else judge(takes)
+
+
+def _decision(thread: CopiedThread, yes: ThreadTakes, no: ThreadTakes) -> list[Harm]:
+    if thread.staging.today == "new":
+        harms = list(judge_decision_alone(yes, no)) if no.way.rejects else []
+    else:
+        harms = [] if _went_alike(yes) and _went_alike(no) else list(judge_decision(yes, no))
+    return sifted(no, sifted(yes, harms)) if harms else []
 
 
 def _went_alike(takes: ThreadTakes) -> bool:
-    old, new = takes.old_take.gist, takes.new_take.gist
+    old, new = takes.old_take.summary, takes.new_take.summary
     return old.fingerprint == new.fingerprint and not (old.raised or new.raised)
 
 
@@ -105,14 +127,15 @@ def _merged(harms: dict[Harm, list[ThreadTakes]]) -> dict[Harm, list[ThreadTakes
     return merged
 
 
-def _unless_jammed(scanned: Scanned, verdict: ThreadVerdict, first: ThreadTakes) -> ThreadVerdict:
+def _unless_jammed(thread: CopiedThread, verdict: ThreadVerdict, first: ThreadTakes) -> ThreadVerdict:
     """A thread that the old code cannot continue, whatever it is sent, is not one with a bad answer."""
-    if verdict.got_through or not first.old.raised:
+    scanned, today = thread.scanned, thread.staging.today
+    if verdict.got_through or not first.old.raised or status_of(verdict.reasons) == "unproven":
         return verdict
     others = [each for each in verdict.reasons if each.code != "rehearsal-inconclusive"]
     if scanned.is_jammed:
         return ThreadVerdict(others, got_through=True)
-    if scanned.state == "failed" and not verdict.is_hindered:
+    if scanned.state == "failed" and today == "old":
         detail = f"the thread has failed, and under the old code it raises {first.old.raised.type} again"
         return ThreadVerdict(
             [*others, Reason("jammed-already", detail, "warning", "raises")], got_through=True
@@ -129,10 +152,10 @@ def _plain_yes(thread: CopiedThread) -> PlainYes:
     """The first yes that both codes tell from its no. Failing that, each code's own."""
     taken: list[Any] = []
     understood: dict[str, list[Any]] = {"old": [], "new": []}
-    generated = thread.staging.yardstick.generated
+    generated = thread.staging.rules.generated
     for yes, _ in PLAIN_PAIRS:
         approval, rejection = (
-            ThreadTakes(thread, way.saying(yes, yes), f"guess {way.rejects}")
+            ThreadTakes(thread, way.saying(yes, yes))
             for way in (thread.ways[0], next(each for each in thread.ways if each.rejects))
         )
         if not approval.old.guessed_answers:

@@ -2,15 +2,18 @@
 
 The old code and the new each continue a copy of it. Where they differ, the question is whether the
 difference is meant, and a fresh thread of the new code, begun from the stored input, tells: what that
-does too is the new behaviour. Raising, a lost wait and an ignored or misrouted answer are harm regardless.
+does too is the new behaviour. Raising, a lost wait and an ignored or misrouted answer are harm regardless,
+and so is a call that breaks what the reviewer was shown, or that repeats one under another key.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from replayproof.plays.rehearsals import answers, calls, endings
+from replayproof.plays.rehearsals import answers, calls, endings, keys
+from replayproof.plays.rehearsals.culprits import with_culprits
 from replayproof.plays.rehearsals.harms import Harm, Takes
+from replayproof.plays.rehearsals.refusals import sifted
 
 
 def judge(takes: Takes) -> list[Harm]:
@@ -19,12 +22,13 @@ def judge(takes: Takes) -> list[Harm]:
     found = list(answers.judge_wait(takes))
     is_astray = _blocks(found)
     found += endings.judge_raising(takes) if old.raised or new.raised else endings.judge_failed_calls(takes)
+    found += keys.judge_keys(takes)
     if bool(old.raised) == bool(new.raised) and not _blocks(found, "raises"):
         found += calls.judge_calls(takes, is_astray=is_astray)
     if not (old.raised or new.raised or _blocks(found)):
         found += answers.judge_later_questions(takes)
         found += endings.judge_result(takes)
-    return list(dict.fromkeys(found))
+    return with_culprits(takes, sifted(takes, found), has_old=True)
 
 
 def _blocks(harms: Sequence[Harm], code: str | None = None) -> bool:

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from replayproof.plays.differences import Difference, Generated, differences
+from replayproof.plays.differences import Difference, Generated, differences, texts
 from replayproof.plays.rehearsals.course import Course, arguments_of
-from replayproof.plays.rehearsals.harms import Gravity, Harm, Takes, harm_at, sound, touches, weigh_count
+from replayproof.plays.rehearsals.harms import (
+    Gravity,
+    Harm,
+    Takes,
+    harm_at,
+    lenient,
+    sound,
+    touches,
+    weigh_count,
+)
+from replayproof.plays.rehearsals.shown import Shown, broken_promises
 from replayproof.wire.values import same_encoded
 
 _NO_WITNESS = "and no fresh thread could be made to tell whether that is meant"
@@ -28,7 +37,7 @@ def judge_calls(takes: Takes, *, is_astray: bool) -> Iterator[Harm]:
                 continue
         elif same_encoded(before, after):
             continue
-        generated = takes.yardstick.generated
+        generated = takes.rules.generated
         if before and after and len(_unmatched(after, before, generated)) < len(after):
             # Only a second play tells a made-up id from a checksum that has changed.
             for first, second in takes.repeats:
@@ -55,18 +64,17 @@ def _judge_arguments(
 ) -> Iterator[Harm]:
     """`changed` is against the old code's nearest call, if one is left over."""
     fresh = sound(takes.fresh)
-    # Ids that the stored thread made up are made up anew in a fresh one.
-    lenient = dataclasses.replace(takes.yardstick.generated, real=frozenset())
+    loosely = lenient(takes, fresh)
     theirs = _of(fresh, effect) + _of(fresh.before, effect) if fresh and fresh.before else []
     if not any(same_encoded(each, call) for each in theirs) and (retraced := fresh and sound(takes.retraced)):
-        lenient = lenient.learning(takes.old.values(), retraced.values())
-    strayed = _nearest(theirs, call, lenient)
-    if strayed and (drift := _drift(takes, effect, lenient)):
-        strayed = [
-            each for each in strayed if touches(each.path, changed or ()) or not touches(each.path, drift)
-        ]
+        loosely = lenient(takes, fresh, retraced).learning(takes.old.values(), retraced.values())
+    strayed = _nearest(theirs, call, loosely)
+    if strayed and (drift := _drift(takes, effect, loosely)):
+        strayed = [each for each in strayed if touches(each, changed or ()) or not touches(each, drift)]
     if strayed == []:
-        if changed:
+        if changed and (broken := _broken_promises(takes, call, changed)):
+            yield _not_as_shown(takes, effect, broken)
+        elif changed:
             sentence = f"{effect} differs at {{}}, as it does in a fresh thread"
             yield harm_at(takes, "warning", "effects-differ/meant", sentence, changed)
         return
@@ -75,16 +83,19 @@ def _judge_arguments(
         each
         for first, second in takes.repeats
         for own in _of(first, effect)
-        for each in _nearest(_of(second, effect), own, takes.yardstick.generated) or ()
+        for each in _nearest(_of(second, effect), own, takes.rules.generated.between(first.span, second.span))
+        or ()
     ]
-    firm = [each for each in found if not touches(each.path, chance)]
-    if not firm or (strayed and all(touches(each.path, chance) for each in strayed)):
+    firm = [each for each in found if not touches(each, chance)]
+    if not firm or (strayed and all(touches(each, chance) for each in strayed)):
         if found:
             yield harm_at(takes, "warning", "unstable", f"{{}} of {effect} varies from run to run", found)
-    elif _can_witness(takes, effect, firm, lenient, is_new=changed is None):
+    elif _can_witness(takes, effect, firm, loosely, is_new=changed is None):
         sentence = f"{effect} is called as neither the old code nor a fresh thread calls it, at {{}}"
-        others = [each for each in strayed or () if not touches(each.path, [*firm, *chance])]
+        others = [each for each in strayed or () if not touches(each, [*firm, *chance])]
         yield harm_at(takes, "blocked", "effects-differ", sentence, firm + others)
+    elif changed and (broken := _broken_promises(takes, call, firm)):
+        yield _not_as_shown(takes, effect, broken)
     else:
         only_gains = changed is None or all(
             each.kind == "added" or each.left is None is not each.right for each in firm
@@ -92,6 +103,20 @@ def _judge_arguments(
         sentence = f"{effect} differs at {{}}, {_NO_WITNESS}"
         status: Gravity = "warning" if only_gains else _unwitnessed(takes)
         yield harm_at(takes, status, "effects-differ/unwitnessed", sentence, firm)
+
+
+def _broken_promises(takes: Takes, call: Any, changed: list[Difference]) -> list[Difference]:
+    """A rejection approves nothing, and a reviewer who is asked again about the new value has seen it."""
+    if any(delivery.rejects for delivery in takes.old.history.deliveries):
+        return []
+    asked_again = Shown(question.value for question in takes.new.asked)
+    broken = broken_promises(call, changed, Shown.to_the_reviewer_of(takes.old))
+    return [change for change in broken if not any(map(asked_again.holds, texts(change.right)))]
+
+
+def _not_as_shown(takes: Takes, effect: str, broken: list[Difference]) -> Harm:
+    sentence = f"{effect} gets another {{}} than the waiting reviewer was shown"
+    return harm_at(takes, "blocked", "effects-differ/shown", sentence, broken)
 
 
 def _drift(takes: Takes, effect: str, generated: Generated) -> list[Difference]:
@@ -112,7 +137,7 @@ def _can_witness(
         # The old code has no such argument, which may come from any stored value.
         return not differences(takes.old.state, retraced.state, generated)
     drift = _drift(takes, effect, generated)
-    return not all(touches(each.path, drift) for each in found)
+    return not all(touches(each, drift) for each in found)
 
 
 def _unwitnessed(takes: Takes) -> Gravity:

@@ -29,7 +29,15 @@ class Course:
     made_up_input: bool = False
     """Its next turn or its context is our guess."""
     hindrance: str | None = None
-    """What the rehearsal denied it, such as a connection or a model's reply."""
+    """What the rehearsal could not give it, such as a model's reply."""
+    refused: tuple[str, ...] = ()
+    """What confinement refused it, each with the option that helps."""
+    functions: frozenset[str] = frozenset()
+    """The project's own that it ran. They are watched only if no effect is named."""
+    is_cut_short: bool = False
+    """The step that was due had failed or been cut off, so it may have done its work."""
+    span: tuple[float, float] = (1.0, 1.0)
+    """When it began and ended."""
 
     @property
     def raised(self) -> AppError | None:
@@ -126,6 +134,7 @@ class Course:
             [(each.effect, each.arguments, each.key, each.raised) for each in self.calls],
             sorted(self.steps.items()),
             sorted(self.writes.items()),
+            sorted(self.functions),
             self.state,
             self.raised and self.raised.type,
         ]

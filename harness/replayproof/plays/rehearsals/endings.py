@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 from collections.abc import Iterator
 
 from replayproof.plays.differences import Difference, Generated, differences
 from replayproof.plays.rehearsals.course import Course
-from replayproof.plays.rehearsals.harms import Gravity, Harm, Takes, harm_at, sound, touches, weigh_count
+from replayproof.plays.rehearsals.harms import (
+    Gravity,
+    Harm,
+    Takes,
+    harm_at,
+    lenient,
+    sound,
+    touches,
+    weigh_count,
+)
 
 _WRITES = {
     "file": "writes to files",
@@ -21,7 +29,7 @@ _WRITES = {
 def judge_raising(takes: Takes) -> Iterator[Harm]:
     old, new = takes.old, takes.new
     if old.raised:
-        yield _raises(takes, old, "warning", "inconclusive", "the old code raises {}")
+        yield raising(takes, old, "warning", "inconclusive", "the old code raises {}")
     if new.raised is None or (old.raised and old.raised.type == new.raised.type):
         return
     if old.raised or new.hindrance or new.rests_on_a_guess:
@@ -29,14 +37,14 @@ def judge_raising(takes: Takes) -> Iterator[Harm]:
         fresh = takes.fresh
         is_shared = fresh is None or (fresh.before and fresh.before.raised) or _ends_alike(fresh, new)
         if is_shared and new.hindrance:
-            yield _raises(takes, new, "warning", "inconclusive", "the new code raises {}")
+            yield raising(takes, new, "warning", "inconclusive", "the new code raises {}")
         elif is_shared and not old.raised:
-            yield _raises(
-                takes, new, "warning", "raises/guessed", "with what was guessed, the new code raises {}"
+            yield raising(
+                takes, new, "unproven", "raises/guessed", "with what was guessed, the new code raises {}"
             )
         if is_shared:
             return
-    yield _raises(takes, new, "blocked", "raises", "the new code raises {}")
+    yield raising(takes, new, "blocked", "raises", "the new code raises {}")
 
 
 def judge_failed_calls(takes: Takes) -> Iterator[Harm]:
@@ -51,7 +59,7 @@ def judge_failed_calls(takes: Takes) -> Iterator[Harm]:
         if not is_doubtful or ((fresh := sound(takes.fresh)) and (effect, error) not in _failures(fresh)):
             yield Harm("blocked", "raises", detail)
         else:
-            yield Harm("warning", "inconclusive/hindered" if new.hindrance else "raises/guessed", detail)
+            yield Harm("unproven", "inconclusive/hindered" if new.hindrance else "raises/guessed", detail)
 
 
 def _failures(course: Course) -> set[tuple[str, str]]:
@@ -61,16 +69,17 @@ def _failures(course: Course) -> set[tuple[str, str]]:
 def judge_result(takes: Takes) -> Iterator[Harm]:
     """With a named effect the calls decide, and all of this is at most a warning."""
     old, new = takes.old, takes.new
-    grave: Gravity = "warning" if takes.yardstick.names_effects else "blocked"
+    grave: Gravity = "warning" if takes.rules.names_effects else "blocked"
     for kind in sorted(key for key in {*old.writes, *new.writes} if old.writes[key] != new.writes[key]):
         verdict = weigh_count(takes, functools.partial(_writes, kind))
         detail = f"there are {'more' if new.writes[kind] > old.writes[kind] else 'fewer'} {_WRITES[kind]}"
         yield Harm(
             grave if verdict == "harm" else "warning", "writes-differ", f"{detail} than under the old code"
         )
-    found = differences(old.state, new.state, takes.yardstick.generated)
-    skipped = [] if takes.yardstick.names_effects else sorted(old.steps.keys() - new.steps.keys())
-    if not found and not skipped:
+    found = differences(old.state, new.state, takes.rules.generated)
+    skipped = [] if takes.rules.names_effects else sorted(old.steps.keys() - new.steps.keys())
+    unrun = sorted(old.functions - new.functions) if not skipped else []
+    if not found and not skipped and not unrun:
         return
     fresh = sound(takes.fresh)
     if fresh and new.steps.keys() - old.steps.keys() - fresh.steps.keys():
@@ -80,26 +89,38 @@ def judge_result(takes: Takes) -> Iterator[Harm]:
             yield Harm(
                 grave, "step-skipped", f'"{node}" is skipped, which the old code and a fresh thread both run'
             )
+    for function in unrun:
+        if fresh and function in fresh.functions:
+            yield Harm(
+                grave,
+                "step-skipped",
+                f"{function} is skipped, which the old code and a fresh thread both run",
+            )
+            break
     yield from _judge_state(takes, found, fresh, grave)
 
 
 def _judge_state(
     takes: Takes, found: list[Difference], fresh: Course | None, grave: Gravity
 ) -> Iterator[Harm]:
-    generated = takes.yardstick.generated
-    lenient = dataclasses.replace(generated, real=frozenset())
-    strayed = differences(fresh.state, takes.new.state, lenient) if fresh else found
-    if meant := [each for each in found if not touches(each.path, strayed)]:
+    generated = takes.rules.generated
+    loosely = lenient(takes, fresh)
+    strayed = differences(fresh.state, takes.new.state, loosely) if fresh else found
+    if meant := [each for each in found if not touches(each, strayed)]:
         sentence = "the result differs at {}, as it does in a fresh thread"
         yield harm_at(takes, "warning", "state-differs/meant", sentence, meant)
-    if not (found := [each for each in found if touches(each.path, strayed)]):
+    if not (found := [each for each in found if touches(each, strayed)]):
         return
-    chance = [each for one, other in takes.repeats for each in differences(one.state, other.state, generated)]
-    if varying := [each for each in found if touches(each.path, chance)]:
+    chance = [
+        each
+        for one, other in takes.repeats
+        for each in differences(one.state, other.state, generated.between(one.span, other.span))
+    ]
+    if varying := [each for each in found if touches(each, chance)]:
         yield harm_at(takes, "warning", "unstable", "{} varies from run to run", varying)
-    found = [each for each in found if not touches(each.path, chance)]
-    moved = differences(takes.old.state, fresh.state, lenient) if fresh else found
-    if lost := [each for each in found if not touches(each.path, moved) and not _only_gains(each, generated)]:
+    found = [each for each in found if not touches(each, chance)]
+    moved = differences(takes.old.state, fresh.state, loosely) if fresh else found
+    if lost := [each for each in found if not touches(each, moved) and not _only_gains(each, generated)]:
         sentence = "the result differs at {}, where the old code and a fresh thread agree"
         yield harm_at(takes, grave, "state-differs", sentence, lost)
     elif found:
@@ -127,15 +148,15 @@ def _ends_alike(left: Course, right: Course) -> bool:
     return bool(left.raised and right.raised and left.raised.type == right.raised.type)
 
 
-def _raises(takes: Takes, course: Course, status: Gravity, code: str, sentence: str) -> Harm:
+def raising(takes: Takes, course: Course, status: Gravity, code: str, sentence: str) -> Harm:
     raised = course.raised
     assert raised is not None
     what = raised.type + (f" at {raised.line}" if raised.line else f' in "{raised.node}"' * bool(raised.node))
     if course.hindrance and code == "inconclusive":
-        code, what = f"{code}/hindered", f"{what} after {course.hindrance}"
+        status, code, what = "unproven", f"{code}/hindered", f"{what} after {course.hindrance}"
     return Harm(
         status,
         code,
         sentence.format(what),
-        values=(raised.text or raised.message) * takes.yardstick.show_values,
+        values=(raised.text or raised.message) if takes.rules.show_values else "",
     )

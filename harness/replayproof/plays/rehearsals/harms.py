@@ -9,8 +9,10 @@ from typing import Literal, NamedTuple, Protocol
 
 from replayproof.plays.differences import Difference, Generated
 from replayproof.plays.rehearsals.course import Course
+from replayproof.wire.values import show
 
-Gravity = Literal["warning", "blocked"]
+Gravity = Literal["warning", "unproven", "blocked"]
+_NAME = re.compile(r"(?!.*\d\d)[^\W\d][\w-]*|\(\w+\)")
 _MOST_PATHS_NAMED, _MOST_PATHS_KEPT = 3, 20
 
 
@@ -24,18 +26,24 @@ class Harm(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True)
-class Yardstick:
+class CompareRules:
     generated: Generated
     show_values: bool = False
     names_effects: bool = True
     """If the user named none, the steps, the unnamed writes and the result are all that can show harm."""
+    gated: frozenset[str] = frozenset()
+    """The effects that the user named, but for those that fire whatever the answer."""
+    words: frozenset[str] = frozenset()
+    """Those of the app's source."""
 
 
 class Takes(Protocol):
     """One thread under one way to answer. All but `old` and `new` cost a play, so ask only when in doubt."""
 
     @property
-    def yardstick(self) -> Yardstick: ...
+    def rules(self) -> CompareRules:
+        """For comparing `old` with `new`."""
+
     @property
     def old(self) -> Course: ...
     @property
@@ -58,6 +66,12 @@ def sound(course: Course | None) -> Course | None:
     return None if course is None or course.raised else course
 
 
+def lenient(takes: Takes, *others: Course | None) -> Generated:
+    """For comparing with fresh threads, which make up anew the ids that the stored one made up."""
+    spans = [course.span for course in (takes.old, takes.new, *others) if course]
+    return dataclasses.replace(takes.rules.generated, real=frozenset()).between(*spans)
+
+
 def weigh_count(
     takes: Takes, count: Callable[[Course], int]
 ) -> Literal["meant", "chance", "harm", "unknown"]:
@@ -75,22 +89,39 @@ def weigh_count(
     return "chance" if any(count(first) != count(second) for first, second in takes.repeats) else verdict
 
 
-def touches(path: str, others: Iterable[Difference]) -> bool:
-    return any(f"{path}.".startswith(f"{each.path}.") or each.path.startswith(f"{path}.") for each in others)
+def touches(change: Difference, others: Iterable[Difference]) -> bool:
+    path = change.exact
+    return any(
+        f"{path}.".startswith(f"{other.exact}.") or other.exact.startswith(f"{path}.") for other in others
+    )
 
 
-def harm_at(takes: Takes, status: Gravity, code: str, sentence: str, found: Sequence[Difference]) -> Harm:
-    """`sentence` has `{}` where the paths go."""
-    shows = takes.yardstick.show_values
-    # A key that is no name is most likely data, such as an address.
-    paths = [each.path if shows else _starred(each.path, r"[\w()-]+") for each in found]
-    general = sorted({_starred(each.path, r"(?!.*\d\d)[^\W\d][\w-]*|\(\w+\)") for each in found})
-    named = ", ".join(general[:_MOST_PATHS_NAMED]) + " and more" * (len(general) > _MOST_PATHS_NAMED)
-    values = "; ".join(each.describe(values=True) for each in found[:_MOST_PATHS_NAMED]) if shows else ""
+def harm_at(
+    takes: Takes,
+    status: Gravity,
+    code: str,
+    sentence: str,
+    found: Sequence[Difference],
+    *,
+    as_stored: bool = False,
+) -> Harm:
+    """`sentence` has `{}` where the paths go. With `as_stored`, the left values are stored ones."""
+    general = sorted({_without_places(change.path) for change in found})
+    named = ", ".join(general[:_MOST_PATHS_NAMED]) + (" and more" if len(general) > _MOST_PATHS_NAMED else "")
+    shown = found[:_MOST_PATHS_NAMED] if takes.rules.show_values else []
+    values = "; ".join(_as_stored(change) if as_stored else change.describe(values=True) for change in shown)
     before, _, after = sentence.rpartition("{}")
-    return Harm(status, code, before + named + after, tuple(dict.fromkeys(paths))[:_MOST_PATHS_KEPT], values)
+    paths = tuple(dict.fromkeys(change.path for change in found))[:_MOST_PATHS_KEPT]
+    return Harm(status, code, before + named + after, paths, values)
 
 
-def _starred(path: str, kept: str) -> str:
+def _as_stored(change: Difference) -> str:
+    stored = "missing" if change.kind == "added" else show(change.left)
+    fresh = "missing" if change.kind == "missing" else show(change.right)
+    return f"{change.path} is {stored}, and {fresh} in a fresh thread"
+
+
+def _without_places(path: str) -> str:
+    """Nor keys that are no names, so that threads with one cause share it."""
     first, *others = path.split(".")
-    return ".".join([first, *(each if re.fullmatch(kept, each) else "*" for each in others)])
+    return ".".join([first, *(step if _NAME.fullmatch(step) else "*" for step in others)])

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from replayproof.confinement.refusals import Refusal
 from replayproof.plays.conversation import Answer, Conversation
 from replayproof.plays.history import History
 from replayproof.wire.records import Operation, Record
+
+
+@dataclass(frozen=True)
+class WatchFunctions(Operation[None]):
+    """Before the app is imported: have each play tell which of the project's functions it ran."""
+
+    served_by = "audit.own_functions"
 
 
 @dataclass(frozen=True)
@@ -20,21 +28,41 @@ class BeginRehearsal(Operation[None]):
 
 
 @dataclass(frozen=True)
-class Gist(Record):
-    """Enough to tell that two plays went alike, as most do. Only for the others is the history fetched."""
+class BeginForking(Operation[str | None]):
+    """From now on a fork serves the requests. Replies why not, if a fork would lack part of the app."""
+
+    served_by = "audit.forks"
+
+
+@dataclass(frozen=True)
+class NextFork(Operation[None]):
+    """End the fork with all that it has started. A new one replies, which is as the import left the app."""
+
+    served_by = "audit.forks"
+
+
+@dataclass(frozen=True)
+class PlaySummary(Record):
+    """Enough to tell that two plays went alike, as most do. Only for the others is the history unpacked."""
 
     fingerprint: str
     raised: bool
     can_reject: bool
     effects: list[str]
-    refused: list[str]
-    """By the guard."""
-    lacks_store: bool
+    history: str
+    functions: list[str] = field(default_factory=list)
+    refused: list[Refusal] = field(default_factory=list)
+    error_type: str = ""
+    errors: str = ""
+    """The types and words of what the graph and its effects raised."""
+    is_cut_short: bool = False
+    """As in `Course`."""
+    lacks_store: bool = False
     """The app read the cross-thread store, of which there is no copy."""
 
 
 @dataclass(frozen=True)
-class PlayCopy(Operation[Gist | None]):
+class PlayCopy(Operation[PlaySummary | None]):
     """Continue a thread. The reply is `None` for a finished one if there is no next input to send."""
 
     served_by = "audit.rehearsing"
@@ -46,23 +74,6 @@ class PlayCopy(Operation[Gist | None]):
     is_finished: bool
     seed: str
     """For `random`, so that the plays to be compared draw alike."""
-
-
-@dataclass(frozen=True)
-class PlayCopies(Operation[list[Gist | None]]):
-    """Replies for as many of the plays as it starts on within `seconds`."""
-
-    served_by = "audit.rehearsing"
-    plays: list[PlayCopy]
-    seconds: float
-
-
-@dataclass(frozen=True)
-class RecallHistory(Operation[History]):
-    """Of the latest play of that copy. Only the last `PlayCopies` and the last `PlayCopy` are kept."""
-
-    served_by = "audit.rehearsing"
-    file: str | None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from replayproof.confinement import process_tree
 from replayproof.confinement.case_log import CaseLog
 from replayproof.confinement.entering import enter
-from replayproof.confinement.grants import Address, Confine, FindStore, ListRefusals
+from replayproof.confinement.grants import Address, Confine, FindStore
 from replayproof.confinement.project_copy import is_within
 from replayproof.confinement.refusals import Refusal
 from replayproof.worker import loading, stores
@@ -24,7 +24,6 @@ _POOL_THREADS = ("ThreadPoolExecutor", "asyncio")
 
 _request: Confine
 _log: CaseLog
-_listed_to = 0
 
 
 @serves(Confine)
@@ -60,15 +59,6 @@ def _as_the_store(*, with_new_threads: bool = False) -> Iterator[None]:
         yield
     finally:
         _log.add(0, "store dials", None)
-
-
-@serves(ListRefusals)
-def refusals(session: Session, request: ListRefusals) -> list[Refusal]:
-    global _listed_to
-    refused = _log.refusals(_listed_to)
-    if request.forgets:
-        _listed_to = _log.size()
-    return refused
 
 
 def refusals_from_now() -> Callable[[], list[Refusal]]:

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from replayproof.wire.audits import Server
-from replayproof.worker.audit import redirect
 from replayproof.worker.compat.savers import sqlite_reader
 
 _T = TypeVar("_T")
@@ -147,7 +146,7 @@ def _way_in(path: Path, files: dict[str, tuple[int, int]], scratch: Path) -> tup
 @contextlib.contextmanager
 def _sqlite(path: Path, mode: str, serde: Any) -> Iterator[OpenDatabase]:
     try:
-        opened = redirect.connect(f"{path.as_uri()}?{mode}", uri=True, timeout=20, isolation_level=None)
+        opened = sqlite3.Connection(f"{path.as_uri()}?{mode}", uri=True, timeout=20, isolation_level=None)
         with contextlib.closing(opened) as connection:
 
             def rows(query: str, parameters: tuple[Any, ...]) -> list[Any]:

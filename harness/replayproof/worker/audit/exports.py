@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import pickle
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -20,7 +21,7 @@ from replayproof.wire.audits import (
     FindServers,
     ListThreads,
 )
-from replayproof.worker.audit import copies, databases, handover, redirect
+from replayproof.worker.audit import copies, databases, handover
 from replayproof.worker.audit.databases import OpenDatabase
 from replayproof.worker.audit.store_copy import copy_store
 from replayproof.worker.handlers import serves
@@ -127,7 +128,7 @@ def export_own_tables(session: Session, request: ExportOwnTables) -> Exported:
             *_OF_THREADS
         }:
             return Exported(absent=["tables"])
-        with contextlib.closing(redirect.connect(request.file, isolation_level=None)) as target:
+        with contextlib.closing(sqlite3.connect(request.file, isolation_level=None)) as target:
             database.saver.conn.backup(target)
             target.execute("PRAGMA journal_mode = OFF")
             for table in _OF_THREADS:

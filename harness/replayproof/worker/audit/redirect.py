@@ -16,13 +16,11 @@ from replayproof.wire.audits import PRIVATE_DATABASE, RedirectSqlite
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
-connect = sqlite3.connect
-"""The real one."""
-
 
 @serves(RedirectSqlite)
 def install(session: Session, request: RedirectSqlite) -> None:
     identity = [request.device, request.inode]
+    connect = sqlite3.connect  # Confinement's, which leads every other file to a private copy.
     private = session.dir / PRIVATE_DATABASE
 
     def redirected(database: Any, *arguments: Any, **options: Any) -> Any:

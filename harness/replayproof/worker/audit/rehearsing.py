@@ -8,11 +8,10 @@ import gc
 import logging
 import os
 import random
-import time
 from collections.abc import Callable
 from typing import Any
 
-from replayproof.confinement.grants import ListRefusals
+from replayproof.confinement.refusals import Refusal
 from replayproof.plays.conversation import Answer, Conversation
 from replayproof.plays.driver import Driver, play
 from replayproof.plays.history import Exchange, History, Stop
@@ -21,24 +20,24 @@ from replayproof.plays.plan import Look, Move, Order, Plan, Respond, Send
 from replayproof.plays.rehearsals.course import Course
 from replayproof.plays.rehearsals.requests import (
     BeginRehearsal,
-    Gist,
-    PlayCopies,
     PlayCopy,
+    PlaySummary,
     ReadReplies,
-    RecallHistory,
     Retrace,
 )
+from replayproof.wire.messages import pack
 from replayproof.wire.values import encode
 from replayproof.worker.apps.models.conversations import as_json, replies_in
 from replayproof.worker.apps.requests import carry_out
 from replayproof.worker.apps.stops import app_error
 from replayproof.worker.apps.storage import is_async_only
-from replayproof.worker.audit import copies, pasts
+from replayproof.worker.audit import copies, own_functions, pasts
+from replayproof.worker.audit.cuts import is_cut_short
 from replayproof.worker.audit.serializers import serializer_of
 from replayproof.worker.audit.store_copy import StoreCopy
 from replayproof.worker.compat.savers import save_in_place
 from replayproof.worker.endings import Lacks, Refused
-from replayproof.worker.handlers import perform, serves
+from replayproof.worker.handlers import serves
 from replayproof.worker.points import announcer
 from replayproof.worker.session import Session
 
@@ -47,16 +46,13 @@ _MOST_FURTHER_PAUSES = 20
 
 
 class ThisProcess:
-    """A host that cannot restart, and is therefore cheap enough for every thread of a database."""
+    """A host that cannot restart. The controller gives each play a process of its own."""
 
     def __init__(self, session: Session, request: BeginRehearsal) -> None:
         self._session, self._given = session, session.base_config
         self.serde = serializer_of(session, request.serializer)
         self.store = StoreCopy(session, request.store)
         self.rows: list[copies.Row] = []
-        self.latest: dict[str | None, History] = {}
-        self.batch: dict[str | None, History] = {}
-        """The histories that can be recalled, by the file of their copy."""
         session.is_async = request.drives_async or is_async_only(session.graph)
         session.graph = copy.copy(session.graph)
 
@@ -64,7 +60,6 @@ class ThisProcess:
         session, self.rows = self._session, copies.read_rows(file)
         session.thread = self.rows[0].config["configurable"]["thread_id"]
         session.base_config = {"configurable": pasts.configurable_of(self.rows) | self._given["configurable"]}
-        self.store.start_over()
         session.graph.checkpointer = copies.saver_with([] if afresh else self.rows, self.serde)
 
     def send(self, request: Request, order: Order) -> Response:
@@ -97,23 +92,7 @@ def begin(session: Session, request: BeginRehearsal) -> None:
 
 
 @serves(PlayCopy)
-def play_copy(session: Session, request: PlayCopy) -> Gist | None:
-    _host.latest = {}
-    return _gist(session, request, _host.latest)
-
-
-@serves(PlayCopies)
-def play_copies(session: Session, request: PlayCopies) -> list[Gist | None]:
-    _host.latest, _host.batch = {}, {}
-    until, gists = time.monotonic() + request.seconds, []
-    for each in request.plays:
-        gists.append(_gist(session, each, _host.batch))
-        if time.monotonic() > until:
-            break
-    return gists
-
-
-def _gist(session: Session, request: PlayCopy, kept: dict[str | None, History]) -> Gist | None:
+def play_copy(session: Session, request: PlayCopy) -> PlaySummary | None:
     def played() -> History | None:
         if request.file:
             _host.take_up(request.file)
@@ -127,24 +106,27 @@ def _gist(session: Session, request: PlayCopy, kept: dict[str | None, History]) 
             conversation = dataclasses.replace(conversation, inputs=inputs)
             moves[1:] = (each for turn in range(len(inputs)) for each in (Send(turn), Respond(reject=reject)))
         random.seed(request.seed)
+        own_functions.entered.clear()
         return play(Plan(moves, "free"), conversation, _host)
 
     if (history := _or_raised(played)) is None:
         return None
-    kept[request.file], course = history, Course(history)
-    return Gist(
+    course = Course(history, functions=frozenset(own_functions.entered))
+    errors = [call.raised for call in course.calls if call.raised]
+    errors += [f"{course.raised.type}: {course.raised.text}"] if course.raised else []
+    return PlaySummary(
         course.fingerprint(),
         raised=course.raised is not None,
-        can_reject=any(each.can_reject for each in history.deliveries),
-        effects=sorted({each.effect for each in course.calls}),
-        refused=[refusal.target for refusal in perform(session, ListRefusals(forgets=True))],
+        can_reject=any(delivery.can_reject for delivery in history.deliveries),
+        effects=sorted({call.effect for call in course.calls}),
+        history=pack({"history": history}).decode(),
+        functions=sorted(course.functions),
+        refused=list(dict.fromkeys(moment.event for moment in history.each(Refusal))),
+        error_type=course.raised.type if course.raised else "",
+        errors=" ".join(errors),
+        is_cut_short=bool(request.file) and is_cut_short(session.graph, _host.rows, course),
         lacks_store=_host.store.was_missed,
     )
-
-
-@serves(RecallHistory)
-def recall(session: Session, request: RecallHistory) -> History:
-    return (_host.batch | _host.latest)[request.file]
 
 
 @serves(ReadReplies)

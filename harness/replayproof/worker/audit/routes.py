@@ -62,6 +62,26 @@ def kept_nodes_ahead(outline: Outline, at: Position) -> set[str]:
     return {name for name in ahead(outline, at) - reach(outline, [START]) if not is_reserved(name)}
 
 
+def heirs_of(name: str, new: Outline, old: Outline | None, at: Position) -> set[str]:
+    """The nodes that most likely stand where this one did: itself, a new name for it, or those after it."""
+    if name in new.nodes:
+        return {name}
+    unknown = new.nodes.keys() - at.ran - {START} - (old.nodes.keys() if old else set())
+    was = old.nodes.get(name) if old else None
+    if twins := {
+        other
+        for other in unknown
+        if was and was.code.fingerprint and new.nodes[other].code.fingerprint == was.code.fingerprint
+    }:
+        return twins
+    if askers := {
+        other for other in unknown if new.nodes[other].code.questions or new.nodes[other].subgraphs
+    }:
+        unknown = askers
+    first = {other for other in unknown if other not in reach(new, unknown - {other})} or unknown
+    return first or ((was.always | was.maybe) & new.nodes.keys() if was else set())
+
+
 def judge_routes(new: Outline, old: Outline | None, at: Position) -> Iterator[Objection]:
     passed_by = _passed_by(new, old, at)
     yield from _starved_joins(new, old, at, passed_by)

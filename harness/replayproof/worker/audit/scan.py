@@ -31,7 +31,7 @@ from replayproof.worker.audit.position import (
 )
 from replayproof.worker.audit.questions import judge_question
 from replayproof.worker.audit.reasons import Objection, blocked, error_name, warning
-from replayproof.worker.audit.routes import judge_breakpoints, judge_routes, kept_nodes_ahead
+from replayproof.worker.audit.routes import heirs_of, judge_breakpoints, judge_routes, kept_nodes_ahead
 from replayproof.worker.audit.tool_calls import judge_jams, judge_tool_calls, open_calls
 from replayproof.worker.compat import planning
 from replayproof.worker.compat.channels import (
@@ -40,6 +40,8 @@ from replayproof.worker.compat.channels import (
 )
 
 _OLDEST_FORMAT = 3
+# With one of these, the thread's place in the new graph is in doubt, or a move has been named already.
+_ASTRAY = ("node-missing", "task-", "subgraph-lost", "work-", "join-", "question-removed", "question-moved")
 _NOT_THE_THREADS_FAULT = (NotHandedOverError, MemoryError)
 
 
@@ -118,7 +120,7 @@ class ThreadScan:
                 self.reasons |= dict.fromkeys(self._judge_finished(new, old, loaded))
             else:
                 self._visit(new, old, loaded, ())
-            if old and all(reason.status != "blocked" for reason in self.reasons):
+            if old and not any(reason.code.startswith(_ASTRAY) for reason in self.reasons):
                 self.reasons |= dict.fromkeys(judge_moves(tuple(self.levels)))
         except RowError as error:
             return Judged(self.thread_id, "unreadable", [], [blocked("unreadable", str(error))])
@@ -198,6 +200,7 @@ class ThreadScan:
         if lost := list(task_rules.judge_triggers(new, values, stored)):
             yield from lost
             yield from value_rules.judge_flaws(new, flaws, values, [])
+            yield from self._judge_values_alone(new, old, loaded, path)
             return
         planning.migrate(new.graph, saved.checkpoint)
         self.inspector.unplaced.clear()
@@ -210,6 +213,7 @@ class ThreadScan:
         except Exception as error:
             yield blocked("resume-raises", f"building the state for the next step raises {error_name(error)}")
             yield from value_rules.judge_flaws(new, flaws, values, [])
+            yield from self._judge_values_alone(new, old, loaded, path)
             return
         yield from [flaw.reason for flaw in self.inspector.unplaced]
         yield from value_rules.judge_flaws(new, flaws, values, tasks)
@@ -218,6 +222,7 @@ class ThreadScan:
             return
         yield from (lost := list(task_rules.judge_tasks(new, old, saved, stored, tasks)))
         if lost and any(reason.status == "blocked" for reason in lost):
+            yield from self._judge_values_alone(new, old, loaded, path)
             return
         entered: set[str] = set()
         restored = {key: channels[key].get() for key in new.keys if channels[key].is_available()}
@@ -259,6 +264,41 @@ class ThreadScan:
             self.levels.append(Level("".join(f"{name}/" for name in path), new, old, at))
         yield from value_rules.judge_writes(new, old, stored, channels, tasks)
 
+    def _judge_values_alone(
+        self, new: Outline, old: Outline | None, loaded: _Loaded, path: tuple[str, ...]
+    ) -> Iterator[Objection]:
+        """What else awaits a thread whose next step cannot be planned, once that has been repaired."""
+        saved, stored, flaws = loaded
+        held = held_values(new, saved, stored, is_subgraph=bool(path))
+        at = position_of(saved.checkpoint, stored, [], set(), set(held))
+        due = (stored.due | stored.deferred | {getattr(send, "node", START) for send in stored.sends}) - {
+            START
+        }
+        heirs = {name: heirs_of(name, new, old, at) for name in due}
+        at = at._replace(
+            pending=frozenset(
+                due.union(*heirs.values()) - {getattr(send, "node", START) for send in stored.sends}
+            )
+        )
+        yield from judge_keys(new, old, at, possible_renames(new, stored, held, at), is_subgraph=bool(path))
+        sound = {
+            key: value
+            for key, value in held.items()
+            if key in new.keys and not new.keys[key].reduced and not flaws.get(key)
+        }
+        yield from judge_contents(new, old, at, sound, stored, [])
+        for name, (heir, *others) in ((name, sorted(own)) for name, own in heirs.items() if own):
+            was = old.nodes.get(name) if old else None
+            below = [space for space in self.saver.namespaces if _leads_to(space, (*path, name))]
+            for namespace in below if not others else ():
+                child = self._load(namespace, [*self._inside, *new.nodes[heir].subgraphs])
+                if not child.stored.finished and (inner := _best_match(new.nodes[heir].subgraphs, child)):
+                    self._inside.append(inner)
+                    self._visit(
+                        inner, _best_match(was.subgraphs, child) if was else None, child, (*path, name)
+                    )
+                    self._inside.pop()
+
     def _enter(
         self, task: Any, node: Node, was: Node | None, namespace: str, child: _Loaded, path: tuple[str, ...]
     ) -> Iterator[Objection]:
@@ -298,6 +338,10 @@ class ThreadScan:
 def _builds_inputs(outline: Outline) -> bool:
     """Otherwise a node's input is just the stored values. An entrypoint has no START node."""
     return START not in outline.nodes or planning.converts_state(outline.graph)
+
+
+def _leads_to(namespace: str, path: tuple[str, ...]) -> bool:
+    return tuple(part.partition(":")[0] for part in namespace.split("|")) == path
 
 
 def _best_match(candidates: list[Outline], child: _Loaded) -> Outline | None:

@@ -24,10 +24,12 @@ from replayproof.wire.audits import (
     OutlineCode,
     ScanThreads,
 )
+from replayproof.worker.apps.confinement import refusals_from_now
 from replayproof.worker.audit.decoding import Inspector
 from replayproof.worker.audit.enums import imported_members
 from replayproof.worker.audit.handover import HandedThread, NotHandedOverError
 from replayproof.worker.audit.outline import Outline, outline_of
+from replayproof.worker.audit.reasons import Objection
 from replayproof.worker.audit.scan import Judged, ThreadScan
 from replayproof.worker.audit.serializers import serializer_of
 from replayproof.worker.compat.channels import (
@@ -38,6 +40,9 @@ from replayproof.worker.compat.probes import probe_all
 from replayproof.worker.endings import Refused
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
+
+# What comes of a constructor, a validator or a reducer that raises or falls back.
+_OF_LOADING = ("unreadable", "resume-raises", "class-missing", "value-rejected", "value-changed")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -96,10 +101,16 @@ def scan_threads(session: Session, request: ScanThreads) -> str:
 
 def _judged(thread_id: str, packed: bytes) -> Judged:
     scan = ThreadScan(HandedThread(packed, _scan.inspector.serde), _scan.inspector, thread_id, _scan.request)
+    refusals = refusals_from_now()
     try:
-        return scan.judge(_scan.new, _scan.old) or Judged(thread_id, "left-out", [], [])
+        judged = scan.judge(_scan.new, _scan.old) or Judged(thread_id, "left-out", [], [])
     except NotHandedOverError:
         return Judged(thread_id, INCOMPLETE, [], [])
+    if any(reason.code in _OF_LOADING for reason in judged.reasons) and (refused := refusals()):
+        detail = f"loading the thread's values was refused {refused[-1]}. {refused[-1].remedy}"
+        others = [reason for reason in judged.reasons if reason.code not in _OF_LOADING]
+        return judged._replace(reasons=[*others, Objection("unproven", "refused", detail)])
+    return judged
 
 
 class _Probe(TypedDict):

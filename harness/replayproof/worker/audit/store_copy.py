@@ -16,7 +16,7 @@ from langgraph.store.base import GetOp, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
 from replayproof.wire.audits import PRIVATE_DATABASE
-from replayproof.worker.audit import databases, redirect
+from replayproof.worker.audit import databases
 from replayproof.worker.session import Session
 
 _COLUMNS = {"prefix", "key", "value"}
@@ -28,7 +28,7 @@ def copy_store(database: databases.OpenDatabase, target: Path) -> bool:
     if not set(database.columns_of("store")) >= _COLUMNS:
         return False
     target.unlink(missing_ok=True)
-    with contextlib.closing(redirect.connect(target)) as made, made:
+    with contextlib.closing(sqlite3.Connection(target)) as made, made:
         made.execute("CREATE TABLE store (prefix TEXT, key TEXT, value, PRIMARY KEY (prefix, key))")
         query = "SELECT prefix, key, CAST(value AS text) FROM store {} ORDER BY prefix, key LIMIT ?"
         page = database.rows(query.format(""), (_ITEMS_AT_A_TIME,))
@@ -46,26 +46,26 @@ class StoreCopy:
     def __init__(self, session: Session, file: str | None) -> None:
         store = session.store
         file = _of_its_own(session) or file
+        # The class itself, since `sqlite3.connect` would make a private copy of the file.
         self._copy = (
-            redirect.connect(f"file:{file}?immutable=1", uri=True, check_same_thread=False) if file else None
+            sqlite3.Connection(f"file:{file}?immutable=1", uri=True, check_same_thread=False)
+            if file
+            else None
         )
         self._from_import = InMemoryStore()
         for item in store.search((), limit=sys.maxsize):
             self._from_import.put(item.namespace, item.key, item.value)
         self._is_filled = store is session.own_store and bool(store.list_namespaces(limit=1))
         self._lock = threading.RLock()
-        self.start_over()
+        self._overlay = InMemoryStore()
+        self._known: set[tuple[tuple[str, ...], str]] = set()
+        self.was_missed = False
 
         async def abatch(_: Any, operations: Iterable[Any]) -> Any:
             return self._batch(operations)
 
         members = {"__slots__": (), "batch": lambda _, operations: self._batch(operations), "abatch": abatch}
         store.__class__ = type(type(store).__name__, (type(store),), members)
-
-    def start_over(self) -> None:
-        self._overlay = InMemoryStore()
-        self._known: set[tuple[tuple[str, ...], str]] = set()
-        self.was_missed = False
 
     def _batch(self, operations: Iterable[Any]) -> Any:
         operations = list(operations)
