@@ -15,6 +15,8 @@ if __name__ == "__main__":
 
     role, (descriptor, *keeper) = sys.argv[1], map(int, sys.argv[2:])
     del sys.argv[1:]
+    # An installer compiles our package only for the controller's Python. A server imports nothing else new.
+    sys.dont_write_bytecode = role == "worker"
     from replayproof.worker import activity
 
     activity.install()

@@ -32,6 +32,7 @@ def serve_forks(descriptor: int, *, is_warm: bool) -> None:
     gc.disable()  # Nothing imported is garbage, and collecting costs a tenth of the start.
     if is_warm:
         warm_up()
+    sys.dont_write_bytecode = True  # Not into the user's folders.
     sys.modules[_FORKED.__name__] = _FORKED
     gc.freeze()
     gc.enable()
