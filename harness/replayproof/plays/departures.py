@@ -23,6 +23,8 @@ class Departure(NamedTuple):
     path: str | None = None
     """Of the value, if only a value differs."""
     is_of_type: bool = False
+    exact: str = ""
+    """`path` with the keys that are data. It is never saved."""
 
 
 def from_all(dossier: Dossier, references: Sequence[History], *, each_stop: bool = False) -> list[Departure]:
@@ -62,7 +64,9 @@ def of_deeds(want: list[Deed], deeds: list[Deed], rules: Rules) -> Iterator[Depa
         extra.remove(other)
         for each in differences(call.arguments, other.arguments, rules.generated, "arguments"):
             text = f"{call.effect} gets other {each.describe(values=rules.show_values)}"
-            yield Departure(f"{call.effect} {each.path}", text, other.by.node, other.line, each.path)
+            yield Departure(
+                f"{call.effect} {each.path}", text, other.by.node, other.line, each.path, exact=each.exact
+            )
     for call in extra:
         yield Departure(f"{call.effect} extra", f"{call.effect} is called once more", call.by.node, call.line)
 
@@ -81,7 +85,7 @@ def of_stops(want: Stop, stop: Stop, rules: Rules) -> Iterator[Departure]:
     for name, before, after in pairs:
         for each in differences(without_tuples(before), without_tuples(after), rules.generated, name):
             text = f"{each.describe(values=rules.show_values)}, {stop.place}"
-            yield Departure(each.path, text, path=each.path, is_of_type=each.kind == "type")
+            yield Departure(each.path, text, path=each.path, is_of_type=each.kind == "type", exact=each.exact)
 
 
 def unordered(value: Any, rules: Rules) -> str:

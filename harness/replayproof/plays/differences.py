@@ -51,7 +51,7 @@ class Generated:
     within_one_run: bool = False
     """Then two ids are two things, however they were made."""
     spelled: frozenset[str] | None = None
-    """If the values come from the user's database: the words of the app's source. No other key is named."""
+    """The words of the app's source. Any other key of a dict is data, and is `*` in a difference's path."""
 
     def knowing(self, *given: Any) -> Generated:
         """Whatever is in these JSON values came from the user or their database."""

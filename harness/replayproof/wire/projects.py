@@ -64,6 +64,8 @@ class Loaded(Record):
     """Those that the app set as it was imported."""
     cannot_run: str | None = None
     """What the factory raised when called for a run. If set, the graph is the one that it gives readers."""
+    keys: list[str] = field(default_factory=list)
+    """Of its graph's state, some of which a library may have added."""
 
 
 @dataclass(frozen=True)

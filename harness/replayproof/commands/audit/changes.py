@@ -6,24 +6,18 @@ import filecmp
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from replayproof.apps.masks import looks_secret, masked
 from replayproof.apps.project import Project
+from replayproof.apps.spelling import words_of
 from replayproof.commands.audit.sides import AuditedGraph, CodeVersion
 from replayproof.confinement.project_copy import is_tool_folder
 from replayproof.receipts.layout import MANIFEST
 from replayproof.wire.projects import Loaded
 
 _MOST_FILES = 20_000
-_QUOTED = re.compile(r"""(?=["']([^"'\n]{1,60})["'])""")
-# Fields of messages and of the approval middleware's questions, which the app need not spell.
-_LIBRARY_WORDS = (
-    *("(key)", "content", "type", "name", "id", "args", "text", "status", "artifact", "additional_kwargs"),
-    *("tool_calls", "tool_call_id", "invalid_tool_calls", "action_requests", "review_configs", "description"),
-    *("action_name", "allowed_decisions", "action_request", "action", "config"),
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,10 +31,8 @@ class SourceFacts:
     """A dict's key that is none of these came from stored data."""
 
 
-def facts_of(
-    graphs: list[AuditedGraph], loaded: Mapping[tuple[str, str], Loaded], keys: set[str]
-) -> SourceFacts:
-    """`loaded` is by side and graph, and `keys` are those of the graphs' states."""
+def facts_of(graphs: list[AuditedGraph], loaded: Mapping[tuple[str, str], Loaded]) -> SourceFacts:
+    """`loaded` is by side and graph."""
 
     def variables(side: CodeVersion) -> dict[str, str]:
         """With those that it sets as it loads, as from a `.env`."""
@@ -65,10 +57,8 @@ def facts_of(
                 for name, text in masked(values).items()
                 if text != values[name] and not looks_secret(name, values[name])
             }
-    files = {file for each in loaded.values() for file in each.files}
     is_same = not changed and all(old and _is_same_code(new, old) for new, old in graphs)
-    words = frozenset({*keys, *_LIBRARY_WORDS, *(word for file in files for word in _words_in(file))})
-    return SourceFacts(not is_same, sorted(changed), sorted(hidden), words)
+    return SourceFacts(not is_same, sorted(changed), sorted(hidden), words_of(loaded.values()))
 
 
 def missing_env_file(project: Project) -> str | None:
@@ -120,11 +110,3 @@ def _files_in(root: Path, but: tuple[str, ...]) -> set[str] | None:
         if len(files) > _MOST_FILES:
             return None
     return files
-
-
-def _words_in(file: str) -> Iterator[str]:
-    with contextlib.suppress(OSError):
-        if file.endswith(".py"):
-            source = Path(file).read_text(errors="replace")
-            yield from re.findall(r"[^\W\d]\w*", source)
-            yield from _QUOTED.findall(source)

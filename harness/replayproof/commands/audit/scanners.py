@@ -62,7 +62,6 @@ class Scanners:
         self._begins: list[BeginScan] = []
         self._stalls = 0
         self._loaded: dict[tuple[str, str], Loaded] = {}
-        self._keys: set[str] = set()
 
     def __enter__(self) -> Self:
         olds = list(map(self._outline_old, self._graphs))
@@ -73,8 +72,6 @@ class Scanners:
                 self.hashes |= self._hashes_of(new, process)
                 parts.append(process.request(ListGraphParts()))
             roster = self._roster(parts, [each for _, each in olds])
-            known = (*parts, *(each for _, each in olds if each))
-            self._keys = {key for graph in known for key in graph.keys}
             serializer = self._graphs[0].new.app.settings.options.serializer
             for place, (old, _) in enumerate(olds):
                 begin = BeginScan(old, serializer, roster, place, self._finished, self._rehearse)
@@ -107,7 +104,7 @@ class Scanners:
         return [AuditedGraph(known(new), old and known(old)) for new, old in self._graphs]
 
     def facts(self) -> SourceFacts:
-        return facts_of(self._graphs, self._loaded, self._keys)
+        return facts_of(self._graphs, self._loaded)
 
     def factory_notes(self) -> list[str]:
         return [

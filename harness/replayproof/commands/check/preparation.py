@@ -12,6 +12,7 @@ from replayproof.apps.lab_host import LabHost, Reach
 from replayproof.apps.launch import App
 from replayproof.apps.models.threads import from_thread
 from replayproof.apps.options import AppOptions
+from replayproof.apps.spelling import words_of
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import InputError, suggestion
 from replayproof.plays.conversation import Answer
@@ -22,6 +23,7 @@ from replayproof.processes import OperationFailed
 from replayproof.runner import Workbench
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.stores import Store
+from replayproof.wire.projects import Loaded
 from replayproof.wire.watching import Anatomy, Dissect, FindFunctions, ListReached
 
 
@@ -90,19 +92,20 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
         anatomy,
         hashes,
         conversation,
-        _rules(app, guesses, anatomy),
+        _rules(app, guesses, anatomy, loaded),
         guesses,
         reach=reach,
     )
 
 
-def _rules(app: App, guesses: Guesses, anatomy: Anatomy) -> Rules:
+def _rules(app: App, guesses: Guesses, anatomy: Anatomy, loaded: Loaded) -> Rules:
     given = app.settings.options
     known = [given.input, given.then, given.answers, given.rejections, given.configurable, app.settings.stubs]
     known = msgspec.to_builtins([*known, given.context or None, app.settings.replies])
     left_out: dict[Guess, bool] = {"rejections": not given.rejections, "effects": not given.effects}
+    spelled = None if given.show_values else words_of([loaded])
     return Rules(
-        generated=Generated(ignore=tuple(given.ignore)).knowing(known),
+        generated=Generated(ignore=tuple(given.ignore), spelled=spelled).knowing(known),
         ungated=frozenset(each.name for each in app.settings.effects if each.ungated),
         show_values=given.show_values,
         guessed=guesses.of_the_conversation | {name for name in left_out if left_out[name]},

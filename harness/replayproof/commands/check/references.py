@@ -332,7 +332,7 @@ def _between(one: History, other: History, turn: int, rules: Rules) -> list[Depa
 
 
 def _paths(found: Sequence[Departure]) -> list[str]:
-    return [glob.escape(departure.path.partition(f".{LARGE}")[0]) for departure in found if departure.path]
+    return [glob.escape(departure.exact.partition(f".{LARGE}")[0]) for departure in found if departure.path]
 
 
 def _values(history: History) -> Sequence[object]:

@@ -85,6 +85,7 @@ def describe(session: Session, request: DescribeApp) -> Loaded:
         tools=sorted({each.name for each in gc.get_objects() if issubclass(type(each), BaseTool)}),
         variables=dict(os.environ.items() - _variables_given.items()),
         cannot_run=loading.factory_call.cannot_run,
+        keys=list(session.graph.channels),
     )
 
 
