@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import audit_rows
 import click
 import cpu_rows
 import explore_rows
@@ -19,7 +20,7 @@ from pairs import HEADING
 
 from replayproof.environments import choose_interpreter, fresh_environment, resolve_lock
 
-ROWS = rows.ROWS | cpu_rows.ROWS | explore_rows.ROWS
+ROWS = rows.ROWS | cpu_rows.ROWS | explore_rows.ROWS | audit_rows.ROWS
 
 
 @click.command(help=__doc__)

@@ -1,29 +1,24 @@
 """The audit's CPU time beside bare LangGraph doing the same, and its memory at ten times the threads.
 
-    python benchmarks/audit_scale.py scan [SMALL LARGE]        10,000 and 100,000 threads
-    python benchmarks/audit_scale.py rehearsal [SMALL LARGE]   1,000 and 10,000
-
 A scan is held against a `get_state` loop over the same file. A rehearsal is held against the same plays on
 an `InMemorySaver`: for each code and each of two answers, read the question, resume, and read the result.
-That loop keeps its plays in one process, while the audit forks for each.
+That loop keeps its plays in one process. The audit forks for each, so the loop is also timed with forks.
 The audit's time is that of the whole command with all its processes, building the environment included.
-Exits 1 unless the larger audit meets its ratio, grows linearly, and keeps its memory within 1.5x.
 """
 
 import contextlib
 import dataclasses
 import json
-import os
 import resource
 import sqlite3
 import subprocess
 import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
-
-from replayproof.environments import choose_interpreter, fresh_environment, resolve_lock
+from pairs import Row
+from rows import Bench
 
 APP = """
 from typing import Annotated, TypedDict
@@ -64,7 +59,7 @@ def pay(state):
 graph = StateGraph(State).add_sequence([prep, review, pay]).add_edge(START, "prep")
 """
 BARE = """
-import logging, sys, time
+import gc, logging, os, sys, time
 
 import app
 from langgraph.checkpoint.memory import InMemorySaver
@@ -81,8 +76,19 @@ def pause(graph, number):
     return config
 
 
-if job == "rehearsal":
+def play(graph, config, answer):
+    assert graph.get_state(config).interrupts
+    graph.invoke(Command(resume=answer), config)
+    assert graph.get_state(config).values["approved"] is answer
+
+
+def cpu():
+    return time.process_time() + sum(os.times()[2:4])
+
+
+if job in ("rehearsal", "forks"):
     graph, spent = app.graph.compile(), 0
+    gc.freeze()
     for number in threads:
         graph.checkpointer = paused = InMemorySaver()
         config = pause(graph, number)
@@ -93,11 +99,15 @@ if job == "rehearsal":
             saver.put(saved.parent_config, saved.checkpoint, saved.metadata, versions)
             for task, channel, value in saved.pending_writes:
                 saver.put_writes(saved.config, [(channel, value)], task)
-            began = time.process_time()
-            assert graph.get_state(config).interrupts
-            graph.invoke(Command(resume=answer), config)
-            assert graph.get_state(config).values["approved"] is answer
-            spent += time.process_time() - began
+            began = cpu()
+            if job == "rehearsal" or number == 0:  # The first plays warm the process up.
+                play(graph, config, answer)
+            elif fork := os.fork():
+                assert os.waitpid(fork, 0)[1] == 0
+            else:
+                play(graph, config, answer)
+                os._exit(0)
+            spent += cpu() - began
     print(spent)
     sys.exit()
 with SqliteSaver.from_conn_string(db) as saver:
@@ -110,7 +120,7 @@ with SqliteSaver.from_conn_string(db) as saver:
             assert graph.get_state({"configurable": {"thread_id": str(number)}}).next
 print(time.process_time())
 """
-GOALS = {"scan": (1.5, [10_000, 100_000]), "rehearsal": (3, [1_000, 10_000])}
+SCANNED, REHEARSED = (10_000, 100_000), (500, 5_000)
 REHEARSE = "--old old/app.py:graph --answer true --reject false --effect call:bank.refund"
 
 
@@ -178,34 +188,40 @@ def measure(python: Path, folder: Path, job: str, threads: int) -> Measured:
     return Measured(threads, bare_seconds, seconds, *memory)
 
 
-def main(job: str, *sizes: str) -> int:
-    lock, (goal, usual) = resolve_lock(None), GOALS[job]
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        for version, app in (("old", APP), ("new", f"{APP}# Edited.\n")):
-            (folder / version).mkdir()
-            for name, text in (("app", app), ("bare", BARE), ("bank", "def refund(order, cents): ...")):
-                (folder / version / f"{name}.py").write_text(text)
-        with fresh_environment(lock, choose_interpreter(lock), folder) as environment:
-            small, large = (measure(environment.python, folder, job, int(size)) for size in sizes or usual)
-    print("| Threads | Bare | `audit` | Ratio | Controller | Largest worker |\n" + "|---" * 6 + "|")
-    for each in (small, large):
-        print(
-            f"| {each.threads:,} | {each.bare_seconds:.1f} s | {each.audit_seconds:.1f} s "
-            f"| {each.audit_seconds / each.bare_seconds:.2f} "
-            f"| {each.controller_mib:.0f} MiB | {each.worker_mib:.0f} MiB |"
-        )
-    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[1]:.1f}")
-    goals = {
-        f"within {goal}x": large.audit_seconds <= goal * large.bare_seconds,
-        "linear": large.audit_seconds / large.threads <= 1.2 * small.audit_seconds / small.threads,
-        "memory within 1.5x": large.controller_mib <= 1.5 * small.controller_mib
-        and large.worker_mib <= 1.5 * small.worker_mib,
-    }
-    for name, met in goals.items():
-        print(f"{name}: {'yes' if met else 'NO'}")
-    return 0 if all(goals.values()) else 1
+def projects(bench: Bench, job: str) -> Path:
+    folder = bench.scratch / job
+    for version, app in (("old", APP), ("new", f"{APP}# Edited.\n")):
+        (folder / version).mkdir(parents=True)
+        for name, text in (("app", app), ("bare", BARE), ("bank", "def refund(order, cents): ...")):
+            (folder / version / f"{name}.py").write_text(text)
+    return folder
 
 
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if sys.argv[1:] and sys.argv[1] in GOALS else __doc__)
+def compared(work: str, baseline: str, factor: float, small: Measured, large: Measured) -> Iterator[Row]:
+    many, few = (f"{work} of {measured.threads:,} threads" for measured in (large, small))
+    yield Row(many, baseline, [(large.audit_seconds, large.bare_seconds)], "at most", factor)
+    yield Row(many, few, [(large.audit_seconds, small.audit_seconds)], "at most", 12)
+    for whose, sizes in (
+        ("controller", (large.controller_mib, small.controller_mib)),
+        ("largest worker", (large.worker_mib, small.worker_mib)),
+    ):
+        yield Row(f"{many}: the {whose}", few, [sizes], "at most", 1.5, "MiB")
+
+
+def audit_scan(bench: Bench) -> Iterator[Row]:
+    python, folder = bench.environment.python, projects(bench, "scan")
+    small, large = (measure(python, folder, "scan", threads) for threads in SCANNED)
+    yield from compared("A scan", "A `get_state` loop", 1.5, small, large)
+
+
+def audit_rehearsal(bench: Bench) -> Iterator[Row]:
+    python, folder = bench.environment.python, projects(bench, "rehearsal")
+    small, large = (measure(python, folder, "rehearsal", threads) for threads in REHEARSED)
+    yield from compared("A rehearsal", "The same plays in a bare loop", 3, small, large)
+    seconds = small.audit_seconds, bare(python, "forks", folder / "none", small.threads)
+    yield Row(
+        f"A rehearsal of {small.threads:,} threads", "The bare plays, each in a fork", [seconds], "at most", 2
+    )
+
+
+ROWS = {"audit_scan": audit_scan, "audit_rehearsal": audit_rehearsal}
