@@ -91,6 +91,17 @@ def test_a_play_that_runs_out_of_memory_is_no_finding(shop, db):
     ]
 
 
+@pytest.mark.slow
+def test_an_approval_that_no_guess_finds_is_no_pass(shop, db):
+    routed = '.add_edge(START, "prep").add_node("wire", lambda state: None)'
+    routed += (
+        '.add_conditional_edges("pay", lambda state: "wire" if state["approved"] == "GO" else "__end__")'
+    )
+    edits = ('.add_edge(START, "prep")', routed), ('if state["approved"]:', 'if state["approved"] == "GO":')
+    result = shop.audit(shop.version(*edits), db, "--thread", "second", "--json")
+    assert (result.exit_code, [cause["detail"][-6:] for cause in result.json["causes"]]) == (3, ['"wire"'])
+
+
 class Versions:
     """One source under two sets of variables. It pays on a rejection unless GATE is 1 or "kept"."""
 

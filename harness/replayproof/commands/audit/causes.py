@@ -311,6 +311,10 @@ ADVICE = {
         "While anything is guessed, a value that may be a secret is masked. So the change was not seen.",
         "Give --permit secrets, or leave nothing to guess with --answer, --replies and --context.",
     ),
+    "rehearsal-inconclusive/unguessed": (
+        "What an approval does was not rehearsed.",
+        "Give what your callers send: --answer and --reject.",
+    ),
     "rehearsal-inconclusive/unplayed": ("It was not continued.", "Give its next turn with --then."),
     "rehearsal-alike": (
         "They were not rehearsed, and are likely to be harmed in the same way.",
@@ -334,7 +338,9 @@ class Tally:
             if not thread.reasons:
                 continue
             for group, reason in {self._group(each): each for each in self._causes_in(thread)}.items():
-                self._firsts.setdefault(group, (reason, thread.at))
+                self._firsts.setdefault(
+                    group, (reason, [node for node in thread.at if "__start__" not in node])
+                )
                 self.lists.add(group, thread.thread_id)
 
     def causes(self) -> list[Cause]:

@@ -285,6 +285,10 @@ class Rehearsal:
                 f"a yes is {json.dumps(plain.old)} to the old code, and {json.dumps(plain.new)} to the new"
             )
             reasons = [*reasons, Reason("rehearsal-answer-format", detail, "warning")]
+        if plain and plain.unreached and self._may_have_changed and not _blocks(verdict):
+            nodes = ", ".join(f'"{node}"' for node in plain.unreached)
+            detail = f"no guessed answer decides anything, or leads to {nodes}"
+            reasons = [*reasons, Reason("rehearsal-inconclusive", detail, "unproven", "unguessed")]
         thread = (scanned.without_doubts() if verdict.got_through else scanned).as_thread(
             reasons, rehearsed=True
         )

@@ -37,6 +37,8 @@ class Scanned(Struct, array_like=True, gc=False):
     """As stored."""
     owners: list[int] = []
     """Places in the roster of the graphs that it may belong to."""
+    ahead: list[str] = []
+    """Nodes that it may yet run."""
     graph: str | None = None
     """The name of the project that it was judged against. `None` if its graph is gone or unknown."""
 

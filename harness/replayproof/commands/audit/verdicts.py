@@ -35,6 +35,8 @@ class PlainYes(NamedTuple):
     new: Any = True
     is_proven: bool = False
     """The old code tells it from its no, or asks no such question."""
+    unreached: tuple[str, ...] = ()
+    """If not: the nodes ahead to which no guess led."""
 
 
 def rehearse(thread: CopiedThread) -> ThreadVerdict | None:
@@ -152,7 +154,7 @@ def _plain_yes(thread: CopiedThread) -> PlainYes:
     """The first yes that both codes tell from its no. Failing that, each code's own."""
     taken: list[Any] = []
     understood: dict[str, list[Any]] = {"old": [], "new": []}
-    generated = thread.staging.rules.generated
+    generated, ran = thread.staging.rules.generated, set[str]()
     for yes, _ in PLAIN_PAIRS:
         approval, rejection = (
             ThreadTakes(thread, way.saying(yes, yes))
@@ -160,6 +162,7 @@ def _plain_yes(thread: CopiedThread) -> PlainYes:
         )
         if not approval.old.guessed_answers:
             return PlainYes(is_proven=approval.old.raised is None)
+        ran.update(approval.new.steps, rejection.new.steps)
         taken += [] if approval.old.raised else [yes]
         for side, courses in (("old", (approval.old, rejection.old)), ("new", (approval.new, rejection.new))):
             if not any(each.raised for each in courses) and tells_apart(*courses, generated):
@@ -167,4 +170,7 @@ def _plain_yes(thread: CopiedThread) -> PlainYes:
         if all(each and each[-1] is yes for each in understood.values()):
             return PlainYes(yes, yes, is_proven=True)
     old = [*understood["old"], *taken, True][0]
-    return PlainYes(old, understood["new"][0] if all(understood.values()) else old, bool(understood["old"]))
+    new = understood["new"][0] if all(understood.values()) else old
+    if understood["old"]:
+        return PlainYes(old, new, is_proven=True)
+    return PlainYes(old, new, unreached=tuple(sorted(set(thread.scanned.ahead) - ran)) if taken else ())

@@ -37,7 +37,7 @@ def judge_alone(takes: Takes, *, state: str, rejects: bool) -> list[Harm]:
 
 
 def judge_decision_alone(yes: Takes, no: Takes) -> Iterator[Harm]:
-    if yes.new.raised or no.new.raised:
+    if yes.new.raised or no.new.raised or yes.new.is_cut_short:  # Such a thread may hold its answer already.
         return
     approved, rejected = ({call.effect for call in takes.new.calls} & yes.rules.gated for takes in (yes, no))
     if rejected and not approved and not no.new.guessed_answers:

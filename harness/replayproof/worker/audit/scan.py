@@ -31,12 +31,13 @@ from replayproof.worker.audit.position import (
 )
 from replayproof.worker.audit.questions import judge_question
 from replayproof.worker.audit.reasons import Objection, blocked, error_name, warning
-from replayproof.worker.audit.routes import heirs_of, judge_breakpoints, judge_routes, kept_nodes_ahead
+from replayproof.worker.audit.routes import ahead, heirs_of, judge_breakpoints, judge_routes, kept_nodes_ahead
 from replayproof.worker.audit.tool_calls import judge_jams, judge_tool_calls, open_calls
 from replayproof.worker.compat import planning
 from replayproof.worker.compat.channels import (
     BRANCH,
     START,
+    is_reserved,
 )
 
 _OLDEST_FORMAT = 3
@@ -61,6 +62,8 @@ class Judged(NamedTuple):
     graph_id: str | None = None
     owners: tuple[int, ...] = ()
     """Places in the roster of the graphs that it may belong to."""
+    ahead: tuple[str, ...] = ()
+    """Nodes that it may yet run. Only a rehearsal is told."""
 
 
 class _Loaded(NamedTuple):
@@ -82,6 +85,7 @@ class ThreadScan:
         """Without `begun`, every thread is taken to be this graph's."""
         self._begun = begun
         self.needs: set[str] = set()
+        self.ahead: set[str] = set()
         self.saver, self.inspector, self.thread_id = saver, inspector, thread_id
         self.at: set[str] = set()
         self.shapes: set[int] = set()
@@ -137,6 +141,7 @@ class ThreadScan:
             tuple(self.needs),
             owner.graph_id,
             owner.graphs,
+            tuple(self.ahead),
         )
 
     def _judge_finished(self, new: Outline, old: Outline | None, loaded: _Loaded) -> Iterator[Objection]:
@@ -260,6 +265,8 @@ class ThreadScan:
         yield from judge_tool_calls(new, old, at, calls)
         yield from judge_jams(new, restored.values(), has_finished=False)
         self.needs |= {"/".join((*path, name)) for name in kept_nodes_ahead(new, at)}
+        if self._begun and self._begun.tells_questions_apart and START not in at.pending:
+            self.ahead |= {"/".join((*path, name)) for name in ahead(new, at) if not is_reserved(name)}
         if old:
             self.levels.append(Level("".join(f"{name}/" for name in path), new, old, at))
         yield from value_rules.judge_writes(new, old, stored, channels, tasks)
