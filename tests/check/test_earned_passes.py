@@ -48,7 +48,7 @@ def test_a_question_beside_one_that_was_reached_is_counted(earned):
 @pytest.mark.parametrize(
     ("graph", "given", "error"),
     [
-        ("exits_on_a_no", {}, "The rejection at review could not be completed"),
+        ("exits_on_a_no", {"answers": []}, "The rejection at review could not be completed"),
         ("raises_on_any_no", {"answers": ["yes"]}, "After the rejection at review, the app raised KeyError"),
         pytest.param("dies_on_a_no", {}, "died unasked", marks=slow),
         pytest.param("takes_no_usual_answer", {"answers": []}, "still waits at insist", marks=slow),

@@ -125,7 +125,7 @@ def test_every_graph_is_checked_also_beside_one_that_cannot_be_loaded(project):
     config = '{"graphs": {"refunds": "./app.py:graph", "old": "./old.py:graph"}, "env": ".env"}'
     result = check(write(project, {"langgraph.json": config, "old.py": "import retired\n"}))
     assert result.exit_code == 3
-    assert result.json["errors"][0].startswith('graph "old": ') and "retired" in result.json["errors"][0]
+    assert result.json["errors"][0].startswith('graph "old": ') and "retired" in result.stderr
     held = {each["parameters"].get("graph") for each in result.json["receipts"] if each["verdict"] == "holds"}
     assert held == {"refunds", None}
 

@@ -26,11 +26,12 @@ from replayproof.apps.substitutes import (
 from replayproof.errors import InputError
 from replayproof.plays.conversation import Answer, Conversation
 from replayproof.plays.deeds import calls_of
-from replayproof.plays.driver import play
+from replayproof.plays.driver import Driver
 from replayproof.plays.faults import Guess
-from replayproof.plays.history import History
+from replayproof.plays.history import AppError, Exchange, History, Stop
 from replayproof.plays.plan import Plan, Respond, Send
-from replayproof.processes import ProcessFailure
+from replayproof.plays.reviewer import Reviewer
+from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.story import Lab
 from replayproof.story.backstage import Backstage
 from replayproof.wire.projects import Loaded
@@ -40,6 +41,8 @@ from replayproof.wire.watching import ProposeInputs
 EVERY_TOOL = NamedEffect("tool:*")
 ASYNC_ONLY = ("No synchronous function", "does not support sync invocation", "Synchronous implementation")
 _MOST_PAUSES, _PAUSES_TO_TRY, _PAUSES_IF_ENDLESS, _MOST_STUBS = 50, 15, 2, 30
+# Each may be a hang, which takes the whole timeout.
+_MOST_DEATHS = 3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -133,11 +136,18 @@ def _loaded_for_guessing(app: App, lab: Lab) -> "_Guesser":
             app, keys = with_variables(app, missing), keys | missing
 
 
+def _ended_by_its_answer(history: History, conversation: Conversation) -> History:
+    """As if the request that its process did not survive had raised."""
+    deliveries = list(filter(None, map(Reviewer(conversation).decide, history.end.questions)))
+    stop = Stop([], None, None, raised=AppError(ProcessFailure.__name__, ""))
+    return History([*history.exchanges, Exchange("answer", 0, 0, deliveries, stop=stop)])
+
+
 class _Guesser:
     def __init__(self, app: App, loaded: Loaded, lab: Lab, guesses: Guesses | None = None) -> None:
         self.app, self._loaded, self._lab = app, loaded, lab
         self._guesses = guesses or Guesses()
-        self._refused = False
+        self._refused, self._deaths = False, 0
         self.is_cut_off = False
         """The latest run raised after a connection was refused."""
 
@@ -200,16 +210,22 @@ class _Guesser:
         watched = dataclasses.replace(settings, effects=(EVERY_TOOL, *settings.effects))
         host = LabHost(lab, dataclasses.replace(self.app, settings=watched), reach)
         conversation = conversation_of(self.app, answers)
-        moves = Respond(pauses=_PAUSES_TO_TRY if answers else None)
+        plan = Plan([Send(), Respond(pauses=_PAUSES_TO_TRY if answers else None)])
+        driver = Driver(plan, conversation, host)
         try:
-            history = play(Plan([Send(), moves]), conversation, host)
-        except ProcessFailure:
-            tool = f"tool:{host.stuck_tool}"
-            if not (host.stuck_tool and self.app.made_up_replies(lab)) or tool in settings.stubs:
+            history = driver.play(plan.moves)
+        except ProcessFailure as failure:
+            tool, so_far = f"tool:{host.stuck_tool}", driver.play([])
+            if host.stuck_tool and self.app.made_up_replies(lab) and tool not in settings.stubs:
+                Backstage(lab).forgive()
+                self._stub([tool])
+                return self._attempt(answers)
+            self._deaths += not isinstance(failure, OperationFailed)
+            if not (answers and so_far.exchanges) or self._deaths > _MOST_DEATHS:
                 raise
+            # Another answer may do better, and the check's own cases report this one if it is chosen.
             Backstage(lab).forgive()
-            self._stub([tool])
-            return self._attempt(answers)
+            return Attempt(_ended_by_its_answer(so_far, conversation))
         host.take_stock()
         self._refused = bool(host.refused)
         self.is_cut_off = bool(host.refused and history.end.raised)

@@ -69,6 +69,8 @@ class QuestionSite(Record):
     line: str | None = None
     """Of the call of `interrupt()`, if that is in the project."""
     is_breakpoint: bool = False
+    is_in_library_node: bool = False
+    """Then `node` is only the likeliest of the library's nodes to ask."""
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ _MOST_REQUESTS, _MOST_KILLS, _MOST_EFFECTS, _MOST_DROPS = 12, 150, 16, 6
 _MOST_KILLS_OF_A_MADE_UP_MODEL = 12
 # The sweep tries every one on the saver. Here they are to show what becomes of this app.
 _MOST_TEARS, _MOST_TEARS_OF_A_MADE_UP_MODEL, _MOST_CUTS = 32, 8, 3
-_MOST_KILLED_REJECTIONS, _MOST_KILLS_OF_A_REJECTION = 4, 8
+_MOST_KILLED_REJECTIONS, _MOST_KILLS_OF_A_REJECTION = 4, 5
 # The first changes the date, and the second the week and the month.
 _DAYS = (3, 40)
 

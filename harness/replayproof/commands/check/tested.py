@@ -49,6 +49,7 @@ def _has_reached(trial: AppTrial, site: QuestionSite) -> bool:
     for node, line in trial.asked:
         # A @task, or a subgraph that a node builds as it runs, goes by a name that the graph does not list.
         is_there = node == site.node or node not in trial.anatomy.nodes
+        is_there |= site.is_in_library_node and not trial.anatomy.nodes.get(node)
         if is_there and (line == site.line or None in (line, site.line)):
             return True
     return False

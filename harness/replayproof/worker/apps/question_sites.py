@@ -19,6 +19,7 @@ from langgraph import errors, types
 from langgraph.pregel import Pregel
 
 from replayproof.wire.watching import QuestionSite
+from replayproof.worker.apps.code_lines import defined_at
 from replayproof.worker.apps.confinement import project_file
 from replayproof.worker.compat import channels
 
@@ -39,14 +40,23 @@ def question_sites(graphs: list[tuple[str, Any]]) -> list[QuestionSite]:
                 QuestionSite(prefix + name, is_breakpoint=True) for name in (nodes if stops == "*" else stops)
             ]
         routers = getattr(getattr(graph, "builder", None), "branches", {})
+        nearest: dict[str | None, tuple[int, str]] = {}
         for name in nodes:
             roots = [graph.nodes[name].bound, *(branch.path for branch in routers.get(name, {}).values())]
-            lines = _lines_that_ask(roots, {id(listed) for _, listed in graphs})
-            sites += [QuestionSite(prefix + name, line) for line in lines]
+            for line, distance in _lines_that_ask(roots, {id(listed) for _, listed in graphs}):
+                if defined_at(graph.nodes[name].bound):
+                    sites.append(QuestionSite(prefix + name, line))
+                else:
+                    # Each node of a library's agent refers to all its middleware, though one runs it.
+                    nearest[line] = min(nearest.get(line, (distance, name)), (distance, name))
+        sites += [
+            QuestionSite(prefix + name, line, is_in_library_node=True) for line, (_, name) in nearest.items()
+        ]
     return list(dict.fromkeys(sites))
 
 
-def _lines_that_ask(roots: list[Any], left_out: set[int]) -> Iterator[str | None]:
+def _lines_that_ask(roots: list[Any], left_out: set[int]) -> Iterator[tuple[str | None, int]]:
+    """`None` for one in a library. Each comes with how many objects lie nearer to the roots."""
     found, seen = list(roots), set(left_out)
     for thing in found:
         if id(thing) in seen or len(seen) > _MOST_OBJECTS:
@@ -63,7 +73,7 @@ def _lines_that_ask(roots: list[Any], left_out: set[int]) -> Iterator[str | None
         for referred, number in _references(function.__code__, function, owner):
             if any(referred is asker for asker in _ASKERS):
                 if not _CATCHES.search(linecache.getline(function.__code__.co_filename, number)):
-                    yield file and f"{file}:{number}"
+                    yield file and f"{file}:{number}", len(seen)
             elif file or type(referred) is MethodType:
                 found.append(referred)
 
