@@ -83,7 +83,10 @@ def test_the_readme_lists_every_page_and_one_page_every_command():
 @for_each(PAGES)
 def test_options_that_the_text_names_exist(page):
     known = {
-        flag for name in COMMANDS for option in main.get_command(None, name).params for flag in option.opts
+        flag
+        for name in COMMANDS
+        for option in main.get_command(None, name).params
+        for flag in (*option.opts, *option.secondary_opts)
     }
     named = set(re.findall(r"`(--[a-z][a-z-]*)", page.read_text()))
     assert {
