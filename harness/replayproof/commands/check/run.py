@@ -133,6 +133,8 @@ def check_on(
                 if not several:
                     raise
                 failures.append(failure)
+                if failure.savable != str(failure):  # Only the terminal may hold the text of its exception.
+                    bench.options.progress(str(failure).partition("\n")[0])
                 unloadable.append(unloadable_case(app, environment, store, failure.savable))
                 continue
             trial.only_plan, trial.graph = plan, app.project.name.partition("#")[2] if several else None
