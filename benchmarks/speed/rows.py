@@ -30,7 +30,7 @@ class Bench:
         self.scratch, self.environment, self.repeats = scratch, environment, repeats
         # Compiled bytecode on both sides, or cold processes would be slower than they need be.
         compileall.compile_dir(PACKAGE, quiet=1)
-        in_workers = (PACKAGE / each for each in ("worker", "plays", "confinement", "wire"))
+        in_workers = (PACKAGE / each for each in ("worker", "judging", "plays", "confinement", "wire"))
         self.execute(environment.python, "-m", "compileall", "-q", *in_workers)
 
     def folder(self) -> Path:

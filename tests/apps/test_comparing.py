@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from replayproof.plays.differences import Generated, differences
+from replayproof.judging.differences import Generated, differences
 from replayproof.wire.values import encode
 
 

@@ -4,13 +4,13 @@ import dataclasses
 
 import pytest
 
-from replayproof.plays.differences import Generated
+from replayproof.judging.checkers.deploys import judge
+from replayproof.judging.checkers.deploys.course import Course
+from replayproof.judging.checkers.deploys.decisions import judge_decision
+from replayproof.judging.checkers.deploys.harms import CompareRules
+from replayproof.judging.differences import Generated
 from replayproof.plays.events import Ask, Call, Execution
 from replayproof.plays.history import AppError, Exchange, History, Question, Stop
-from replayproof.plays.rehearsals import judge
-from replayproof.plays.rehearsals.course import Course
-from replayproof.plays.rehearsals.decisions import judge_decision
-from replayproof.plays.rehearsals.harms import CompareRules
 
 NODE = Execution("gate", "task", "1")
 

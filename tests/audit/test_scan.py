@@ -202,7 +202,7 @@ def test_the_manual_and_the_advice_cover_the_codes_that_the_rules_give():
     manual = (ROOT / "docs/auditing.md").read_text(encoding="utf-8")
     assert [code for code in ADVICE if f"`{code.partition('/')[0]}`" not in manual] == []
     sources = [
-        *(ROOT / "harness/replayproof/worker/audit").glob("*.py"),
+        *(ROOT / "harness/replayproof/worker/scan").glob("*.py"),
         ROOT / "harness/replayproof/commands/audit/scanners.py",
     ]
     rules = "".join(file.read_text() for file in sources)

@@ -11,7 +11,7 @@ from replayproof.commands.compare.changes import across_releases, between_releas
 from replayproof.commands.compare.comparison import SideResults, comparison_of
 from replayproof.model.manifest import EnvironmentRecord
 from replayproof.model.verdicts import judge
-from replayproof.report.comparison_markdown import as_markdown
+from replayproof.report.releases.comparison_markdown import as_markdown
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
 

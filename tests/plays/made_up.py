@@ -1,8 +1,8 @@
 """Histories made by hand, of an app that asks in `review` and pays in `pay`."""
 
+from replayproof.judging.faults import Dossier, References, Rules
 from replayproof.plays.conversation import Answer
 from replayproof.plays.events import Ask, Call, CodeLine, Execution, Started
-from replayproof.plays.faults import Dossier, References, Rules
 from replayproof.plays.history import Delivery, Exchange, History, Question, Stop
 from replayproof.plays.plan import Mishap
 

@@ -19,13 +19,13 @@ from plays.made_up import (
     question,
     request,
 )
-from replayproof.plays.checkers.keys import reused_keys
-from replayproof.plays.checkers.repeats import repeated_attempts, repeated_by_a_second_task
-from replayproof.plays.checkers.unnamed import repeated_writes
-from replayproof.plays.differences import Generated
+from replayproof.judging.checkers.apps.keys import reused_keys
+from replayproof.judging.checkers.apps.repeats import repeated_attempts, repeated_by_a_second_task
+from replayproof.judging.checkers.apps.unnamed import repeated_writes
+from replayproof.judging.differences import Generated
+from replayproof.judging.faults import Rules
+from replayproof.judging.wiring import Wiring
 from replayproof.plays.events import Started, Write
-from replayproof.plays.faults import Rules
-from replayproof.plays.wiring import Wiring
 
 THREAD = uuid.uuid4()
 

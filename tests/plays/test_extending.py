@@ -30,8 +30,8 @@ NEW_FILES = {
 
             sys.addaudithook(heard)
     """,
-    "plays/checkers/ceilings.py": """
-        from replayproof.plays.faults import Fault
+    "judging/checkers/apps/ceilings.py": """
+        from replayproof.judging.faults import Fault
 
         def large_amounts(dossier):
             for deed in dossier.deeds:
@@ -43,7 +43,7 @@ REGISTRATIONS = {
     "stores/built_in.py": 'BUILT_IN["ledger"] = _store("ledger", "ledger", "sync durable", "", file="l.db")',
     "worker/apps/models/__init__.py": "from . import acme; WAYS += (acme.install,)",
     "wire/watching.py": 'EFFECT_KINDS["audit"] = EffectKind("audit:EVENT", ".+", wraps=False)',
-    "plays/checkers/__init__.py": "from . import ceilings; CHECKERS += (ceilings.large_amounts,)",
+    "judging/checkers/apps/__init__.py": "from . import ceilings; CHECKERS += (ceilings.large_amounts,)",
     "commands/check/wording.py": 'CODES["amount-large"] = Code("{node} pays much", {"": Advice("?", "!")})',
 }
 APP = """

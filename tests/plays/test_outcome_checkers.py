@@ -22,12 +22,12 @@ from plays.made_up import (
     request,
     started,
 )
-from replayproof.plays.checkers import faults_in
-from replayproof.plays.checkers.expectations import unmet_expectations
-from replayproof.plays.checkers.forks import leaking_forks
-from replayproof.plays.checkers.outcomes import changed_by_a_mishap, changed_by_a_pause, lost_work
-from replayproof.plays.checkers.turns import jammed_threads, skipped_questions
-from replayproof.plays.checkers.types import changed_types
+from replayproof.judging.checkers.apps import faults_in
+from replayproof.judging.checkers.apps.expectations import unmet_expectations
+from replayproof.judging.checkers.apps.forks import leaking_forks
+from replayproof.judging.checkers.apps.outcomes import changed_by_a_mishap, changed_by_a_pause, lost_work
+from replayproof.judging.checkers.apps.turns import jammed_threads, skipped_questions
+from replayproof.judging.checkers.apps.types import changed_types
 from replayproof.plays.conversation import Answer
 from replayproof.plays.events import Reloaded
 from replayproof.plays.history import AppError, Delivery, Unmet

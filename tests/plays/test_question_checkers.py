@@ -25,16 +25,16 @@ from plays.made_up import (
     started,
     yes,
 )
-from replayproof.plays.checkers.approvals import failing_rejections, ignored_rejections, ungated_calls
-from replayproof.plays.checkers.questions import (
+from replayproof.judging.checkers.apps.approvals import failing_rejections, ignored_rejections, ungated_calls
+from replayproof.judging.checkers.apps.questions import (
     conflicting_answers,
     lost_answers,
     misrouted_answers,
     swallowed_questions,
 )
-from replayproof.plays.checkers.recomputed import recomputed_questions
+from replayproof.judging.checkers.apps.recomputed import recomputed_questions
+from replayproof.judging.faults import Rules
 from replayproof.plays.events import Made
-from replayproof.plays.faults import Rules
 from replayproof.plays.history import AppError
 
 ERASE = question(value="Erase?", index=1)

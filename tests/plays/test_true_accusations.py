@@ -24,18 +24,18 @@ from plays.made_up import (
     yes,
 )
 from replayproof.commands.check.wording import CODES, words_for
-from replayproof.plays.checkers import faults_in
-from replayproof.plays.checkers.approvals import failing_rejections, ignored_rejections
-from replayproof.plays.checkers.doubled import doubled_values
-from replayproof.plays.checkers.outcomes import changed_by_a_mishap
-from replayproof.plays.checkers.seeds import changed_by_the_seed
-from replayproof.plays.checkers.turns import jammed_threads
+from replayproof.judging.checkers.apps import faults_in
+from replayproof.judging.checkers.apps.approvals import failing_rejections, ignored_rejections
+from replayproof.judging.checkers.apps.doubled import doubled_values
+from replayproof.judging.checkers.apps.outcomes import changed_by_a_mishap
+from replayproof.judging.checkers.apps.seeds import changed_by_the_seed
+from replayproof.judging.checkers.apps.turns import jammed_threads
+from replayproof.judging.faults import Fault, Rules
+from replayproof.judging.offers import offered_beside
+from replayproof.judging.wiring import Wiring
 from replayproof.plays.conversation import Answer
 from replayproof.plays.events import Doubled, Invalid, Made, Routed
-from replayproof.plays.faults import Fault, Rules
 from replayproof.plays.history import AppError
-from replayproof.plays.offers import offered_beside
-from replayproof.plays.wiring import Wiring
 
 PAYS_ANYWAY = history(asking(), rejecting(started("pay"), call()))
 ONLY_TALKS = history(request("input", started("agent")))

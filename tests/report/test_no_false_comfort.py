@@ -15,8 +15,8 @@ from replayproof.model.manifest import Shard
 from replayproof.model.verdicts import Finding
 from replayproof.receipts import open_run
 from replayproof.report import exploration_page, write_reports
-from replayproof.report.check_evidence import CheckEvidence
-from replayproof.report.saved_plays import history_file
+from replayproof.report.check.evidence import CheckEvidence
+from replayproof.report.check.saved_plays import history_file
 from support import ROOT
 
 SURVIVES = "A wait survives"

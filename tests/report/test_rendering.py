@@ -23,7 +23,7 @@ from replayproof.model.manifest import Shard
 from replayproof.model.receipt import Event
 from replayproof.model.verdicts import Finding, judge
 from replayproof.report import shown, shown_pair, write_combined_reports, write_reports
-from replayproof.report.timeline import timeline
+from replayproof.report.run.timeline import timeline
 
 
 def title(folder):

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from replayproof.plays.deeds import calls_of
-from replayproof.plays.differences import Generated, differences
+from replayproof.judging.deeds import calls_of
+from replayproof.judging.differences import Generated, differences
 from replayproof.plays.events import Started
 from replayproof.plays.guesses import PLAIN_PAIRS, is_known
 from replayproof.plays.history import Exchange, History

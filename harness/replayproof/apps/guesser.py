@@ -24,10 +24,10 @@ from replayproof.apps.substitutes import (
     with_variables,
 )
 from replayproof.errors import InputError
+from replayproof.judging.deeds import calls_of
+from replayproof.judging.faults import Guess
 from replayproof.plays.conversation import Answer, Conversation
-from replayproof.plays.deeds import calls_of
 from replayproof.plays.driver import Driver
-from replayproof.plays.faults import Guess
 from replayproof.plays.history import AppError, Exchange, History, Stop
 from replayproof.plays.plan import Plan, Respond, Send
 from replayproof.plays.reviewer import Reviewer

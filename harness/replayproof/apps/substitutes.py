@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from replayproof.apps.launch import App
-from replayproof.plays.deeds import calls_of
+from replayproof.judging.deeds import calls_of
 from replayproof.plays.history import History
 
 STUB_RESULT, _MADE_UP_KEY = "Done.", "made-up-key"

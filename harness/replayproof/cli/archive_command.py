@@ -41,7 +41,7 @@ def command(path: Path, out: Path | None, compress: bool, as_json: bool) -> None
     """
     from replayproof.receipts import open_run
     from replayproof.receipts.archive import write_archive
-    from replayproof.report.comparison_page import saved_objections
+    from replayproof.report.releases.comparison_page import saved_objections
     from replayproof.verify import verify
 
     run = open_run(path)

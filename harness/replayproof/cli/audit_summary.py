@@ -11,7 +11,7 @@ from replayproof.cli.terminal import one_line, say, say_line
 from replayproof.commands.audit import Audit
 from replayproof.model.audit import Status
 from replayproof.model.verdicts import Verdict
-from replayproof.report.audit_page import example_of, headline, remarks
+from replayproof.report.audit.page import example_of, headline, remarks
 from replayproof.report.wording import counted
 
 _MOST_CAUSES, _THREADS_AT_A_TIME = 20, 500

@@ -77,7 +77,7 @@ def command(
 
 
 def _summarise(bisection: "Bisection", *, err: bool) -> None:
-    from replayproof.report.comparison_outline import brief_lines, rows_by_scenario
+    from replayproof.report.releases.comparison_outline import brief_lines, rows_by_scenario
 
     say_line(bisection.headline, err=err)
     for change in bisection.changes:

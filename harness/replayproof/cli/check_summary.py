@@ -8,8 +8,8 @@ from replayproof.cli.summary import say_counts
 from replayproof.cli.terminal import one_line, say, say_line
 from replayproof.commands.check import CheckRun
 from replayproof.model.check import AppFinding, CheckSummary, GateTable
-from replayproof.report.check_page import headline, told, unreached
-from replayproof.report.check_tested import CALLER_HEADING, tested_sentence
+from replayproof.report.check.page import headline, told, unreached
+from replayproof.report.check.tested import CALLER_HEADING, tested_sentence
 
 _WIDTH = 110
 

@@ -77,7 +77,7 @@ def command(
 
 
 def _summarise(comparison: "ReleaseComparison", *, err: bool) -> None:
-    from replayproof.report.comparison_outline import brief_lines, headline, label, remarks, sections
+    from replayproof.report.releases.comparison_outline import brief_lines, headline, label, remarks, sections
 
     say_line(f"From {label(comparison.old)} to {label(comparison.new)}", err=err)
     for package in comparison.packages[:_MOST_PACKAGES]:

@@ -11,10 +11,10 @@ from replayproof.cli.terminal import note, say_json, say_line
 
 # By kind of run, the module whose `render` draws that command's conclusion.
 _OWN_PAGES = {
-    "check": "replayproof.report.check_page",
-    "compare": "replayproof.report.comparison_page",
-    "bisect": "replayproof.report.bisection_page",
-    "audit": "replayproof.report.audit_page",
+    "check": "replayproof.report.check.page",
+    "compare": "replayproof.report.releases.comparison_page",
+    "bisect": "replayproof.report.releases.bisection_page",
+    "audit": "replayproof.report.audit.page",
     "explore": "replayproof.report.exploration_page",
 }
 

@@ -46,7 +46,7 @@ def write_check(file: Path | None, run: CheckRun, graph: str) -> None:
 
     from replayproof.apps.graph_line import graph_line
     from replayproof.apps.project import graph_names, locate
-    from replayproof.report.check_page import headline
+    from replayproof.report.check.page import headline
     from replayproof.report.sarif import write_sarif
 
     projects = {each.name: each for each in map(locate, graph_names(graph))}
@@ -79,7 +79,7 @@ def write_audit(file: Path | None, audit: Audit, graph: str) -> None:
     from replayproof.apps.graph_line import graph_line
     from replayproof.apps.project import graph_names, locate
     from replayproof.model.digests import canonical_digest
-    from replayproof.report.audit_page import doubts
+    from replayproof.report.audit.page import doubts
     from replayproof.report.sarif import PlainFinding, write_sarif
     from replayproof.report.wording import counted
 

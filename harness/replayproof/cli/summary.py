@@ -6,7 +6,7 @@ from replayproof.cli.terminal import one_line, say, say_line
 from replayproof.model.manifest import Manifest, ReceiptEntry
 from replayproof.model.receipt import NO_STORE
 from replayproof.receipts import SavedRun, open_run
-from replayproof.report.root_causes import RootCauses
+from replayproof.report.run.root_causes import RootCauses
 from replayproof.runner import Run
 from replayproof.wire.values import show
 

@@ -9,9 +9,9 @@ from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import HTML_REPORT, JUNIT_REPORT
 from replayproof.report.junit import JUnit
 from replayproof.report.pages import write_page
+from replayproof.report.run.page import write_reports
+from replayproof.report.run.spool import spool
 from replayproof.report.run_links import RunLinks
-from replayproof.report.run_report import write_reports
-from replayproof.report.spool import spool
 from replayproof.report.wording import counted, listed
 
 

@@ -13,9 +13,9 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from replayproof.model.verdicts import Finding
 from replayproof.receipts import SavedRun
 from replayproof.receipts.seal import write_sealed
-from replayproof.report.cases import ReportedCase
 from replayproof.report.drawing.names import printable
-from replayproof.report.spool import replay
+from replayproof.report.run.cases import ReportedCase
+from replayproof.report.run.spool import replay
 from replayproof.report.wording import check_label, clipped, wanted_and_observed
 
 _RESULTS = {"violated": "failure", "error": "error", "not-applicable": "skipped", "hazard": "system-out"}

@@ -15,7 +15,7 @@ PRIVATE_DATABASE = "private.sqlite"
 class RedirectSqlite(Operation[None]):
     """The app's own connections to this file get one in the case's folder, empty unless a copy is there."""
 
-    served_by = "audit.redirect"
+    served_by = "copies.redirect"
     device: int
     inode: int
 
@@ -24,7 +24,7 @@ class RedirectSqlite(Operation[None]):
 class NameAsAegra(Operation[None]):
     """Make the graph's module importable by the names that an Aegra server gives it."""
 
-    served_by = "audit.aegra"
+    served_by = "copies.aegra"
     graph_ids: list[str]
 
 
@@ -54,21 +54,21 @@ class Roster(Record):
 
 @dataclass(frozen=True)
 class ListGraphParts(Operation[GraphParts]):
-    served_by = "audit.scanning"
+    served_by = "scan.scanning"
 
 
 @dataclass(frozen=True)
 class OutlineCode(Operation[str]):
     """Asked of the old code. The reply is for `BeginScan` in the new code's process."""
 
-    served_by = "audit.scanning"
+    served_by = "scan.scanning"
 
 
 @dataclass(frozen=True)
 class BeginScan(Operation[bool]):
     """Replies whether stored classes can be inspected."""
 
-    served_by = "audit.scanning"
+    served_by = "scan.scanning"
     old: str | None
     serializer: str | None
     roster: Roster
@@ -89,7 +89,7 @@ INCOMPLETE = "incomplete"
 class ScanThreads(Operation[str]):
     """Replies, as JSON, for as many of the threads as it starts on within `seconds`."""
 
-    served_by = "audit.scanning"
+    served_by = "scan.scanning"
     page: str
     """The file that `ExportPage` wrote."""
     threads: list[str]
@@ -126,7 +126,7 @@ class Exported(Record):
 class FindServers(Operation[Exported]):
     """Replies with the `servers` that a PostgreSQL URL may lead to."""
 
-    served_by = "audit.exports"
+    served_by = "copies.exports"
     database: DatabaseAccess
 
 
@@ -134,7 +134,7 @@ class FindServers(Operation[Exported]):
 class ListThreads(Operation[Exported]):
     """Replies with the next `threads`, in order of id."""
 
-    served_by = "audit.exports"
+    served_by = "copies.exports"
     database: DatabaseAccess
     after: str | None
 
@@ -143,7 +143,7 @@ class ListThreads(Operation[Exported]):
 class ExportPage(Operation[Exported]):
     """Write rows to `file` for a scan. Replies with the first `threads`, as many as fit and had time."""
 
-    served_by = "audit.exports"
+    served_by = "copies.exports"
     database: DatabaseAccess
     threads: list[str]
     file: str
@@ -156,7 +156,7 @@ class ExportPage(Operation[Exported]):
 class ExportThreads(Operation[Exported]):
     """Write to `folder/N` what a resume reads of each thread, and the last input of the `finished` ones."""
 
-    served_by = "audit.exports"
+    served_by = "copies.exports"
     database: DatabaseAccess
     threads: list[str]
     finished: list[str]
@@ -167,7 +167,7 @@ class ExportThreads(Operation[Exported]):
 class ExportPast(Operation[Exported]):
     """Write to `file` all checkpoints of the thread that is in `copy`, up to those."""
 
-    served_by = "audit.exports"
+    served_by = "copies.exports"
     database: DatabaseAccess
     copy: str
     file: str
@@ -177,7 +177,7 @@ class ExportPast(Operation[Exported]):
 class ExportThread(Operation[Exported]):
     """Write to `file` all checkpoints of a thread."""
 
-    served_by = "audit.exports"
+    served_by = "copies.exports"
     database: DatabaseAccess
     thread: str
     file: str
@@ -185,7 +185,7 @@ class ExportThread(Operation[Exported]):
 
 @dataclass(frozen=True)
 class ExportStore(Operation[Exported]):
-    served_by = "audit.exports"
+    served_by = "copies.exports"
     database: DatabaseAccess
     file: str
 
@@ -194,6 +194,6 @@ class ExportStore(Operation[Exported]):
 class ExportOwnTables(Operation[Exported]):
     """Copy a SQLite file without its threads, if it has tables of the app's own."""
 
-    served_by = "audit.exports"
+    served_by = "copies.exports"
     database: DatabaseAccess
     file: str

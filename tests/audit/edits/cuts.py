@@ -14,10 +14,10 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
 from truth import THREAD, build, judge, questions
 
-from replayproof.worker.audit.copies import Undecoded
-from replayproof.worker.audit.databases import OpenDatabase
-from replayproof.worker.audit.decoding import Inspector
-from replayproof.worker.audit.outline import outline_of
+from replayproof.worker.copies.databases import OpenDatabase
+from replayproof.worker.copies.rows import Undecoded
+from replayproof.worker.scan.decoding import Inspector
+from replayproof.worker.scan.outline import outline_of
 
 
 class Snapshots(SqliteSaver):

@@ -23,11 +23,12 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
 
-from replayproof.worker.audit import copies, databases, handover
-from replayproof.worker.audit.decoding import Inspector
-from replayproof.worker.audit.enums import imported_members
-from replayproof.worker.audit.outline import outline_of
-from replayproof.worker.audit.scan import ThreadScan
+from replayproof.worker.copies import databases, handover
+from replayproof.worker.copies import rows as copies
+from replayproof.worker.scan.decoding import Inspector
+from replayproof.worker.scan.enums import imported_members
+from replayproof.worker.scan.outline import outline_of
+from replayproof.worker.scan.scan import ThreadScan
 
 if importlib.util.find_spec("langchain"):
     import middleware  # noqa: F401

@@ -27,7 +27,7 @@ from replayproof.model.digests import canonical_digest
 from replayproof.model.manifest import Shard
 from replayproof.receipts import RunFolder, open_run
 from replayproof.receipts.layout import MANIFEST, RECEIPTS
-from replayproof.report import audit_page
+from replayproof.report.audit import page as audit_page
 from replayproof.runner import Case, Options, Recorder, Workbench
 from replayproof.runner.fleet.shards import parse_shard
 from replayproof.runner.scrubbing import Scrubber

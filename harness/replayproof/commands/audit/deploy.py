@@ -22,11 +22,11 @@ from replayproof.runner import Options
 from replayproof.wire.messages import PRELOAD
 
 _OF_A_SCAN = (
-    "replayproof.worker.audit.scanning",
-    "replayproof.worker.audit.aegra",
-    "replayproof.worker.audit.exports",
+    "replayproof.worker.scan.scanning",
+    "replayproof.worker.copies.aegra",
+    "replayproof.worker.copies.exports",
 )
-_OF_A_REHEARSAL = ("replayproof.worker.audit.rehearsing", "replayproof.worker.audit.forks")
+_OF_A_REHEARSAL = ("replayproof.worker.copies.rehearsing", "replayproof.worker.copies.forks")
 
 
 @dataclasses.dataclass(frozen=True)

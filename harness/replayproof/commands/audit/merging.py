@@ -13,8 +13,8 @@ from replayproof.commands.audit.lists import ThreadLists
 from replayproof.commands.audit.results import Audit, save_threads, saved_threads
 from replayproof.model.audit import LISTS_FOLDER, SCHEMA, SUMMARY_FILE, THREADS_FOLDER, Summary, Thread
 from replayproof.receipts import RunFolder, SavedRun, open_run
-from replayproof.report import audit_page
-from replayproof.report.thread_lists import saved_ids
+from replayproof.report.audit import page as audit_page
+from replayproof.report.audit.thread_lists import saved_ids
 from replayproof.runner.fleet.merging import joined_manifest, whole_shards
 from replayproof.scratch import scratch_folder
 

@@ -27,9 +27,9 @@ from replayproof.commands.audit.verdicts import PlainYes, ThreadVerdict, guess_p
 from replayproof.commands.audit.ways import Way, ways_of
 from replayproof.commands.audit.workers import SharedResources, Workarounds, WorkerPool
 from replayproof.errors import InputError
+from replayproof.judging.checkers.deploys.harms import CompareRules
+from replayproof.judging.differences import Generated
 from replayproof.model.audit import Reason, Rehearsed, Thread, status_of
-from replayproof.plays.differences import Generated
-from replayproof.plays.rehearsals.harms import CompareRules
 from replayproof.runner import Workbench
 from replayproof.runner.meter import Meter
 from replayproof.runner.pool import DaemonPool

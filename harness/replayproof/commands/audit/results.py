@@ -9,7 +9,7 @@ import msgspec
 
 from replayproof.model.audit import THREADS_FOLDER, Summary, Thread
 from replayproof.receipts import RunFolder, SavedRun, open_run
-from replayproof.report.audit_page import headline
+from replayproof.report.audit.page import headline
 
 _PAGE = 500
 

@@ -17,10 +17,10 @@ from replayproof.commands.audit.sides import CodeVersion
 from replayproof.commands.audit.ways import Way, reworded_answers
 from replayproof.commands.audit.workers import PlayWorker, StalledError, Workarounds, WorkerPool
 from replayproof.confinement.refusals import CLIENT_ERROR, Refusal
+from replayproof.judging.checkers.deploys.course import Course
+from replayproof.judging.checkers.deploys.harms import CompareRules
+from replayproof.plays.copy_requests import PlayCopy, PlaySummary, ReadReplies, Retrace
 from replayproof.plays.history import AppError, Exchange, History, Stop
-from replayproof.plays.rehearsals.course import Course
-from replayproof.plays.rehearsals.harms import CompareRules
-from replayproof.plays.rehearsals.requests import PlayCopy, PlaySummary, ReadReplies, Retrace
 from replayproof.runner.machine_trouble import outage_in, shortage_in
 from replayproof.wire.messages import unpack
 from replayproof.wire.watching import ProposeInputs

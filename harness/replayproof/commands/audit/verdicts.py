@@ -11,13 +11,13 @@ from replayproof.commands.audit.takes import (
     NoNextTurnError,
     ThreadTakes,
 )
+from replayproof.judging.checkers.deploys import judge
+from replayproof.judging.checkers.deploys.alone import judge_alone, judge_decision_alone
+from replayproof.judging.checkers.deploys.decisions import judge_decision, tells_apart
+from replayproof.judging.checkers.deploys.harms import Harm
+from replayproof.judging.checkers.deploys.refusals import sifted
 from replayproof.model.audit import Reason, status_of
 from replayproof.plays.guesses import PLAIN_PAIRS
-from replayproof.plays.rehearsals import judge
-from replayproof.plays.rehearsals.alone import judge_alone, judge_decision_alone
-from replayproof.plays.rehearsals.decisions import judge_decision, tells_apart
-from replayproof.plays.rehearsals.harms import Harm
-from replayproof.plays.rehearsals.refusals import sifted
 
 _T = TypeVar("_T")
 

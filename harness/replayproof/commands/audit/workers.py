@@ -26,7 +26,7 @@ from replayproof.confinement.case_log import CaseLog
 from replayproof.confinement.process_tree import held_by
 from replayproof.confinement.refusals import Refusal
 from replayproof.errors import HarnessError, InputError
-from replayproof.plays.rehearsals.requests import BeginForking, BeginRehearsal, NextFork, WatchFunctions
+from replayproof.plays.copy_requests import BeginForking, BeginRehearsal, NextFork, WatchFunctions
 from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.runner import Workbench
 from replayproof.runner.machine_trouble import said_by

@@ -21,7 +21,7 @@ from replayproof.errors import HarnessError, InputError
 from replayproof.model.bisection import BISECTION_JSON, Bisection, Boundary
 from replayproof.model.digests import run_digest
 from replayproof.receipts import RunFolder, open_run, readable_json
-from replayproof.report.bisection_page import render
+from replayproof.report.releases.bisection_page import render
 from replayproof.runner import Options, Recorder, Workbench, locks_for
 from replayproof.runner.meter import Meter
 from replayproof.stores import Store, parse_stores

@@ -5,8 +5,8 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 
 from replayproof.commands.check.trial import AppTrial
+from replayproof.judging.deeds import calls_of
 from replayproof.model.check import Coverage
-from replayproof.plays.deeds import calls_of
 from replayproof.plays.events import Ask, Started
 from replayproof.plays.history import History
 

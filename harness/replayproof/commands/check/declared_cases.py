@@ -10,9 +10,9 @@ from replayproof.commands.check.rejection_cases import rejection_cases
 from replayproof.commands.check.tested import unasked_graphs
 from replayproof.commands.check.trial import AppTrial, app_case
 from replayproof.errors import suggestion
-from replayproof.plays.checkers.validity import raises_on_loading
+from replayproof.judging.checkers.apps.validity import raises_on_loading
+from replayproof.judging.faults import Fault
 from replayproof.plays.events import CodeLine
-from replayproof.plays.faults import Fault
 from replayproof.plays.plan import Plan
 from replayproof.runner import Case
 from replayproof.stores import Store

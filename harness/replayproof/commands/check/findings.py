@@ -7,10 +7,10 @@ from typing import Any
 from replayproof.commands.check.excerpts import excerpt
 from replayproof.commands.check.trial import AppTrial, FaultSighting
 from replayproof.commands.check.wording import CODES, cause_rank, words_for
+from replayproof.judging.gates import approved_deeds, gates_of
 from replayproof.model.check import AppFinding, GatedCall, GateRow, GateTable, plans_match
 from replayproof.model.digests import canonical_digest
 from replayproof.plays.events import CodeLine
-from replayproof.plays.gates import approved_deeds, gates_of
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.story.journal import without_generated_ids
 from replayproof.wire.watching import Anatomy

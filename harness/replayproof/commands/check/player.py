@@ -8,19 +8,19 @@ from replayproof.commands.check import refusals, saved_history, saver_calls
 from replayproof.commands.check.coverage import note_reach
 from replayproof.commands.check.trial import AppTrial, FaultSighting
 from replayproof.errors import HarnessError
+from replayproof.judging.checkers.apps import faults_in
+from replayproof.judging.deeds import same_key
+from replayproof.judging.faults import Dossier, Fault, References
 from replayproof.model.check import PLAN_DIGITS, plan_prefix, plans_match
 from replayproof.model.digests import canonical_digest
 from replayproof.model.verdicts import Finding
-from replayproof.plays.checkers import faults_in
 from replayproof.plays.conversation import Conversation
-from replayproof.plays.deeds import same_key
 from replayproof.plays.driver import Driver
-from replayproof.plays.faults import Dossier, Fault, References
 from replayproof.plays.history import History, Unmet
 from replayproof.plays.host import Expect
 from replayproof.plays.plan import Move, Plan, Restart
 from replayproof.processes import ProcessFailure
-from replayproof.report.check_steps import steps_of
+from replayproof.report.check.steps import steps_of
 from replayproof.runner import Case
 from replayproof.story import Lab
 from replayproof.story.backstage import Backstage, Bookmark

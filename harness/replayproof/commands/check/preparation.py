@@ -15,10 +15,10 @@ from replayproof.apps.options import AppOptions
 from replayproof.apps.spelling import words_of
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import InputError, suggestion
+from replayproof.judging.differences import Generated
+from replayproof.judging.faults import Guess, Rules
+from replayproof.judging.wiring import Wiring
 from replayproof.plays.conversation import Answer
-from replayproof.plays.differences import Generated
-from replayproof.plays.faults import Guess, Rules
-from replayproof.plays.wiring import Wiring
 from replayproof.processes import OperationFailed
 from replayproof.runner import Workbench
 from replayproof.runner.scrubbing import Scrubber

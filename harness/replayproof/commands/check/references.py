@@ -9,16 +9,16 @@ from replayproof.commands.check.plans import whole_turns
 from replayproof.commands.check.player import CannotJudge, Player
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import InputError
-from replayproof.plays.checkers import faults_in
-from replayproof.plays.checkers.validity import raises_on_loading
+from replayproof.judging.checkers.apps import faults_in
+from replayproof.judging.checkers.apps.validity import raises_on_loading
+from replayproof.judging.deeds import deeds_of
+from replayproof.judging.departures import Departure, departures, shortened
+from replayproof.judging.faults import Dossier, Rules
+from replayproof.judging.offers import offered_beside
 from replayproof.plays.conversation import CONTINUE, Conversation
-from replayproof.plays.deeds import deeds_of
-from replayproof.plays.departures import Departure, departures, shortened
 from replayproof.plays.driver import Driver
 from replayproof.plays.events import Ask, Call, Doubled, Made, Started
-from replayproof.plays.faults import Dossier, Rules
 from replayproof.plays.history import Delivery, History
-from replayproof.plays.offers import offered_beside
 from replayproof.plays.plan import Plan, Respond, Send
 from replayproof.processes import ProcessFailure
 from replayproof.runner import Case

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from replayproof.confinement.refusals import CLIENT_ERROR, Refusal
-from replayproof.plays.faults import Fault
+from replayproof.judging.faults import Fault
 from replayproof.plays.history import History
 
 # A task that is resumed repeats its calls, whatever was refused on the way.

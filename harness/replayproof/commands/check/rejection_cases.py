@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from replayproof.commands.check.plans import Leg, legs_of, spread
 from replayproof.commands.check.player import CannotJudge, Player
 from replayproof.commands.check.trial import AppTrial
-from replayproof.plays.checkers.approvals import failing_rejections
-from replayproof.plays.checkers.validity import raises_on_loading
+from replayproof.judging.checkers.apps.approvals import failing_rejections
+from replayproof.judging.checkers.apps.validity import raises_on_loading
+from replayproof.judging.faults import Dossier
+from replayproof.judging.gates import times_rejected
 from replayproof.plays.events import Invalid
-from replayproof.plays.faults import Dossier
-from replayproof.plays.gates import times_rejected
 from replayproof.plays.history import History
 from replayproof.plays.plan import Move, Plan, Respond, Send
 from replayproof.processes import ProcessFailure

@@ -38,7 +38,7 @@ from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import HarnessError, InputError
 from replayproof.model.check import CHECK_FILE, HISTORIES_FOLDER, CheckSummary, plans_match
 from replayproof.receipts import RunFolder, open_run, readable_json
-from replayproof.report import check_page
+from replayproof.report.check import page as check_page
 from replayproof.runner import Case, Evidence, Options, Recorder, Workbench
 from replayproof.runner.meter import Meter
 from replayproof.runner.scrubbing import Scrubber

@@ -4,8 +4,8 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 
+from replayproof.judging.faults import Fault
 from replayproof.plays.events import Started
-from replayproof.plays.faults import Fault
 from replayproof.plays.history import History
 from replayproof.plays.plan import Mishap, Plan, Respond, Send, call_of, is_inside
 

@@ -10,8 +10,8 @@ from replayproof.apps.guesser import Guesses
 from replayproof.apps.lab_host import Reach
 from replayproof.apps.launch import App
 from replayproof.confinement.refusals import Refusal
+from replayproof.judging.faults import Fault, References, Rules
 from replayproof.plays.conversation import Conversation
-from replayproof.plays.faults import Fault, References, Rules
 from replayproof.plays.history import History
 from replayproof.runner import Case
 from replayproof.stores import Store

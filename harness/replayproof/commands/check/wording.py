@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from replayproof.plays.faults import Fault
+from replayproof.judging.faults import Fault
 from replayproof.report.wording import listed
 
 

@@ -20,8 +20,8 @@ from replayproof.errors import HarnessError, InputError, ReplayproofError
 from replayproof.model.comparison import COMPARISON_JSON, COMPARISON_MARKDOWN, ReleaseComparison
 from replayproof.model.receipt import Receipt
 from replayproof.receipts import RunFolder, SavedRun, open_run, readable_json
-from replayproof.report.comparison_markdown import as_markdown
-from replayproof.report.comparison_page import render
+from replayproof.report.releases.comparison_markdown import as_markdown
+from replayproof.report.releases.comparison_page import render
 from replayproof.runner import Case, Options, Recorder, Workbench, locks_for, plan
 from replayproof.runner.workbench import UNUSABLE
 from replayproof.stores import Store, parse_stores

@@ -12,12 +12,12 @@ from replayproof.explore.graphs.program import GraphCase
 from replayproof.explore.graphs.source import GraphSource, site_of
 from replayproof.explore.search import HANGS, Sighting, Symptom
 from replayproof.explore.workers import Hang, Workers
-from replayproof.plays.checkers import Checker, forks, outcomes, questions, repeats
+from replayproof.judging.checkers.apps import Checker, forks, outcomes, questions, repeats
+from replayproof.judging.departures import from_all, of_stops
+from replayproof.judging.faults import Dossier, Fault, References, Rules
 from replayproof.plays.conversation import Answer, Conversation
-from replayproof.plays.departures import from_all, of_stops
 from replayproof.plays.driver import Driver
 from replayproof.plays.events import AppEvent, Ask, Call
-from replayproof.plays.faults import Dossier, Fault, References, Rules
 from replayproof.plays.history import Exchange, History
 from replayproof.plays.plan import Plan
 from replayproof.wire.values import decode

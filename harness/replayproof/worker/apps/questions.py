@@ -8,7 +8,7 @@ from typing import Any
 
 from langgraph.errors import GraphInterrupt
 
-from replayproof.plays.differences import Generated, differences
+from replayproof.judging.differences import Generated, differences
 from replayproof.plays.events import Ask
 from replayproof.plays.history import Delivery
 from replayproof.wire.values import decode

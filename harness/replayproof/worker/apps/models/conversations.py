@@ -10,8 +10,8 @@ from pydantic_core import to_jsonable_python
 
 from replayproof.wire.models import ReadConversation, StoredConversation
 from replayproof.worker.apps.models.chat_requests import text_of
-from replayproof.worker.audit import copies
 from replayproof.worker.compat.channels import NO_TASK, RESUME, START
+from replayproof.worker.copies import rows as copies
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 

@@ -1,0 +1,72 @@
+"""Checkers: pure functions from a dossier to faults. They see what happened, never how it was planned."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterable
+
+from replayproof.judging.checkers.apps import (
+    approvals,
+    doubled,
+    expectations,
+    forks,
+    keys,
+    outcomes,
+    questions,
+    recomputed,
+    repeats,
+    seeds,
+    turns,
+    types,
+    unnamed,
+    validity,
+)
+from replayproof.judging.checkers.apps.guessing import needs_a_guess
+from replayproof.judging.faults import Dossier, Fault
+
+Checker = Callable[[Dossier], Iterable[Fault]]
+CHECKERS: tuple[Checker, ...] = (
+    repeats.repeated_attempts,
+    repeats.repeated_by_a_second_task,
+    keys.reused_keys,
+    unnamed.repeated_writes,
+    questions.swallowed_questions,
+    questions.misrouted_answers,
+    questions.lost_answers,
+    questions.conflicting_answers,
+    recomputed.recomputed_questions,
+    doubled.doubled_values,
+    approvals.ignored_rejections,
+    approvals.failing_rejections,
+    approvals.ungated_calls,
+    turns.skipped_questions,
+    turns.jammed_threads,
+    types.changed_types,
+    validity.invalid_states,
+    outcomes.changed_by_a_pause,
+    seeds.changed_by_the_seed,
+    outcomes.lost_work,
+    outcomes.changed_by_a_mishap,
+    forks.leaking_forks,
+    expectations.unmet_expectations,
+)
+# A run with one of the first ends differently, and saying so again would tell one fault twice.
+_CAUSES = {"question-swallowed", "answer-misrouted", "question-changed", "work-lost"}
+_CONSEQUENCES = {"pause-changes-result", "recovery-differs"}
+
+
+def faults_in(dossier: Dossier) -> list[Fault]:
+    found = [
+        dataclasses.replace(fault, verdict="hazard")
+        if fault.verdict == "violated" and needs_a_guess(fault, dossier, checker)
+        else fault
+        for checker in CHECKERS
+        for fault in checker(dossier)
+    ]
+    explained = {each.verdict for each in found if each.code in _CAUSES}
+    explained |= {"hazard"} if explained else set()
+    faults: dict[tuple[str, ...], Fault] = {}
+    for fault in sorted(found, key=lambda each: each.verdict != "violated"):
+        if not (fault.code in _CONSEQUENCES and fault.verdict in explained):
+            faults.setdefault(fault.identity, fault)
+    return list(faults.values())

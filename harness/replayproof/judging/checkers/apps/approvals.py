@@ -1,0 +1,131 @@
+"""Whether a "no" stops anything, and whether anything goes ahead that no "no" can stop."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from replayproof.judging.checkers.apps.validity import raises_on_loading
+from replayproof.judging.deeds import Deed, by_the_same_code
+from replayproof.judging.differences import differences, texts
+from replayproof.judging.faults import Dossier, Fault, Rules, severity
+from replayproof.judging.gates import approved_deeds, gates_of, stopped, times_rejected
+from replayproof.plays.events import Routed
+from replayproof.plays.history import Delivery, History
+
+
+def ignored_rejections(dossier: Dossier) -> Iterator[Fault]:
+    history, rules = dossier.history, dossier.rules
+    rejections = [(each, given) for each in history.exchanges for given in each.deliveries if given.rejects]
+    if not rejections or not dossier.references.approved or set(history.troubles) - {"new turn"}:
+        return
+    (exchange, rejection), approved = rejections[0], dossier.references.approved[0]
+    turn, question = exchange.turn, rejection.question
+    deeds = [each for each in approved_deeds(approved, turn, rules) if rules.needs_approval(each.call)]
+    answered_at = _request_of(approved, turn, rejection.number)
+    later = [each for each in deeds if each.attempts[0].request >= answered_at]
+    missing = {id(deed) for deed in stopped(deeds, approved, history, turn, rules)}
+    rounds = times_rejected(history, approved, turn)
+    if missing and rounds > 1 and "effects" not in rules.guessed:
+        # The table of gates has only the first rounds, in which these calls were stopped.
+        yield from (
+            Fault.of_call("effect-ungated", severity(exchange), deed.call, "after")
+            for deed in later
+            if id(deed) not in missing and _comes_last(deed, history, turn, rules)
+        )
+    if not deeds or missing or (not later and approved.of_turn(turn).end.waits):
+        return  # In the last case, it was not followed far enough to see what this answer leads to.
+    how, culprit = "too late", ""
+    if later and rounds > 1 and all(_comes_last(deed, history, turn, rules) for deed in later):
+        how, culprit = "gives in", str(rounds)
+    elif later:
+        how, culprit = _why_ignored(dossier, rejection, later[0].call.by.node)
+    effects = tuple(dict.fromkeys(each.call.effect for each in later or deeds))
+    yield Fault("answer-ignored", severity(exchange), "", question.node, question.line, how, effects, culprit)
+
+
+def failing_rejections(dossier: Dossier) -> Iterator[Fault]:
+    """Only where the app cannot have misread it: a rejection by `false`, beside an approval by `true`."""
+    history, last = dossier.history, dossier.history.exchanges[-1]
+    raised = history.end.raised
+    if (
+        not raised
+        or history.unrealistic
+        or set(history.troubles) - {"new turn"}
+        or raises_on_loading(history)
+    ):
+        return
+    rejections = [each.answer for each in history.of_turn(last.turn).deliveries if each.rejects]
+    if rejections and raised.origin == "graph" and all(_is_a_plain_no(each.value) for each in rejections):
+        asked = [given.question.node for given in last.deliveries]
+        steps = [exchange.stop.step for exchange in history.exchanges[-2:] if exchange.stop]
+        is_stored = raised.node not in asked and None not in steps and len(set(steps)) == 2
+        how = "stored" if is_stored else "rejection"
+        yield Fault("run-raises", severity(last), raised.type, raised.node, raised.line, how, (str(raised),))
+
+
+def ungated_calls(dossier: Dossier) -> Iterator[Fault]:
+    history, rules = dossier.history, dossier.rules
+    # Most tools only look something up, and need no approval.
+    if "effects" in rules.guessed or not any(history is each for each in dossier.references.approved):
+        return
+    for turn in range(history.turns):
+        deeds = [each for each in approved_deeds(history, turn, rules) if rules.needs_approval(each.call)]
+        gates = [
+            each
+            for each in gates_of(history, deeds, turn, dossier.references, rules)
+            if each.delivery.can_reject
+        ]
+        # If no rejection stops anything, the ignored answers say it all.
+        if any(each.stops is None for each in gates) or not any(each.stops for each in gates):
+            continue
+        gated = {id(deed) for gate in gates for deed in gate.stops or ()}
+        first_answer = _request_of(history, turn, gates[0].delivery.number)
+        yield from (_ungated(deed, first_answer) for deed in deeds if id(deed) not in gated)
+
+
+def _why_ignored(dossier: Dossier, rejection: Delivery, calling_node: str) -> tuple[str, str]:
+    """The cause, as far as it was seen, and what that names."""
+    question, history, wiring = rejection.question, dossier.history, dossier.rules.wiring
+    if question.by_library or question.kind != "interrupt":
+        return "library" if question.by_library else "breakpoint", ""
+    path = wiring.fixed_path(question.node, calling_node)
+    choosers = {*wiring.routers, *(moment.event.by.node for moment in history.each(Routed))}
+    if choosers & set(path[:-1]):
+        return "edge beside route", " -> ".join(path)
+    approved = dossier.references.approved[0].up_to(history.turns - 1)
+    found = differences(approved.end.state, history.end.state, dossier.rules.generated)
+    # The app has made something else of the rejection than of the approval, and not just stored its words.
+    said = set(texts(rejection.answer.value))
+    is_understood = any(not said & set(texts(difference.right)) for difference in found)
+    if rejection.answer.kind == "value" and rejection.answer.value and not is_understood:
+        return "truthy", ""
+    return ("fixed edge", " -> ".join(path)) if path else (question.kind, "")
+
+
+def _comes_last(deed: Deed, rejected: History, turn: int, rules: Rules) -> bool:
+    """True if its line makes its call only after the last rejection."""
+    own = [other for other in approved_deeds(rejected, turn, rules) if by_the_same_code(deed, other)]
+    last = max(given.number for given in rejected.of_turn(turn).deliveries)
+    return all(other.attempts[0].request >= _request_of(rejected, turn, last) for other in own)
+
+
+def _ungated(deed: Deed, first_answer: int) -> Fault:
+    moment = deed.attempts[0]
+    if moment.request < first_answer:
+        return Fault.of_call("effect-ungated", "hazard", deed.call, "before")
+    return Fault.of_call("effect-ungated", severity(moment.exchange), deed.call, "after")
+
+
+def _request_of(history: History, turn: int, number: int) -> int:
+    places = (
+        place
+        for place, each in enumerate(history.exchanges)
+        if each.turn == turn and any(given.number == number for given in each.deliveries)
+    )
+    return next(places, len(history.exchanges))
+
+
+def _is_a_plain_no(value: object) -> bool:
+    if isinstance(value, dict):
+        return len(value) == 1 and all(map(_is_a_plain_no, value.values()))
+    return value is False

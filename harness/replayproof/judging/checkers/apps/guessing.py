@@ -1,0 +1,73 @@
+"""Whether a fault needs something that was guessed. Then the app may never meet it, and it is a hazard."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from replayproof.judging.faults import Dossier, Fault
+from replayproof.plays.events import Call, Made, Started
+from replayproof.plays.history import History
+
+_OF_A_REJECTED_CALL = {"answer-ignored", "effect-ungated"}
+_OF_EFFECTS = {*_OF_A_REJECTED_CALL, "turn-skips-question", "effect-repeated", "question-changed"}
+# These can come of what a reply says, as when the app expects JSON or keys a call by the text.
+_OF_VALUES = {"run-raises", "expectation-failed", "key-reused", "state-invalid"}
+
+
+def needs_a_guess(fault: Fault, dossier: Dossier, check: Callable[[Dossier], Iterable[Fault]]) -> bool:
+    """`check` is the checker that found it."""
+    guessed, history = dossier.rules.guessed, dossier.history
+    rejects = fault.code in _OF_A_REJECTED_CALL or history.has_rejection
+    of_tools = bool(fault.details) and all(detail.startswith("tool:") for detail in fault.details)
+    return (
+        "input" in guessed
+        or ("answers" in guessed and not _shows_before_any_answer(fault, dossier, check))
+        or ("rejections" in guessed and rejects)
+        or ("effects" in guessed and (fault.code in _OF_EFFECTS or of_tools))
+        or ("model" in guessed and _needs_the_model(fault, dossier))
+    )
+
+
+def _shows_before_any_answer(
+    fault: Fault, dossier: Dossier, check: Callable[[Dossier], Iterable[Fault]]
+) -> bool:
+    opening = Dossier(History(dossier.history.exchanges[:1]), rules=dossier.rules)
+    return any(found.identity == fault.identity for found in check(opening))
+
+
+def _needs_the_model(fault: Fault, dossier: Dossier) -> bool:
+    """A made-up text excuses nothing, but a made-up tool call does, and so does a made-up decision."""
+    history, plain = dossier.history, dossier.references.without_tool_calls
+    if plain is None or fault.code in _OF_VALUES or fault.how == "second task":
+        return True
+    effects = {moment.event.effect for moment in history.each(Call)}
+    named = {
+        effect for effect in effects for fact in (fault.subject, *fault.details) if effect in fact.split()
+    }
+    if fault.node and fault.node not in {moment.event.by.node for moment in plain.each(Started)}:
+        return True
+    if named and not named & {moment.event.effect for moment in plain.each(Call)}:
+        return True
+    if fault.code not in _OF_A_REJECTED_CALL or fault.how in ("too late", "gives in"):
+        return False
+    rejected = [history] if history.has_rejection else dossier.references.rejected.values()
+    return any(_may_have_decided(run, dossier.references.approved[0], named) for run in rejected)
+
+
+def _may_have_decided(rejected: History, approved: History, effects: set[str]) -> bool:
+    """True if the model was told of the rejection before the call, so that a real one might have stopped it.
+
+    A provider's own SDK does not show us its prompts. Then any node between question and call counts.
+    """
+    calls = [moment for moment in rejected.each(Call) if moment.event.effect in effects]
+    usual = {moment.event.prompt for moment in approved.each(Made) if moment.event.source == "model"}
+    if not calls:
+        return False
+    if not usual:
+        before = (moment for moment in rejected.each(Started) if moment.position < calls[-1].position)
+        return len({moment.event.by.node for moment in before if moment.request == calls[-1].request}) > 2
+    return any(
+        moment.event.source == "model" and moment.event.prompt not in usual
+        for moment in rejected.each(Made)
+        if moment.position < calls[-1].position
+    )

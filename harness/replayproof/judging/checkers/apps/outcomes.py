@@ -1,0 +1,110 @@
+"""Whether a run ends as its reference does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from replayproof.judging.departures import Departure, from_all, shortened, unordered_calls
+from replayproof.judging.faults import Dossier, Fault, Severity, blamed
+from replayproof.plays.events import Started
+from replayproof.plays.history import History
+
+
+def departures_by_a_pause(dossier: Dossier) -> list[Departure]:
+    """Of a run that approved everything in one process, from the run that never paused."""
+    history, unpaused = dossier.history, dossier.references.unpaused
+    return from_all(dossier, [unpaused]) if unpaused and unpaused.turns >= history.turns else []
+
+
+def changed_by_a_pause(dossier: Dossier) -> Iterator[Fault]:
+    history = dossier.history
+    if history.troubles or history.unrealistic or history.has_rejection:
+        return
+    if history.exchanges[-1].process:
+        approved = [each.up_to(history.turns - 1) for each in dossier.references.approved]
+        how, found = "release" if approved[1:] else "restart", from_all(dossier, approved, each_stop=True)
+    else:
+        how, found = "resume", [each for each in departures_by_a_pause(dossier) if not each.is_of_type]
+    if found:
+        yield departure_fault("pause-changes-result", "violated", how, found, history)
+
+
+def lost_work(dossier: Dossier) -> Iterator[Fault]:
+    """After an edit or a failure, the run ends without a step that was due."""
+    history = dossier.history
+    edits = [each for each in history.deliveries if each.answer.kind == "edit" and not each.rejects]
+    how = blamed(history.exchanges[-1])
+    if history.end.raised or history.end.waits or history.unrealistic or history.has_rejection:
+        return
+    if how == "edit" or (how == "failure" and _recovered(history) and "delay" not in history.troubles):
+        references = dossier.references.approved[:1]
+    else:
+        # An edit may well route elsewhere, so the user's own is blamed only where an empty one loses work
+        # too.
+        references = (
+            [dossier.references.unedited] if edits and not how and dossier.references.unedited else []
+        )
+    for reference in references:
+        taken = {each.event.by.node for each in history.each(Started)}
+        due = (each.event.by.node for each in reference.up_to(history.turns - 1).each(Started))
+        if lost := next((node for node in due if node not in taken), None):
+            yield Fault("work-lost", "hazard" if how else "violated", "", lost, None, how or "edit")
+
+
+def changed_by_a_mishap(dossier: Dossier) -> Iterator[Fault]:
+    history, last = dossier.history, dossier.history.exchanges[-1]
+    troubles, raised = set(history.troubles), history.end.raised
+    if not troubles or troubles & {"race", "fork", "new turn"} or history.unrealistic:
+        return
+    if (raised and (raised.origin != "graph" or last.kind == "again")) or (
+        "failure" in troubles and not _recovered(history)
+    ):
+        return  # The app refused the move, or dealt with the failure in a way of its own.
+    if troubles & {"delay", "edit"} and not raised:
+        return  # An approval may well expire, and what an edit loses has a code of its own.
+    references = _undisturbed(dossier)
+    found = from_all(dossier, references)
+    if "order" in troubles:
+        found = [] if _same_but_for_order(dossier, references) else [each for each in found if each.node]
+    if found:
+        yield departure_fault("recovery-differs", "hazard", blamed(last), found, history)
+
+
+def _undisturbed(dossier: Dossier) -> list[History]:
+    """The runs with the same answers and no mishap."""
+    history, references = dossier.history, dossier.references
+    for exchange in history.exchanges:
+        for rejection in (given for given in exchange.deliveries if given.rejects):
+            rejected = references.rejected.get((exchange.turn, rejection.number))
+            return [rejected] if rejected else []
+    return [_as_far(approved, history) for approved in references.approved]
+
+
+def _as_far(reference: History, history: History) -> History:
+    """A recovery may stop at the pause where it has rejoined its reference."""
+    turn, answered = (
+        history.turns - 1,
+        [each.number for each in history.of_turn(history.turns - 1).deliveries],
+    )
+    return reference.up_to(turn, max(answered, default=-1) + 1 if history.end.waits else None)
+
+
+def _same_but_for_order(dossier: Dossier, references: list[History]) -> bool:
+    made = unordered_calls(dossier.history, dossier.rules)
+    return not dossier.history.end.raised and any(
+        made == unordered_calls(run, dossier.rules) for run in references
+    )
+
+
+def departure_fault(
+    code: str, verdict: Severity, how: str, found: list[Departure], history: History
+) -> Fault:
+    first, asked = found[0], next((each.question for each in history.deliveries), None)
+    node, line = (first.node, first.line) if first.node or not asked else (asked.node, asked.line)
+    # Each point of a kill can end otherwise in a way of its own, and they all have one remedy.
+    subject = "" if code == "recovery-differs" else first.subject
+    return Fault(code, verdict, subject, node, line, how, shortened(found))
+
+
+def _recovered(history: History) -> bool:
+    return any(each.kind in ("recover", "look") for each in history.exchanges)

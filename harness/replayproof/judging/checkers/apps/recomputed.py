@@ -1,0 +1,76 @@
+"""What the reviewer saw is worked out again on resume, and the call that follows uses the new value."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from replayproof.judging.deeds import calls_of
+from replayproof.judging.differences import texts
+from replayproof.judging.faults import Dossier, Fault, Severity
+from replayproof.plays.events import Ask, Call, Made
+from replayproof.plays.history import History, Moment
+
+_WORD = re.compile(r"\w+(?:[.:+-]\w+)*")
+_SHORTEST_TELLING = 3
+
+
+def recomputed_questions(dossier: Dossier) -> Iterator[Fault]:
+    history, shown = dossier.history, {}
+    for moment in history.each(Ask):
+        ask = moment.event
+        identity = moment.exchange.branch, ask.by.task, ask.index
+        if not ask.answered:
+            shown[identity] = ask
+        elif (seen := shown.get(identity)) and seen.line == ask.line:
+            calls = [each.event for each in calls_of(history) if _follows(each, moment)]
+            calls = list(filter(dossier.rules.needs_approval, calls))
+            yield from _changed(seen, ask, calls, dossier) or _made_again(history, moment, calls)
+
+
+def _changed(seen: Ask, ask: Ask, calls: list[Call], dossier: Dossier) -> list[Fault]:
+    if not (new := _words(ask.value) - _words(seen.value)):
+        return []
+    runs = (dossier.history, *dossier.references.approved)
+    others = (each.event for run in runs for each in run.each(Ask) if each.event.index != ask.index)
+    if any(each.by.task == ask.by.task and each.value == ask.value for each in others):
+        return []  # It is another question, which got this one's answer.
+    if unpaused := dossier.references.unpaused:
+        # What a call has in any case may equal the new value by chance.
+        usual = _words([each.event.arguments for each in unpaused.each(Call)])
+        new -= usual - _words([each.event.value for each in unpaused.each(Ask)])
+    return [_fault("violated", "changed", ask, call) for call in calls if new & _words(call.arguments)][:1]
+
+
+def _made_again(history: History, moment: Moment[Ask], calls: list[Call]) -> Iterator[Fault]:
+    """Our stand-ins always give the same, so only the way that their value takes can tell."""
+    ask = moment.event
+    for made in history.each(Made):
+        if made.event.by.id == ask.by.id and made.position < moment.position:
+            telling = [text for text in texts(made.event.value) if _holds(ask.value, text)]
+            for call in calls:
+                if any(_holds(call.arguments, text) for text in telling):
+                    yield _fault(
+                        "hazard" if made.event.source == "stub" else "violated", made.event.source, ask, call
+                    )
+                    return
+
+
+def _follows(call: Moment[Call], ask: Moment[Ask]) -> bool:
+    return call.position > ask.position and call.exchange.turn == ask.exchange.turn
+
+
+def _holds(value: Any, part: str) -> bool:
+    is_long = len(part) >= _SHORTEST_TELLING and not part.isdigit()
+    return bool(part.strip()) and any(
+        part in text if is_long else part in _WORD.findall(text) for text in texts(value)
+    )
+
+
+def _words(value: Any) -> set[str]:
+    return {word for text in texts(value) for word in _WORD.findall(text)}
+
+
+def _fault(verdict: Severity, how: str, ask: Ask, call: Call) -> Fault:
+    return Fault("question-changed", verdict, "", ask.by.node, ask.line, how, (call.effect,))

@@ -1,0 +1,100 @@
+"""What one turn of a thread leaves behind for the next."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+from replayproof.judging.checkers.apps.validity import raises_on_loading
+from replayproof.judging.deeds import Deed, by_the_same_code, deeds_of
+from replayproof.judging.faults import Dossier, Fault, blamed, severity
+from replayproof.judging.gates import approved_deeds, gates_of
+from replayproof.plays.history import Exchange, History
+
+
+def skipped_questions(dossier: Dossier) -> Iterator[Fault]:
+    history, references, rules = dossier.history, dossier.references, dossier.rules
+    if history.turns < 2 or not references.approved:
+        return
+    approved = references.approved[0]
+    first = [each for each in approved_deeds(approved, 0, rules) if rules.needs_approval(each.call)]
+    gates = [each for each in gates_of(approved, first, 0, references, rules) if each.delivery.can_reject]
+    for deed in (each for each in dossier.deeds if each.turn > 0):
+        if gates:
+            nodes = {
+                gate.delivery.question.node
+                for gate in gates
+                if any(by_the_same_code(deed, each) for each in gate.stops or ())
+            }
+        else:  # With no rejection to try, a call that followed a question may well depend on it.
+            nodes = {
+                node
+                for each in first
+                if by_the_same_code(deed, each)
+                for node in _asked_before(approved, each)
+            }
+        missing = nodes - _asked_before(history, deed)
+        # Such as a small refund, for which a new thread would not ask either.
+        if fresh := references.fresh.get(deed.turn):
+            twins = [each for each in deeds_of(fresh, rules.generated) if by_the_same_code(deed, each)]
+            missing = missing.intersection(*(_asked_before(fresh, each) for each in twins))
+        if missing and (gates or missing == nodes):
+            verdict = severity(deed.attempts[0].exchange) if gates else "hazard"
+            how = "open" if _is_left_open(history.of_turn(deed.turn - 1).exchanges[-1]) else ""
+            if not how and _asks_after_another_answer(deed, missing, dossier):
+                verdict, how = "hazard", "chosen"
+            yield Fault.of_call("turn-skips-question", verdict, deed.call, how, *sorted(missing))
+
+
+def jammed_threads(dossier: Dossier) -> Iterator[Fault]:
+    history, last = dossier.history, dossier.history.exchanges[-1]
+    raised = history.end.raised
+    if not raised or raised.origin != "graph" or history.unrealistic or last.turn == 0:
+        return
+    before = history.of_turn(last.turn - 1).exchanges[-1]
+    if raises_on_loading(history) or any(given.rejects for given in last.deliveries):
+        return  # Each of these has a code of its own.
+    fault = Fault("thread-jams", "hazard", raised.type, raised.node, raised.line, "finished", (str(raised),))
+    fresh = dossier.references.fresh.get(last.turn)
+    if _is_left_open(before):
+        culprit = "tool call" if _open_tool_calls(history.end.state) > 0 else ""
+        yield dataclasses.replace(fault, how=blamed(before) or "unanswered", culprit=culprit)
+    elif last.troubles:
+        yield fault
+    elif last.kind == "input" and fresh and not History(fresh.exchanges[:1]).end.raised:
+        # The user declared this turn, and a new thread takes its input.
+        yield dataclasses.replace(fault, verdict="violated")
+
+
+def _open_tool_calls(value: Any) -> int:
+    """How many more tool calls than results it holds."""
+    if isinstance(value, list):
+        return sum(map(_open_tool_calls, value))
+    if not isinstance(value, dict):
+        return 0
+    if "tool_call_id" in value:
+        return -1
+    calls = value.get("tool_calls")
+    return len(calls) if isinstance(calls, list) else _open_tool_calls(list(value.values()))
+
+
+def _is_left_open(last: Exchange) -> bool:
+    return bool(last.mishap or (last.stop and last.stop.waits))
+
+
+def _asks_after_another_answer(deed: Deed, nodes: set[str], dossier: Dossier) -> bool:
+    """True if the reviewer chose not to be asked again, as with "always" beside "once"."""
+    if History(dossier.history.exchanges[: deed.attempts[0].request]).has_rejection:
+        return False
+    for run in dossier.references.otherwise:
+        alike = [other for other in deeds_of(run, dossier.rules.generated) if by_the_same_code(deed, other)]
+        asked = {other.turn for other in alike if nodes <= _asked_before(run, other)}
+        if {0, deed.turn} <= asked:
+            return True
+    return False
+
+
+def _asked_before(history: History, deed: Deed) -> set[str]:
+    earlier = history.exchanges[: deed.attempts[0].request + 1]
+    return {given.question.node for each in earlier if each.turn == deed.turn for given in each.deliveries}

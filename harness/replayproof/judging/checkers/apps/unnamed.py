@@ -1,0 +1,30 @@
+"""A write, a request or a subprocess that nobody named, and that happens again when its task does."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterator
+
+from replayproof.judging.differences import differences
+from replayproof.judging.faults import Dossier, Fault, blamed
+from replayproof.plays.events import Write
+from replayproof.plays.history import Moment
+
+
+def repeated_writes(dossier: Dossier) -> Iterator[Fault]:
+    earlier: dict[tuple[object, ...], list[Moment[Write]]] = collections.defaultdict(list)
+    for moment in dossier.history.each(Write):
+        write, exchange = moment.event, moment.exchange
+        of_task = earlier[exchange.turn, exchange.branch, write.by.task, write.kind, write.line]
+        before = [each.event for each in of_task if each.event.by.id != write.by.id]
+        of_task.append(moment)
+        # Any read can be repeated by a crash, and nobody minds.
+        if write.only_reads and exchange.troubles:
+            continue
+        if write.replaces and any(each.target == write.target for each in before):
+            continue
+        if any(not differences(each.target, write.target, dossier.rules.generated) for each in before):
+            how = blamed(exchange) or "resume"
+            yield Fault(
+                "effect-unnamed", "hazard", write.function, write.by.node, write.line, how, (write.kind,)
+            )

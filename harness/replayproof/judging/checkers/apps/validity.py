@@ -1,0 +1,22 @@
+"""A stored value that the state's own schema refuses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from replayproof.judging.faults import Dossier, Fault, severity
+from replayproof.plays.events import Invalid
+from replayproof.plays.history import History
+
+
+def invalid_states(dossier: Dossier) -> Iterator[Fault]:
+    history = dossier.history
+    verdict = severity(history.exchanges[-1]) if raises_on_loading(history) else "hazard"
+    for moment in history.each(Invalid):
+        subject = ".".join(filter(None, ["state", moment.event.name]))
+        yield Fault("state-invalid", verdict, subject, moment.event.by.node, None)
+
+
+def raises_on_loading(history: History) -> bool:
+    raised = history.end.raised
+    return bool(raised and raised.type == "ValidationError" and any(history.each(Invalid)))

@@ -1,6 +1,0 @@
-"""The part of `audit` that runs beside the user's graph, inside the pinned environment.
-
-A stored thread is a position (`position`) and some values (`decoding`). A graph is an outline
-(`outline`), with what its source shows (`code_facts`). `scan` holds the one against the other, by
-the rules in the modules that open with "Rules on". No reason that leaves here quotes a stored value.
-"""

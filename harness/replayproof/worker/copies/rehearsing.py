@@ -1,0 +1,191 @@
+"""Plays on copies of stored threads, with the driver inside the worker."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import gc
+import logging
+import os
+import random
+from collections.abc import Callable
+from typing import Any
+
+from replayproof.confinement.refusals import Refusal
+from replayproof.judging.checkers.deploys.course import Course
+from replayproof.plays.conversation import Answer, Conversation
+from replayproof.plays.copy_requests import (
+    BeginRehearsal,
+    PlayCopy,
+    PlaySummary,
+    ReadReplies,
+    Retrace,
+)
+from replayproof.plays.driver import Driver, play
+from replayproof.plays.history import Exchange, History, Stop
+from replayproof.plays.host import Request, Response
+from replayproof.plays.plan import Look, Move, Order, Plan, Respond, Send
+from replayproof.wire.messages import pack
+from replayproof.wire.values import encode
+from replayproof.worker.apps.models.conversations import as_json, replies_in
+from replayproof.worker.apps.requests import carry_out
+from replayproof.worker.apps.stops import app_error
+from replayproof.worker.apps.storage import is_async_only
+from replayproof.worker.compat.savers import save_in_place
+from replayproof.worker.copies import own_functions, pasts
+from replayproof.worker.copies import rows as copies
+from replayproof.worker.copies.cuts import is_cut_short
+from replayproof.worker.copies.serializers import serializer_of
+from replayproof.worker.copies.store_copy import StoreCopy
+from replayproof.worker.endings import Lacks, Refused
+from replayproof.worker.handlers import serves
+from replayproof.worker.points import announcer
+from replayproof.worker.session import Session
+
+_UNORDERED = Plan([], "free")
+_MOST_FURTHER_PAUSES = 20
+
+
+class ThisProcess:
+    """A host that cannot restart. The controller gives each play a process of its own."""
+
+    def __init__(self, session: Session, request: BeginRehearsal) -> None:
+        self._session, self._given = session, session.base_config
+        self.serde = serializer_of(session, request.serializer)
+        self.store = StoreCopy(session, request.store)
+        self.rows: list[copies.Row] = []
+        session.is_async = request.drives_async or is_async_only(session.graph)
+        session.graph = copy.copy(session.graph)
+
+    def take_up(self, file: str, *, afresh: bool = False) -> None:
+        session, self.rows = self._session, copies.read_rows(file)
+        session.thread = self.rows[0].config["configurable"]["thread_id"]
+        session.base_config = {"configurable": pasts.configurable_of(self.rows) | self._given["configurable"]}
+        session.graph.checkpointer = copies.saver_with([] if afresh else self.rows, self.serde)
+
+    def send(self, request: Request, order: Order) -> Response:
+        try:
+            return carry_out(self._session, request, keeps_returned=False)
+        finally:
+            announcer().take_points()
+
+    def race(self, first: Request, second: Request, loaded_at: str) -> tuple[Response, Response]:
+        raise Refused("a race takes two processes")
+
+    def restart(self, days_later: int) -> None:
+        raise Refused("a restart takes another process")
+
+
+_host: ThisProcess
+
+
+@serves(BeginRehearsal)
+def begin(session: Session, request: BeginRehearsal) -> None:
+    global _host
+    _host = ThisProcess(session, request)
+    # What the app prints holds stored values, and over thousands of threads would pass the harness's limit.
+    logging.disable()
+    with open(os.devnull, "wb") as nowhere:
+        for descriptor in (1, 2):
+            os.dup2(nowhere.fileno(), descriptor)
+    save_in_place()
+    gc.freeze()
+
+
+@serves(PlayCopy)
+def play_copy(session: Session, request: PlayCopy) -> PlaySummary | None:
+    def played() -> History | None:
+        if request.file:
+            _host.take_up(request.file)
+        conversation = request.conversation
+        reject = list(range(1000)) if request.rejects else []
+        moves: list[Move] = [Look(), Respond(pauses=1, reject=reject, insists=True), Respond(reject=reject)]
+        if request.is_finished:
+            inputs = conversation.inputs or pasts.last_input(_host.rows, _host.serde)
+            if not inputs:
+                return None
+            conversation = dataclasses.replace(conversation, inputs=inputs)
+            moves[1:] = (each for turn in range(len(inputs)) for each in (Send(turn), Respond(reject=reject)))
+        random.seed(request.seed)
+        own_functions.entered.clear()
+        return play(Plan(moves, "free"), conversation, _host)
+
+    if (history := _or_raised(played)) is None:
+        return None
+    course = Course(history, functions=frozenset(own_functions.entered))
+    errors = [call.raised for call in course.calls if call.raised]
+    errors += [f"{course.raised.type}: {course.raised.text}"] if course.raised else []
+    return PlaySummary(
+        course.fingerprint(),
+        raised=course.raised is not None,
+        can_reject=any(delivery.can_reject for delivery in history.deliveries),
+        effects=sorted({call.effect for call in course.calls}),
+        history=pack({"history": history}).decode(),
+        functions=sorted(course.functions),
+        refused=list(dict.fromkeys(moment.event for moment in history.each(Refusal))),
+        error_type=course.raised.type if course.raised else "",
+        errors=" ".join(errors),
+        is_cut_short=bool(request.file) and is_cut_short(session.graph, _host.rows, course),
+        lacks_store=_host.store.was_missed,
+    )
+
+
+@serves(ReadReplies)
+def read_replies(session: Session, request: ReadReplies) -> list[dict[str, Any]]:
+    try:
+        return list(as_json(replies_in(pasts.line_of(copies.read_rows(request.file), _host.serde))))
+    except Exception:  # An early checkpoint need not load. `Retrace` meets it too.
+        return []
+
+
+@serves(Retrace)
+def retrace(session: Session, request: Retrace) -> History | None:
+    def retraced() -> History | None:
+        _host.take_up(request.file, afresh=True)
+        turns, history = pasts.turns_of(pasts.line_of(_host.rows, _host.serde)), None
+        random.seed()
+        for turn in turns:
+            answers = [_as_sent_now(each, request.reworded) for each in turn.answers]
+            history = _replayed(turn.input, answers, request, request.at if turn is turns[-1] else [])
+            if history.end.raised:
+                break
+        return history
+
+    return _or_raised(retraced)
+
+
+def _replayed(given: Any, answers: list[Answer], request: Retrace, at: list[str]) -> History:
+    """One turn: its stored answers, and approvals for whatever else lies before the nodes `at`."""
+    approving = request.approving
+    most = len(answers) + _MOST_FURTHER_PAUSES
+    driver = Driver(_UNORDERED, Conversation([given], answers, most_pauses=most), _host)
+    history = driver.play([Send()])
+    exchanges: list[Exchange] = []
+    for _ in range(most):
+        end = history.end
+        has_answers = sum(each.answer.kind == "value" for each in history.deliveries) < len(answers)
+        nodes = {node for each in end.questions for node in each.node.split(", ")}
+        is_there = any(f"{node}/".startswith(f"{each}/") for node in nodes for each in at)
+        is_there |= not at and any(each.kind == "interrupt" for each in end.questions)
+        if not end.waits or (is_there and (exchanges or not has_answers)):
+            break
+        if not has_answers and not exchanges:
+            exchanges, driver = history.exchanges, Driver(_UNORDERED, approving, _host)
+            driver.play([Look()])
+        history = driver.play([Respond(pauses=1)])
+    return History(exchanges + history.exchanges)
+
+
+def _as_sent_now(stored: Any, reworded: list[list[Answer]]) -> Answer:
+    answer = Answer("value", encode(as_json(stored)))
+    return next((now for before, now in reworded if before.is_like(answer)), answer)
+
+
+def _or_raised(work: Callable[[], History | None]) -> History | None:
+    """Loading a copy runs the app's classes, and a node may call `sys.exit`."""
+    try:
+        return work()
+    except (Lacks, Refused):
+        raise
+    except (Exception, SystemExit) as error:
+        return History([Exchange("look", 0, 0, stop=Stop([], None, None, raised=app_error(error, "graph")))])

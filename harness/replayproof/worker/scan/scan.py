@@ -1,0 +1,366 @@
+"""Judge stored threads against a graph, at every depth, without running a node."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from replayproof.wire.audits import BeginScan
+from replayproof.worker.compat import planning
+from replayproof.worker.compat.channels import (
+    BRANCH,
+    START,
+    is_reserved,
+)
+from replayproof.worker.copies.handover import HandedThread, NotHandedOverError, RowError
+from replayproof.worker.scan import tasks as task_rules
+from replayproof.worker.scan import values as value_rules
+from replayproof.worker.scan.contents import judge_contents
+from replayproof.worker.scan.decoding import Inspector
+from replayproof.worker.scan.finished import judge_finished
+from replayproof.worker.scan.keys import held_values, judge_keys, possible_renames
+from replayproof.worker.scan.moves import Level, judge_moves
+from replayproof.worker.scan.namespaces import Namespaces
+from replayproof.worker.scan.next_step import next_step_of
+from replayproof.worker.scan.outline import Node, Outline
+from replayproof.worker.scan.owners import Ownership, owner_of
+from replayproof.worker.scan.position import (
+    Position,
+    Stored,
+    is_done,
+    is_waiting,
+    position_of,
+    question_shape,
+    read_stored,
+    without_leftovers,
+)
+from replayproof.worker.scan.questions import judge_question
+from replayproof.worker.scan.reasons import Objection, blocked, error_name, warning
+from replayproof.worker.scan.routes import ahead, heirs_of, judge_breakpoints, judge_routes, kept_nodes_ahead
+from replayproof.worker.scan.tool_calls import judge_jams, judge_tool_calls, open_calls
+
+_OLDEST_FORMAT = 3
+# With one of these, the thread's place in the new graph is in doubt, or a move has been named already.
+_ASTRAY = ("node-missing", "task-", "subgraph-lost", "work-", "join-", "question-removed", "question-moved")
+_NOT_THE_THREADS_FAULT = (NotHandedOverError, MemoryError)
+
+
+class Judged(NamedTuple):
+    thread_id: str
+    state: str
+    """`waiting`, `failed`, `stopped` (at a breakpoint, or cut off), `finished` or `unreadable`.
+
+    `elsewhere` if it was not judged, because it belongs to another graph.
+    """
+    at: list[str]
+    reasons: list[Objection]
+    question: int = 0
+    """The same for threads whose open questions look alike, so that a sample can cover each sort."""
+    needs: tuple[str, ...] = ()
+    """Nodes ahead of it that a new thread cannot reach."""
+    graph_id: str | None = None
+    owners: tuple[int, ...] = ()
+    """Places in the roster of the graphs that it may belong to."""
+    ahead: tuple[str, ...] = ()
+    """Nodes that it may yet run. Only a rehearsal is told."""
+
+
+class _Loaded(NamedTuple):
+    saved: Any
+    stored: Stored
+    flaws: value_rules.Flaws
+
+
+class ThreadScan:
+    """One thread, from its top-level checkpoint down through the subgraphs that it is inside."""
+
+    def __init__(
+        self,
+        saver: HandedThread,
+        inspector: Inspector,
+        thread_id: str,
+        begun: BeginScan | None = None,
+    ) -> None:
+        """Without `begun`, every thread is taken to be this graph's."""
+        self._begun = begun
+        self.needs: set[str] = set()
+        self.ahead: set[str] = set()
+        self.saver, self.inspector, self.thread_id = saver, inspector, thread_id
+        self.at: set[str] = set()
+        self.shapes: set[int] = set()
+        self._namespaces = (
+            Namespaces(saver.namespaces, lambda namespace: self._load(namespace).saved)
+            if saver.namespaces
+            else None
+        )
+        self.reasons: dict[Objection, None] = {}
+        self.levels: list[Level] = []
+        self._inside: list[Outline] = []
+
+    def judge(self, new: Outline, old: Outline | None) -> Judged | None:
+        """`None` if the thread has finished, and such threads were not asked for."""
+        begun, owner = self._begun, Ownership((), None)
+        try:
+            loaded = self._load("")
+            if loaded.saved.checkpoint["v"] < _OLDEST_FORMAT:
+                planning.migrate(new.graph, loaded.saved.checkpoint)
+                loaded = loaded._replace(
+                    stored=read_stored(loaded.saved.checkpoint, loaded.saved.pending_writes)
+                )
+                detail = "the checkpoint predates LangGraph 0.4, and the scan does not know all of its format"
+                self.reasons[warning("old-format", detail)] = None
+            if begun:
+                owner = owner_of(begun.roster, loaded.saved, loaded.stored)
+                if begun.place not in owner.graphs and not owner.is_orphan:
+                    return Judged(self.thread_id, "elsewhere", [], [], 0, (), owner.graph_id, owner.graphs)
+            if loaded.stored.finished and not (begun and begun.finished):
+                return None
+            if begun and owner.is_orphan:
+                detail = f'the thread belongs to the graph "{owner.graph_id}", which the new code lacks'
+                is_removed = owner.graph_id in begun.roster.removed
+                self.reasons[(blocked if is_removed else warning)("graph-missing", detail)] = None
+            elif loaded.stored.finished:
+                self.reasons |= dict.fromkeys(self._judge_finished(new, old, loaded))
+            else:
+                self._visit(new, old, loaded, ())
+            if old and not any(reason.code.startswith(_ASTRAY) for reason in self.reasons):
+                self.reasons |= dict.fromkeys(judge_moves(tuple(self.levels)))
+        except RowError as error:
+            return Judged(self.thread_id, "unreadable", [], [blocked("unreadable", str(error))])
+        except _NOT_THE_THREADS_FAULT:
+            raise
+        except (Exception, SystemExit) as error:
+            self.reasons[blocked("resume-raises", f"taking up the thread raises {error_name(error)}")] = None
+        return Judged(
+            self.thread_id,
+            loaded.stored.state,
+            sorted(self.at),
+            list(self.reasons),
+            sum(self.shapes),
+            tuple(self.needs),
+            owner.graph_id,
+            owner.graphs,
+            tuple(self.ahead),
+        )
+
+    def _judge_finished(self, new: Outline, old: Outline | None, loaded: _Loaded) -> Iterator[Objection]:
+        saved, stored, flaws = loaded
+        planning.migrate(new.graph, saved.checkpoint)
+        self.inspector.unplaced.clear()
+        channels, _ = planning.restore_channels(new.graph, saved, self.saver)
+        yield from (flaw.reason for flaw in self.inspector.unplaced)
+        yield from judge_finished(new, old, saved, stored, flaws, channels)
+        restored = (channels[key].get() for key in new.keys if channels[key].is_available())
+        yield from judge_jams(new, restored, has_finished=True)
+        # A subgraph with `checkpointer=True` has a namespace with no task's id, and remembers its turns.
+        for name, node in new.nodes.items():
+            for inner in node.subgraphs:
+                if inner.graph.checkpointer is True and name in self.saver.namespaces:
+                    child = self._load(name, [inner])
+                    channels, _ = planning.restore_channels(inner.graph, child.saved, self.saver)
+                    for each in judge_finished(inner, None, *child, channels):
+                        yield each._replace(detail=f'inside "{name}": {each.detail}')
+
+    def _load(self, namespace: str, graphs: Sequence[Outline] = ()) -> _Loaded:
+        """`graphs` are the subgraphs that would load it, each of which allows the classes of its state."""
+        self.inspector.allow_also(graphs)
+        config = {"configurable": {"thread_id": self.thread_id, "checkpoint_ns": namespace}}
+        self.inspector.flagging, self.inspector.flagged = True, False
+        try:
+            saved = self.saver.get_tuple(config)
+            if saved is None:
+                raise RowError("the thread has checkpoints of subgraphs, but none of its own")
+            flaws = value_rules.take_all_flaws(saved) if self.inspector.flagged else {}
+            if not {"v", "id", "channel_versions", "versions_seen"} <= saved.checkpoint.keys():
+                raise RowError("the latest checkpoint lacks some of a checkpoint's fields")
+            if not isinstance(saved.metadata, dict):
+                raise RowError("the latest checkpoint's metadata is no mapping")
+            return _Loaded(saved, read_stored(saved.checkpoint, saved.pending_writes), flaws)
+        except RowError:
+            raise
+        except _NOT_THE_THREADS_FAULT:
+            raise
+        except (Exception, SystemExit) as error:
+            raise RowError(f"loading the latest checkpoint raises {error_name(error)}") from None
+        finally:
+            self.inspector.flagging = False
+
+    def _visit(self, new: Outline, old: Outline | None, loaded: _Loaded, path: tuple[str, ...]) -> None:
+        stored = without_leftovers(loaded.stored, loaded.saved, new.nodes)
+        loaded = _Loaded(loaded.saved, stored, loaded.flaws)
+        names = stored.due | {send.node for send in stored.sends if hasattr(send, "node")}
+        self.at |= {"/".join((*path, name)) for name in names}
+        if self._begun and self._begun.tells_questions_apart:
+            self.shapes.add(question_shape(stored))
+        for reason in self._judge_level(new, old, loaded, path):
+            inside = f'inside "{"/".join(path)}": ' if path else ""
+            self.reasons[reason._replace(detail=inside + reason.detail)] = None
+
+    def _judge_level(
+        self, new: Outline, old: Outline | None, loaded: _Loaded, path: tuple[str, ...]
+    ) -> Iterator[Objection]:
+        saved, stored, flaws = loaded
+        values = saved.checkpoint["channel_values"]
+        if lost := list(task_rules.judge_triggers(new, values, stored)):
+            yield from lost
+            yield from value_rules.judge_flaws(new, flaws, values, [])
+            yield from self._judge_values_alone(new, old, loaded, path)
+            return
+        planning.migrate(new.graph, saved.checkpoint)
+        self.inspector.unplaced.clear()
+        self.inspector.allow_also(self._inside)
+        with_inputs = bool(stored.sends) or _builds_inputs(new)
+        try:
+            channels, tasks = next_step_of(new, saved, self.saver, with_inputs=with_inputs)
+        except _NOT_THE_THREADS_FAULT:
+            raise
+        except Exception as error:
+            yield blocked("resume-raises", f"building the state for the next step raises {error_name(error)}")
+            yield from value_rules.judge_flaws(new, flaws, values, [])
+            yield from self._judge_values_alone(new, old, loaded, path)
+            return
+        yield from [flaw.reason for flaw in self.inspector.unplaced]
+        yield from value_rules.judge_flaws(new, flaws, values, tasks)
+        yield from value_rules.judge_channels(new, old, saved, channels, tasks)
+        if stored.finished:  # A subgraph that has ended only hands its values back.
+            return
+        yield from (lost := list(task_rules.judge_tasks(new, old, saved, stored, tasks)))
+        if lost and any(reason.status == "blocked" for reason in lost):
+            yield from self._judge_values_alone(new, old, loaded, path)
+            return
+        entered: set[str] = set()
+        restored = {key: channels[key].get() for key in new.keys if channels[key].is_available()}
+        calls = open_calls(restored, stored)
+        for task in tasks:
+            writes = stored.writes.get(task.id, [])
+            if is_done(writes):
+                continue
+            node, was = new.nodes[task.name], old.nodes.get(task.name) if old else None
+            below = self._namespaces.children(saved, task) if self._namespaces else []
+            graphs = [*self._inside, *node.subgraphs]
+            children = [(each, self._load(each, graphs)) for each in below]
+            for namespace, child in children:
+                entered.add(task.name)
+                yield from self._enter(task, node, was, namespace, child, path)
+            if (
+                not writes
+                and not children
+                and self._namespaces
+                and self._namespaces.was_entered_under_another_id(saved, task, tasks)
+            ):
+                yield blocked(
+                    "task-changed", f'"{task.name}" gets a new task id, so its subgraph starts over'
+                )
+            # A parent keeps its subgraph's question until its own task ends.
+            is_own = not (node.is_graph and children) and all(child.stored.finished for _, child in children)
+            if is_waiting(writes) and is_own:
+                yield from judge_question(new, task.name, was, writes, calls)
+        held = held_values(new, saved, stored, is_subgraph=bool(path))
+        at = position_of(saved.checkpoint, stored, tasks, entered, set(held))
+        yield from _judge_position(new, old, at, possible_renames(new, stored, held, at), bool(path))
+        yield from judge_breakpoints(new, saved.checkpoint, at, stopped=not stored.writes and not entered)
+        sound = {key: value for key, value in restored.items() if not flaws.get(key)}
+        yield from judge_contents(new, old, at, sound, stored, tasks)
+        yield from judge_tool_calls(new, old, at, calls)
+        yield from judge_jams(new, restored.values(), has_finished=False)
+        self.needs |= {"/".join((*path, name)) for name in kept_nodes_ahead(new, at)}
+        if self._begun and self._begun.tells_questions_apart and START not in at.pending:
+            self.ahead |= {"/".join((*path, name)) for name in ahead(new, at) if not is_reserved(name)}
+        if old:
+            self.levels.append(Level("".join(f"{name}/" for name in path), new, old, at))
+        yield from value_rules.judge_writes(new, old, stored, channels, tasks)
+
+    def _judge_values_alone(
+        self, new: Outline, old: Outline | None, loaded: _Loaded, path: tuple[str, ...]
+    ) -> Iterator[Objection]:
+        """What else awaits a thread whose next step cannot be planned, once that has been repaired."""
+        saved, stored, flaws = loaded
+        held = held_values(new, saved, stored, is_subgraph=bool(path))
+        at = position_of(saved.checkpoint, stored, [], set(), set(held))
+        due = (stored.due | stored.deferred | {getattr(send, "node", START) for send in stored.sends}) - {
+            START
+        }
+        heirs = {name: heirs_of(name, new, old, at) for name in due}
+        at = at._replace(
+            pending=frozenset(
+                due.union(*heirs.values()) - {getattr(send, "node", START) for send in stored.sends}
+            )
+        )
+        yield from judge_keys(new, old, at, possible_renames(new, stored, held, at), is_subgraph=bool(path))
+        sound = {
+            key: value
+            for key, value in held.items()
+            if key in new.keys and not new.keys[key].reduced and not flaws.get(key)
+        }
+        yield from judge_contents(new, old, at, sound, stored, [])
+        for name, (heir, *others) in ((name, sorted(own)) for name, own in heirs.items() if own):
+            was = old.nodes.get(name) if old else None
+            below = [space for space in self.saver.namespaces if _leads_to(space, (*path, name))]
+            for namespace in below if not others else ():
+                child = self._load(namespace, [*self._inside, *new.nodes[heir].subgraphs])
+                if not child.stored.finished and (inner := _best_match(new.nodes[heir].subgraphs, child)):
+                    self._inside.append(inner)
+                    self._visit(
+                        inner, _best_match(was.subgraphs, child) if was else None, child, (*path, name)
+                    )
+                    self._inside.pop()
+
+    def _enter(
+        self, task: Any, node: Node, was: Node | None, namespace: str, child: _Loaded, path: tuple[str, ...]
+    ) -> Iterator[Objection]:
+        inner = _best_match(node.subgraphs, child)
+        if inner is None:
+            if child.stored.finished:
+                return
+            if not node.code.calls_unseen and not node.code.tasks:
+                yield blocked(
+                    "subgraph-lost", f'the thread is inside a subgraph that "{task.name}" no longer calls'
+                )
+            else:
+                yield warning(
+                    "subgraph-unseen", f'the scan cannot find the subgraph that "{task.name}" calls'
+                )
+                yield from (flaw.reason for flaws in child.flaws.values() for flaw in flaws)
+            return
+        own_saver = inner.graph.checkpointer
+        if not child.stored.finished and (
+            own_saver is False or (own_saver is True) == (task.id in namespace)
+        ):
+            yield blocked(
+                "subgraph-lost", f'the subgraph of "{task.name}" has another `checkpointer` setting'
+            )
+            return
+        earlier = _best_match(was.subgraphs, child) if was else None
+        in_order = was and not (was.code.subgraphs_vary or node.code.subgraphs_vary)
+        if was and earlier and in_order and was.subgraphs.index(earlier) != node.subgraphs.index(inner):
+            yield blocked("subgraph-lost", f'"{task.name}" calls its subgraphs in another order')
+            return
+        self._inside.append(inner)
+        self._visit(inner, earlier, child, (*path, task.name))
+        self._inside.pop()
+
+
+@functools.lru_cache(maxsize=4096)
+def _builds_inputs(outline: Outline) -> bool:
+    """Otherwise a node's input is just the stored values. An entrypoint has no START node."""
+    return START not in outline.nodes or planning.converts_state(outline.graph)
+
+
+def _leads_to(namespace: str, path: tuple[str, ...]) -> bool:
+    return tuple(part.partition(":")[0] for part in namespace.split("|")) == path
+
+
+def _best_match(candidates: list[Outline], child: _Loaded) -> Outline | None:
+    """A namespace does not say which of a node's subgraphs wrote it, but the names in it do."""
+    checkpoint = child.saved.checkpoint
+    names = {*checkpoint["versions_seen"], *child.stored.due, *checkpoint["channel_values"]}
+    names.update(channel.removeprefix(BRANCH) for each in child.stored.writes.values() for channel, _ in each)
+    return max(candidates, key=lambda each: len(names & {*each.nodes, *each.keys}), default=None)
+
+
+@functools.lru_cache(maxsize=4096)
+def _judge_position(
+    new: Outline, old: Outline | None, at: Position, renames: frozenset[tuple[str, str]], is_subgraph: bool
+) -> tuple[Objection, ...]:
+    return (*judge_routes(new, old, at), *judge_keys(new, old, at, renames, is_subgraph=is_subgraph))
