@@ -10,7 +10,7 @@ COMPILE := $(BIN)/uv pip compile --quiet pyproject.toml --universal --python-ver
 	--generate-hashes --no-header --no-annotate
 
 .DEFAULT_GOAL := help
-.PHONY: help setup reproduce sweep savers cost compare verify test test-slow lint bench evidence docs locks clean
+.PHONY: help setup reproduce sweep savers cost compare verify test test-slow lint bench evidence docs locks clean bytecode
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
@@ -36,10 +36,10 @@ verify: setup ## Check the evidence in reports/, and reproduce the core run
 	$(BIN)/replayproof verify reports/default-vs-latest/evidence.zip
 	$(BIN)/replayproof verify reports/core --rerun
 
-test: .venv/tools-installed ## Run the tests
+test: .venv/tools-installed bytecode ## Run the tests
 	$(PYTEST) $(ARGS)
 
-test-slow: .venv/tools-installed ## Run the long tests: other releases, planted savers, installs, docs
+test-slow: .venv/tools-installed bytecode ## Run the long tests: other releases, planted savers, installs, docs
 	$(PYTEST) -m slow $(ARGS)
 
 lint: .venv/tools-installed ## ruff on all code, mypy on the source, and the import contract
@@ -70,6 +70,10 @@ locks: setup ## Lock the harness's own dependencies again, after editing pyproje
 
 clean: ## Remove .venv; runs in reports/ stay
 	rm -rf .venv
+
+# Tests start the command hundreds of times, and many CI images tell Python to keep no bytecode.
+bytecode: .venv/harness-installed
+	@$(BIN)/python -m compileall -q harness
 
 .venv/harness-installed: requirements/harness.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -27,13 +27,6 @@ def one_node(node, **options):
 """
 
 
-@pytest.fixture(scope="module")
-def bench():
-    options = Options()
-    with Workbench(options, locks_for([], [], [], options)) as bench:
-        yield bench
-
-
 @pytest.fixture
 def write(tmp_path):
     def write(files):

@@ -1,18 +1,9 @@
 import pytest
 
 from replayproof.catalogue import select
-from replayproof.runner import Options, Workbench, locks_for
 from replayproof.runner.cases import Case
 from replayproof.stores import parse_stores
 from support import ROOT
-
-
-@pytest.fixture(scope="package")
-def bench():
-    """One environment for many single cases."""
-    options = Options()
-    with Workbench(options, locks_for([], [], [], options)) as workbench:
-        yield workbench
 
 
 @pytest.fixture(scope="package")
