@@ -1,6 +1,6 @@
 """replayproof from Python: one function for each command. Stories import `replayproof.story`."""
 
-from replayproof.apps import AppOptions
+from replayproof.apps.options import AppOptions
 from replayproof.catalogue import select
 from replayproof.commands.audit import audit, merge_audits
 from replayproof.commands.bisect import bisect

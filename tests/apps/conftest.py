@@ -5,8 +5,9 @@ import pytest
 
 from replayproof.apps import loading
 from replayproof.apps.launch import running
-from replayproof.apps.options import AppOptions, load_settings
+from replayproof.apps.options import AppOptions
 from replayproof.apps.project import locate
+from replayproof.apps.settings import load_settings
 from replayproof.runner import Options, Workbench, locks_for
 from replayproof.stores import parse_stores
 from support import write

@@ -1,15 +1,21 @@
 """A saved run can repeat its command, and still holds none of the user's values."""
 
 import shlex
+from unittest import mock
 
+import click
 import pytest
 
 from replayproof.apps.command_line import saved_command
+from replayproof.cli import main
+from replayproof.cli.app_options import typed_arguments
 from replayproof.runner.scrubbing import Scrubber
 
 
 def saved(line, *, show_values=False):
-    return saved_command(shlex.split(line), Scrubber({}, ["s3cr3t-t0ken"]), show_values=show_values)
+    words = shlex.split(line)
+    with mock.patch("sys.argv", ["replayproof", *words]), click.Context(main.get_command(None, words[0])):
+        return saved_command(typed_arguments(), Scrubber({}, ["s3cr3t-t0ken"]), show_values=show_values)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +37,8 @@ def saved(line, *, show_values=False):
     ],
 )
 def test_values_secrets_and_folders_become_variables(given, kept):
-    assert saved(f"check app.py:graph {given}") == f"replayproof check app.py:graph {kept}"
+    command = "audit" if "--old" in given or "--store-db" in given else "check"
+    assert saved(f"{command} app.py:graph {given}") == f"replayproof {command} app.py:graph {kept}"
 
 
 def test_values_stay_if_the_user_allows_it_but_never_a_secret():

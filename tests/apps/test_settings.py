@@ -3,8 +3,11 @@ import json
 import pytest
 
 from replayproof.apps.effects import NamedEffect, parse_effect
-from replayproof.apps.options import AppOptions, load_settings, parse_address
+from replayproof.apps.options import OPTIONS, AppOptions
 from replayproof.apps.project import locate
+from replayproof.apps.settings import load_settings, parse_address
+from replayproof.cli import main
+from replayproof.cli.app_options import given_options
 from replayproof.errors import InputError
 
 
@@ -84,6 +87,8 @@ def test_flags_replace_values_and_add_effects(root, file):
         ("input = {\n", "replayproof.toml.*TOML"),
         ("answer = 1\nanswers = [2]", "both give"),
         ('pauses = 1\ndurability = "always"', "(?s)line 2.*durability.*one of: async, exit, sync"),
+        ("sample = 0", ">= 1"),
+        ('[paths.small]\neffect = "node:pay"', 'no option "effects"'),
         ('stubs = {"node:pay" = 1}', "cannot be stubbed"),
         ('pass-variables = ["REPLAYPROOF_UNSET"]', "is not set"),
         ('replies = "none.json"', "none.json"),
@@ -95,6 +100,42 @@ def test_a_faulty_config_names_the_cause(root, text, message):
     (root / "replayproof.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         settings(root)
+
+
+def test_files_are_named_relative_to_the_config_file_and_words_stay(root):
+    for name in ("latest", "sqlite", "t.db"):
+        (root / name).touch()
+    (root / "edit.json").write_text('{"cents": 1}')
+    (root / "replayproof.toml").write_text(
+        'env = "latest"\nstores = ["sqlite", "app.py:make"]\ndb = "t.db"\nthreads = ["t.db"]\n'
+        'with = ["six"]\nold-answer = ["@edit.json"]\n'
+        '[paths.small]\nanswer = "edit:@edit.json"\nexpect = "app.py:check"\n'
+    )
+    options = load_settings(locate(f"{root}/app.py:graph"), path="small").options
+    assert (options.envs, options.stores) == (["latest"], ["sqlite", f"{root}/app.py:make"])
+    assert (options.db, options.threads, options.extras) == (f"{root}/t.db", ["t.db"], ["six"])
+    assert (options.answers, options.old_answers) == (['edit:{"cents": 1}'], [["@edit.json"]])
+    assert options.expect == [f"{root}/app.py:check"]
+
+
+@pytest.mark.parametrize(
+    ("command", "flags", "expected"),
+    [
+        ("check", "--input null --pauses 2 --skip kills", {"input": None, "pauses": 2, "skip": ["kills"]}),
+        (
+            "check",
+            "--var A=1 --var B --with six",
+            {"variables": {"A": "1"}, "pass_variables": ["B"], "extras": ["six"]},
+        ),
+        ("audit", "--accept 4be0c1d7 --finished", {"accept": {"4be0c1d7": ""}, "finished": True}),
+        ("audit", "--old-reject false --then {}", {"old_rejections": [False], "then": [{}]}),
+    ],
+)
+def test_flags_give_the_options_of_their_names_and_no_other(command, flags, expected):
+    parsed = main.get_command(None, command).make_context(command, ["app.py:graph", *flags.split()]).params
+    parsed.pop("paths", None)  # --path picks among them, and sets none.
+    given = given_options(**{name: parsed[name] for name in parsed if name in OPTIONS})
+    assert given == AppOptions(**expected)
 
 
 def test_two_config_files_are_ambiguous(root):

@@ -2,7 +2,8 @@ import pytest
 
 from replayproof.apps.database import locate_database
 from replayproof.apps.database_reach import refuse_allowed_server, withheld_variables
-from replayproof.apps.options import AppOptions, AppSettings, parse_address
+from replayproof.apps.options import AppOptions
+from replayproof.apps.settings import AppSettings, parse_address
 from replayproof.errors import InputError
 from replayproof.wire.audits import Server
 

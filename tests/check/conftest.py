@@ -7,8 +7,9 @@ import pytest
 
 from replayproof.apps import loading
 from replayproof.apps.launch import running
-from replayproof.apps.options import AppOptions, Skippable, load_settings
+from replayproof.apps.options import AppOptions, Skippable
 from replayproof.apps.project import locate
+from replayproof.apps.settings import load_settings
 from replayproof.commands.check import CheckRun
 from replayproof.commands.check.run import check_on
 from replayproof.runner import Options, Workbench, locks_for

@@ -7,8 +7,8 @@ import pytest
 
 from replayproof.apps import loading
 from replayproof.apps.launch import running
-from replayproof.apps.options import load_settings
 from replayproof.apps.project import graph_names, locate
+from replayproof.apps.settings import load_settings
 from replayproof.errors import HarnessError, InputError
 from replayproof.runner import Options, Workbench, locks_for
 from replayproof.stores import parse_stores

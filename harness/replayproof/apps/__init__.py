@@ -1,5 +1,1 @@
 """The user's own app, as `check` and `audit` load it: where it is, its options, and what surrounds it."""
-
-from replayproof.apps.options import AppOptions
-
-__all__ = ["AppOptions"]

@@ -1,4 +1,7 @@
-"""The user's own command again: for their terminal, and for a saved run, which holds none of their values."""
+"""The user's own command again: for their terminal, and for a saved run, which holds none of their values.
+
+In the `arguments` that come here, a flag and its value are one word: `--input=7`.
+"""
 
 import collections
 import os
@@ -7,31 +10,11 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from replayproof.apps.options import OPTIONS
 from replayproof.runner.scrubbing import Scrubber
 
-_SWITCHES = {
-    "--json",
-    "--write-options",
-    "--show-values",
-    "--show-source",
-    "--exact",
-    "--no-fork",
-    "--rehearse",
-    "--no-rehearse",
-    "--finished",
-}
 _NOT_REPLAYED = {"--out", "--plan", "--shard", "--scheduler", "--sarif", "--json", "--write-options"}
-_WITH_VALUES = {
-    "--input",
-    "--then",
-    "--answer",
-    "--reject",
-    "--context",
-    "--configurable",
-    "--from-thread",
-    "--old-answer",
-    "--old-reject",
-}
+_WITH_VALUES = {option.flag for option in OPTIONS.values() if option.form in ("id", "json", "answer")}
 _TELLS_NOTHING = re.compile(r"true|false|null|leave|\{\}|(edit:)?@.+|call:.+")
 _FOLDER = re.compile(r"(@|edit:@|)(/.*)/([^/]+)/?", re.DOTALL)
 
@@ -41,7 +24,7 @@ def replay_command(arguments: Sequence[str], plan: str) -> str:
     words = []
     for flag, value in _replayed(arguments):
         is_url = flag in ("--store", "--db") and "://" in (value or "")
-        words += [each for each in (flag, "URL" if is_url else value) if each is not None]
+        words += [word for word in (flag, "URL" if is_url else value) if word is not None]
     return shlex.join(["replayproof", *words, "--plan", plan])
 
 
@@ -53,7 +36,8 @@ def saved_command(arguments: Sequence[str], scrub: Scrubber, *, show_values: boo
     def variable(name: str, value: str) -> str:
         if (name, value) not in names:
             used[name] += 1
-            names[name, value] = f'"${{{name}{f"_{used[name]}" * (used[name] > 1)}:?}}"'
+            numbered = f"{name}_{used[name]}" if used[name] > 1 else name
+            names[name, value] = f'"${{{numbered}:?}}"'
         return names[name, value]
 
     def kept(flag: str, value: str) -> str:
@@ -83,18 +67,12 @@ def saved_command(arguments: Sequence[str], scrub: Scrubber, *, show_values: boo
 
 def _replayed(arguments: Sequence[str]) -> Iterator[tuple[str | None, str | None]]:
     """Each flag with its value. An argument has no flag, and a switch no value."""
-    words = iter(arguments)
-    for word in words:
+    for word in arguments:
         flag, has_value, value = word.partition("=")
-        if word == "--":
-            continue
+        name, _, text = value.partition("=")
         if not word.startswith("--"):
             yield None, word
-        elif flag in _SWITCHES:
-            yield from [(flag, None)] * (flag not in _NOT_REPLAYED)
-        else:
-            value = value if has_value else next(words, "")
-            name, _, text = value.partition("=")
-            if flag == "--var" and Scrubber({}, [text]).text(text) != text:
-                value = name
-            yield from [(flag, value)] * (flag not in _NOT_REPLAYED)
+        elif flag == "--var" and Scrubber({}, [text]).text(text) != text:
+            yield flag, name
+        elif flag not in _NOT_REPLAYED:
+            yield flag, value if has_value else None

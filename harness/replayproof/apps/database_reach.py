@@ -11,8 +11,8 @@ from pathlib import Path
 from replayproof.apps.database import Database
 from replayproof.apps.launch import App
 from replayproof.apps.loading import UnloadableApp
-from replayproof.apps.options import AppSettings
 from replayproof.apps.project import read_env_file
+from replayproof.apps.settings import AppSettings
 from replayproof.confinement.refusals import Refusal
 from replayproof.errors import HarnessError, InputError
 from replayproof.wire.audits import PRIVATE_DATABASE, Server

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from replayproof.apps.database import Database
 from replayproof.apps.database_reach import refuse_allowed_server
-from replayproof.apps.options import AppSettings
+from replayproof.apps.settings import AppSettings
 from replayproof.errors import HarnessError, InputError
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.story import Lab

@@ -7,7 +7,6 @@ the app runs in strict mode.
 import dataclasses
 from typing import Any
 
-import msgspec
 from msgspec import UNSET
 
 from replayproof.apps import loading
@@ -246,6 +245,6 @@ class _Guesser:
 
     def _choose(self, **options: Any) -> None:
         settings = self.app.settings
-        settings = dataclasses.replace(settings, options=msgspec.structs.replace(settings.options, **options))
+        settings = dataclasses.replace(settings, options=dataclasses.replace(settings.options, **options))
         self.app = dataclasses.replace(self.app, settings=settings)
         self._guesses = dataclasses.replace(self._guesses, options=self._guesses.options | options)

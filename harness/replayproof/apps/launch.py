@@ -15,8 +15,9 @@ from msgspec import UNSET
 from replayproof.apps.effects import watch
 from replayproof.apps.masks import Masks, masks_of, secrets_of
 from replayproof.apps.models.standin import ModelScript, StandIn, serving
-from replayproof.apps.options import AppSettings, Permit, parse_address
+from replayproof.apps.options import Permit
 from replayproof.apps.project import Project
+from replayproof.apps.settings import AppSettings, parse_address
 from replayproof.apps.variables import is_placeholder, variables_for, wants_a_database
 from replayproof.confinement.case_log import CaseLog
 from replayproof.confinement.grants import Address, Confine, FindStore, KernelSupport

@@ -4,8 +4,6 @@ import dataclasses
 import re
 from collections.abc import Iterable, Iterator
 
-import msgspec
-
 from replayproof.apps.launch import App
 from replayproof.judging.deeds import calls_of
 from replayproof.plays.history import History
@@ -33,6 +31,6 @@ def keys_missed_in(message: str, app: App) -> dict[str, str]:
 
 def with_variables(app: App, more: dict[str, str]) -> App:
     given = app.settings.options
-    options = msgspec.structs.replace(given, variables=given.variables | more)
+    options = dataclasses.replace(given, variables=given.variables | more)
     settings = dataclasses.replace(app.settings, options=options, variables=app.settings.variables | more)
     return dataclasses.replace(app, settings=settings)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from replayproof.apps.masks import masked
-from replayproof.apps.options import AppSettings
+from replayproof.apps.settings import AppSettings
 from replayproof.confinement.project_copy import ProjectCopy
 from replayproof.wire.models import DUMMY_KEY
 

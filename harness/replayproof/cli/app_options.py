@@ -1,136 +1,84 @@
-"""The options that `check` and `audit` share, because both load the user's own app."""
+"""The flags of `check` and `audit`, made from the options that `apps.options` declares."""
 
+import dataclasses
+import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import click
 
+from replayproof.apps.options import OPTIONS, AppOptions, SharedOptions
 from replayproof.errors import InputError
-
-if TYPE_CHECKING:
-    from replayproof.apps.options import AppOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = (
-    click.option(
-        "--answer",
-        "answers",
-        metavar="ANSWER",
-        multiple=True,
-        help="What the human answers: JSON, @FILE, edit:JSON, leave or call:module.function. Repeatable.",
-    ),
-    click.option(
-        "--effect",
-        "effects",
-        metavar="E",
-        multiple=True,
-        help="What must not happen twice: node:NAME, tool:NAME or call:module.function. "
-        "Add :key=ARGUMENT if it takes an idempotency key, and :ungated if it needs no approval. Repeatable.",
-    ),
-    click.option(
-        "--stub",
-        "stubs",
-        metavar="E[=JSON]",
-        multiple=True,
-        help="Do not run this tool: or call:, and return JSON (default null) in its place. Repeatable.",
-    ),
-    click.option("--replies", metavar="FILE", help="Scripted replies that stand in for the chat model."),
-    click.option(
-        "--setup", metavar="FILE.py:FUNCTION", help="Runs in each process before the app is imported."
-    ),
-    click.option("--context", metavar="JSON", help="The graph's runtime context."),
-    click.option("--configurable", metavar="JSON", help='Entries for config["configurable"].'),
-    click.option(
-        "--var",
-        "variables",
-        metavar="NAME[=VALUE]",
-        multiple=True,
-        help="An environment variable for the app; NAME alone passes on yours. Repeatable.",
-    ),
-    click.option(
-        "--allow",
-        metavar="HOST[:PORT]",
-        multiple=True,
-        help="Let the app connect there. All other connections are refused. Repeatable.",
-    ),
-    click.option(
-        "--permit",
-        type=click.Choice(["secrets", "subprocesses", "tools", "unconfined"]),
-        multiple=True,
-        help="What the app keeps although its tool calls or approvals are made up. "
-        "With unconfined, it runs although the kernel cannot hold it. Repeatable.",
-    ),
-    click.option(
-        "--ignore",
-        metavar="PATH",
-        multiple=True,
-        help="A value that may differ between runs, such as 'state.messages.*.cost'. Repeatable.",
-    ),
-    click.option(
-        "--show-values", is_flag=True, help="Put the values that differ in the output and receipts."
-    ),
-    click.option(
-        "--config",
-        type=click.Path(path_type=Path),
-        metavar="FILE",
-        help="Options in TOML. Default: the project's replayproof.toml or [tool.replayproof].",
-    ),
+_config = click.option(
+    "--config",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Options in TOML. Default: the project's replayproof.toml or [tool.replayproof].",
 )
 
 
-def app_options(command: F) -> F:
+def flags_of(group: type[SharedOptions]) -> Callable[[F], F]:
     """Adds `config`, which is for `load_settings`, and the flags that `given_options` takes."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+
+    def decorate(command: F) -> F:
+        command = _config(command)
+        shared, fields = len(dataclasses.fields(SharedOptions)), dataclasses.fields(group)
+        for field in reversed(fields[shared:] + fields[:shared]):
+            if OPTIONS[field.name].flag:
+                command = _flag(field.name, field.type)(command)
+        return command
+
+    return decorate
 
 
-def thread_options(command: F) -> F:
-    """Adds the flags that `apps.models.threads.from_thread` reads, for `given_options`."""
-    source = "The SQLite file or postgresql:// URL that holds that thread. It is only read."
-    thread = "Take the input, the model's replies and the answers from this stored thread."
-    command = click.option("--db", metavar="DB", help=source)(command)
-    return click.option("--from-thread", metavar="ID", help=thread)(command)
+def _flag(name: str, annotation: Any) -> Callable[[F], F]:
+    option, inner = OPTIONS[name], next(iter(get_args(annotation)), None)
+    collection = get_origin(annotation)
+    repeats = collection is list or (collection is dict and option.form != "json")
+    how: dict[str, Any] = {"is_flag": True} if annotation is bool else {"multiple": repeats}
+    if get_origin(inner) is Literal:
+        how["type"] = click.Choice(get_args(inner))
+    elif inner is int:
+        how["type"] = click.IntRange(min=1)
+    text = f"{option.help} Repeatable." if repeats else option.help
+    return click.option(option.flag, name, metavar=option.usage.partition(" ")[2] or None, help=text, **how)
 
 
 def given_options(
-    *,
-    answers: tuple[str, ...],
-    stubs: tuple[str, ...],
-    context: str | None,
-    configurable: str | None,
-    variables: tuple[str, ...],
-    input: str | None = None,
-    rejections: tuple[str, ...] = (),
-    then: tuple[str, ...] = (),
-    accept: tuple[str, ...] = (),
-    **others: Any,
-) -> "AppOptions":
-    """`others` are flags named like fields of `AppOptions`, such as `effects`, `envs` or `db`."""
-    from msgspec import UNSET
-
+    *, stubs: tuple[str, ...], variables: tuple[str, ...], accept: tuple[str, ...], **flags: Any
+) -> AppOptions:
+    """`flags` are named like the fields of `AppOptions`."""
     from replayproof.apps.answers import from_flag
-    from replayproof.apps.options import AppOptions
     from replayproof.textfiles import read_json
 
-    entries = {} if configurable is None else read_json(configurable, "--configurable")
-    if not isinstance(entries, dict):
+    def read(name: str, given: Any) -> Any:
+        if isinstance(given, tuple):
+            return [read(name, item) for item in given]
+        reader = {"json": read_json, "answer": from_flag}.get(OPTIONS[name].form)
+        return reader(given, OPTIONS[name].flag) if reader else given
+
+    options = {name: read(name, given) for name, given in flags.items() if given is not None}
+    if not isinstance(options.get("configurable", {}), dict):
         raise InputError('--configurable: expected a JSON object, such as {"user_id": "7"}.')
     split_stubs = [stub.partition("=") for stub in stubs]
     split_variables = [variable.partition("=") for variable in variables]
-    others = {name: list(value) if isinstance(value, tuple) else value for name, value in others.items()}
     return AppOptions(
-        input=UNSET if input is None else read_json(input, "--input"),
-        answers=[from_flag(answer, "--answer") for answer in answers],
-        rejections=[from_flag(rejection, "--reject") for rejection in rejections],
-        then=[read_json(each, "--then") for each in then],
         accept=dict.fromkeys(accept, ""),
         stubs={name: read_json(value, f"--stub {name}") if has else None for name, has, value in split_stubs},
-        context=UNSET if context is None else read_json(context, "--context"),
-        configurable=entries,
         variables={name: value for name, has_value, value in split_variables if has_value},
         pass_variables=[name for name, has_value, _ in split_variables if not has_value],
-        **others,
+        **options,
     )
+
+
+def typed_arguments() -> list[str]:
+    """The command line with each flag and its value as one word, so that a flag alone is a switch."""
+    parameters = click.get_current_context().command.params
+    options = [parameter for parameter in parameters if isinstance(parameter, click.Option)]
+    with_values = {flag for option in options if not option.is_flag for flag in option.opts}
+    words = iter(sys.argv[1:])
+    return [f"{word}={next(words, '')}" if word in with_values else word for word in words if word != "--"]

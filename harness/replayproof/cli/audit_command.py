@@ -5,64 +5,20 @@ from typing import Any
 
 import click
 
+from replayproof.apps.options import AuditOptions
 from replayproof.cli import options, sarif
-from replayproof.cli.app_options import app_options, given_options
+from replayproof.cli.app_options import flags_of, given_options, typed_arguments
 from replayproof.cli.terminal import progress
 
 
 @click.command("audit")
 @click.argument("graph")
-@click.option("--db", metavar="PATH_OR_URL", help="A SQLite file or a postgresql:// URL. It is only read.")
-@click.option("--old", metavar="GRAPH", help="The code that the threads were started under.")
-@click.option(
-    "--old-env", metavar="ENV", help="The old code's pins. Default: its own lock, or else the new code's."
-)
 @click.option(
     "--rehearse/--no-rehearse",
     default=True,
     help="Continue a copy of every thread (the default), or only scan. A scan proves no thread safe.",
 )
-@click.option(
-    "--finished", is_flag=True, help="Also judge finished threads. A rehearsal sends them a next turn."
-)
-@click.option(
-    "--sample", type=click.IntRange(min=1), metavar="N", help="Rehearse only so many threads of each kind."
-)
-@click.option(
-    "--thread", "threads", metavar="GLOB", multiple=True, help="Only threads with such an id. Repeatable."
-)
-@click.option(
-    "--serializer", metavar="FILE.py:ATTR", help="The saver's serializer, if GRAPH has no saver of its own."
-)
-@click.option(
-    "--reject", "rejections", metavar="JSON", multiple=True, help="An answer that says no. Repeatable."
-)
-@click.option(
-    "--old-answer",
-    "old_answers",
-    metavar="ANSWER",
-    multiple=True,
-    help="What the old code's callers send in place of each --answer.",
-)
-@click.option(
-    "--old-reject",
-    "old_rejections",
-    metavar="ANSWER",
-    multiple=True,
-    help="What they send in place of each --reject.",
-)
-@click.option(
-    "--then",
-    metavar="JSON",
-    multiple=True,
-    help="A finished thread's next turn. Repeatable. Default: its own last input.",
-)
-@click.option(
-    "--store-db",
-    metavar="PATH_OR_URL",
-    help="The database of the cross-thread store, if not --db. It is only read.",
-)
-@app_options
+@flags_of(AuditOptions)
 @click.option(
     "--env", "envs", metavar="ENV", multiple=True, help=f"{options.ENV_HELP} Default: the project's lock."
 )
@@ -77,8 +33,6 @@ from replayproof.cli.terminal import progress
 def command(
     graph: str,
     rehearse: bool,
-    old_answers: tuple[str, ...],
-    old_rejections: tuple[str, ...],
     shard: str | None,
     scheduler: str | None,
     config: Path | None,
@@ -98,7 +52,6 @@ def command(
     graphs. It scans each thread, and then runs your nodes on a copy of it, confined.
     Exits 1 if a thread is blocked, and 3 if none is but some are unproven.
     """
-    from replayproof.apps.answers import from_flag
     from replayproof.cli.audit_summary import conclude
     from replayproof.commands.audit import audit
     from replayproof.runner import Options
@@ -106,18 +59,14 @@ def command(
     how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=progress)
     result = audit(
         graph,
-        given_options(
-            old_answers=[from_flag(each, "--old-answer") for each in old_answers],
-            old_rejections=[from_flag(each, "--old-reject") for each in old_rejections],
-            **given,
-        ),
+        given_options(**given),
         rehearse=rehearse,
         shard=shard,
         scheduler=scheduler,
         config=config,
         out=out,
         options=how,
-        arguments=sys.argv[1:],
+        arguments=typed_arguments(),
     )
     sarif.write_audit(sarif_file, result, graph)
     sys.exit(conclude(result, fail_on=fail_on, as_json=as_json, proof=_proving_command()))

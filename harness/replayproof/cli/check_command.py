@@ -4,40 +4,15 @@ from typing import Any
 
 import click
 
+from replayproof.apps.options import CheckOptions
 from replayproof.cli import options, sarif
-from replayproof.cli.app_options import app_options, given_options, thread_options
+from replayproof.cli.app_options import flags_of, given_options, typed_arguments
 from replayproof.cli.terminal import progress, say_json
 
 
 @click.command("check")
 @click.argument("graph")
-@click.option(
-    "--input", metavar="JSON", help="What starts a thread, inline or as @FILE. Default: made from its schema."
-)
-@click.option(
-    "--then",
-    metavar="JSON",
-    multiple=True,
-    help="The next turn's input. Repeatable. Default: the first again.",
-)
-@click.option(
-    "--reject",
-    "rejections",
-    metavar="ANSWER",
-    multiple=True,
-    help="How a reviewer says no, in any form that --answer takes. Repeatable, as --answer is.",
-)
-@click.option(
-    "--expect", metavar="FILE.py:FUNCTION", multiple=True, help="Your own assertion on each run. Repeatable."
-)
-@click.option(
-    "--through",
-    metavar="FILE.py:OBJECT",
-    help="Your own start and resume functions, with their lock or guard.",
-)
-@click.option(
-    "--accept", metavar="ID", multiple=True, help="List this finding, but let it fail nothing. Repeatable."
-)
+@flags_of(CheckOptions)
 @click.option(
     "--path", "paths", metavar="NAME", multiple=True, help="Only this path of the options file. Repeatable."
 )
@@ -45,24 +20,7 @@ from replayproof.cli.terminal import progress, say_json
     "--plan", metavar="ID", help="Play only the plan that a finding names, or the plans of one case."
 )
 @click.option(
-    "--show-source", is_flag=True, help="Save the lines around each finding, and show them in the report."
-)
-@click.option(
     "--write-options", is_flag=True, help="Save what was guessed as the project's replayproof.toml."
-)
-@thread_options
-@app_options
-@click.option(
-    "--durability", type=click.Choice(["sync", "async", "exit"]), help="As your app passes it to invoke."
-)
-@click.option(
-    "--pauses", type=click.IntRange(min=1), metavar="N", help="Stop after N pauses, if the graph never ends."
-)
-@click.option(
-    "--skip",
-    type=click.Choice(["kills", "races", "failures", "streams", "turns", "edits", "forks", "delays"]),
-    multiple=True,
-    help="Leave these out. Repeatable.",
 )
 @options.environments
 @options.stores
@@ -103,7 +61,8 @@ def command(
     from replayproof.runner import Options
 
     how = Options(exact=exact, jobs=jobs, fork=not no_fork, timeout=timeout, progress=progress)
-    printer = CheckPrinter(sys.argv[1:], err=as_json)
+    arguments = typed_arguments()
+    printer = CheckPrinter(arguments, err=as_json)
     run = check_app(
         graph,
         given_options(**flags),
@@ -113,14 +72,14 @@ def command(
         paths=paths,
         plan=plan,
         write_options=write_options,
-        arguments=sys.argv[1:],
+        arguments=arguments,
         on_findings=printer.findings,
     )
     printer.ending(run)
     if as_json:
         summary = msgspec.to_builtins(run.summary)
         for finding in summary["findings"]:
-            finding["replay"] = replay_command(sys.argv[1:], finding["plan"])
+            finding["replay"] = replay_command(arguments, finding["plan"])
         say_json(summary | msgspec.to_builtins(run.manifest))
     sarif.write_check(sarif_file, run, graph)
     sys.exit(run.exit_code(fail_on))

@@ -7,8 +7,9 @@ import msgspec
 
 from replayproof.apps import loading
 from replayproof.apps.launch import running
-from replayproof.apps.options import AppOptions, Permit, load_settings
+from replayproof.apps.options import AppOptions, Permit
 from replayproof.apps.project import locate
+from replayproof.apps.settings import load_settings
 from replayproof.errors import InputError
 from replayproof.model.receipt import GraphShape
 from replayproof.report.drawing import write_drawing

@@ -55,8 +55,8 @@ def from_thread(app: App, lab: Lab) -> App:
                 f'--from-thread {thread}: its input was not kept, as with durability="exit".\n'
                 "Give it with --input."
             )
-        given = msgspec.structs.replace(given, input=stored.inputs[0], then=given.then or stored.inputs[1:])
-    given = msgspec.structs.replace(given, answers=given.answers or stored.answers)
+        given = dataclasses.replace(given, input=stored.inputs[0], then=given.then or stored.inputs[1:])
+    given = dataclasses.replace(given, answers=given.answers or stored.answers)
     # Structured output is seldom stored as a message, so the user's replies must be able to supply it.
     own = app.settings.replies
     structured = [reply for reply in own if reply.structured is not None]

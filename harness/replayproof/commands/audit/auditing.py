@@ -47,7 +47,6 @@ def audit(
     given: AppOptions | None = None,
     *,
     rehearse: bool = True,
-    finished: bool = False,
     config: str | Path | None = None,
     out: str | Path | None = None,
     shard: str | None = None,
@@ -60,7 +59,6 @@ def audit(
     `arguments` are those of the command line, from which the report makes its command.
     """
     given, options = given or AppOptions(), options or Options()
-    given = msgspec.structs.replace(given, finished=given.finished or finished)
     if scheduler:
         from replayproof.commands.audit.cluster import audit_on_cluster
 

@@ -6,13 +6,13 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-
-import msgspec
+from typing import Any
 
 from replayproof import __version__
 from replayproof.apps.database import locate_database
-from replayproof.apps.options import AppOptions, load_settings
+from replayproof.apps.options import AppOptions
 from replayproof.apps.project import graph_names, locate
+from replayproof.apps.settings import load_settings
 from replayproof.commands.audit.merging import merge_audits
 from replayproof.commands.audit.results import Audit
 from replayproof.errors import HarnessError, InputError, ReplayproofError
@@ -44,9 +44,7 @@ def audit_on_cluster(
         empty_folder(Path(out), "audit")
     settings = load_settings(locate(graph_names(graph)[0]), given, config)
     passed = {name: os.environ[name] for name in settings.options.pass_variables}
-    given = _from_anywhere(
-        msgspec.structs.replace(given, variables=given.variables | passed, pass_variables=[])
-    )
+    given = _from_anywhere(dataclasses.replace(given, variables=given.variables | passed, pass_variables=[]))
     how = {
         "rehearse": rehearse,
         "config": config and os.path.abspath(config),
@@ -95,11 +93,11 @@ def _shard(
 def _from_anywhere(given: AppOptions) -> AppOptions:
     """A worker stands in another folder."""
     named = ("old", "old_env", "serializer", "setup", "replies", "python")
-    changes: dict[str, object] = {name: _absolute(text) for name in named if (text := getattr(given, name))}
+    changes: dict[str, Any] = {name: _absolute(text) for name in named if (text := getattr(given, name))}
     for name in ("db", "store_db"):
         if text := getattr(given, name):
             changes[name] = locate_database(text, f"--{name.replace('_', '-')}").address
-    return msgspec.structs.replace(given, envs=list(map(_absolute, given.envs)), **changes)
+    return dataclasses.replace(given, envs=list(map(_absolute, given.envs)), **changes)
 
 
 def _absolute(text: str) -> str:

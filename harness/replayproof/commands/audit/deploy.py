@@ -10,8 +10,9 @@ import msgspec
 from replayproof.apps import loading
 from replayproof.apps.database import Database, locate_database
 from replayproof.apps.launch import App, running
-from replayproof.apps.options import AppOptions, AppSettings, load_settings
+from replayproof.apps.options import AppOptions
 from replayproof.apps.project import Project, as_variable, graph_names, locate
+from replayproof.apps.settings import AppSettings, load_settings
 from replayproof.commands.audit.changes import missing_env_file
 from replayproof.commands.audit.sides import AuditedGraph, CodeVersion
 from replayproof.commands.audit.ways import refuse_contradictions
@@ -107,7 +108,7 @@ def _old_settings(
     variables = own | {name: as_variable(value) for name, value in written.items()}
     variables |= {name: settings.variables[name] for name in chosen.pass_variables}
     return dataclasses.replace(
-        settings, options=msgspec.structs.replace(chosen, variables=written), variables=variables
+        settings, options=dataclasses.replace(chosen, variables=written), variables=variables
     )
 
 

@@ -6,8 +6,6 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import msgspec
-
 from replayproof.apps import loading
 from replayproof.apps.database import Database
 from replayproof.apps.database_reach import explaining_withheld, told, withheld_variables
@@ -96,7 +94,7 @@ class CodeVersion:
         withheld = withheld_variables(settings, self.app.project.root, databases)
         settings = dataclasses.replace(
             settings,
-            options=msgspec.structs.replace(settings.options, db=None, store_db=None),
+            options=dataclasses.replace(settings.options, db=None, store_db=None),
             variables={**settings.variables, **withheld},
         )
         return dataclasses.replace(self, app=dataclasses.replace(self.app, settings=settings))
@@ -108,7 +106,7 @@ class CodeVersion:
         settings = dataclasses.replace(
             settings,
             # In strict mode its processes still need the key to the copies.
-            options=msgspec.structs.replace(given, pass_variables=[*given.pass_variables, _AES_KEY]),
+            options=dataclasses.replace(given, pass_variables=[*given.pass_variables, _AES_KEY]),
             effects=tuple(dict.fromkeys((EVERY_TOOL, *settings.effects))),
         )
         return dataclasses.replace(self, app=dataclasses.replace(self.app, settings=settings))

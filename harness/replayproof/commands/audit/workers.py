@@ -13,8 +13,6 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
-
 from replayproof.apps.models.replies import Reply
 from replayproof.apps.models.standin import ModelScript
 from replayproof.apps.substitutes import with_stubs
@@ -97,7 +95,7 @@ class PlayWorker:
     def __init__(self, shared: SharedResources, side: CodeVersion, needs: Workarounds, context: Any) -> None:
         app, self._shared = with_stubs(side.app, needs.stubs), shared
         if needs.context and context is not None:
-            options = msgspec.structs.replace(app.settings.options, context=context)
+            options = dataclasses.replace(app.settings.options, context=context)
             app = dataclasses.replace(app, settings=dataclasses.replace(app.settings, options=options))
         self.app = dataclasses.replace(app, strict=shared.is_strict or needs.model or needs.context)
         self._side, self._needs = dataclasses.replace(side, app=self.app), needs

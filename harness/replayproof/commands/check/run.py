@@ -10,8 +10,9 @@ from pathlib import Path
 from replayproof.apps import loading
 from replayproof.apps.command_line import saved_command
 from replayproof.apps.launch import App, running
-from replayproof.apps.options import AppOptions, load_settings
+from replayproof.apps.options import AppOptions
 from replayproof.apps.project import graph_names, locate
+from replayproof.apps.settings import load_settings
 from replayproof.commands.check import guessed_options, references, saved_history
 from replayproof.commands.check.coverage import not_covered
 from replayproof.commands.check.declared_cases import (

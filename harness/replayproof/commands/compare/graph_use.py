@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from replayproof.apps import loading
 from replayproof.apps.launch import running
-from replayproof.apps.options import AppOptions, Permit, load_settings
+from replayproof.apps.options import AppOptions, Permit
 from replayproof.apps.project import locate
+from replayproof.apps.settings import load_settings
 from replayproof.catalogue import built_in
 from replayproof.model.comparison import CheckChange, GraphUse, Regression
 from replayproof.runner import Options, Workbench
