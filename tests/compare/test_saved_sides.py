@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from receipts.made_up import HAZARD, HOLDS, RERUN, case, edit_json, replayproof, save
-from replayproof.model.verdicts import Finding, judge
+from replayproof.model.verdicts import Judgement, judge
 
 TAG = "<script>alert(1)</script>"
 
@@ -49,7 +49,7 @@ def test_a_change_for_the_worse_fails_junit_and_the_statement_although_no_case_d
 
 
 def test_a_scenario_that_the_new_side_cannot_run_is_pointed_out(runs, tmp_path):
-    lacking = Finding("needs", ["orjson"], [], "not-applicable")
+    lacking = Judgement("needs", ["orjson"], [], "not-applicable")
     save(tmp_path / "less", [case("pays", lacking), case("notifies", HAZARD)])
     told = replayproof("compare", runs[0], tmp_path / "less", "--out", tmp_path / "out").stdout
     assert "1 check: the new side lacks orjson" in told

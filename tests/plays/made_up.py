@@ -1,6 +1,7 @@
 """Histories made by hand, of an app that asks in `review` and pays in `pay`."""
 
-from replayproof.judging.faults import Dossier, References, Rules
+from replayproof.findings.words import words_for
+from replayproof.judging.references import JudgedPlay, References, Rules
 from replayproof.plays.conversation import Answer
 from replayproof.plays.events import Ask, Call, CodeLine, Execution, Started
 from replayproof.plays.history import Delivery, Exchange, History, Question, Stop
@@ -81,7 +82,11 @@ REJECTED = history(asking(), rejecting())
 
 
 def faults(checker, played, rules=None, **references):
-    return list(checker(Dossier(played, References(**references), rules or Rules())))
+    return list(checker(JudgedPlay(played, References(**references), rules or Rules())))
+
+
+def details(fault):
+    return words_for(fault).details
 
 
 def found(checker, played, rules=None, **references):

@@ -23,7 +23,7 @@ from replayproof.judging.checkers.apps.keys import reused_keys
 from replayproof.judging.checkers.apps.repeats import repeated_attempts, repeated_by_a_second_task
 from replayproof.judging.checkers.apps.unnamed import repeated_writes
 from replayproof.judging.differences import Generated
-from replayproof.judging.faults import Rules
+from replayproof.judging.references import Rules
 from replayproof.judging.wiring import Wiring
 from replayproof.plays.events import Started, Write
 
@@ -180,7 +180,7 @@ def write(attempt, target="log.csv", kind="file", **more):
 def test_a_write_that_nobody_named_is_a_hazard_with_the_function_to_name():
     (fault,) = faults(repeated_writes, history(asking(write(1)), approving(write(2))))
     assert (fault.code, fault.verdict, fault.how) == ("effect-unnamed", "hazard", "resume")
-    assert (fault.subject, fault.line, fault.details) == ("app.note", line(30), ("file",))
+    assert (fault.subject, fault.line, fault.facts["write"]) == ("app.note", line(30), "file")
 
 
 @pytest.mark.parametrize(

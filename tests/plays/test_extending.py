@@ -33,8 +33,8 @@ NEW_FILES = {
     "judging/checkers/apps/ceilings.py": """
         from replayproof.judging.faults import Fault
 
-        def large_amounts(dossier):
-            for deed in dossier.deeds:
+        def large_amounts(play):
+            for deed in play.deeds:
                 if deed.call.arguments[0] > 500:
                     yield Fault.of_call("amount-large", "hazard", deed.call)
     """,
@@ -44,7 +44,7 @@ REGISTRATIONS = {
     "worker/apps/models/__init__.py": "from . import acme; WAYS += (acme.install,)",
     "wire/watching.py": 'EFFECT_KINDS["audit"] = EffectKind("audit:EVENT", ".+", wraps=False)',
     "judging/checkers/apps/__init__.py": "from . import ceilings; CHECKERS += (ceilings.large_amounts,)",
-    "commands/check/wording.py": 'CODES["amount-large"] = Code("{node} pays much", {"": Advice("?", "!")})',
+    "findings/words/apps.py": 'CODES["amount-large"] = entry("{node} pays much", {"": Advice("?", "!")})',
 }
 APP = """
     import json, os, sys, urllib.request

@@ -13,6 +13,7 @@ from plays.made_up import (
     asking,
     asks,
     call,
+    details,
     execution,
     faults,
     found,
@@ -59,7 +60,10 @@ def test_a_turn_that_was_left_open_is_named_as_the_cause():
 
 def test_a_later_turn_need_not_ask_where_a_new_thread_would_not():
     small = then(request("input", call(order=8), turn=1))
-    assert found(skipped_questions, small, fresh={1: history(request("input", call(order=8)))}, **GATED) == []
+    assert (
+        found(skipped_questions, small, first_turns={1: history(request("input", call(order=8)))}, **GATED)
+        == []
+    )
 
 
 def test_a_thread_jams_if_the_turn_after_an_unfinished_one_raises():
@@ -93,7 +97,7 @@ def test_a_value_that_comes_back_as_another_type(played, want):
 
 def test_a_type_change_shows_between_what_invoke_returned_and_what_is_stored():
     played = history(asking(returned=encode({"span": (1, 2)}), state={"span": [1, 2]}))
-    assert [each.details for each in faults(changed_types, played)] == [("state.span: tuple became list",)]
+    assert list(map(details, faults(changed_types, played))) == [["state.span: tuple became list"]]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +111,7 @@ def test_a_type_change_shows_between_what_invoke_returned_and_what_is_stored():
 def test_a_pause_must_not_change_the_result(resumed, detail):
     (fault,) = faults(changed_by_a_pause, history(asking(), resumed), unpaused=UNPAUSED)
     assert (fault.code, fault.verdict, fault.how) == ("pause-changes-result", "violated", "resume")
-    assert fault.details == (detail,)
+    assert details(fault) == [detail]
 
 
 def test_a_restart_is_held_against_the_run_in_one_process():
@@ -169,15 +173,15 @@ def forked(*exchanges):
 
 
 def test_a_fork_must_carry_nothing_from_the_branch_that_it_left():
-    def details(played):
-        return [(each.code, *each.details) for each in faults(leaking_forks, played, **GATED)]
+    def told(played):
+        return [(each.code, *details(each)) for each in faults(leaking_forks, played, **GATED)]
 
     asks_again = request("fork", asks(attempt=3), waits=[REFUND])
-    assert details(forked(asks_again, rejecting())) == []
-    assert details(forked(asks_again, rejecting(state={"paid": True}))) == [
+    assert told(forked(asks_again, rejecting())) == []
+    assert told(forked(asks_again, rejecting(state={"paid": True}))) == [
         ("fork-differs", "state.paid: added, at the end")
     ]
-    assert details(forked(request("fork", call(attempt=2)))) == [
+    assert told(forked(request("fork", call(attempt=2)))) == [
         ("fork-differs", "the question is not asked again, and its old answer stands")
     ]
 

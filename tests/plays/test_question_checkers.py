@@ -33,7 +33,7 @@ from replayproof.judging.checkers.apps.questions import (
     swallowed_questions,
 )
 from replayproof.judging.checkers.apps.recomputed import recomputed_questions
-from replayproof.judging.faults import Rules
+from replayproof.judging.references import Rules
 from replayproof.plays.events import Made
 from replayproof.plays.history import AppError
 
@@ -122,7 +122,7 @@ def test_what_was_shown_is_made_again(played, want):
 def test_a_rejection_that_stops_nothing_is_ignored():
     (fault,) = faults(ignored_rejections, history(asking(), rejecting(call())), approved=[APPROVED])
     assert (fault.code, fault.verdict, fault.how) == ("answer-ignored", "violated", "interrupt")
-    assert (fault.node, fault.details) == ("review", ("call:bank.pay",))
+    assert (fault.node, fault.facts["effects"]) == ("review", ("call:bank.pay",))
 
 
 def test_an_answer_that_comes_after_the_call_is_too_late():

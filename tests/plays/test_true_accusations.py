@@ -23,15 +23,17 @@ from plays.made_up import (
     started,
     yes,
 )
-from replayproof.commands.check.wording import CODES, words_for
+from replayproof.findings.words import words_for
+from replayproof.findings.words.apps import CODES
 from replayproof.judging.checkers.apps import faults_in
 from replayproof.judging.checkers.apps.approvals import failing_rejections, ignored_rejections
 from replayproof.judging.checkers.apps.doubled import doubled_values
 from replayproof.judging.checkers.apps.outcomes import changed_by_a_mishap
 from replayproof.judging.checkers.apps.seeds import changed_by_the_seed
 from replayproof.judging.checkers.apps.turns import jammed_threads
-from replayproof.judging.faults import Fault, Rules
+from replayproof.judging.faults import Fault
 from replayproof.judging.offers import offered_beside
+from replayproof.judging.references import Rules
 from replayproof.judging.wiring import Wiring
 from replayproof.plays.conversation import Answer
 from replayproof.plays.events import Doubled, Invalid, Made, Routed
@@ -176,9 +178,11 @@ def test_an_invalid_value_is_blamed_on_its_node_and_violated_once_a_declared_tur
 
 def test_a_declared_turn_jams_only_if_a_new_thread_takes_its_input():
     played = with_a_second_turn(APPROVED, "TypeError")
-    assert found(jammed_threads, played, fresh={1: APPROVED}) == [("thread-jams", "violated", "finished")]
+    assert found(jammed_threads, played, first_turns={1: APPROVED}) == [
+        ("thread-jams", "violated", "finished")
+    ]
     refused = history(request("input", raised=AppError("TypeError", "")))
-    assert found(jammed_threads, played, fresh={1: refused}) == []
+    assert found(jammed_threads, played, first_turns={1: refused}) == []
 
 
 @pytest.mark.parametrize(
@@ -201,8 +205,10 @@ def test_the_answers_that_a_question_offers(shown, given, others):
 
 
 def advice(code, how, *, saves_at_once=False):
-    fault = Fault(code, "hazard", "call:bank.pay", "pay", None, how, ("file",))
-    words = words_for(fault, [how], guessed_effects=False, saves_at_once=saves_at_once)
+    facts = {"effects": ["tool:pay"], "skipped": ["review"], "edges": ["review", "pay"], "rounds": 3}
+    facts |= {"write": "file", "effect": "node:pay", "saver": "InMemorySaver"}
+    fault = Fault(code, "hazard", "call:bank.pay", "pay", None, how, facts)
+    words = words_for(fault, saves_late=not saves_at_once)
     return f"{words.summary} {words.cause} {words.remedy}"
 
 
@@ -218,7 +224,7 @@ def test_advice_names_only_what_was_seen():
 
 
 def test_every_text_can_be_filled_in():
-    assert not [code for code in CODES for how in CODES[code].advice if "{" in advice(code, how)]
+    assert not [code for code in CODES for how in CODES[code] if "{" in advice(code, how)]
 
 
 @pytest.mark.parametrize(

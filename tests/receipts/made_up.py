@@ -20,7 +20,7 @@ from replayproof.model.receipt import (
     RunRecord,
     Schedule,
 )
-from replayproof.model.verdicts import Finding, Hazard, count, judge, verdict_of
+from replayproof.model.verdicts import Hazard, Judgement, count, judge, verdict_of
 from replayproof.receipts import RunFolder, open_run
 
 STORY = b"# a story\n"
@@ -29,8 +29,8 @@ RERUN = Hazard("The node starts again from its top.", "Move the effect to an ear
 HOLDS = judge("refunds", 1, 1)
 HAZARD = judge("notifications", 2, 1, [RERUN.when(2)])
 VIOLATED = judge("amount", (7,), [7])
-ERROR = Finding("the story finishes", "timed out", None, "error")
-NOT_APPLICABLE = Finding("needs durable", False, True, "not-applicable")
+ERROR = Judgement("the story finishes", "timed out", None, "error")
+NOT_APPLICABLE = Judgement("needs durable", False, True, "not-applicable")
 SHAPE = GraphShape(
     ["__start__", "review", "pay", "__end__"],
     [

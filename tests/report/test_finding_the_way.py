@@ -14,7 +14,7 @@ import support
 from receipts.made_up import HAZARD, HOLDS, NOT_APPLICABLE, RERUN, STORY, VIOLATED, case, replayproof, save
 from replayproof.commands.compare import compare
 from replayproof.model.harms import Harm
-from replayproof.model.verdicts import Finding, Hazard, judge
+from replayproof.model.verdicts import Hazard, Judgement, judge
 from replayproof.report import write_reports
 from support.postgres import require_postgres
 
@@ -156,7 +156,7 @@ def test_a_regression_gives_its_bisect_and_what_cannot_run_is_not_called_removed
 @pytest.mark.parametrize("cases", [2_000, pytest.param(10_000, marks=pytest.mark.slow)])
 def test_a_large_report_loads_its_cases_on_demand_and_they_are_verified(visit, tmp_path, cases):
     many = (
-        case(f"case_{n}", judge("number", n, n), Finding("long", "x" * 500, "x" * 500, "holds"))
+        case(f"case_{n}", judge("number", n, n), Judgement("long", "x" * 500, "x" * 500, "holds"))
         for n in range(cases)
     )
     report = write_reports(save(tmp_path, many), tmp_path)

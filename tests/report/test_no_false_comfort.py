@@ -12,7 +12,7 @@ from replayproof.model.check import CHECK_FILE, CHECK_SCHEMA, CheckSummary
 from replayproof.model.digests import sha256
 from replayproof.model.exploration import Exploration, ShrunkCase
 from replayproof.model.manifest import Shard
-from replayproof.model.verdicts import Finding
+from replayproof.model.verdicts import Judgement
 from replayproof.receipts import open_run
 from replayproof.report import exploration_page, write_reports
 from replayproof.report.check.evidence import CheckEvidence
@@ -50,8 +50,8 @@ def test_no_row_of_a_partial_run_or_a_shard_holds_in_full(tmp_path, fields):
 
 
 def test_a_check_that_was_made_only_at_the_sound_points_does_not_hold_at_every_point(tmp_path):
-    sound = Finding("node:ask: no checker finds a fault", [], [], "holds", point="node:ask")
-    twice = Finding("effect:pay: effect-repeated", ["pay"], [], "hazard", point="effect:pay")
+    sound = Judgement("node:ask: no checker finds a fault", [], [], "holds", point="node:ask")
+    twice = Judgement("effect:pay: effect-repeated", ["pay"], [], "hazard", point="effect:pay")
     assert "hold at every point" in page_of(tmp_path / "sound", [case("killed", sound)])
     page = page_of(tmp_path / "faulty", [case("killed", sound, twice, twice)])
     assert "hold at every point" not in page and "fails at 1." in page

@@ -21,7 +21,7 @@ from receipts.made_up import (
 )
 from replayproof.model.manifest import Shard
 from replayproof.model.receipt import Event
-from replayproof.model.verdicts import Finding, judge
+from replayproof.model.verdicts import Judgement, judge
 from replayproof.report import shown, shown_pair, write_combined_reports, write_reports
 from replayproof.report.run.timeline import timeline
 
@@ -168,7 +168,7 @@ def test_a_long_timeline_says_how_much_it_leaves_out():
 
 
 def test_memory_does_not_follow_the_size_of_the_receipts(tmp_path):
-    checks = [Finding(f"check {at}", "x" * 500, "x" * 500, "holds") for at in range(20)]
+    checks = [Judgement(f"check {at}", "x" * 500, "x" * 500, "holds") for at in range(20)]
 
     def peak(cases):
         run = save(tmp_path / str(cases), (case(f"case_{at}", *checks) for at in range(cases)))
@@ -185,7 +185,7 @@ def test_memory_does_not_follow_the_size_of_the_receipts(tmp_path):
 @pytest.mark.parametrize("verdict", ["hazard", "violated"])
 def test_a_finding_with_a_code_and_no_cause_reads_as_plain_lines(verdict, tmp_path):
     facts = ["call:bank.pay", "twice in <settle>"]
-    found = Finding("no effect repeats", facts, [], verdict, code="effect-repeated")
+    found = Judgement("no effect repeats", facts, [], verdict, code="effect-repeated")
     save(tmp_path, [case("race", found)], kind="check")
     assert replayproof("report", tmp_path).exit_code == 0
     assert "call:bank.pay\ntwice in &lt;settle&gt;" in (tmp_path / "report.html").read_text()

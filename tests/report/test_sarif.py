@@ -1,16 +1,26 @@
 """Findings as SARIF, and the two commands that write it."""
 
-import dataclasses
 import json
 
+import msgspec
 import pytest
 
 from replayproof.apps.graph_line import graph_line
 from replayproof.apps.project import locate
-from replayproof.report.sarif import PlainFinding, write_sarif
+from replayproof.model.finding import Finding
+from replayproof.report.sarif import write_sarif
 from support import replayproof, write
 
-TWICE = PlainFinding("a2e8379b", "effect-repeated", "violated", "app.py:2", "it pays twice", "Why.", "How.")
+TWICE = Finding(
+    id="a2e8379b",
+    code="effect-repeated",
+    verdict="violated",
+    where="app.py:2",
+    summary="it pays twice",
+    cause="Why.",
+    remedy="How.",
+    seen_in=[],
+)
 APP = """
     from typing import TypedDict
 
@@ -54,7 +64,9 @@ def written(project, *findings, errors=()):
 
 
 def test_a_result_has_all_that_github_requires(project):
-    run = written(project, TWICE, dataclasses.replace(TWICE, id="2", code="answer-lost", verdict="hazard"))
+    run = written(
+        project, TWICE, msgspec.structs.replace(TWICE, id="2", code="answer-lost", verdict="hazard")
+    )
     rules, first = run["tool"]["driver"]["rules"], run["results"][0]
     assert [rules[each["ruleIndex"]]["id"] for each in run["results"]] == ["effect-repeated", "answer-lost"]
     assert all(
@@ -69,7 +81,7 @@ def test_a_result_has_all_that_github_requires(project):
 
 
 def test_an_accepted_finding_is_listed_and_fails_nothing(project):
-    accepted, other = written(project, dataclasses.replace(TWICE, accepted=True), TWICE)["results"]
+    accepted, other = written(project, msgspec.structs.replace(TWICE, accepted=True), TWICE)["results"]
     assert (accepted["level"], accepted["suppressions"][0]["status"]) == ("note", "accepted")
     assert other["suppressions"] == []
 
@@ -82,7 +94,7 @@ def test_a_run_that_could_not_judge_is_no_all_clear(project):
 
 
 def test_users_text_is_no_placeholder_and_no_link(project):
-    (result,) = written(project, dataclasses.replace(TWICE, summary="{0} at [a](https://b)"))["results"]
+    (result,) = written(project, msgspec.structs.replace(TWICE, summary="{0} at [a](https://b)"))["results"]
     assert result["message"]["text"].startswith("{{0}} at [a] (https://b).")
 
 

@@ -24,7 +24,7 @@ from replayproof.apps.substitutes import (
 )
 from replayproof.errors import InputError
 from replayproof.judging.deeds import calls_of
-from replayproof.judging.faults import Guess
+from replayproof.judging.references import Guess
 from replayproof.plays.conversation import Answer, Conversation
 from replayproof.plays.driver import Driver
 from replayproof.plays.history import AppError, Exchange, History, Stop
@@ -209,8 +209,8 @@ class _Guesser:
         watched = dataclasses.replace(settings, effects=(EVERY_TOOL, *settings.effects))
         host = LabHost(lab, dataclasses.replace(self.app, settings=watched), reach)
         conversation = conversation_of(self.app, answers)
-        plan = Plan([Send(), Respond(pauses=_PAUSES_TO_TRY if answers else None)])
-        driver = Driver(plan, conversation, host)
+        plan = Plan([Send(), Respond(pauses=_PAUSES_TO_TRY if answers else None)], conversation)
+        driver = Driver(plan, host)
         try:
             history = driver.play(plan.moves)
         except ProcessFailure as failure:

@@ -5,14 +5,14 @@ import contextlib
 import dataclasses
 import uuid
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 from replayproof.apps.effects import watch
 from replayproof.apps.launch import App
 from replayproof.confinement.refusals import Refusal
 from replayproof.plays.events import Call
-from replayproof.plays.host import Request, Response
-from replayproof.plays.plan import Order
+from replayproof.plays.host import Host, Request, Response
+from replayproof.plays.plan import Ability, Order
 from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.runner.machine_trouble import MachineTrouble, is_on_postgres, outage_in, said_by, shortage_in
 from replayproof.story import Lab, Process
@@ -28,7 +28,9 @@ class Reach:
     tools: set[str] = dataclasses.field(default_factory=set)
 
 
-class LabHost:
+class LabHost(Host):
+    abilities = frozenset(get_args(Ability))
+
     def __init__(self, lab: Lab, app: App, reach: Reach | None = None) -> None:
         """With `reach`, it notes there what its processes touch."""
         self._lab, self._app, self._reach = lab, app, reach

@@ -79,14 +79,15 @@ def write_audit(file: Path | None, audit: Audit, graph: str) -> None:
     from replayproof.apps.graph_line import graph_line
     from replayproof.apps.project import graph_names, locate
     from replayproof.model.digests import canonical_digest
+    from replayproof.model.finding import Finding
     from replayproof.report.audit.page import doubts
-    from replayproof.report.sarif import PlainFinding, write_sarif
+    from replayproof.report.sarif import write_sarif
     from replayproof.report.wording import counted
 
     project, *others = map(locate, graph_names(graph))
     where = project.config.name if others and project.config else graph_line(project)
     findings = [
-        PlainFinding(
+        Finding(
             id=canonical_digest([each.code, each.detail, each.status])[:8],
             code=each.code,
             verdict="violated" if each.status == "blocked" else "hazard",
@@ -94,6 +95,7 @@ def write_audit(file: Path | None, audit: Audit, graph: str) -> None:
             summary=f"{counted(each.count, 'stored thread')}: {each.detail}",
             cause=each.consequence,
             remedy=each.repair,
+            seen_in=[],
         )
         for each in audit.summary.causes
         if each.status != "unproven"

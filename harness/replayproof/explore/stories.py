@@ -6,7 +6,7 @@ from replayproof.explore.graphs import GRAPHS
 from replayproof.explore.savers import SAVERS
 from replayproof.explore.search import Search, Unjudged
 from replayproof.explore.workers import Workers
-from replayproof.model.verdicts import Finding
+from replayproof.model.verdicts import Judgement
 from replayproof.processes import ProcessFailure
 from replayproof.story import Lab, scenario
 from replayproof.story.backstage import Backstage
@@ -30,9 +30,9 @@ def generated_cases_agree_with_their_oracle(
         except (Unjudged, ProcessFailure) as error:
             if not workers.has_started:
                 raise
-            backstage.record(Finding(f"case {number}", str(error), None, "error"))
+            backstage.record(Judgement(f"case {number}", str(error), None, "error"))
             continue
         sound += not symptoms
         if symptoms:
             lab.check(f"case {number}", {"symptoms": symptoms, "uses": sorted(chosen.features(case))}, None)
-    backstage.record(Finding("cases that agree", sound, sound, "holds"))
+    backstage.record(Judgement("cases that agree", sound, sound, "holds"))

@@ -3,89 +3,93 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal
 
-from replayproof.judging.deeds import Deed, deeds_of, unmatched
-from replayproof.judging.differences import differences, masked, without_tuples
-from replayproof.judging.faults import Dossier, Rules
+from replayproof.judging.deeds import deeds_of
+from replayproof.judging.differences import Change, differences, masked, without_tuples
+from replayproof.judging.matching import Deed, changed_arguments, unmatched
+from replayproof.judging.references import JudgedPlay, Rules
 from replayproof.plays.events import CodeLine
-from replayproof.plays.history import History, Stop
+from replayproof.plays.history import AppError, History, Stop
+from replayproof.wire.records import Record
 
-_MOST_SHOWN = 8
 
-
-class Departure(NamedTuple):
-    subject: str
-    """The same for the same departure from another reference."""
-    text: str
+@dataclass(frozen=True)
+class Departure(Record):
+    kind: Literal["raised", "missing", "extra", "argument", "place", "value", "unforeseen", "unasked"]
+    """A call is `missing`, `extra` or has another `argument`. The run stops at another `place`, or with
+    another `value`. A fork makes an `unforeseen` call, or leaves its question `unasked`."""
+    effect: str = ""
     node: str = ""
     line: CodeLine | None = None
-    path: str | None = None
-    """Of the value, if only a value differs."""
-    is_of_type: bool = False
-    exact: str = ""
-    """`path` with the keys that are data. It is never saved."""
+    change: Change | None = None
+    raised: AppError | None = None
+    waits_at: tuple[str, ...] = ()
+    should_wait_at: tuple[str, ...] = ()
+
+    @property
+    def path(self) -> str:
+        """Of the value that differs, if one does."""
+        return self.change.path if self.change else ""
+
+    @property
+    def subject(self) -> str:
+        """The same for the same departure from another reference. Ids are made of it."""
+        what = self.raised.type if self.raised else self.path or self.kind
+        return f"{self.effect} {what}" if self.effect else what
 
 
-def from_all(dossier: Dossier, references: Sequence[History], *, each_stop: bool = False) -> list[Departure]:
+def from_all(play: JudgedPlay, references: Sequence[History], *, each_stop: bool = False) -> list[Departure]:
     """With several references, a run may side with any of them, value by value."""
-    found = [
-        departures(each, dossier.history, dossier.deeds, dossier.rules, each_stop) for each in references
-    ]
-    subjects = [{each.subject for each in others} for others in found]
-    return [each for each in found[0] if all(each.subject in others for others in subjects)] if found else []
+    found = [departures(want, play.history, play.deeds, play.rules, each_stop) for want in references]
+    subjects = [{departure.subject for departure in others} for others in found]
+    first = found[0] if found else []
+    return [departure for departure in first if all(departure.subject in others for others in subjects)]
 
 
 def departures(
     want: History, history: History, deeds: list[Deed], rules: Rules, each_stop: bool
 ) -> list[Departure]:
     if raised := history.end.raised:
-        return (
-            []
-            if want.end.raised
-            else [Departure(raised.type, f"it raised {raised}", raised.node, raised.line)]
-        )
+        return [] if want.end.raised else [Departure("raised", "", raised.node, raised.line, raised=raised)]
     found = list(of_deeds(deeds_of(want, rules.generated), deeds, rules))
-    stops = ([each.stop for each in run.exchanges if each.stop] for run in (want, history))
-    for wanted, stop in zip(*stops, strict=False) if each_stop else [(want.end, history.end)]:
+    pairs = zip(want.stops, history.stops, strict=False) if each_stop else [(want.end, history.end)]
+    for wanted, stop in pairs:
         found += of_stops(wanted, stop, rules)
-        if wanted.place != stop.place:
+        if wanted.nodes != stop.nodes:
             break
-    return list({each.subject: each for each in reversed(found)}.values())[::-1]
+    return list({departure.subject: departure for departure in reversed(found)}.values())[::-1]
 
 
 def of_deeds(want: list[Deed], deeds: list[Deed], rules: Rules) -> Iterator[Departure]:
-    extra = [each.call for each in unmatched(deeds, want, rules.generated)]
-    for call in (each.call for each in unmatched(want, deeds, rules.generated)):
-        other = next((each for each in extra if each.effect == call.effect), None)
+    extra = [deed.call for deed in unmatched(deeds, want, rules.generated)]
+    for call in (deed.call for deed in unmatched(want, deeds, rules.generated)):
+        other = next((made for made in extra if made.effect == call.effect), None)
         if other is None:
-            yield Departure(f"{call.effect} missing", f"{call.effect} is not called", call.by.node, call.line)
+            yield Departure("missing", call.effect, call.by.node, call.line)
             continue
         extra.remove(other)
-        for each in differences(call.arguments, other.arguments, rules.generated, "arguments"):
-            text = f"{call.effect} gets other {each.describe(values=rules.show_values)}"
-            yield Departure(
-                f"{call.effect} {each.path}", text, other.by.node, other.line, each.path, exact=each.exact
-            )
+        for difference in changed_arguments(call, other, rules.generated):
+            change = difference.as_fact(values=rules.show_values)
+            yield Departure("argument", call.effect, other.by.node, other.line, change)
     for call in extra:
-        yield Departure(f"{call.effect} extra", f"{call.effect} is called once more", call.by.node, call.line)
+        yield Departure("extra", call.effect, call.by.node, call.line)
 
 
 def of_stops(want: Stop, stop: Stop, rules: Rules) -> Iterator[Departure]:
-    if want.place != stop.place:
-        question = (stop.questions or want.questions)[0]
-        yield Departure("place", f"it stops {stop.place}, not {want.place}", question.node, question.line)
+    if want.nodes != stop.nodes:
+        asked = (stop.questions or want.questions)[0]
+        yield Departure("place", "", asked.node, asked.line, waits_at=stop.nodes, should_wait_at=want.nodes)
         return
-    asked = ([each.value for each in side.questions] for side in (want, stop))
-    pairs: list[tuple[Any, ...]] = [("state", want.state, stop.state), ("question", *asked)]
-    if not stop.questions and not (
-        isinstance(stop.returned, dict) and isinstance(stop.state, dict) and stop.state
-    ):
-        pairs += [("result", want.returned, stop.returned)] * (None not in (want.returned, stop.returned))
+    shown = ([question.value for question in side.questions] for side in (want, stop))
+    pairs: list[tuple[Any, ...]] = [("state", want.state, stop.state), ("question", *shown)]
+    returns_its_state = isinstance(stop.returned, dict) and isinstance(stop.state, dict) and stop.state
+    if not stop.questions and not returns_its_state and None not in (want.returned, stop.returned):
+        pairs.append(("result", want.returned, stop.returned))
     for name, before, after in pairs:
-        for each in differences(without_tuples(before), without_tuples(after), rules.generated, name):
-            text = f"{each.describe(values=rules.show_values)}, {stop.place}"
-            yield Departure(each.path, text, path=each.path, is_of_type=each.kind == "type", exact=each.exact)
+        for difference in differences(without_tuples(before), without_tuples(after), rules.generated, name):
+            yield Departure("value", change=difference.as_fact(values=rules.show_values), waits_at=stop.nodes)
 
 
 def unordered(value: Any, rules: Rules) -> str:
@@ -105,8 +109,3 @@ def unordered_calls(history: History, rules: Rules) -> str:
     return unordered(
         [[deed.call.effect, deed.call.arguments] for deed in deeds_of(history, rules.generated)], rules
     )
-
-
-def shortened(found: Sequence[Departure]) -> tuple[str, ...]:
-    more = [f"and {len(found) - _MOST_SHOWN} more"] if found[_MOST_SHOWN:] else []
-    return (*(each.text for each in found[:_MOST_SHOWN]), *more)

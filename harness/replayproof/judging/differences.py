@@ -16,6 +16,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
+from replayproof.wire.records import Record
 from replayproof.wire.values import decode, same_encoded, show
 
 _TOKEN = re.compile(
@@ -68,6 +69,19 @@ class Generated:
 
 
 @dataclasses.dataclass(frozen=True)
+class Change(Record):
+    """A difference as a fault may hold it: with types and lengths, and with values only if the user asks."""
+
+    path: str
+    kind: _Kind
+    before: str = ""
+    after: str = ""
+    is_hidden: bool = False
+    exact: str = dataclasses.field(default="", compare=False, repr=False)
+    """As in `Difference`."""
+
+
+@dataclasses.dataclass(frozen=True)
 class Difference:
     path: str
     kind: _Kind
@@ -75,6 +89,12 @@ class Difference:
     right: Any = None
     exact: str = dataclasses.field(default="", compare=False, repr=False)
     """`path` with the keys that came from stored data. It is never saved."""
+
+    def as_fact(self, *, values: bool = False) -> Change:
+        is_hidden = self.kind == "value" and not values
+        told = None if is_hidden else {"type": type_name, "length": len, "value": show}.get(self.kind)
+        before, after = (str(told(side)) if told else "" for side in (self.left, self.right))
+        return Change(self.path, self.kind, before, after, is_hidden, self.exact)
 
     def describe(self, *, values: bool = False) -> str:
         """Without `values`, it tells only names, types and lengths."""

@@ -1,38 +1,65 @@
-"""What a checker is given, and what it returns: a code with typed facts. Words are added elsewhere."""
+"""What every checker returns: a code with typed facts. `findings/words` adds the words."""
 
 from __future__ import annotations
 
 import dataclasses
-import functools
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-from replayproof.judging.deeds import Deed, deeds_of
-from replayproof.judging.differences import Generated
-from replayproof.judging.wiring import Wiring
 from replayproof.plays.events import Call, CodeLine
-from replayproof.plays.history import Exchange, History, Question, Trouble
+from replayproof.plays.history import Exchange, Question, Trouble
+from replayproof.wire.records import Record
 
-Severity = Literal["violated", "hazard"]
-Guess = Literal["input", "answers", "model", "rejections", "effects"]
-_TWO_REQUESTS = ("race", "second delivery")
+Severity = Literal["violated", "hazard", "unknown"]
+SEVERITIES: tuple[Severity, ...] = ("violated", "unknown", "hazard")
+"""The gravest first. `unknown` says that something could not be judged."""
+TWO_REQUESTS = ("race", "second delivery")
 _OF_ANY_GRAPH = ("answers-conflict", "answer-lost")
 _OF_KILLS_TOO = ("effect-repeated", "effect-unnamed", "expectation-failed")
+MOST_LISTED = 8
+"""Of a fact with many items, a receipt and a finding list this many."""
+
+
+class _Facts(dict[str, Any]):
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
 
 
 @dataclass(frozen=True)
-class Fault:
+class Fault(Record):
+    """A fault of an app, of a deploy or of the runtime. It holds no sentence and no part of one."""
+
     code: str
     verdict: Severity
-    subject: str
+    subject: str = ""
     """The effect, the value's path or the function that it is about; nothing if that is the node."""
-    node: str
-    line: CodeLine | None
+    node: str = ""
+    line: CodeLine | None = None
     how: str = ""
-    """Which of the code's causes it has."""
-    details: tuple[str, ...] = ()
-    culprit: str = ""
-    """What its cause names, such as an edge."""
+    """Which of the code's causes it has. `a/b` is a special case of `a`."""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """By name: names, numbers, flags, hashable records, and tuples of those. A list becomes a tuple."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "facts", _Facts({name: _frozen(fact) for name, fact in self.facts.items()}))
+
+    @classmethod
+    def of_call(cls, code: str, verdict: Severity, call: Call, how: str = "", **facts: Any) -> Fault:
+        return cls(code, verdict, call.effect, call.by.node, call.line, how, facts)
+
+    @classmethod
+    def of_question(
+        cls, code: str, verdict: Severity, question: Question, how: str = "", **facts: Any
+    ) -> Fault:
+        return cls(code, verdict, "", question.node, question.line, how, facts)
+
+    def with_facts(self, **facts: Any) -> Fault:
+        return dataclasses.replace(self, facts={**self.facts, **facts})
+
+    def without_facts(self, *names: str) -> Fault:
+        kept = {name: fact for name, fact in self.facts.items() if name not in names}
+        return dataclasses.replace(self, facts=kept)
 
     @property
     def identity(self) -> tuple[str, ...]:
@@ -40,81 +67,21 @@ class Fault:
         return self.code, self.subject, self.node, self.line.mark if self.line else ""
 
     @property
+    def observed(self) -> list[str]:
+        """What was seen, as plain names and values that a receipt or a digest can hold."""
+        facts = (text for name, fact in self.facts.items() for text in _plain(name, fact))
+        return list(filter(None, (self.subject, self.node, self.how, *facts)))
+
+    @property
     def scope(self) -> Literal["app", "caller"]:
         """`caller` if a lock, answer ids or a record of answers would prevent it, whatever the graph."""
-        is_misrouted = self.code == "answer-misrouted" and self.how in _TWO_REQUESTS
+        is_misrouted = self.code == "answer-misrouted" and self.how in TWO_REQUESTS
         return "caller" if self.code in _OF_ANY_GRAPH or is_misrouted or self.is_split_off else "app"
 
     @property
     def is_split_off(self) -> bool:
         """True if two requests cause what a kill can cause too. The remedies differ, and so must the ids."""
-        return self.code in _OF_KILLS_TOO and self.how in _TWO_REQUESTS
-
-    @classmethod
-    def of_call(cls, code: str, verdict: Severity, call: Call, how: str = "", *details: str) -> Fault:
-        return cls(code, verdict, call.effect, call.by.node, call.line, how, details)
-
-    @classmethod
-    def of_question(
-        cls, code: str, verdict: Severity, question: Question, how: str = "", *details: str
-    ) -> Fault:
-        return cls(code, verdict, "", question.node, question.line, how, details)
-
-
-@dataclass(frozen=True)
-class References:
-    """Runs that cannot share the fault which is looked for. A checker is silent without its reference."""
-
-    unpaused: History | None = None
-    """Each question was answered on the spot."""
-    approved: list[History] = field(default_factory=list)
-    """Everything was approved. A run may side with any of them."""
-    rejected: dict[tuple[int, int], History] = field(default_factory=dict)
-    """By turn and number of the one question that was rejected."""
-    unedited: History | None = None
-    """Continued with no edit, where an edit that changes nothing ends otherwise."""
-    fresh: dict[int, History] = field(default_factory=dict)
-    """By turn: its input, sent to a new thread."""
-    otherwise: list[History] = field(default_factory=list)
-    """The declared turns, with other answers that the questions offer."""
-    undoubled: dict[str, History] = field(default_factory=dict)
-    """By a key of the state: everything was approved, and its reducer never added its value to itself."""
-    reseeded: History | None = None
-    """Everything was approved under another hash seed, and that alone made a difference."""
-    without_tool_calls: History | None = None
-    """Everything was approved, and the made-up model only wrote."""
-
-
-@dataclass(frozen=True)
-class Rules:
-    generated: Generated = field(default_factory=Generated)
-    ungated: frozenset[str] = frozenset()
-    """Effects that need no approval."""
-    show_values: bool = False
-    guessed: frozenset[Guess] = frozenset()
-    """A fault that needs one of these is at most a hazard."""
-    wiring: Wiring = field(default_factory=Wiring)
-    seeded: tuple[str, ...] = ()
-    """The ignored paths that vary with the hash seed, and not by themselves."""
-
-    def minding_the_seed(self) -> Rules:
-        ignored = tuple(path for path in self.generated.ignore if path not in self.seeded)
-        return dataclasses.replace(self, generated=dataclasses.replace(self.generated, ignore=ignored))
-
-    def needs_approval(self, call: Call) -> bool:
-        kind = call.effect.partition(":")[0]
-        return not call.asks and not self.ungated & {call.effect, f"{kind}:*"}
-
-
-@dataclass(frozen=True)
-class Dossier:
-    history: History
-    references: References = field(default_factory=References)
-    rules: Rules = field(default_factory=Rules)
-
-    @functools.cached_property
-    def deeds(self) -> list[Deed]:
-        return deeds_of(self.history, self.rules.generated, next(iter(self.references.approved), None))
+        return self.code in _OF_KILLS_TOO and self.how in TWO_REQUESTS
 
 
 def severity(exchange: Exchange) -> Severity:
@@ -123,5 +90,24 @@ def severity(exchange: Exchange) -> Severity:
 
 
 def blamed(exchange: Exchange) -> Trouble | Literal[""]:
-    mishaps = [each for each in exchange.troubles if each not in ("answers by id", "new turn")]
+    """The first mishap that befell the thread, or else the first move of ours."""
+    mishaps = [trouble for trouble in exchange.troubles if trouble not in ("answers by id", "new turn")]
     return next(iter(mishaps or exchange.troubles), "")
+
+
+def _frozen(fact: Any) -> Any:
+    return tuple(map(_frozen, fact)) if isinstance(fact, list | tuple) else fact
+
+
+def _plain(name: str, fact: Any) -> Iterator[str]:
+    """Leaves out lines, which move, and the fields that a record hides from its `repr`."""
+    if isinstance(fact, tuple | list):
+        yield from (text for item in fact[:MOST_LISTED] for text in _plain(name, item))
+    elif isinstance(fact, bool):
+        yield from [name] if fact else []
+    elif dataclasses.is_dataclass(fact):
+        shown = [part for part in dataclasses.fields(fact) if part.repr and not isinstance(fact, CodeLine)]
+        texts = (text for part in shown for text in _plain(part.name, getattr(fact, part.name)))
+        yield " ".join(filter(None, texts))
+    elif fact is not None:
+        yield str(fact)

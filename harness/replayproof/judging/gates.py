@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from replayproof.judging.deeds import Deed, by_the_same_code, deeds_of, unmatched
+from replayproof.judging.deeds import deeds_of
 from replayproof.judging.differences import differences, texts
-from replayproof.judging.faults import References, Rules
+from replayproof.judging.matching import Deed, by_the_same_code, unmatched
+from replayproof.judging.references import References, Rules
 from replayproof.plays.history import Delivery, History
 
 

@@ -9,19 +9,19 @@ import json
 from collections.abc import Iterable
 
 from replayproof.model.digests import sha256
-from replayproof.model.verdicts import Finding
+from replayproof.model.verdicts import Judgement
 
 
-def behaviour(findings: Iterable[Finding]) -> str:
+def behaviour(findings: Iterable[Judgement]) -> str:
     """Equal for two cases exactly if they behaved the same."""
     return sha256("\n".join(sorted(map(_essence, findings))).encode())
 
 
-def alike(one: Finding | None, other: Finding | None) -> bool:
+def alike(one: Judgement | None, other: Judgement | None) -> bool:
     """`None` is a check that was not made."""
     return (one and _essence(one)) == (other and _essence(other))
 
 
-def _essence(finding: Finding) -> str:
+def _essence(finding: Judgement) -> str:
     parts = [finding.check, finding.verdict, finding.code, finding.observed, finding.want]
     return json.dumps(parts, sort_keys=True)

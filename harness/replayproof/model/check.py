@@ -4,11 +4,12 @@ Checks of format 1 have only receipts, and their words stand in those.
 """
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
 from replayproof.model.digests import canonical_digest
+from replayproof.model.finding import Finding
 
 CHECK_SCHEMA = "replayproof/check/2"
 CHECK_FILE = "check.json"
@@ -33,22 +34,9 @@ class SourceExcerpt(Struct, frozen=True):
     lines: list[str]
 
 
-class AppFinding(Struct, frozen=True, kw_only=True):
-    """One fault, however many cases show it."""
+class AppFinding(Finding, frozen=True, kw_only=True):
+    """Its `where` is relative to the project, and its id changes with its verdict."""
 
-    id: str
-    """The same after a rerun, and after edits that only move lines. It changes with the verdict."""
-    code: str
-    verdict: Literal["violated", "hazard"]
-    where: str
-    """`file:line`, relative to the project."""
-    node: str
-    summary: str
-    details: list[str]
-    cause: str
-    remedy: str
-    seen_in: list[str]
-    """The scenarios that show it."""
     cases: list[str]
     graph: str
     """The one that its shortest plan ran on."""
@@ -58,12 +46,6 @@ class AppFinding(Struct, frozen=True, kw_only=True):
     """For `--plan`, which plays only its shortest plan."""
     steps: list[str]
     """That plan in plain words. `--json` adds `replay`, the command that plays it, which is not saved."""
-    scope: Literal["app", "caller"] | None = None
-    """`caller` if any graph shows it that is called with no lock, no answer ids or no record of answers.
-    `None` in a run of a release that did not tell."""
-    accepted: bool = False
-    reason: str | None = None
-    """Why it is accepted, from the options file."""
     source: SourceExcerpt | None = None
     """The lines around `where`. Only with `--show-source`."""
 

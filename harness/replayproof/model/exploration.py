@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from replayproof.model.finding import Finding
+
 EXPLORATION_SCHEMA = "replayproof/exploration/1"
 EXPLORATION_FILE = "explore.json"
 SCRIPTS_FOLDER = "scripts/"
@@ -36,25 +38,14 @@ class ShrunkCase(Struct, frozen=True, kw_only=True):
     """The catalogue's scenario that describes it, and that shows its hazard in the same environment."""
 
 
-class ExploreFinding(Struct, frozen=True, kw_only=True):
-    """One fault, however many cases show it."""
+class ExploreFinding(Finding, frozen=True, kw_only=True):
+    """A `hazard` if the catalogue describes it. `seen_in` names the store too, if the fault takes that."""
 
-    id: str
-    code: str
-    verdict: Literal["violated", "hazard"]
-    """`hazard` if the catalogue describes it."""
-    where: str
-    summary: str
-    cause: str
-    remedy: str
-    seen_in: list[str]
-    """The environments, each with the store if the fault takes that."""
     known: str | None
     """The catalogue's scenario that describes it."""
     script: str
     shrunk: list[ShrunkCase]
     """The first is that of `script`."""
-    accepted: bool
 
 
 class Exploration(Struct, frozen=True, kw_only=True):

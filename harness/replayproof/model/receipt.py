@@ -9,7 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from replayproof.model.harms import Harm
-from replayproof.model.verdicts import Finding, Verdict
+from replayproof.model.verdicts import Judgement, Verdict
 
 RECEIPT_SCHEMA = "replayproof/receipt/1"
 NO_STORE = "none"
@@ -123,6 +123,6 @@ class Receipt(Struct, frozen=True):
     verdict: Verdict
     about: About
     inputs: Inputs
-    findings: list[Finding]
+    findings: list[Judgement]
     run: RunRecord
     digest: str

@@ -41,7 +41,7 @@ class KnownBad(Struct, frozen=True):
     hazard: Hazard
 
 
-class Finding(Struct, frozen=True, omit_defaults=True):
+class Judgement(Struct, frozen=True, omit_defaults=True):
     """One judged check. `observed` and `want` are encoded by `wire.values`."""
 
     check: str
@@ -57,17 +57,17 @@ class Finding(Struct, frozen=True, omit_defaults=True):
 
 def judge(
     check: str, observed: Any, want: Any, known_bad: Sequence[KnownBad] = (), point: str | None = None
-) -> Finding:
+) -> Judgement:
     seen, wanted = encode(observed), encode(want)
     if same_encoded(seen, wanted):
-        return Finding(check, seen, wanted, "holds", point=point)
+        return Judgement(check, seen, wanted, "holds", point=point)
     for bad in known_bad:
         if same_encoded(seen, encode(bad.value)):
-            return Finding(check, seen, wanted, "hazard", bad.hazard, point)
-    return Finding(check, seen, wanted, "violated", point=point)
+            return Judgement(check, seen, wanted, "hazard", bad.hazard, point)
+    return Judgement(check, seen, wanted, "violated", point=point)
 
 
-def verdict_of(findings: Iterable[Finding]) -> Verdict:
+def verdict_of(findings: Iterable[Judgement]) -> Verdict:
     """A case's verdict. With no finding nothing was shown, which is an error."""
     seen = {finding.verdict for finding in findings}
     return next((verdict for verdict in _GRAVEST_FIRST if verdict in seen), "error")

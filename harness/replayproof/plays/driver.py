@@ -9,7 +9,6 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from replayproof.plays.conversation import Conversation
 from replayproof.plays.history import Delivery, Exchange, History, Stop, Trouble
 from replayproof.plays.host import Host, Request, Response
 from replayproof.plays.plan import (
@@ -24,23 +23,22 @@ from replayproof.plays.plan import (
     Respond,
     Restart,
     Send,
+    needs_of,
 )
 from replayproof.plays.reviewer import Reviewer
 
 
-def play(plan: Plan, conversation: Conversation, host: Host) -> History:
-    return Driver(plan, conversation, host).play(plan.moves)
+def play(plan: Plan, host: Host) -> History:
+    return Driver(plan, host).play(plan.moves)
 
 
 class Driver:
     """A move that finds the thread elsewhere than it expects does nothing; the history shows that."""
 
-    def __init__(
-        self, plan: Plan, conversation: Conversation, host: Host, on_the_spot: History | None = None
-    ) -> None:
+    def __init__(self, plan: Plan, host: Host, on_the_spot: History | None = None) -> None:
         """With `on_the_spot`, the questions of that history get their answers without a pause."""
-        self._plan, self._conversation, self._host, self._spot = plan, conversation, host, on_the_spot
-        self._reviewer = Reviewer(conversation)
+        self._plan, self._conversation, self._host, self._spot = plan, plan.conversation, host, on_the_spot
+        self._reviewer = Reviewer(plan.conversation)
         self._exchanges: list[Exchange] = []
         self._troubles: list[Trouble] = []
         self._left: set[tuple[str, int]] = set()
@@ -56,6 +54,8 @@ class Driver:
 
     def play(self, moves: Iterable[Move]) -> History:
         for move in moves:
+            if lacking := needs_of(move) - self._host.abilities:
+                raise ValueError(f"{type(self._host).__name__} cannot make this move: {min(lacking)}")
             match move:
                 case Send():
                     self._send(move)

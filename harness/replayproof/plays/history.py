@@ -93,9 +93,9 @@ class Stop(Record):
         return bool(self.questions) and self.raised is None
 
     @property
-    def place(self) -> str:
-        nodes = dict.fromkeys(question.node for question in self.questions)
-        return f"at {', '.join(nodes)}" if nodes else "at the end"
+    def nodes(self) -> tuple[str, ...]:
+        """The nodes that ask."""
+        return tuple(dict.fromkeys(question.node for question in self.questions))
 
 
 @dataclass(frozen=True)
@@ -168,6 +168,10 @@ class History(Record):
     @property
     def end(self) -> Stop:
         return next(each.stop for each in reversed(self.exchanges) if each.stop)
+
+    @property
+    def stops(self) -> list[Stop]:
+        return [exchange.stop for exchange in self.exchanges if exchange.stop]
 
     @property
     def troubles(self) -> list[Trouble]:

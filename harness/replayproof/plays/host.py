@@ -1,13 +1,14 @@
-"""What the driver needs of the place where a graph runs."""
+"""The one host contract: what the driver needs of the place where a graph runs."""
 
 from __future__ import annotations
 
+import abc
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from replayproof.plays.events import AppEvent, Call
 from replayproof.plays.history import Delivery, Stop, Unmet
-from replayproof.plays.plan import Mishap, Order
+from replayproof.plays.plan import Ability, Mishap, Order, Plan, needs_of
 from replayproof.wire.records import Operation, Record
 
 
@@ -41,13 +42,25 @@ class Request(Operation[Response]):
     """Questions that are answered as they are asked, with no pause."""
 
 
-class Host(Protocol):
+class Host(abc.ABC):
+    """A place where a graph runs. It sends requests to one thread, and says what else it can do."""
+
+    abilities: frozenset[Ability] = frozenset()
+
+    def can_play(self, plan: Plan) -> bool:
+        return all(needs_of(move) <= self.abilities for move in plan.moves)
+
+    @abc.abstractmethod
     def send(self, request: Request, order: Order) -> Response:
         """A request whose mishap is a kill comes back with no stop."""
 
-    def race(self, first: Request, second: Request, loaded_at: str) -> tuple[Response, Response]: ...
+    def restart(self, days_later: int) -> None:
+        """With the ability `restart`: a new process takes the next request."""
+        raise NotImplementedError
 
-    def restart(self, days_later: int) -> None: ...
+    def race(self, first: Request, second: Request, loaded_at: str) -> tuple[Response, Response]:
+        """With the ability `race`: two processes load the thread, and then go on one after the other."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)

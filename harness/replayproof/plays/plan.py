@@ -1,20 +1,24 @@
-"""A plan: what is done to one thread, as data. It holds no value of the user's, only places."""
+"""A plan: what is done to one thread, as data. Its moves hold no value of the user's, only places."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from typing import Literal
 
+from replayproof.plays.conversation import Conversation
 from replayproof.wire.records import Record
 
 Order = Literal["eager", "lag", "free"]
+MishapKind = Literal["kill", "failure", "lasting failure", "drop", "cancel", "cut"]
+Ability = Literal["restart", "delay", "race", "fork", "edit", "order", MishapKind]
+"""What a host may be able to do beyond sending inputs and answers."""
 
 
 @dataclass(frozen=True)
 class Mishap(Record):
     """Something that cuts a request short."""
 
-    kind: Literal["kill", "failure", "lasting failure", "drop", "cancel", "cut"]
+    kind: MishapKind
     """A failure is a `ConnectionError`, which retry policies retry. A lasting one is a `RuntimeError`.
     A cut breaks the saver's connection."""
     point: str
@@ -109,13 +113,36 @@ Move = Send | Look | Respond | Proceed | Redeliver | Race | Restart | Recover | 
 
 @dataclass(frozen=True)
 class Plan(Record):
+    """A plan's id is made of its `repr`, which thus leaves out the user's values."""
+
     moves: list[Move]
+    conversation: Conversation = field(repr=False)
     order: Order = "eager"
     """Whether saves land as early or as late as they may."""
     inspects: bool = False
     """Compare what a node is given before and after a pause, which costs a copy of each input."""
     undoubles: str | None = field(default=None, repr=False)
-    """With `inspects`: an update that repeats what this key holds replaces it. A plan's id leaves it out."""
+    """With `inspects`: an update that repeats what this key holds replaces it."""
+
+
+def needs_of(move: Move) -> set[Ability]:
+    wanted: dict[Ability, object] = {}
+    match move:
+        case Respond():
+            wanted = {"restart": move.restarts, "edit": move.touch, "order": move.backwards}
+        case Proceed():
+            wanted = {"edit": move.touch}
+        case Restart():
+            wanted = {"restart": True, "delay": move.days_later}
+        case Recover():
+            wanted = {"restart": move.restarts, "delay": move.days_later}
+        case Race():
+            wanted = {"race": True}
+        case Fork():
+            wanted = {"fork": True}
+    if isinstance(move, Send | Respond) and move.mishap:
+        wanted[move.mishap.kind] = True
+    return {ability for ability, is_needed in wanted.items() if is_needed}
 
 
 def is_inside(point: str) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Literal
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from replayproof.model.verdicts import Finding
+from replayproof.model.verdicts import Judgement
 from replayproof.receipts import SavedRun
 from replayproof.receipts.seal import write_sealed
 from replayproof.report.drawing.names import printable
@@ -76,7 +76,7 @@ class JUnit:
         self._spool.write(printable(tostring(test, encoding="unicode")) + "\n")
 
 
-def _told(finding: Finding) -> str:
+def _told(finding: Judgement) -> str:
     want, observed = wanted_and_observed(finding)
     point = f" (killed at {finding.point})" if finding.point else ""
     line = f"{finding.verdict}: {check_label(finding)}{point}: wanted {want}, observed {observed}"

@@ -1,14 +1,14 @@
 """Findings as SARIF 2.1.0, with all that GitHub needs to show each on its line in a pull request."""
 
-import dataclasses
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import quote
 
 from replayproof import __version__
+from replayproof.model.finding import Finding
 from replayproof.receipts import readable_json
 from replayproof.receipts.atomic import write_atomically
 
@@ -16,42 +16,8 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 _FILE_AND_LINE = re.compile(r"(.+):([1-9][0-9]*)", re.DOTALL)
 
 
-class Told(Protocol):
-    """A finding of `check` or `explore` as it is, or a `PlainFinding`."""
-
-    @property
-    def id(self) -> str: ...
-    @property
-    def code(self) -> str: ...
-    @property
-    def verdict(self) -> str: ...
-    @property
-    def where(self) -> str: ...
-    @property
-    def summary(self) -> str: ...
-    @property
-    def cause(self) -> str: ...
-    @property
-    def remedy(self) -> str: ...
-    @property
-    def accepted(self) -> bool: ...
-
-
-@dataclasses.dataclass(frozen=True)
-class PlainFinding:
-    id: str
-    code: str
-    verdict: str
-    where: str
-    """`file:line`, or only a file."""
-    summary: str
-    cause: str
-    remedy: str
-    accepted: bool = False
-
-
 def write_sarif(
-    file: Path, command: str, findings: Sequence[Told], folder: Path, errors: Sequence[str] = ()
+    file: Path, command: str, findings: Sequence[Finding], folder: Path, errors: Sequence[str] = ()
 ) -> None:
     """Each `where` is relative to `folder`. With `errors` the run has failed, and is no all-clear."""
     root, codes = _repository_of(folder.resolve()), list(dict.fromkeys(each.code for each in findings))
@@ -93,7 +59,7 @@ def _rule(code: str, tool: str) -> dict[str, Any]:
     }
 
 
-def _result(finding: Told, rule: int, folder: Path, root: Path) -> dict[str, Any]:
+def _result(finding: Finding, rule: int, folder: Path, root: Path) -> dict[str, Any]:
     level = "error" if finding.verdict == "violated" else "warning"
     lines = [f"{finding.summary.rstrip('.')}.", f"Cause: {finding.cause}", f"Remedy: {finding.remedy}"]
     return {

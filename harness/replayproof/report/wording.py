@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from replayproof.model.receipt import NO_STORE
-from replayproof.model.verdicts import Finding, Verdict
+from replayproof.model.verdicts import Judgement, Verdict
 from replayproof.wire.values import show
 
 LONGEST_VALUE = 600
@@ -43,7 +43,7 @@ def shown_pair(left: Any, right: Any, limit: int = LONGEST_VALUE) -> tuple[str, 
     return clipped(first, limit, start), clipped(second, limit, start)
 
 
-def message_of(finding: Finding) -> str | None:
+def message_of(finding: Judgement) -> str | None:
     """An error, or a list of faults where none was wanted, reads better without quotes and escapes."""
     observed = finding.observed
     if finding.verdict == "error" and isinstance(observed, str):
@@ -58,7 +58,7 @@ def message_of(finding: Finding) -> str | None:
     return "\n".join(map(clipped, observed))
 
 
-def wanted_and_observed(finding: Finding, limit: int = LONGEST_VALUE) -> tuple[str, str]:
+def wanted_and_observed(finding: Judgement, limit: int = LONGEST_VALUE) -> tuple[str, str]:
     if message := message_of(finding):
         return "nothing" if finding.want == [] else shown(finding.want, limit), message
     return shown_pair(finding.want, finding.observed, limit)
@@ -81,7 +81,7 @@ def parameter_label(value: Any) -> str:
     return clipped(value, 80) if is_word else shown(value, 80)
 
 
-def check_label(finding: Finding) -> str:
+def check_label(finding: Judgement) -> str:
     """A check's name without its point, which stories put first to keep names unique."""
     return finding.check.removeprefix(f"{finding.point}: ") if finding.point else finding.check
 

@@ -7,7 +7,7 @@ from replayproof.errors import HarnessError, InputError, suggestion
 from replayproof.model.behaviour import alike
 from replayproof.model.digests import source_file
 from replayproof.model.receipt import NO_STORE, Receipt
-from replayproof.model.verdicts import Finding
+from replayproof.model.verdicts import Judgement
 from replayproof.receipts import SavedRun
 from replayproof.runner.cases import Case
 from replayproof.runner.meter import Meter
@@ -95,5 +95,5 @@ def _differences(saved: Receipt, again: Receipt) -> Iterator[str]:
             yield f'"{check}" was {_described(before.get(check))}, and is now {_described(after.get(check))}'
 
 
-def _described(finding: Finding | None) -> str:
+def _described(finding: Judgement | None) -> str:
     return f"{show(finding.observed)} ({finding.verdict})" if finding else "absent"

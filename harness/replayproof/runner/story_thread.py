@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from replayproof.errors import ReplayproofError
-from replayproof.model.verdicts import Finding
+from replayproof.model.verdicts import Judgement
 from replayproof.processes import ProcessFailure
 from replayproof.runner.machine_trouble import MachineTrouble, said_by
 from replayproof.story import Lab, Scenario
@@ -56,7 +56,7 @@ def play(scenario: Scenario, setting: Setting, parameters: Mapping[str, Any], jo
 
 
 def failed(journal: Journal, summary: str, detail: str = "") -> None:
-    journal.add(Finding(FINISHED, encode(without_generated_ids(summary)), True, "error"))
+    journal.add(Judgement(FINISHED, encode(without_generated_ids(summary)), True, "error"))
     journal.traces.append(f"{summary}\n{detail}".strip())
 
 
@@ -79,4 +79,4 @@ def _conclude(journal: Journal, error: BaseException | None) -> None:
 
 
 def _not_applicable(journal: Journal, missing: list[str]) -> None:
-    journal.add(Finding("capabilities that are missing", missing, [], "not-applicable"))
+    journal.add(Judgement("capabilities that are missing", missing, [], "not-applicable"))

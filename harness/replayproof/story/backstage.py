@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from replayproof.model.receipt import EventKind
-from replayproof.model.verdicts import Finding
+from replayproof.model.verdicts import Judgement
 from replayproof.story.lab import Lab
 from replayproof.story.process import Process
 from replayproof.wire.records import Operation, Reply
@@ -24,7 +24,7 @@ class Backstage:
     def __init__(self, lab: Lab) -> None:
         self._lab, self._journal = lab, lab._journal
 
-    def record(self, finding: Finding) -> None:
+    def record(self, finding: Judgement) -> None:
         """One that has been judged already."""
         self._journal.checks_made += 1
         self._journal.add(finding)

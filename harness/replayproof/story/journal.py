@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from replayproof.model.receipt import Event, EventKind, GraphShape, ProcessRecord
-from replayproof.model.verdicts import Finding, judge
+from replayproof.model.verdicts import Judgement, judge
 from replayproof.story.observations import Effect, Raised
 from replayproof.wire.values import decode
 
@@ -30,7 +30,7 @@ class NotApplicable(BaseException):
 class Journal:
     def __init__(self) -> None:
         self.began = time.monotonic()
-        self.findings: list[Finding] = []
+        self.findings: list[Judgement] = []
         self.checks_made = 0
         self.processes: list[ProcessRecord] = []
         self.events: list[Event] = []
@@ -59,7 +59,7 @@ class Journal:
     def now_ms(self, at: float | None = None) -> float:
         return round(((time.monotonic() if at is None else at) - self.began) * 1000, 1)
 
-    def add(self, finding: Finding) -> None:
+    def add(self, finding: Judgement) -> None:
         # Comparisons match checks by name.
         self._check_names[finding.check] += 1
         if (repeat := self._check_names[finding.check]) > 1:

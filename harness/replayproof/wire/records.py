@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 Reply = TypeVar("Reply")
 # No encoded value has this key, since `wire.values` escapes every key that starts with "$".
 _TAG = "$record"
-_PACKAGES = ("replayproof.wire.", "replayproof.confinement.", "replayproof.plays.")
+_PACKAGES = ("replayproof.wire.", "replayproof.confinement.", "replayproof.plays.", "replayproof.judging.")
 _CLASSES: dict[str, type[Record]] = {}
 
 

@@ -13,7 +13,6 @@ from replayproof.errors import suggestion
 from replayproof.judging.checkers.apps.validity import raises_on_loading
 from replayproof.judging.faults import Fault
 from replayproof.plays.events import CodeLine
-from replayproof.plays.plan import Plan
 from replayproof.runner import Case
 from replayproof.stores import Store
 from replayproof.story import Lab
@@ -24,15 +23,15 @@ def declared_cases(trial: AppTrial) -> Iterator[Case]:
     references = dataclasses.replace(trial.references, rejected={})  # Those are played beside these.
 
     def uninterrupted(lab: Lab, case: Case) -> None:
-        plan = Plan(whole_turns(trial.declared_turns), inspects=True)
+        plan = trial.plan(whole_turns(trial.declared_turns), inspects=True)
         Player(trial, lab, case).try_all([plan], references, essential=True)
 
     def restarting(lab: Lab, case: Case) -> None:
-        plan = Plan(whole_turns(trial.declared_turns, restarts=True))
+        plan = trial.plan(whole_turns(trial.declared_turns, restarts=True))
         trial.restarted = Player(trial, lab, case).try_all([plan], references, essential=True)[0]
 
     def second_turn(lab: Lab, case: Case) -> None:
-        Player(trial, lab, case).try_all([Plan(whole_turns(2))], references, essential=False)
+        Player(trial, lab, case).try_all([trial.plan(whole_turns(2))], references, essential=False)
 
     about = "One process asks, is answered and finishes. It is held against the run that never pauses."
     yield trial.case("uninterrupted_in_one_process", about, uninterrupted)
@@ -51,7 +50,7 @@ def declared_cases(trial: AppTrial) -> Iterator[Case]:
 def _saver_case(trial: AppTrial, saver: FrailSaver) -> Case:
     file, _, number = (saver.line or "").rpartition(":")
     line = CodeLine(file, int(number), "") if file else None
-    fault = Fault("store-not-durable", "hazard", saver.flaw, "", line, saver.flaw, culprit=saver.name)
+    fault = Fault("store-not-durable", "hazard", saver.flaw, "", line, saver.flaw, {"saver": saver.name})
 
     def story(lab: Lab, case: Case) -> None:
         Player(trial, lab, case).report(fault, [f"Load the app. Its graph has its own {saver.name}."])
@@ -62,7 +61,7 @@ def _saver_case(trial: AppTrial, saver: FrailSaver) -> Case:
 
 def crossings(trial: AppTrial, other: AppTrial) -> Iterator[Case]:
     references = dataclasses.replace(trial.references, rejected={}, approved=[trial.approved, other.approved])
-    plan = Plan(whole_turns(trial.declared_turns, restarts=True))
+    plan = trial.plan(whole_turns(trial.declared_turns, restarts=True))
 
     def story(lab: Lab, case: Case) -> None:
         Player(trial, lab, case).try_all([plan], references, essential=True)
@@ -75,7 +74,7 @@ def crossings(trial: AppTrial, other: AppTrial) -> Iterator[Case]:
 
 def gate_case(trial: AppTrial) -> Case:
     def story(lab: Lab, case: Case) -> None:
-        plan = Plan(whole_turns(trial.approved.turns))
+        plan = trial.plan(whole_turns(trial.approved.turns))
         Player(trial, lab, case).judge(plan, trial.approved, trial.references, is_new=False)
 
     about = (

@@ -25,7 +25,6 @@ from replayproof.plays.plan import (
     Mishap,
     Move,
     Order,
-    Plan,
     Race,
     Recover,
     Redeliver,
@@ -99,7 +98,7 @@ class MishapCases:
         def story(lab: Lab, case: Case) -> None:
             # The order changes which effects have fired, and not what half a save leaves.
             player = Player(self._trial, lab, case, covers=False, inside=order == "eager")
-            passed = player.play(Plan(leg.cut_by(None), order)).exchanges[-1].points
+            passed = player.play(self._trial.plan(leg.cut_by(None), order)).exchanges[-1].points
             points = kill_points([each for each in passed if not is_inside(each)])
             is_made_up = self._trial.guesses.model
             most = _MOST_KILLS_OF_A_MADE_UP_MODEL if is_made_up else _MOST_KILLS
@@ -112,7 +111,9 @@ class MishapCases:
                 )
                 points = fewer_kill_points(points, most)
             points += self._inside_saves(leg, passed) if order == "eager" else []
-            plans = [Plan(self._recovering(leg, Mishap("kill", point)), order) for point in points]
+            plans = [
+                self._trial.plan(self._recovering(leg, Mishap("kill", point)), order) for point in points
+            ]
             player.try_all(plans, self._references, essential=True)
 
         return story
@@ -138,7 +139,7 @@ class MishapCases:
 
         def story(lab: Lab, case: Case) -> None:
             player = Player(self._trial, lab, case, covers=False)
-            points = kill_points(player.play(Plan(cut_by(None))).exchanges[-1].points)
+            points = kill_points(player.play(self._trial.plan(cut_by(None))).exchanges[-1].points)
             if len(points) > _MOST_KILLS_OF_A_REJECTION:
                 self._trial.note(
                     f"Only {_MOST_KILLS_OF_A_REJECTION} of the {len(points)} kill points of the rejection at "
@@ -146,7 +147,8 @@ class MishapCases:
                 )
                 points = fewer_kill_points(points, _MOST_KILLS_OF_A_REJECTION)
             plans = [
-                Plan([*cut_by(Mishap("kill", point)), Recover(self._breakpoints), move]) for point in points
+                self._trial.plan([*cut_by(Mishap("kill", point)), Recover(self._breakpoints), move])
+                for point in points
             ]
             player.try_all(plans, self._references, essential=True)
 
@@ -166,13 +168,17 @@ class MishapCases:
     def _cutting(self, leg: Leg) -> Callable[[Lab, Case], None]:
         def story(lab: Lab, case: Case) -> None:
             player = Player(self._trial, lab, case, covers=False, inside=True)
-            points = saver_calls.cutting_points(player.play(Plan(leg.cut_by(None))).exchanges[-1].points)
+            points = saver_calls.cutting_points(
+                player.play(self._trial.plan(leg.cut_by(None))).exchanges[-1].points
+            )
             if not points:
                 lab.require("saver:connection")
             what = f"points at which request {leg.number} can lose its connection were tried"
             cuts = [Mishap("cut", point) for point in self._at_most(points, _MOST_CUTS, what)]
             player.try_all(
-                [Plan(self._recovering(leg, each)) for each in cuts], self._references, essential=False
+                [self._trial.plan(self._recovering(leg, each)) for each in cuts],
+                self._references,
+                essential=False,
             )
 
         return story
@@ -337,7 +343,9 @@ class MishapCases:
         **parameters: Any,
     ) -> Iterator[Case]:
         def story(lab: Lab, case: Case) -> None:
-            Player(self._trial, lab, case).try_all(map(Plan, plans), self._references, essential=essential)
+            Player(self._trial, lab, case).try_all(
+                map(self._trial.plan, plans), self._references, essential=essential
+            )
 
         if plans:
             yield self._trial.case(name, about, story, **parameters)

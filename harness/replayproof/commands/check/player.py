@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from replayproof.apps.lab_host import LabHost
 from replayproof.commands.check import refusals, saved_history, saver_calls
 from replayproof.commands.check.coverage import note_reach
-from replayproof.commands.check.trial import AppTrial, FaultSighting
+from replayproof.commands.check.trial import AppTrial, PlanSighting
 from replayproof.errors import HarnessError
 from replayproof.judging.checkers.apps import faults_in
-from replayproof.judging.deeds import same_key
-from replayproof.judging.faults import Dossier, Fault, References
+from replayproof.judging.faults import Fault
+from replayproof.judging.matching import same_key
+from replayproof.judging.references import JudgedPlay, References
 from replayproof.model.check import PLAN_DIGITS, plan_prefix, plans_match
 from replayproof.model.digests import canonical_digest
-from replayproof.model.verdicts import Finding
-from replayproof.plays.conversation import Conversation
+from replayproof.model.verdicts import Judgement
 from replayproof.plays.driver import Driver
 from replayproof.plays.history import History, Unmet
 from replayproof.plays.host import Expect
@@ -62,15 +62,13 @@ class Player:
         self._missed, self._secrets = 0, trial.app.secrets()
         self.host = LabHost(lab, trial.app, self._reach)
 
-    def driver(
-        self, plan: Plan, conversation: Conversation | None = None, spot: History | None = None
-    ) -> Driver:
+    def driver(self, plan: Plan, spot: History | None = None) -> Driver:
         """For a new thread in an empty lab."""
         self._backstage.kill_all()
         self._lab.reset()
         self.host, self._prefix, self._missed = LabHost(self._lab, self._trial.app, self._reach), None, 0
         self.host.looks_inside = self._inside
-        return Driver(plan, conversation or self._trial.conversation, self.host, spot)
+        return Driver(plan, self.host, spot)
 
     def play(self, plan: Plan) -> History:
         """Plans that agree up to their first restart share that part, where the lab can be put back."""
@@ -106,7 +104,7 @@ class Player:
         ):
             return history
         attempts = (
-            deed.attempts for deed in Dossier(history, self._trial.references, self._trial.rules).deeds
+            deed.attempts for deed in JudgedPlay(history, self._trial.references, self._trial.rules).deeds
         )
         # What a provider that honours keys carries out.
         calls = [
@@ -150,9 +148,9 @@ class Player:
 
     def judge(self, plan: Plan, history: History, references: References, *, is_new: bool = True) -> None:
         """A run with a mishap is blamed only for what goes beyond the runs without one."""
-        trial, faults = self._trial, faults_in(Dossier(history, references, self._trial.rules))
+        trial, faults = self._trial, faults_in(JudgedPlay(history, references, self._trial.rules))
         if edges := list(map(self.play, saver_calls.edges_to_ask(plan, history, faults))):
-            judged = [(each, faults_in(Dossier(each, references, trial.rules))) for each in edges]
+            judged = [(each, faults_in(JudgedPlay(each, references, trial.rules))) for each in edges]
             faults = saver_calls.blaming_the_saver(history, faults, judged, trial.approved)
         if history.troubles or not is_new:
             faults = [each for each in faults if each.identity not in trial.own_faults]
@@ -160,28 +158,33 @@ class Player:
         label, point = _label(history)
         faults, spoiled = refusals.sifted(faults, history, next(iter(trial.references.approved), None))
         if spoiled:
-            self._backstage.record(Finding(label + "no refusal spoils the run", spoiled, None, "error"))
+            self._backstage.record(Judgement(label + "no refusal spoils the run", spoiled, None, "error"))
         for fault in faults:
             self._record(fault, label, point)
             trial.sightings.append(self._sighting(fault, plan, history))
         if not faults and not spoiled:
-            self._backstage.record(Finding(label + NO_FAULT, [], [], "holds", point=point))
+            self._backstage.record(Judgement(label + NO_FAULT, [], [], "holds", point=point))
 
     def report(self, fault: Fault, steps: list[str]) -> None:
         """For one that takes no play to see."""
         case = self._case
         self._record(fault, "", None)
         self._trial.sightings.append(
-            FaultSighting(
-                fault, case.scenario.name, case.id, self._trial, case_mark(case), steps, True, False
-            )
+            PlanSighting(fault, case.scenario.name, case.id, self._trial, case_mark(case), steps, True, False)
         )
 
     def _record(self, fault: Fault, label: str, point: str | None) -> None:
-        facts = filter(None, (fault.subject, fault.node, fault.how, *fault.details))
-        observed = list(map(without_generated_ids, facts))
+        observed = list(map(without_generated_ids, fault.observed))
         self._backstage.record(
-            Finding(label + fault.code, observed, [], fault.verdict, None, point, fault.code)
+            Judgement(
+                label + fault.code,
+                observed,
+                [],
+                "violated" if fault.verdict == "violated" else "hazard",
+                None,
+                point,
+                fault.code,
+            )
         )
 
     def save(self, plan: Plan, history: History) -> None:
@@ -195,9 +198,9 @@ class Player:
         self._trial.app.tell(f"--expect {unmet.function}", unmet.text)
         return dataclasses.replace(unmet, message=unmet.message or self._trial.app.savable(unmet.text))
 
-    def _sighting(self, fault: Fault, plan: Plan, history: History) -> FaultSighting:
+    def _sighting(self, fault: Fault, plan: Plan, history: History) -> PlanSighting:
         case = self._case
-        return FaultSighting(
+        return PlanSighting(
             fault,
             case.scenario.name,
             case.id,
@@ -213,7 +216,7 @@ class Player:
             f"A plan of {self._case.scenario.name} could not be played: {without_generated_ids(why)}"
         )
         self._backstage.record(
-            Finding("a plan can be played", [plan_id(self._case, plan)], [], "not-applicable")
+            Judgement("a plan can be played", [plan_id(self._case, plan)], [], "not-applicable")
         )
         self._prefix = None
 

@@ -16,7 +16,7 @@ from replayproof.apps.spelling import words_of
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import InputError, suggestion
 from replayproof.judging.differences import Generated
-from replayproof.judging.faults import Guess, Rules
+from replayproof.judging.references import Guess, Rules
 from replayproof.judging.wiring import Wiring
 from replayproof.plays.conversation import Answer
 from replayproof.processes import OperationFailed

@@ -9,13 +9,14 @@ from replayproof.commands.check.plans import whole_turns
 from replayproof.commands.check.player import CannotJudge, Player
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import InputError
+from replayproof.findings.words import lines_of
 from replayproof.judging.checkers.apps import faults_in
 from replayproof.judging.checkers.apps.validity import raises_on_loading
 from replayproof.judging.deeds import deeds_of
-from replayproof.judging.departures import Departure, departures, shortened
-from replayproof.judging.faults import Dossier, Rules
+from replayproof.judging.departures import Departure, departures
 from replayproof.judging.offers import offered_beside
-from replayproof.plays.conversation import CONTINUE, Conversation
+from replayproof.judging.references import JudgedPlay, Rules
+from replayproof.plays.conversation import CONTINUE
 from replayproof.plays.driver import Driver
 from replayproof.plays.events import Ask, Call, Doubled, Made, Started
 from replayproof.plays.history import Delivery, History
@@ -67,8 +68,8 @@ class _Baseline:
         trial.refer_to(undoubled=self._undoubled(control))
         trial.refer_to(without_tool_calls=self._without_tool_calls(), otherwise=self._otherwise(first))
         trial.refer_to(approved=[first], unpaused=self._unpaused(control), unedited=self._unedited(control))
-        trial.refer_to(fresh={turn: self._fresh(turn) for turn in range(1, trial.declared_turns)})
-        faults = faults_in(Dossier(control, trial.references, trial.rules))
+        trial.refer_to(first_turns={turn: self._fresh(turn) for turn in range(1, trial.declared_turns)})
+        faults = faults_in(JudgedPlay(control, trial.references, trial.rules))
         trial.own_faults = {each.identity for each in faults}
         faults = [fault for fault in faults if fault.how != "seed"]
         codes = {each.code for each in faults if each.verdict == "violated"}
@@ -81,11 +82,11 @@ class _Baseline:
         if varying and not is_excused:
             raise CannotJudge(
                 "Two control runs differ, so a difference would prove nothing: "
-                f"{'; '.join(shortened(varying))}. "
+                f"{'; '.join(lines_of(varying))}. "
                 "Fix what varies with --setup or --stub, or name it with --ignore PATH."
             )
         if varying:
-            trial.note(f"Two control runs differ, so this was not compared: {'; '.join(shortened(varying))}.")
+            trial.note(f"Two control runs differ, so this was not compared: {'; '.join(lines_of(varying))}.")
         if refused:
             trial.refused = refused
             trial.note(f"The app went on after it was refused {', '.join(dict.fromkeys(map(str, refused)))}.")
@@ -94,7 +95,7 @@ class _Baseline:
     def _control(self, *, inspects: bool) -> History:
         """The declared turns and, if that is one, a second of our own where the app takes it."""
         trial, player = self._trial, self._player
-        plan = Plan(whole_turns(trial.declared_turns), inspects=inspects)
+        plan = self._trial.plan(whole_turns(trial.declared_turns), inspects=inspects)
         driver = self._seeded_driver(plan, is_second=not inspects)
         history = player.finished(driver.play(plan.moves))
         if history.unrealistic:
@@ -116,7 +117,10 @@ class _Baseline:
                     "A second turn with the same input raises, so none met a mishap. --then gives another."
                 )
             else:
-                history, plan = dataclasses.replace(longer, unmet=history.unmet), Plan(whole_turns(2))
+                history, plan = (
+                    dataclasses.replace(longer, unmet=history.unmet),
+                    self._trial.plan(whole_turns(2)),
+                )
         player.save(plan, history)
         return history
 
@@ -152,7 +156,7 @@ class _Baseline:
         self, varying: list[Departure], controls: list[History], rules: Rules
     ) -> list[Departure]:
         """Those of the differences that never show between runs with one seed."""
-        plan = Plan(whole_turns(self._trial.declared_turns))
+        plan = self._trial.plan(whole_turns(self._trial.declared_turns))
         for control in controls * _SEED_ROUNDS:
             if varying:
                 again = self._seeded_driver(plan, is_second=control is controls[1]).play(plan.moves)
@@ -171,7 +175,7 @@ class _Baseline:
         if "model" not in trial.rules.guessed or "input" in trial.rules.guessed:
             return None
         script = ModelScript(trial.app.settings.replies, True, calls_tools=False)
-        return self._aside(Plan(whole_turns(trial.declared_turns)), script=script)
+        return self._aside(self._trial.plan(whole_turns(trial.declared_turns)), script=script)
 
     def _otherwise(self, approved: History) -> list[History]:
         """If a later turn makes calls and skips a question: the turns again, with its other answers."""
@@ -195,8 +199,10 @@ class _Baseline:
             return []
         runs = (
             self._aside(
-                Plan(whole_turns(approved.turns)),
-                dataclasses.replace(conversation, by_site=conversation.by_site | offer),
+                Plan(
+                    whole_turns(approved.turns),
+                    dataclasses.replace(conversation, by_site=conversation.by_site | offer),
+                )
             )
             for offer in list(offers.values())[:_MOST_OTHER_ANSWERS]
         )
@@ -210,17 +216,15 @@ class _Baseline:
         )
         moves = whole_turns(self._trial.declared_turns)
         runs = {
-            name: self._aside(Plan(moves, inspects=True, undoubles=name))
+            name: self._aside(self._trial.plan(moves, inspects=True, undoubles=name))
             for name in names
             if control.deliveries
         }
         return {name: run for name, run in runs.items() if run and not run.end.raised}
 
-    def _aside(
-        self, plan: Plan, conversation: Conversation | None = None, script: ModelScript | None = None
-    ) -> History | None:
+    def _aside(self, plan: Plan, script: ModelScript | None = None) -> History | None:
         """A run that only helps to judge others, so that it counts as no test, and may fail."""
-        driver = self._player.driver(plan, conversation)
+        driver = self._player.driver(plan)
         try:
             if script and self._player.host.process:  # Starting it sets the usual script.
                 self._trial.app.rescript(self._lab, script)
@@ -238,7 +242,7 @@ class _Baseline:
             return None
         if not kinds:
             return None
-        plan = Plan([Send(turn) for turn in range(control.turns)])
+        plan = self._trial.plan([Send(turn) for turn in range(control.turns)])
         history = self._player.finished(self._player.driver(plan, spot=control).play(plan.moves))
         self._player.save(plan, history)
         # Once the control has raised, there is no answer for the questions that it never reached.
@@ -251,16 +255,17 @@ class _Baseline:
             return None
         answers = [CONTINUE if each.kind == "edit" else each for each in conversation.answers]
         plain, runs = dataclasses.replace(conversation, answers=answers), []
-        for plan in (Plan([Send(), Respond()]), Plan([Send(), Respond(touch=True)])):
-            runs.append(self._player.finished(self._player.driver(plan, plain).play(plan.moves)))
+        for plan in (Plan([Send(), Respond(touch=touch)], plain) for touch in (False, True)):
+            runs.append(self._player.finished(self._player.driver(plan).play(plan.moves)))
             self._player.save(plan, runs[-1])
         taken, still_taken = ({each.event.by.node for each in run.each(Started)} for run in runs)
         return runs[0] if taken - still_taken and not runs[1].end.raised else None
 
     def _fresh(self, turn: int) -> History:
-        conversation, plan = self._trial.conversation, Plan(whole_turns(1))
+        conversation = self._trial.conversation
         alone = dataclasses.replace(conversation, inputs=[conversation.inputs[turn]])
-        return self._player.driver(plan, alone).play(plan.moves)
+        plan = Plan(whole_turns(1), alone)
+        return self._player.driver(plan).play(plan.moves)
 
     def _refuse_what_cannot_work(self, control: History) -> None:
         raised, deliveries, problem = control.end.raised, control.deliveries, None
@@ -299,14 +304,14 @@ class _Baseline:
             return
         if any(each.kind == "raised" for each in stop.questions) and self._options.pauses is None:
             raise CannotJudge(
-                f"The graph raises NodeInterrupt {stop.place} until its state changes. Give --answer "
-                "edit:JSON."
+                f"The graph raises NodeInterrupt at {', '.join(stop.nodes)} until its state changes. "
+                "Give --answer edit:JSON."
             )
         if self._options.pauses is None or (
             "pauses" in self._trial.guesses.options and _only_asks_again(control)
         ):
             raise CannotJudge(
-                f"The graph still waits {stop.place} after {len(answered)} answers. "
+                f"The graph still waits at {', '.join(stop.nodes)} after {len(answered)} answers. "
                 "Check that it accepts the --answer; if it never ends by design, give --pauses N."
             )
 
@@ -332,7 +337,11 @@ def _between(one: History, other: History, turn: int, rules: Rules) -> list[Depa
 
 
 def _paths(found: Sequence[Departure]) -> list[str]:
-    return [glob.escape(departure.exact.partition(f".{LARGE}")[0]) for departure in found if departure.path]
+    return [
+        glob.escape(departure.change.exact.partition(f".{LARGE}")[0])
+        for departure in found
+        if departure.change
+    ]
 
 
 def _values(history: History) -> Sequence[object]:

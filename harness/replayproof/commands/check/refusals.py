@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from replayproof.confinement.refusals import CLIENT_ERROR, Refusal
+from replayproof.confinement.refusals import Refusal
+from replayproof.judging import refusals
 from replayproof.judging.faults import Fault
 from replayproof.plays.history import History
 
@@ -10,38 +11,29 @@ from replayproof.plays.history import History
 _REPEATS = ("effect-repeated", "effect-unnamed", "key-unstable")
 
 
-def met_in(history: History) -> list[Refusal]:
-    """Those of its requests. What was refused at import, or to a thread started then, is not among them."""
-    return list(dict.fromkeys(moment.event for moment in history.each(Refusal)))
-
-
 def why_it_raised(history: History, all_refused: Sequence[Refusal]) -> str | None:
-    """If the run raised, and a refusal may be the cause."""
-    raised = history.end.raised
-    if not raised or raised.origin == "planned":
-        return None
-    causes = met_in(history) or (all_refused if CLIENT_ERROR.search(raised.type) else [])
-    return f"The app raised {raised.type} after it was {_refused(causes[-1])}" if causes else None
+    raised, refusal = history.end.raised, refusals.behind_the_error(history, all_refused)
+    return f"The app raised {raised.type} after it was {_refused(refusal)}" if raised and refusal else None
 
 
 def sifted(faults: list[Fault], history: History, control: History | None) -> tuple[list[Fault], str | None]:
-    """The faults that stand, and the error that takes the place of those which a refusal may have caused.
+    """The faults that stand, and the error that takes the place of those which a refusal may have caused."""
+    met = refusals.met_in(history)
 
-    A hazard shows against the control, so a refusal that the control met too does not explain it.
-    """
-    met = met_in(history)
-    new = [refusal for refusal in met if control is None or refusal not in met_in(control)]
-
-    def stands(fault: Fault) -> bool:
+    def cleared(fault: Fault) -> Sequence[Refusal]:
         if fault.code in _REPEATS and fault.how != "retry" and not history.unrealistic:
-            return True
-        return not (met if fault.verdict == "violated" or fault.code == "retry-repeats" else new)
+            return met
+        # A hazard shows against the control, so a refusal that the control met too does not explain it.
+        is_a_hazard = fault.verdict == "hazard" and fault.code != "retry-repeats"
+        return refusals.met_in(control) if control and is_a_hazard else ()
 
-    standing = list(filter(stands, faults))
-    if len(standing) == len(faults):
-        return faults, history.unrealistic if met else None
-    error = f"A run went wrong, but cannot be judged, since the app was {_refused((new or met)[-1])}"
-    return standing, history.unrealistic or error
+    found = refusals.sifted(faults, met, cleared)
+    if not found or found[-1].verdict != "unknown":
+        return found, history.unrealistic if met else None
+    error = (
+        f"A run went wrong, but cannot be judged, since the app was {_refused(found[-1].facts['refusal'])}"
+    )
+    return [fault for fault in found if fault.verdict != "unknown"], history.unrealistic or error
 
 
 def _refused(refusal: Refusal) -> str:

@@ -8,11 +8,11 @@ from replayproof.commands.check.player import CannotJudge, Player
 from replayproof.commands.check.trial import AppTrial
 from replayproof.judging.checkers.apps.approvals import failing_rejections
 from replayproof.judging.checkers.apps.validity import raises_on_loading
-from replayproof.judging.faults import Dossier
 from replayproof.judging.gates import times_rejected
+from replayproof.judging.references import JudgedPlay
 from replayproof.plays.events import Invalid
 from replayproof.plays.history import History
-from replayproof.plays.plan import Move, Plan, Respond, Send
+from replayproof.plays.plan import Move, Respond, Send
 from replayproof.processes import ProcessFailure
 from replayproof.runner import Case
 from replayproof.story import Lab
@@ -56,7 +56,7 @@ def _case(trial: AppTrial, leg: Leg, move: Respond, number: int | None, **questi
     node = leg.exchange.deliveries[0].question.node
 
     def story(lab: Lab, case: Case) -> None:
-        player, plan = Player(trial, lab, case), Plan([*leg.approach(), move])
+        player, plan = Player(trial, lab, case), trial.plan([*leg.approach(), move])
         try:
             history = player.play(plan)
         except ProcessFailure as failure:
@@ -69,8 +69,8 @@ def _case(trial: AppTrial, leg: Leg, move: Respond, number: int | None, **questi
             trial.note(f"A rejection in the second turn, which is our own, was left out. {problem}")
             return
         if number is not None:
-            trial.references.rejected[turn, number] = history
-        player.try_all(map(Plan, _sequels(trial, leg, move, history)), references, essential=False)
+            trial.references.rejected[turn, number] = history  # type: ignore[index]
+        player.try_all(map(trial.plan, _sequels(trial, leg, move, history)), references, essential=False)
 
     if question:
         about = "Only this question is rejected, so that a gate which is ignored cannot hide behind another."
@@ -86,7 +86,7 @@ def _why_incomplete(trial: AppTrial, history: History, node: str) -> str | None:
         return history.unrealistic
     if not history.has_rejection:
         return f"The run did not get to the control's pause at {node}."
-    if not raised or raises_on_loading(history) or any(failing_rejections(Dossier(history))):
+    if not raised or raises_on_loading(history) or any(failing_rejections(JudgedPlay(history))):
         return None
     if raised.origin != "graph":
         trial.refusal = f"--reject raised {raised.type}: {raised.text}."

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from replayproof.model.check import AppFinding, CheckSummary
+from replayproof.model.finding import any_fails
 from replayproof.model.verdicts import FailOn
 from replayproof.runner import Run
 
@@ -18,7 +19,6 @@ class CheckRun(Run):
     def exit_code(self, fail_on: FailOn | None = None) -> int:
         if super().exit_code() == 3:
             return 3
-        failing = {"violated", "hazard"} if fail_on == "hazard" else {"violated"}
-        if any(each.verdict in failing and not each.accepted for each in self.findings):
+        if any_fails(self.findings, fail_on):
             return 1
         return int(fail_on == "change" and bool(self.changed_scenarios()))

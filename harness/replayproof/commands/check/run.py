@@ -37,6 +37,7 @@ from replayproof.commands.check.result import CheckRun
 from replayproof.commands.check.tested import tested_in
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import HarnessError, InputError
+from replayproof.findings.grouping import unmatched_acceptances
 from replayproof.model.check import CHECK_FILE, HISTORIES_FOLDER, CheckSummary, plans_match
 from replayproof.receipts import RunFolder, open_run, readable_json
 from replayproof.report.check import page as check_page
@@ -257,9 +258,7 @@ class _Check:
             ),
             findings=findings,
             errors=list(dict.fromkeys(line for error in sorted(self._errors) for line in error.splitlines())),
-            unmatched_acceptances=[]
-            if first.only_plan
-            else [each for each in accepted if each not in {f.id for f in findings}],
+            unmatched_acceptances=[] if first.only_plan else unmatched_acceptances(accepted, findings),
             gates=[table for trial in reversed(shown.values()) for table in gate_tables(trial)],
             not_covered=not_covered(self._trials, limits) if shown and not first.only_plan else None,
             command=self._command,

@@ -13,7 +13,7 @@ from replayproof.wire.records import Record
 _VALUES = {"arguments", "key", "value", "answer", "target", "before", "after", "state", "returned", "nodes"}
 _MESSAGES = {"message", "unrealistic"}
 # The last is for the terminal alone. The others say nothing to a reader, and differ on every run.
-_LEFT_OUT = {"checkpoint", "mark", "prompt", "text"}
+_LEFT_OUT = {"checkpoint", "mark", "prompt", "text", "conversation"}
 
 
 def encoded(

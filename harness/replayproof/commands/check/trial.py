@@ -10,9 +10,11 @@ from replayproof.apps.guesser import Guesses
 from replayproof.apps.lab_host import Reach
 from replayproof.apps.launch import App
 from replayproof.confinement.refusals import Refusal
-from replayproof.judging.faults import Fault, References, Rules
+from replayproof.findings.grouping import FaultSighting
+from replayproof.judging.references import References, Rules
 from replayproof.plays.conversation import Conversation
 from replayproof.plays.history import History
+from replayproof.plays.plan import Move, Order, Plan
 from replayproof.runner import Case
 from replayproof.stores import Store
 from replayproof.story import Lab, Scenario
@@ -56,9 +58,7 @@ def app_case(
 
 
 @dataclass(frozen=True)
-class FaultSighting:
-    fault: Fault
-    scenario: str
+class PlanSighting(FaultSighting):
     case: str
     trial: "AppTrial"
     plan: str
@@ -93,7 +93,7 @@ class AppTrial:
     """The node and line of each question that a run came to."""
     decided: set[tuple[str, bool]] = field(default_factory=set)
     """The site of each question that was answered, and whether with a rejection."""
-    sightings: list[FaultSighting] = field(default_factory=list)
+    sightings: list[PlanSighting] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """Where its cases sampled, or left something out."""
     histories: dict[str, list[bytes]] = field(default_factory=dict)
@@ -126,6 +126,9 @@ class AppTrial:
     def is_whole(self) -> bool:
         """A control that raises cannot show what a mishap adds."""
         return not self.control.end.raised
+
+    def plan(self, moves: list[Move], order: Order = "eager", **more: Any) -> Plan:
+        return Plan(moves, self.conversation, order, **more)
 
     def case(self, name: str, about: str, story: CaseStory, **parameters: Any) -> Case:
         named: dict[str, Any] = {"graph": self.graph, "path": self.path}

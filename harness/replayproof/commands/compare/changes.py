@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from replayproof.model.behaviour import alike
 from replayproof.model.comparison import STORY_EDITED, CheckChange, Direction, Relation
 from replayproof.model.receipt import Receipt
-from replayproof.model.verdicts import Finding, Verdict
+from replayproof.model.verdicts import Judgement, Verdict
 from replayproof.runner.sources import STORE_PREFIX
 from replayproof.wire.values import same_encoded, show
 
@@ -96,8 +96,8 @@ class _Pair(Struct, frozen=True):
         self,
         check: str,
         relation: Relation,
-        old: Finding | None,
-        new: Finding | None,
+        old: Judgement | None,
+        new: Judgement | None,
         reason: str | None = None,
     ) -> CheckChange:
         case, finding = self.new or self.old, new or old
@@ -125,7 +125,7 @@ class _Pair(Struct, frozen=True):
 
     def incomparable(self, reason: str) -> CheckChange:
         old, new = (
-            Finding(WHOLE_CASE, one.verdict, "holds", one.verdict) if one else None
+            Judgement(WHOLE_CASE, one.verdict, "holds", one.verdict) if one else None
             for one in (self.old, self.new)
         )
         return self.change(WHOLE_CASE, "incomparable", old, new, reason)
@@ -165,18 +165,18 @@ def _differences_after_an_edit(pair: _Pair) -> Iterator[CheckChange]:
             yield pair.change(check, _by_rank(now, [was]), was, now, STORY_EDITED)
 
 
-def _appeared(found: Finding, earlier: list[Receipt]) -> Relation:
+def _appeared(found: Judgement, earlier: list[Receipt]) -> Relation:
     """A stray exception is a check that exists only when it is violated: that is worse, not new."""
     worst_before = max(_BADNESS[one.verdict] for one in earlier)
     return "worse" if found.verdict == "violated" or _BADNESS[found.verdict] > worst_before else "added"
 
 
-def _by_rank(found: Finding, known: list[Finding]) -> Relation:
+def _by_rank(found: Judgement, known: list[Judgement]) -> Relation:
     badness, others = _BADNESS[found.verdict], [_BADNESS[one.verdict] for one in known]
     return "worse" if badness > max(others) else "better" if badness < min(others) else "changed"
 
 
-def _checks(receipt: Receipt | None) -> dict[str, Finding]:
+def _checks(receipt: Receipt | None) -> dict[str, Judgement]:
     return {
         found.check: found for found in (receipt.findings if receipt else ()) if found.verdict in _BADNESS
     }

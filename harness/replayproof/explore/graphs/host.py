@@ -13,7 +13,7 @@ from replayproof.explore.search import Unjudged
 from replayproof.explore.workers import Workers, new_name
 from replayproof.plays.events import AppEvent, Ask, Call, Execution, Started
 from replayproof.plays.history import AppError, Exchange, History, Question, Stop
-from replayproof.plays.host import Request, Response
+from replayproof.plays.host import Host, Request, Response
 from replayproof.plays.plan import Fork, Mishap, Move, Order, Proceed, Recover, Respond, Send
 from replayproof.wire.exploring import InvokeGraph, LoadGraph, Observed
 from replayproof.wire.values import decode
@@ -37,7 +37,9 @@ class Sent:
         return ["mishap"] in self.seen.events
 
 
-class GeneratedHost:
+class GeneratedHost(Host):
+    abilities = frozenset({"restart", "edit", "fork"})
+
     def __init__(self, case: GraphCase, workers: Workers) -> None:
         self._case, self._workers = case, workers
         self.source: GraphSource = source_of(case)
@@ -125,9 +127,6 @@ class GeneratedHost:
         if self._case.release == "both" and not self._release:
             self._release = 1
             self._load(None)
-
-    def race(self, first: Request, second: Request, loaded_at: str) -> tuple[Response, Response]:
-        raise NotImplementedError("no generated plan has a race")
 
     def _load(self, unpaused: GraphSource | None) -> Observed | None:
         case = self._case

@@ -14,7 +14,8 @@ from replayproof.explore.search import HANGS, Sighting, Symptom
 from replayproof.explore.workers import Hang, Workers
 from replayproof.judging.checkers.apps import Checker, forks, outcomes, questions, repeats
 from replayproof.judging.departures import from_all, of_stops
-from replayproof.judging.faults import Dossier, Fault, References, Rules
+from replayproof.judging.faults import Fault
+from replayproof.judging.references import JudgedPlay, References, Rules
 from replayproof.plays.conversation import Answer, Conversation
 from replayproof.plays.driver import Driver
 from replayproof.plays.events import AppEvent, Ask, Call
@@ -53,9 +54,9 @@ class Played:
     history: History
     sent: list[Sent]
 
-    def dossier(self, history: History, through: int | None = None) -> Dossier:
+    def dossier(self, history: History, through: int | None = None) -> JudgedPlay:
         kept = History(history.exchanges[: None if through is None else through + 1])
-        return Dossier(kept, References(self.unpaused, [self.unpaused]))
+        return JudgedPlay(kept, References(self.unpaused, [self.unpaused]))
 
     def requests(self) -> Iterator[tuple[int, Exchange, Sent]]:
         return zip(range(len(self.sent)), self.history.exchanges, self.sent, strict=True)
@@ -72,7 +73,7 @@ def play(case: GraphCase, workers: Workers) -> list[Sighting]:
 
 
 def history_of(host: GeneratedHost) -> History:
-    return Driver(Plan([]), _CONVERSATION, host).play(host.moves())
+    return Driver(Plan([], _CONVERSATION), host).play(host.moves())
 
 
 def sightings(played: Played) -> list[Sighting]:
@@ -155,7 +156,7 @@ def _forks(played: Played) -> Iterator[_Found]:
     for request, exchange, _ in played.requests():
         if exchange.kind == "fork":
             for fault in forks.leaking_forks(played.dossier(played.history, request)):
-                if "not asked again" in fault.details[0]:
+                if fault.facts["departures"][0].kind == "unasked":
                     detail = "a fork from before a question does not ask it again"
                     yield _Found(request, Symptom("fork-differs"), detail, ENDED)
 
@@ -179,8 +180,8 @@ def _endings(played: Played) -> Iterator[_Found]:
             list(of_stops(want, stop, Rules())) if exchange.branch else from_all(dossier, [played.unpaused])
         )
         paths = [each.path for each in found if each.path]
-        missing = [each.subject.split()[0] for each in found if each.subject.endswith(" missing")]
-        if missing and not any(each.subject.endswith(" extra") for each in found):
+        missing = [departure.effect for departure in found if departure.kind == "missing"]
+        if missing and not any(departure.kind == "extra" for departure in found):
             yield _lost(request, missing[0], f'"{missing[0]}" not in ran')
         elif paths:
             side = "returned" if any("returned" in each for each in paths) else "stored"

@@ -79,7 +79,7 @@ def ending_told(exchange: Exchange) -> str:
     befell = f"{_cut(mishap)} " if mishap and mishap.kind.endswith(("failure", "cut")) else ""
     if stop.raised:
         return f"{befell}It raises {stop.raised.type}."
-    return befell + (f"It waits {stop.place}." if stop.waits else "It ends.")
+    return befell + (f"It waits at {', '.join(stop.nodes)}." if stop.waits else "It ends.")
 
 
 def _in_a_saver_call(mishap: Mishap) -> str:

@@ -9,7 +9,7 @@ import msgspec
 from replayproof.model.digests import sha256
 from replayproof.model.harms import Harm
 from replayproof.model.receipt import GraphShape
-from replayproof.model.verdicts import Finding
+from replayproof.model.verdicts import Judgement
 from replayproof.report.drawing.as_svg import Figure, figure
 from replayproof.report.pages import templates
 from replayproof.report.run.case_list import CaseList
@@ -70,7 +70,7 @@ class CaseDetails:
         self._out.add(self._macros["case_head"](case, self._name_releases), inside)
 
     def _render_checks(self, findings_json: bytes) -> object:
-        findings, harms = msgspec.json.decode(findings_json, type=tuple[list[Finding], dict[str, Harm]])
+        findings, harms = msgspec.json.decode(findings_json, type=tuple[list[Judgement], dict[str, Harm]])
         shown, folded = findings, []
         if len(findings) > _MOST_CHECKS_IN_ONE_TABLE:
             folded = [finding for finding in findings if finding.verdict == "holds"]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from replayproof.model.verdicts import Finding, Verdict, count
+from replayproof.model.verdicts import Judgement, Verdict, count
 from replayproof.report.run.cases import ReportedCase, ReportedRuns
 from replayproof.report.run.root_causes import RootCauses
 from replayproof.report.wording import check_label, clipped, counted, listed, message_of, wanted_and_observed
@@ -111,7 +111,7 @@ class Overview:
         receipt = case.receipt
         first = next(
             (finding for finding in receipt.findings if finding.verdict == receipt.verdict),
-            Finding("no check was made", None, None, "error"),
+            Judgement("no check was made", None, None, "error"),
         )
         release = case.release if len(self._evidence.environments) > 1 else ""
         where = " · ".join(filter(None, [receipt.inputs.store, release, case.variant]))

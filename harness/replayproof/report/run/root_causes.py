@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from replayproof.model.digests import sha256
 from replayproof.model.harms import HARM_KINDS, Harm, HarmKind
 from replayproof.model.receipt import Receipt
-from replayproof.model.verdicts import Finding, Hazard
+from replayproof.model.verdicts import Hazard, Judgement
 from replayproof.report.wording import clipped, store_label
 
 MOST_ROOT_CAUSES = 200
@@ -114,5 +114,5 @@ def keys_of(receipt: Receipt) -> set[Harm | str]:
     return {receipt.about.harms.get(each.cause, each.cause) for each in hazards_of(receipt.findings)}
 
 
-def hazards_of(findings: list[Finding]) -> list[Hazard]:
+def hazards_of(findings: list[Judgement]) -> list[Hazard]:
     return list(dict.fromkeys(finding.hazard for finding in findings if finding.hazard))

@@ -4,7 +4,7 @@ import collections
 import sys
 from dataclasses import dataclass, field
 
-from replayproof.model.verdicts import Finding, Verdict
+from replayproof.model.verdicts import Judgement, Verdict
 from replayproof.report.run.cases import ReportedCase
 from replayproof.report.wording import (
     check_label,
@@ -80,7 +80,7 @@ class Sweeps:
 
     def add(self, case: ReportedCase) -> None:
         receipt, parameters = case.receipt, case.receipt.inputs.parameters
-        by_point: dict[str, list[Finding]] = {}
+        by_point: dict[str, list[Judgement]] = {}
         for finding in receipt.findings:
             if finding.point is not None:
                 by_point.setdefault(sys.intern(finding.point), []).append(finding)
@@ -117,6 +117,6 @@ class Sweeps:
         self.points += len(by_point)
 
 
-def _point(findings: list[Finding]) -> SweepPoint:
+def _point(findings: list[Judgement]) -> SweepPoint:
     faults = "; ".join(f"{check_label(f)}: {shown(f.observed, 80)}" for f in findings if f.verdict != "holds")
     return SweepPoint(worst(finding.verdict for finding in findings), sys.intern(faults))

@@ -23,7 +23,7 @@ from replayproof.plays.copy_requests import (
 )
 from replayproof.plays.driver import Driver, play
 from replayproof.plays.history import Exchange, History, Stop
-from replayproof.plays.host import Request, Response
+from replayproof.plays.host import Host, Request, Response
 from replayproof.plays.plan import Look, Move, Order, Plan, Respond, Send
 from replayproof.wire.messages import pack
 from replayproof.wire.values import encode
@@ -42,11 +42,10 @@ from replayproof.worker.handlers import serves
 from replayproof.worker.points import announcer
 from replayproof.worker.session import Session
 
-_UNORDERED = Plan([], "free")
 _MOST_FURTHER_PAUSES = 20
 
 
-class ThisProcess:
+class ThisProcess(Host):
     """A host that cannot restart. The controller gives each play a process of its own."""
 
     def __init__(self, session: Session, request: BeginRehearsal) -> None:
@@ -68,12 +67,6 @@ class ThisProcess:
             return carry_out(self._session, request, keeps_returned=False)
         finally:
             announcer().take_points()
-
-    def race(self, first: Request, second: Request, loaded_at: str) -> tuple[Response, Response]:
-        raise Refused("a race takes two processes")
-
-    def restart(self, days_later: int) -> None:
-        raise Refused("a restart takes another process")
 
 
 _host: ThisProcess
@@ -108,7 +101,7 @@ def play_copy(session: Session, request: PlayCopy) -> PlaySummary | None:
             moves[1:] = (each for turn in range(len(inputs)) for each in (Send(turn), Respond(reject=reject)))
         random.seed(request.seed)
         own_functions.entered.clear()
-        return play(Plan(moves, "free"), conversation, _host)
+        return play(Plan(moves, conversation, "free"), _host)
 
     if (history := _or_raised(played)) is None:
         return None
@@ -158,7 +151,7 @@ def _replayed(given: Any, answers: list[Answer], request: Retrace, at: list[str]
     """One turn: its stored answers, and approvals for whatever else lies before the nodes `at`."""
     approving = request.approving
     most = len(answers) + _MOST_FURTHER_PAUSES
-    driver = Driver(_UNORDERED, Conversation([given], answers, most_pauses=most), _host)
+    driver = Driver(Plan([], Conversation([given], answers, most_pauses=most), "free"), _host)
     history = driver.play([Send()])
     exchanges: list[Exchange] = []
     for _ in range(most):
@@ -170,7 +163,7 @@ def _replayed(given: Any, answers: list[Answer], request: Retrace, at: list[str]
         if not end.waits or (is_there and (exchanges or not has_answers)):
             break
         if not has_answers and not exchanges:
-            exchanges, driver = history.exchanges, Driver(_UNORDERED, approving, _host)
+            exchanges, driver = history.exchanges, Driver(Plan([], approving, "free"), _host)
             driver.play([Look()])
         history = driver.play([Respond(pauses=1)])
     return History(exchanges + history.exchanges)

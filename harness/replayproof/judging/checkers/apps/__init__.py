@@ -1,4 +1,4 @@
-"""Checkers: pure functions from a dossier to faults. They see what happened, never how it was planned."""
+"""Checkers: pure functions from a play to faults. They see what happened, never how it was planned."""
 
 from __future__ import annotations
 
@@ -22,9 +22,10 @@ from replayproof.judging.checkers.apps import (
     validity,
 )
 from replayproof.judging.checkers.apps.guessing import needs_a_guess
-from replayproof.judging.faults import Dossier, Fault
+from replayproof.judging.faults import Fault
+from replayproof.judging.references import JudgedPlay
 
-Checker = Callable[[Dossier], Iterable[Fault]]
+Checker = Callable[[JudgedPlay], Iterable[Fault]]
 CHECKERS: tuple[Checker, ...] = (
     repeats.repeated_attempts,
     repeats.repeated_by_a_second_task,
@@ -55,13 +56,13 @@ _CAUSES = {"question-swallowed", "answer-misrouted", "question-changed", "work-l
 _CONSEQUENCES = {"pause-changes-result", "recovery-differs"}
 
 
-def faults_in(dossier: Dossier) -> list[Fault]:
+def faults_in(play: JudgedPlay) -> list[Fault]:
     found = [
         dataclasses.replace(fault, verdict="hazard")
-        if fault.verdict == "violated" and needs_a_guess(fault, dossier, checker)
+        if fault.verdict == "violated" and needs_a_guess(fault, play, checker)
         else fault
         for checker in CHECKERS
-        for fault in checker(dossier)
+        for fault in checker(play)
     ]
     explained = {each.verdict for each in found if each.code in _CAUSES}
     explained |= {"hazard"} if explained else set()

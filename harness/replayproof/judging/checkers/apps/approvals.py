@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from replayproof.judging.checkers.apps.validity import raises_on_loading
-from replayproof.judging.deeds import Deed, by_the_same_code
 from replayproof.judging.differences import differences, texts
-from replayproof.judging.faults import Dossier, Fault, Rules, severity
+from replayproof.judging.faults import Fault, severity
 from replayproof.judging.gates import approved_deeds, gates_of, stopped, times_rejected
+from replayproof.judging.matching import Deed, by_the_same_code
+from replayproof.judging.references import JudgedPlay, Rules
 from replayproof.plays.events import Routed
 from replayproof.plays.history import Delivery, History
 
 
-def ignored_rejections(dossier: Dossier) -> Iterator[Fault]:
-    history, rules = dossier.history, dossier.rules
+def ignored_rejections(play: JudgedPlay) -> Iterator[Fault]:
+    history, rules = play.history, play.rules
     rejections = [(each, given) for each in history.exchanges for given in each.deliveries if given.rejects]
-    if not rejections or not dossier.references.approved or set(history.troubles) - {"new turn"}:
+    if not rejections or not play.references.approved or set(history.troubles) - {"new turn"}:
         return
-    (exchange, rejection), approved = rejections[0], dossier.references.approved[0]
+    (exchange, rejection), approved = rejections[0], play.references.approved[0]
     turn, question = exchange.turn, rejection.question
     deeds = [each for each in approved_deeds(approved, turn, rules) if rules.needs_approval(each.call)]
     answered_at = _request_of(approved, turn, rejection.number)
@@ -34,18 +36,19 @@ def ignored_rejections(dossier: Dossier) -> Iterator[Fault]:
         )
     if not deeds or missing or (not later and approved.of_turn(turn).end.waits):
         return  # In the last case, it was not followed far enough to see what this answer leads to.
-    how, culprit = "too late", ""
+    facts: dict[str, Any] = {}
+    how = "too late"
     if later and rounds > 1 and all(_comes_last(deed, history, turn, rules) for deed in later):
-        how, culprit = "gives in", str(rounds)
+        how, facts = "gives in", {"rounds": rounds}
     elif later:
-        how, culprit = _why_ignored(dossier, rejection, later[0].call.by.node)
+        how, facts = _why_ignored(play, rejection, later[0].call.by.node)
     effects = tuple(dict.fromkeys(each.call.effect for each in later or deeds))
-    yield Fault("answer-ignored", severity(exchange), "", question.node, question.line, how, effects, culprit)
+    yield Fault.of_question("answer-ignored", severity(exchange), question, how, effects=effects, **facts)
 
 
-def failing_rejections(dossier: Dossier) -> Iterator[Fault]:
+def failing_rejections(play: JudgedPlay) -> Iterator[Fault]:
     """Only where the app cannot have misread it: a rejection by `false`, beside an approval by `true`."""
-    history, last = dossier.history, dossier.history.exchanges[-1]
+    history, last = play.history, play.history.exchanges[-1]
     raised = history.end.raised
     if (
         not raised
@@ -60,19 +63,21 @@ def failing_rejections(dossier: Dossier) -> Iterator[Fault]:
         steps = [exchange.stop.step for exchange in history.exchanges[-2:] if exchange.stop]
         is_stored = raised.node not in asked and None not in steps and len(set(steps)) == 2
         how = "stored" if is_stored else "rejection"
-        yield Fault("run-raises", severity(last), raised.type, raised.node, raised.line, how, (str(raised),))
+        yield Fault(
+            "run-raises", severity(last), raised.type, raised.node, raised.line, how, {"raised": raised}
+        )
 
 
-def ungated_calls(dossier: Dossier) -> Iterator[Fault]:
-    history, rules = dossier.history, dossier.rules
+def ungated_calls(play: JudgedPlay) -> Iterator[Fault]:
+    history, rules = play.history, play.rules
     # Most tools only look something up, and need no approval.
-    if "effects" in rules.guessed or not any(history is each for each in dossier.references.approved):
+    if "effects" in rules.guessed or not any(history is each for each in play.references.approved):
         return
     for turn in range(history.turns):
         deeds = [each for each in approved_deeds(history, turn, rules) if rules.needs_approval(each.call)]
         gates = [
             each
-            for each in gates_of(history, deeds, turn, dossier.references, rules)
+            for each in gates_of(history, deeds, turn, play.references, rules)
             if each.delivery.can_reject
         ]
         # If no rejection stops anything, the ignored answers say it all.
@@ -83,23 +88,23 @@ def ungated_calls(dossier: Dossier) -> Iterator[Fault]:
         yield from (_ungated(deed, first_answer) for deed in deeds if id(deed) not in gated)
 
 
-def _why_ignored(dossier: Dossier, rejection: Delivery, calling_node: str) -> tuple[str, str]:
-    """The cause, as far as it was seen, and what that names."""
-    question, history, wiring = rejection.question, dossier.history, dossier.rules.wiring
+def _why_ignored(play: JudgedPlay, rejection: Delivery, calling_node: str) -> tuple[str, dict[str, Any]]:
+    """The cause, as far as it was seen, with the facts that it names."""
+    question, history, wiring = rejection.question, play.history, play.rules.wiring
     if question.by_library or question.kind != "interrupt":
-        return "library" if question.by_library else "breakpoint", ""
+        return "library" if question.by_library else "breakpoint", {}
     path = wiring.fixed_path(question.node, calling_node)
     choosers = {*wiring.routers, *(moment.event.by.node for moment in history.each(Routed))}
     if choosers & set(path[:-1]):
-        return "edge beside route", " -> ".join(path)
-    approved = dossier.references.approved[0].up_to(history.turns - 1)
-    found = differences(approved.end.state, history.end.state, dossier.rules.generated)
+        return "edge beside route", {"edges": path}
+    approved = play.references.approved[0].up_to(history.turns - 1)
+    found = differences(approved.end.state, history.end.state, play.rules.generated)
     # The app has made something else of the rejection than of the approval, and not just stored its words.
     said = set(texts(rejection.answer.value))
     is_understood = any(not said & set(texts(difference.right)) for difference in found)
     if rejection.answer.kind == "value" and rejection.answer.value and not is_understood:
-        return "truthy", ""
-    return ("fixed edge", " -> ".join(path)) if path else (question.kind, "")
+        return "truthy", {}
+    return ("fixed edge", {"edges": path}) if path else (question.kind, {})
 
 
 def _comes_last(deed: Deed, rejected: History, turn: int, rules: Rules) -> bool:

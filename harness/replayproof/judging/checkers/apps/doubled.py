@@ -9,48 +9,48 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from replayproof.judging.deeds import Deed, deeds_of, unmatched
+from replayproof.judging.deeds import deeds_of
 from replayproof.judging.differences import differences, texts
-from replayproof.judging.faults import Dossier, Fault, severity
+from replayproof.judging.faults import Fault, severity
+from replayproof.judging.matching import Deed, unmatched
+from replayproof.judging.references import JudgedPlay
 from replayproof.plays.events import Doubled
 from replayproof.plays.history import Delivery, History, Moment
 
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)")
 
 
-def doubled_values(dossier: Dossier) -> Iterator[Fault]:
-    rules = dossier.rules
-    for moment in dossier.history.each(Doubled):
+def doubled_values(play: JudgedPlay) -> Iterator[Fault]:
+    rules = play.rules
+    for moment in play.history.each(Doubled):
         doubled, turn = moment.event, moment.exchange.turn
-        undoubled = dossier.references.undoubled.get(doubled.name)
+        undoubled = play.references.undoubled.get(doubled.name)
         if undoubled is None or turn >= undoubled.turns:
             continue
         effects = [
             deed.call.effect
-            for deed in unmatched(dossier.deeds, deeds_of(undoubled, rules.generated), rules.generated)
+            for deed in unmatched(play.deeds, deeds_of(undoubled, rules.generated), rules.generated)
             if deed.turn == turn
             and deed.attempts[0].position > moment.position
             and rules.needs_approval(deed.call)
-            and _was_not_approved(deed, moment, undoubled, dossier)
+            and _was_not_approved(deed, moment, undoubled, play)
         ]
         if effects:
             how, verdict = "echo" if doubled.is_echo else "reducer", severity(moment.exchange)
             subject, named = f"state.{doubled.name}", tuple(dict.fromkeys(effects))
-            yield Fault("question-changed", verdict, subject, doubled.by.node, None, how, named)
+            yield Fault("question-changed", verdict, subject, doubled.by.node, None, how, {"effects": named})
 
 
-def _was_not_approved(deed: Deed, moment: Moment[Doubled], undoubled: History, dossier: Dossier) -> bool:
+def _was_not_approved(deed: Deed, moment: Moment[Doubled], undoubled: History, play: JudgedPlay) -> bool:
     before, up_to_the_call = (
-        History(dossier.history.exchanges[: request + 1]).of_turn(deed.turn).deliveries
+        History(play.history.exchanges[: request + 1]).of_turn(deed.turn).deliveries
         for request in (moment.request, deed.attempts[0].request)
     )
     otherwise = {given.number: given.question.value for given in undoubled.of_turn(deed.turn).deliveries}
     # At a breakpoint the reviewer has the whole state before them.
     was_shown = any(
         given.question.kind != "interrupt"
-        or differences(
-            otherwise.get(given.number), given.question.value, dossier.rules.generated, "question.0"
-        )
+        or differences(otherwise.get(given.number), given.question.value, play.rules.generated, "question.0")
         for given in up_to_the_call[len(before) :]
     )
     if was_shown or not up_to_the_call:

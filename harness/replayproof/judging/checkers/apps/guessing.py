@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from replayproof.judging.faults import Dossier, Fault
+from replayproof.judging.faults import Fault
+from replayproof.judging.references import JudgedPlay
 from replayproof.plays.events import Call, Made, Started
 from replayproof.plays.history import History
 
@@ -14,44 +15,49 @@ _OF_EFFECTS = {*_OF_A_REJECTED_CALL, "turn-skips-question", "effect-repeated", "
 _OF_VALUES = {"run-raises", "expectation-failed", "key-reused", "state-invalid"}
 
 
-def needs_a_guess(fault: Fault, dossier: Dossier, check: Callable[[Dossier], Iterable[Fault]]) -> bool:
+def needs_a_guess(fault: Fault, play: JudgedPlay, check: Callable[[JudgedPlay], Iterable[Fault]]) -> bool:
     """`check` is the checker that found it."""
-    guessed, history = dossier.rules.guessed, dossier.history
+    guessed, history = play.rules.guessed, play.history
     rejects = fault.code in _OF_A_REJECTED_CALL or history.has_rejection
-    of_tools = bool(fault.details) and all(detail.startswith("tool:") for detail in fault.details)
+    effects = _effects_in(fault)
+    of_tools = bool(effects) and all(effect.startswith("tool:") for effect in effects)
     return (
         "input" in guessed
-        or ("answers" in guessed and not _shows_before_any_answer(fault, dossier, check))
+        or ("answers" in guessed and not _shows_before_any_answer(fault, play, check))
         or ("rejections" in guessed and rejects)
         or ("effects" in guessed and (fault.code in _OF_EFFECTS or of_tools))
-        or ("model" in guessed and _needs_the_model(fault, dossier))
+        or ("model" in guessed and _needs_the_model(fault, play))
     )
 
 
+def _effects_in(fault: Fault) -> list[str]:
+    """The effect of each thing that the fault lists. A departure of a value has none."""
+    departures = fault.facts.get("departures", ())
+    return [*fault.facts.get("effects", ()), *(departure.effect for departure in departures)]
+
+
 def _shows_before_any_answer(
-    fault: Fault, dossier: Dossier, check: Callable[[Dossier], Iterable[Fault]]
+    fault: Fault, play: JudgedPlay, check: Callable[[JudgedPlay], Iterable[Fault]]
 ) -> bool:
-    opening = Dossier(History(dossier.history.exchanges[:1]), rules=dossier.rules)
+    opening = JudgedPlay(History(play.history.exchanges[:1]), rules=play.rules)
     return any(found.identity == fault.identity for found in check(opening))
 
 
-def _needs_the_model(fault: Fault, dossier: Dossier) -> bool:
+def _needs_the_model(fault: Fault, play: JudgedPlay) -> bool:
     """A made-up text excuses nothing, but a made-up tool call does, and so does a made-up decision."""
-    history, plain = dossier.history, dossier.references.without_tool_calls
+    history, plain = play.history, play.references.without_tool_calls
     if plain is None or fault.code in _OF_VALUES or fault.how == "second task":
         return True
     effects = {moment.event.effect for moment in history.each(Call)}
-    named = {
-        effect for effect in effects for fact in (fault.subject, *fault.details) if effect in fact.split()
-    }
+    named = effects & {fault.subject, *_effects_in(fault)}
     if fault.node and fault.node not in {moment.event.by.node for moment in plain.each(Started)}:
         return True
     if named and not named & {moment.event.effect for moment in plain.each(Call)}:
         return True
     if fault.code not in _OF_A_REJECTED_CALL or fault.how in ("too late", "gives in"):
         return False
-    rejected = [history] if history.has_rejection else dossier.references.rejected.values()
-    return any(_may_have_decided(run, dossier.references.approved[0], named) for run in rejected)
+    rejected = [history] if history.has_rejection else play.references.rejected.values()
+    return any(_may_have_decided(run, play.references.approved[0], named) for run in rejected)
 
 
 def _may_have_decided(rejected: History, approved: History, effects: set[str]) -> bool:

@@ -4,46 +4,48 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from replayproof.judging.departures import Departure, from_all, shortened, unordered_calls
-from replayproof.judging.faults import Dossier, Fault, Severity, blamed
+from replayproof.judging.departures import Departure, from_all, unordered_calls
+from replayproof.judging.faults import Fault, Severity, blamed
+from replayproof.judging.references import JudgedPlay
 from replayproof.plays.events import Started
 from replayproof.plays.history import History
 
 
-def departures_by_a_pause(dossier: Dossier) -> list[Departure]:
+def departures_by_a_pause(play: JudgedPlay) -> list[Departure]:
     """Of a run that approved everything in one process, from the run that never paused."""
-    history, unpaused = dossier.history, dossier.references.unpaused
-    return from_all(dossier, [unpaused]) if unpaused and unpaused.turns >= history.turns else []
+    history, unpaused = play.history, play.references.unpaused
+    return from_all(play, [unpaused]) if unpaused and unpaused.turns >= history.turns else []
 
 
-def changed_by_a_pause(dossier: Dossier) -> Iterator[Fault]:
-    history = dossier.history
+def changed_by_a_pause(play: JudgedPlay) -> Iterator[Fault]:
+    history = play.history
     if history.troubles or history.unrealistic or history.has_rejection:
         return
     if history.exchanges[-1].process:
-        approved = [each.up_to(history.turns - 1) for each in dossier.references.approved]
-        how, found = "release" if approved[1:] else "restart", from_all(dossier, approved, each_stop=True)
+        approved = [each.up_to(history.turns - 1) for each in play.references.approved]
+        how, found = "release" if approved[1:] else "restart", from_all(play, approved, each_stop=True)
     else:
-        how, found = "resume", [each for each in departures_by_a_pause(dossier) if not each.is_of_type]
+        how, found = (
+            "resume",
+            [departure for departure in departures_by_a_pause(play) if not _is_of_type(departure)],
+        )
     if found:
         yield departure_fault("pause-changes-result", "violated", how, found, history)
 
 
-def lost_work(dossier: Dossier) -> Iterator[Fault]:
+def lost_work(play: JudgedPlay) -> Iterator[Fault]:
     """After an edit or a failure, the run ends without a step that was due."""
-    history = dossier.history
+    history = play.history
     edits = [each for each in history.deliveries if each.answer.kind == "edit" and not each.rejects]
     how = blamed(history.exchanges[-1])
     if history.end.raised or history.end.waits or history.unrealistic or history.has_rejection:
         return
     if how == "edit" or (how == "failure" and _recovered(history) and "delay" not in history.troubles):
-        references = dossier.references.approved[:1]
+        references = play.references.approved[:1]
     else:
         # An edit may well route elsewhere, so the user's own is blamed only where an empty one loses work
         # too.
-        references = (
-            [dossier.references.unedited] if edits and not how and dossier.references.unedited else []
-        )
+        references = [play.references.unedited] if edits and not how and play.references.unedited else []
     for reference in references:
         taken = {each.event.by.node for each in history.each(Started)}
         due = (each.event.by.node for each in reference.up_to(history.turns - 1).each(Started))
@@ -51,8 +53,8 @@ def lost_work(dossier: Dossier) -> Iterator[Fault]:
             yield Fault("work-lost", "hazard" if how else "violated", "", lost, None, how or "edit")
 
 
-def changed_by_a_mishap(dossier: Dossier) -> Iterator[Fault]:
-    history, last = dossier.history, dossier.history.exchanges[-1]
+def changed_by_a_mishap(play: JudgedPlay) -> Iterator[Fault]:
+    history, last = play.history, play.history.exchanges[-1]
     troubles, raised = set(history.troubles), history.end.raised
     if not troubles or troubles & {"race", "fork", "new turn"} or history.unrealistic:
         return
@@ -62,17 +64,17 @@ def changed_by_a_mishap(dossier: Dossier) -> Iterator[Fault]:
         return  # The app refused the move, or dealt with the failure in a way of its own.
     if troubles & {"delay", "edit"} and not raised:
         return  # An approval may well expire, and what an edit loses has a code of its own.
-    references = _undisturbed(dossier)
-    found = from_all(dossier, references)
+    references = _undisturbed(play)
+    found = from_all(play, references)
     if "order" in troubles:
-        found = [] if _same_but_for_order(dossier, references) else [each for each in found if each.node]
+        found = [] if _same_but_for_order(play, references) else [each for each in found if each.node]
     if found:
         yield departure_fault("recovery-differs", "hazard", blamed(last), found, history)
 
 
-def _undisturbed(dossier: Dossier) -> list[History]:
+def _undisturbed(play: JudgedPlay) -> list[History]:
     """The runs with the same answers and no mishap."""
-    history, references = dossier.history, dossier.references
+    history, references = play.history, play.references
     for exchange in history.exchanges:
         for rejection in (given for given in exchange.deliveries if given.rejects):
             rejected = references.rejected.get((exchange.turn, rejection.number))
@@ -89,11 +91,9 @@ def _as_far(reference: History, history: History) -> History:
     return reference.up_to(turn, max(answered, default=-1) + 1 if history.end.waits else None)
 
 
-def _same_but_for_order(dossier: Dossier, references: list[History]) -> bool:
-    made = unordered_calls(dossier.history, dossier.rules)
-    return not dossier.history.end.raised and any(
-        made == unordered_calls(run, dossier.rules) for run in references
-    )
+def _same_but_for_order(play: JudgedPlay, references: list[History]) -> bool:
+    made = unordered_calls(play.history, play.rules)
+    return not play.history.end.raised and any(made == unordered_calls(run, play.rules) for run in references)
 
 
 def departure_fault(
@@ -103,7 +103,11 @@ def departure_fault(
     node, line = (first.node, first.line) if first.node or not asked else (asked.node, asked.line)
     # Each point of a kill can end otherwise in a way of its own, and they all have one remedy.
     subject = "" if code == "recovery-differs" else first.subject
-    return Fault(code, verdict, subject, node, line, how, shortened(found))
+    return Fault(code, verdict, subject, node, line, how, {"departures": found})
+
+
+def _is_of_type(departure: Departure) -> bool:
+    return departure.kind == "value" and departure.change is not None and departure.change.kind == "type"
 
 
 def _recovered(history: History) -> bool:

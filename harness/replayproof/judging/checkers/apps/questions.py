@@ -7,14 +7,15 @@ from collections.abc import Iterator
 
 from replayproof.judging.departures import of_stops
 from replayproof.judging.differences import differences, without_tuples
-from replayproof.judging.faults import Dossier, Fault, blamed, severity
+from replayproof.judging.faults import Fault, blamed, severity
+from replayproof.judging.references import JudgedPlay
 from replayproof.plays.events import Ask, Started
 from replayproof.plays.history import Delivery, Question
 from replayproof.wire.values import same_encoded
 
 
-def swallowed_questions(dossier: Dossier) -> Iterator[Fault]:
-    for moment in dossier.history.each(Ask):
+def swallowed_questions(play: JudgedPlay) -> Iterator[Fault]:
+    for moment in play.history.each(Ask):
         ask, stop = moment.event, moment.exchange.stop
         if ask.answered or stop is None or stop.raised:
             continue
@@ -27,9 +28,9 @@ def swallowed_questions(dossier: Dossier) -> Iterator[Fault]:
             yield Fault("question-swallowed", severity(moment.exchange), "", ask.by.node, ask.line)
 
 
-def misrouted_answers(dossier: Dossier) -> Iterator[Fault]:
-    history = dossier.history
-    known = [each.event for run in (history, *dossier.references.approved) for each in run.each(Ask)]
+def misrouted_answers(play: JudgedPlay) -> Iterator[Fault]:
+    history = play.history
+    known = [each.event for run in (history, *play.references.approved) for each in run.each(Ask)]
     for moment in history.each(Ask):
         ask, exchange = moment.event, moment.exchange
         if not ask.answered or "fork" in exchange.troubles:
@@ -39,13 +40,9 @@ def misrouted_answers(dossier: Dossier) -> Iterator[Fault]:
         # An edit gives a task another name.
         loosely = any(each.answer.kind in ("edit", "call") for each in given) or "edit" in exchange.troubles
         meant = [each for each in given if _is_for(each.question, ask, loosely=loosely)]
-        if given and not any(_fits(each, ask, known, dossier) for each in meant):
+        if given and not any(_fits(each, ask, known, play) for each in meant):
             how: str = blamed(exchange) or ("order" if meant else "unasked")
-            if (
-                meant
-                and exchange.process
-                and any(path.startswith("question") for path in dossier.rules.seeded)
-            ):
+            if meant and exchange.process and any(path.startswith("question") for path in play.rules.seeded):
                 how = "seed"
             is_out_of_order = how in ("order", "seed")
             verdict = "violated" if is_out_of_order else severity(exchange)
@@ -54,8 +51,8 @@ def misrouted_answers(dossier: Dossier) -> Iterator[Fault]:
             )
 
 
-def lost_answers(dossier: Dossier) -> Iterator[Fault]:
-    exchanges = dossier.history.exchanges
+def lost_answers(play: JudgedPlay) -> Iterator[Fault]:
+    exchanges = play.history.exchanges
     for place, cut in enumerate(exchanges):
         if cut.mishap is None or cut.mishap.kind != "kill":
             continue
@@ -67,8 +64,8 @@ def lost_answers(dossier: Dossier) -> Iterator[Fault]:
                     yield Fault.of_question("answer-lost", "hazard", question)
 
 
-def conflicting_answers(dossier: Dossier) -> Iterator[Fault]:
-    for first, rival in itertools.pairwise(dossier.history.exchanges):
+def conflicting_answers(play: JudgedPlay) -> Iterator[Fault]:
+    for first, rival in itertools.pairwise(play.history.exchanges):
         # One that a lock turns away sees the thread as it was, and has decided nothing.
         if not (rival.events or any("put" in point for point in rival.points)):
             continue
@@ -77,7 +74,7 @@ def conflicting_answers(dossier: Dossier) -> Iterator[Fault]:
             ran = {each.by.task for each in first.events if isinstance(each, Started)}
             also = any(isinstance(each, Started) and each.by.task in ran for each in rival.events)
             if (also or rival.stop.step != first.stop.step) and any(
-                of_stops(first.stop, rival.stop, dossier.rules)
+                of_stops(first.stop, rival.stop, play.rules)
             ):
                 yield Fault.of_question("answers-conflict", "hazard", rejected[0])
 
@@ -86,9 +83,9 @@ def _is_for(question: Question, ask: Ask, *, loosely: bool) -> bool:
     return question.identity == (ask.by.task, ask.index) or (loosely and question.node == ask.by.node)
 
 
-def _fits(delivery: Delivery, ask: Ask, known: list[Ask], dossier: Dossier) -> bool:
+def _fits(delivery: Delivery, ask: Ask, known: list[Ask], play: JudgedPlay) -> bool:
     """A question that merely reads differently on resume is another checker's business."""
-    generated = dossier.rules.minding_the_seed().generated
+    generated = play.rules.minding_the_seed().generated
 
     def alike(left: object, right: object) -> bool:
         return same_encoded(left, right) or not differences(

@@ -8,7 +8,8 @@ from typing import Any
 
 from replayproof.judging.deeds import calls_of
 from replayproof.judging.differences import texts
-from replayproof.judging.faults import Dossier, Fault, Severity
+from replayproof.judging.faults import Fault, Severity
+from replayproof.judging.references import JudgedPlay
 from replayproof.plays.events import Ask, Call, Made
 from replayproof.plays.history import History, Moment
 
@@ -16,8 +17,8 @@ _WORD = re.compile(r"\w+(?:[.:+-]\w+)*")
 _SHORTEST_TELLING = 3
 
 
-def recomputed_questions(dossier: Dossier) -> Iterator[Fault]:
-    history, shown = dossier.history, {}
+def recomputed_questions(play: JudgedPlay) -> Iterator[Fault]:
+    history, shown = play.history, {}
     for moment in history.each(Ask):
         ask = moment.event
         identity = moment.exchange.branch, ask.by.task, ask.index
@@ -25,18 +26,18 @@ def recomputed_questions(dossier: Dossier) -> Iterator[Fault]:
             shown[identity] = ask
         elif (seen := shown.get(identity)) and seen.line == ask.line:
             calls = [each.event for each in calls_of(history) if _follows(each, moment)]
-            calls = list(filter(dossier.rules.needs_approval, calls))
-            yield from _changed(seen, ask, calls, dossier) or _made_again(history, moment, calls)
+            calls = list(filter(play.rules.needs_approval, calls))
+            yield from _changed(seen, ask, calls, play) or _made_again(history, moment, calls)
 
 
-def _changed(seen: Ask, ask: Ask, calls: list[Call], dossier: Dossier) -> list[Fault]:
+def _changed(seen: Ask, ask: Ask, calls: list[Call], play: JudgedPlay) -> list[Fault]:
     if not (new := _words(ask.value) - _words(seen.value)):
         return []
-    runs = (dossier.history, *dossier.references.approved)
+    runs = (play.history, *play.references.approved)
     others = (each.event for run in runs for each in run.each(Ask) if each.event.index != ask.index)
     if any(each.by.task == ask.by.task and each.value == ask.value for each in others):
         return []  # It is another question, which got this one's answer.
-    if unpaused := dossier.references.unpaused:
+    if unpaused := play.references.unpaused:
         # What a call has in any case may equal the new value by chance.
         usual = _words([each.event.arguments for each in unpaused.each(Call)])
         new -= usual - _words([each.event.value for each in unpaused.each(Ask)])
@@ -73,4 +74,4 @@ def _words(value: Any) -> set[str]:
 
 
 def _fault(verdict: Severity, how: str, ask: Ask, call: Call) -> Fault:
-    return Fault("question-changed", verdict, "", ask.by.node, ask.line, how, (call.effect,))
+    return Fault("question-changed", verdict, "", ask.by.node, ask.line, how, {"effects": [call.effect]})

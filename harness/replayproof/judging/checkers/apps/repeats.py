@@ -7,9 +7,10 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from replayproof.judging.deeds import DeedIndex, same_call, same_key
 from replayproof.judging.differences import texts
-from replayproof.judging.faults import Dossier, Fault, blamed, severity
+from replayproof.judging.faults import Fault, blamed, severity
+from replayproof.judging.matching import CallIndex, Deed, same_call, same_key
+from replayproof.judging.references import JudgedPlay
 from replayproof.judging.wiring import Lineage, Wiring
 from replayproof.plays.events import Ask, Call, Started
 from replayproof.plays.history import History, Moment
@@ -19,13 +20,13 @@ _UUID4 = re.compile(
 )
 
 
-def repeated_attempts(dossier: Dossier) -> Iterator[Fault]:
-    for deed in dossier.deeds:
+def repeated_attempts(play: JudgedPlay) -> Iterator[Fault]:
+    for deed in play.deeds:
         for before, again in itertools.pairwise(deed.attempts):
             call = again.event
             if same_key(before.event, call):
                 continue
-            how = why_again(dossier.history, before, again)
+            how = why_again(play.history, before, again)
             if call.has_key and before.event.has_key:
                 yield Fault.of_call("key-unstable", "violated", call, _what_changed(before, again))
             elif how == "retry":
@@ -34,12 +35,12 @@ def repeated_attempts(dossier: Dossier) -> Iterator[Fault]:
                 yield Fault.of_call("effect-repeated", severity(again.exchange), call, how)
 
 
-def repeated_by_a_second_task(dossier: Dossier) -> Iterator[Fault]:
+def repeated_by_a_second_task(play: JudgedPlay) -> Iterator[Fault]:
     """As when branches of unequal length join without a barrier."""
-    strict = dataclasses.replace(dossier.rules.generated, within_one_run=True)
-    index = DeedIndex(strict)
-    answers = _first_answers(dossier.history)
-    for deed in dossier.deeds:
+    strict = dataclasses.replace(play.rules.generated, within_one_run=True)
+    index: CallIndex[Deed] = CallIndex(strict)
+    answers = _first_answers(play.history)
+    for deed in play.deeds:
         moment = deed.attempts[0]
         twins = [
             each.attempts[-1] for each in index.like(deed.call) if each.call.by.task != deed.call.by.task
@@ -52,7 +53,7 @@ def repeated_by_a_second_task(dossier: Dossier) -> Iterator[Fault]:
             continue
         if twins[-1].event.raised:
             yield Fault.of_call("retry-repeats", "hazard", deed.call)
-        elif how := _why_two_tasks(twins[-1], moment, dossier.rules.wiring):
+        elif how := _why_two_tasks(twins[-1], moment, play.rules.wiring):
             # They may differ in just what is ignored.
             is_sure = same_call(twins[-1].event, deed.call, dataclasses.replace(strict, ignore=()))
             verdict = severity(moment.exchange) if is_sure else "hazard"

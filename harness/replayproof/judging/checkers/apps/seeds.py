@@ -8,22 +8,23 @@ from collections.abc import Iterator
 from replayproof.judging.checkers.apps.outcomes import departure_fault
 from replayproof.judging.deeds import deeds_of
 from replayproof.judging.departures import departures, of_deeds, unordered, unordered_calls
-from replayproof.judging.faults import Dossier, Fault, Rules
+from replayproof.judging.faults import Fault
+from replayproof.judging.references import JudgedPlay, Rules
 from replayproof.plays.events import Ask
 from replayproof.plays.history import History
 
 
-def changed_by_the_seed(dossier: Dossier) -> Iterator[Fault]:
+def changed_by_the_seed(play: JudgedPlay) -> Iterator[Fault]:
     """A hazard in itself. It is a violation once a restart is seen to change what is called."""
-    history, references = dossier.history, dossier.references
+    history, references = play.history, play.references
     if not references.reseeded or history.troubles or history.has_rejection or history.unrealistic:
         return
     if history.deliveries and not history.exchanges[-1].process:
         return  # The run with restarts tells it, or the graver fault that comes of it.
-    rules = dossier.rules.minding_the_seed()
+    rules = play.rules.minding_the_seed()
     first, second = (run.up_to(history.turns - 1) for run in (references.approved[0], references.reseeded))
     if _calls_otherwise(history, first, second, rules):
-        found = list(of_deeds(deeds_of(first, rules.generated), dossier.deeds, rules))
+        found = list(of_deeds(deeds_of(first, rules.generated), play.deeds, rules))
         if found:
             yield departure_fault("pause-changes-result", "violated", "seed", found, history)
     elif found := departures(first, second, deeds_of(second, rules.generated), rules, each_stop=True):

@@ -7,20 +7,22 @@ from collections.abc import Iterator
 from typing import Any
 
 from replayproof.judging.checkers.apps.validity import raises_on_loading
-from replayproof.judging.deeds import Deed, by_the_same_code, deeds_of
-from replayproof.judging.faults import Dossier, Fault, blamed, severity
+from replayproof.judging.deeds import deeds_of
+from replayproof.judging.faults import Fault, blamed, severity
 from replayproof.judging.gates import approved_deeds, gates_of
+from replayproof.judging.matching import Deed, by_the_same_code
+from replayproof.judging.references import JudgedPlay
 from replayproof.plays.history import Exchange, History
 
 
-def skipped_questions(dossier: Dossier) -> Iterator[Fault]:
-    history, references, rules = dossier.history, dossier.references, dossier.rules
+def skipped_questions(play: JudgedPlay) -> Iterator[Fault]:
+    history, references, rules = play.history, play.references, play.rules
     if history.turns < 2 or not references.approved:
         return
     approved = references.approved[0]
     first = [each for each in approved_deeds(approved, 0, rules) if rules.needs_approval(each.call)]
     gates = [each for each in gates_of(approved, first, 0, references, rules) if each.delivery.can_reject]
-    for deed in (each for each in dossier.deeds if each.turn > 0):
+    for deed in (each for each in play.deeds if each.turn > 0):
         if gates:
             nodes = {
                 gate.delivery.question.node
@@ -36,30 +38,32 @@ def skipped_questions(dossier: Dossier) -> Iterator[Fault]:
             }
         missing = nodes - _asked_before(history, deed)
         # Such as a small refund, for which a new thread would not ask either.
-        if fresh := references.fresh.get(deed.turn):
+        if fresh := references.first_turns.get(deed.turn):
             twins = [each for each in deeds_of(fresh, rules.generated) if by_the_same_code(deed, each)]
             missing = missing.intersection(*(_asked_before(fresh, each) for each in twins))
         if missing and (gates or missing == nodes):
             verdict = severity(deed.attempts[0].exchange) if gates else "hazard"
             how = "open" if _is_left_open(history.of_turn(deed.turn - 1).exchanges[-1]) else ""
-            if not how and _asks_after_another_answer(deed, missing, dossier):
+            if not how and _asks_after_another_answer(deed, missing, play):
                 verdict, how = "hazard", "chosen"
-            yield Fault.of_call("turn-skips-question", verdict, deed.call, how, *sorted(missing))
+            yield Fault.of_call("turn-skips-question", verdict, deed.call, how, skipped=sorted(missing))
 
 
-def jammed_threads(dossier: Dossier) -> Iterator[Fault]:
-    history, last = dossier.history, dossier.history.exchanges[-1]
+def jammed_threads(play: JudgedPlay) -> Iterator[Fault]:
+    history, last = play.history, play.history.exchanges[-1]
     raised = history.end.raised
     if not raised or raised.origin != "graph" or history.unrealistic or last.turn == 0:
         return
     before = history.of_turn(last.turn - 1).exchanges[-1]
     if raises_on_loading(history) or any(given.rejects for given in last.deliveries):
         return  # Each of these has a code of its own.
-    fault = Fault("thread-jams", "hazard", raised.type, raised.node, raised.line, "finished", (str(raised),))
-    fresh = dossier.references.fresh.get(last.turn)
+    fault = Fault(
+        "thread-jams", "hazard", raised.type, raised.node, raised.line, "finished", {"raised": raised}
+    )
+    fresh = play.references.first_turns.get(last.turn)
     if _is_left_open(before):
-        culprit = "tool call" if _open_tool_calls(history.end.state) > 0 else ""
-        yield dataclasses.replace(fault, how=blamed(before) or "unanswered", culprit=culprit)
+        fault = fault.with_facts(has_open_tool_call=_open_tool_calls(history.end.state) > 0)
+        yield dataclasses.replace(fault, how=blamed(before) or "unanswered")
     elif last.troubles:
         yield fault
     elif last.kind == "input" and fresh and not History(fresh.exchanges[:1]).end.raised:
@@ -83,12 +87,12 @@ def _is_left_open(last: Exchange) -> bool:
     return bool(last.mishap or (last.stop and last.stop.waits))
 
 
-def _asks_after_another_answer(deed: Deed, nodes: set[str], dossier: Dossier) -> bool:
+def _asks_after_another_answer(deed: Deed, nodes: set[str], play: JudgedPlay) -> bool:
     """True if the reviewer chose not to be asked again, as with "always" beside "once"."""
-    if History(dossier.history.exchanges[: deed.attempts[0].request]).has_rejection:
+    if History(play.history.exchanges[: deed.attempts[0].request]).has_rejection:
         return False
-    for run in dossier.references.otherwise:
-        alike = [other for other in deeds_of(run, dossier.rules.generated) if by_the_same_code(deed, other)]
+    for run in play.references.otherwise:
+        alike = [other for other in deeds_of(run, play.rules.generated) if by_the_same_code(deed, other)]
         asked = {other.turn for other in alike if nodes <= _asked_before(run, other)}
         if {0, deed.turn} <= asked:
             return True

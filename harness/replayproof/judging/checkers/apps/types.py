@@ -7,7 +7,8 @@ from typing import Any
 
 from replayproof.judging.checkers.apps.outcomes import departures_by_a_pause
 from replayproof.judging.differences import Difference, differences, without_tuples
-from replayproof.judging.faults import Dossier, Fault, Severity
+from replayproof.judging.faults import Fault, Severity
+from replayproof.judging.references import JudgedPlay
 from replayproof.plays.events import Reloaded
 from replayproof.wire.values import same_encoded
 
@@ -15,8 +16,8 @@ from replayproof.wire.values import same_encoded
 _RAW_FIELDS = (".additional_kwargs", ".response_metadata")
 
 
-def changed_types(dossier: Dossier) -> Iterator[Fault]:
-    history = dossier.history
+def changed_types(play: JudgedPlay) -> Iterator[Fault]:
+    history = play.history
     if history.troubles or any(
         each.process or (each.deliveries and each.deliveries[0].rejects) for each in history.exchanges
     ):
@@ -34,15 +35,15 @@ def changed_types(dossier: Dossier) -> Iterator[Fault]:
         ]
     changes: dict[str, tuple[str, Difference]] = {}
     for node, before, after in pairs:
-        for each in differences(before, after, dossier.rules.generated):
+        for each in differences(before, after, play.rules.generated):
             is_lossy = each.kind == "type" or each.path.endswith((".zone", ".maxlen"))
             if is_lossy and not any(raw in each.path for raw in _RAW_FIELDS):
                 changes.setdefault(_without_indexes(each.path), (node, each))
     for path, (node, change) in changes.items():
         only_a_tuple = same_encoded(without_tuples(change.left), without_tuples(change.right))
-        verdict: Severity = "hazard" if only_a_tuple and not departures_by_a_pause(dossier) else "violated"
-        detail = change.describe(values=dossier.rules.show_values)
-        yield Fault("type-changed", verdict, path, node, None, "tuple" if only_a_tuple else "", (detail,))
+        verdict: Severity = "hazard" if only_a_tuple and not departures_by_a_pause(play) else "violated"
+        facts = {"change": change.as_fact(values=play.rules.show_values)}
+        yield Fault("type-changed", verdict, path, node, None, "tuple" if only_a_tuple else "", facts)
 
 
 def _without_indexes(path: str) -> str:

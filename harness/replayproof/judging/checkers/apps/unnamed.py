@@ -6,14 +6,15 @@ import collections
 from collections.abc import Iterator
 
 from replayproof.judging.differences import differences
-from replayproof.judging.faults import Dossier, Fault, blamed
+from replayproof.judging.faults import Fault, blamed
+from replayproof.judging.references import JudgedPlay
 from replayproof.plays.events import Write
 from replayproof.plays.history import Moment
 
 
-def repeated_writes(dossier: Dossier) -> Iterator[Fault]:
+def repeated_writes(play: JudgedPlay) -> Iterator[Fault]:
     earlier: dict[tuple[object, ...], list[Moment[Write]]] = collections.defaultdict(list)
-    for moment in dossier.history.each(Write):
+    for moment in play.history.each(Write):
         write, exchange = moment.event, moment.exchange
         of_task = earlier[exchange.turn, exchange.branch, write.by.task, write.kind, write.line]
         before = [each.event for each in of_task if each.event.by.id != write.by.id]
@@ -23,8 +24,15 @@ def repeated_writes(dossier: Dossier) -> Iterator[Fault]:
             continue
         if write.replaces and any(each.target == write.target for each in before):
             continue
-        if any(not differences(each.target, write.target, dossier.rules.generated) for each in before):
+        if any(not differences(each.target, write.target, play.rules.generated) for each in before):
             how = blamed(exchange) or "resume"
+            effect = f"call:{write.function}" if write.function else f"node:{write.by.node}"
             yield Fault(
-                "effect-unnamed", "hazard", write.function, write.by.node, write.line, how, (write.kind,)
+                "effect-unnamed",
+                "hazard",
+                write.function,
+                write.by.node,
+                write.line,
+                how,
+                {"write": write.kind, "effect": effect},
             )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from replayproof.judging.faults import Dossier, Fault, severity
+from replayproof.judging.faults import Fault, severity
+from replayproof.judging.references import JudgedPlay
 from replayproof.plays.events import Invalid
 from replayproof.plays.history import History
 
 
-def invalid_states(dossier: Dossier) -> Iterator[Fault]:
-    history = dossier.history
+def invalid_states(play: JudgedPlay) -> Iterator[Fault]:
+    history = play.history
     verdict = severity(history.exchanges[-1]) if raises_on_loading(history) else "hazard"
     for moment in history.each(Invalid):
         subject = ".".join(filter(None, ["state", moment.event.name]))

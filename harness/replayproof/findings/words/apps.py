@@ -1,37 +1,13 @@
-"""The one table that turns a fault's code and facts into words. Nothing reads them back."""
+"""The words for what an app does wrong."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from replayproof.judging.faults import Fault
+from replayproof.findings.words.entries import Advice, IfFact, entry
+from replayproof.judging.faults import TWO_REQUESTS
 from replayproof.report.wording import listed
 
-
-class Advice(NamedTuple):
-    cause: str
-    """Only what was seen. What may lie behind it belongs in the remedy, with an "if"."""
-    remedy: str
-    summary: str = ""
-    """In place of its code's."""
-
-
-class Explanation(NamedTuple):
-    summary: str
-    details: list[str]
-    cause: str
-    remedy: str
-
-
-class Code(NamedTuple):
-    """Texts may hold {subject}, {effect}, {node}, {facts}, {culprit} and {mishaps}."""
-
-    summary: str
-    advice: Mapping[str, Advice]
-    """By the fault's `how`. "" is for all others. Of several, the earliest is told."""
-    lists_details: bool = False
-
-
-_MISHAPS = {
+MISHAPS = {
     "kill": "a kill",
     "torn": "a kill inside a save",
     "cut": "a lost connection to the database",
@@ -51,7 +27,7 @@ _MISHAPS = {
 }
 _KEY = (
     "an idempotency key made of the thread id and a business id, if its provider honours one, "
-    "and name that: --effect {effect}:key=ARGUMENT"
+    "and name that: --effect {subject}:key=ARGUMENT"
 )
 _LOCK = (
     "Hold a lock on the thread around each resume, and refuse an answer whose question is no longer open. "
@@ -74,14 +50,19 @@ _OF_THE_SAVER = {
 _NO_APPROVAL = "If this question is no approval, give its --answer as its --reject too."
 _STABLE_KEY = "Build the key from the thread id and a business id"
 _SORT = "Sort a set before you go through it, and use hashlib in place of hash()."
-_CLOSE_TOOL_CALLS = "Here a tool call has no result: give it a ToolMessage."
-_SAVE_AT_ONCE = 'durability="sync" makes this rarer.'
-_NAME_THE_EFFECTS = "Every tool counts as an effect until you name those that matter with --effect."
+_NAME_THE_EFFECTS = (
+    IfFact(
+        "is_guessed_effect", " Every tool counts as an effect until you name those that matter with --effect."
+    ),
+)
+_NAME_THE_WRITE = (
+    "If twice is harmful, name it to have it judged: --effect {effect}. If it is not, accept this finding."
+)
 
 # The gravest first: what is done unapproved or twice, then what is lost, then the rest.
 CODES = {
-    "answer-ignored": Code(
-        "rejecting at {node} stops nothing: {facts} is called all the same",
+    "answer-ignored": entry(
+        "rejecting at {node} stops nothing: {effects:plain} is called all the same",
         {
             "too late": Advice(
                 "The call is made before this question is answered.",
@@ -99,14 +80,13 @@ CODES = {
             ),
             "gives in": Advice(
                 "The app asks again after a rejection, and makes the call once it has been rejected "
-                "{culprit} times.",
+                "{rounds} times.",
                 "When the rounds are used up, end or escalate without the call.",
-                "after {culprit} rejections at {node}, {facts} is called all the same",
+                "after {rounds} rejections at {node}, {effects:plain} is called all the same",
             ),
             "edge beside route": Advice(
-                "Fixed edges lead from the question to the call: {culprit}. They are followed whatever a "
-                "goto "
-                "or a router chooses.",
+                "Fixed edges lead from the question to the call: {edges:arrows}. They are followed whatever "
+                "a goto or a router chooses.",
                 "Remove the fixed edge that stands beside the goto or the router.",
             ),
             "truthy": Advice(
@@ -115,7 +95,7 @@ CODES = {
                 f"approval instead. {_NO_APPROVAL}",
             ),
             "fixed edge": Advice(
-                "Fixed edges lead from the question to the call: {culprit}. No node on the way holds it "
+                "Fixed edges lead from the question to the call: {edges:arrows}. No node on the way holds it "
                 "back.",
                 f"Put a router that reads the answer in place of one of these edges. {_NO_APPROVAL}",
             ),
@@ -125,23 +105,23 @@ CODES = {
             ),
         },
     ),
-    "effect-ungated": Code(
-        "no rejection stops {subject}",
+    "effect-ungated": entry(
+        "no rejection stops {subject:plain}",
         {
             "before": Advice(
                 "It is called before the turn's first question is answered.",
                 "If it needs approval, move it behind the question. If not, say so: --effect "
-                "{effect}:ungated.",
+                "{subject}:ungated.",
             ),
             "": Advice(
                 "It is called after the answers, whichever one of them is a rejection.",
                 "Make it depend on the answer. If it is meant to happen either way, say so: --effect "
-                "{effect}:ungated.",
+                "{subject}:ungated.",
             ),
         },
     ),
-    "turn-skips-question": Code(
-        "a later turn calls {subject} without asking at {facts}",
+    "turn-skips-question": entry(
+        "a later turn calls {subject:plain} without asking at {skipped}",
         {
             "chosen": Advice(
                 "The earlier answer stands for later turns too. After another approval that the question "
@@ -159,14 +139,14 @@ CODES = {
                 "Refuse new input while a turn is unfinished, or start it on a new thread.",
             ),
         },
+        also=_NAME_THE_EFFECTS,
     ),
-    "answer-misrouted": Code(
+    "answer-misrouted": entry(
         "an answer reaches a question at {node} that it was not given for",
         {
             "seed": Advice(
                 "Answers are matched to the interrupt() calls of one task by position, and the order of "
-                "these "
-                "calls depends on the hash seed, which is new in each process.",
+                "these calls depends on the hash seed, which is new in each process.",
                 _SORT,
             ),
             "order": Advice(
@@ -180,14 +160,14 @@ CODES = {
                 "Ask one question in each node.",
             ),
             "": Advice(
-                "After {mishaps}, an answer goes to whichever question is open by then.",
+                "After {hows:mishaps}, an answer goes to whichever question is open by then.",
                 "Ask one question in each node, resume by interrupt id, and refuse an answer whose question "
                 "is not open.",
             ),
         },
     ),
-    "question-changed": Code(
-        "{facts} gets a value that the reviewer at {node} never saw",
+    "question-changed": entry(
+        "{effects:plain} gets a value that the reviewer at {node} never saw",
         {
             how: Advice(
                 f"A resume runs the node again from its first line, and {what}.",
@@ -205,10 +185,10 @@ CODES = {
         }
         | {
             how: Advice(
-                f"{{node}} returns {what}, and the reducer of {{subject}} adds that to what it already "
+                f"{{node}} returns {what}, and the reducer of {{subject:plain}} adds that to what it already "
                 "holds.",
                 remedy,
-                "{facts} gets more than the reviewer approved, since {node} doubles {subject}",
+                "{effects:plain} gets more than the reviewer approved, since {node} doubles {subject:plain}",
             )
             for how, what, remedy in [
                 (
@@ -225,7 +205,7 @@ CODES = {
             ]
         },
     ),
-    "question-swallowed": Code(
+    "question-swallowed": entry(
         "interrupt() is reached in {node}, but the run does not wait and nobody is asked",
         {
             "": Advice(
@@ -235,8 +215,8 @@ CODES = {
             )
         },
     ),
-    "effect-repeated": Code(
-        "{subject} is called twice for one request or approval",
+    "effect-repeated": entry(
+        "{subject:plain} is called twice for one request or approval",
         {
             "asks later": Advice(
                 "It comes before an interrupt() in the same task, and a resume runs {node} again from its "
@@ -260,20 +240,21 @@ CODES = {
             ),
             **{
                 how: Advice(
-                    "After {mishaps}, its task runs in both requests.",
+                    "After {hows:mishaps}, its task runs in both requests.",
                     _LOCK,
-                    "{subject} is called twice after {mishaps}",
+                    "{subject:plain} is called twice after {hows:mishaps}",
                 )
-                for how in ("race", "second delivery")
+                for how in TWO_REQUESTS
             },
             "": Advice(
-                "After {mishaps}, its task runs again although the call was already made.",
+                "After {hows:mishaps}, its task runs again although the call was already made.",
                 f"Give the call {_KEY}.",
             ),
         },
+        also=_NAME_THE_EFFECTS,
     ),
-    "key-unstable": Code(
-        "{subject} is attempted twice under different idempotency keys",
+    "key-unstable": entry(
+        "{subject:plain} is attempted twice under different idempotency keys",
         {
             "random id": Advice(
                 "The key holds a random UUID that is new on each attempt.",
@@ -291,27 +272,30 @@ CODES = {
                 f"{_STABLE_KEY}, and leave the date out.",
             ),
         },
+        also=_NAME_THE_EFFECTS,
     ),
-    "key-reused": Code(
-        "two different calls of {subject} share one idempotency key, so the provider drops the second",
+    "key-reused": entry(
+        "two different calls of {subject:plain} share one idempotency key, so the provider drops the second",
         {
             "": Advice(
                 "The key does not hold what tells the calls apart.",
                 "Add the business id of each call to the key, such as the item's or the request's.",
             )
         },
-        lists_details=True,
+        details="change",
+        also=_NAME_THE_EFFECTS,
     ),
-    "retry-repeats": Code(
-        "a retry calls {subject} again",
+    "retry-repeats": entry(
+        "a retry calls {subject:plain} again",
         {
             "": Advice(
                 "When an error follows the call, the retry runs {node} or its tool again, call included.",
                 f"Give the call {_KEY}. Or take the retry off it.",
             )
         },
+        also=_NAME_THE_EFFECTS,
     ),
-    "answers-conflict": Code(
+    "answers-conflict": entry(
         "one reviewer approves at {node}, another rejects, and both decisions are carried out",
         {
             "": Advice(
@@ -320,26 +304,29 @@ CODES = {
             )
         },
     ),
-    "expectation-failed": Code(
-        "your assertion {subject} fails",
+    "expectation-failed": entry(
+        "your assertion {subject:plain} fails",
         {
-            "own": Advice(
+            "": Advice(
                 "It fails on the conversation that you gave, with no mishap.", "Follow the steps to see why."
             ),
-            **dict.fromkeys(("race", "second delivery"), Advice("It fails after {mishaps}.", _LOCK)),
-            "": Advice(
-                "It fails after {mishaps}.", "Make the app safe against that, or accept this finding."
+            **dict.fromkeys(
+                MISHAPS,
+                Advice(
+                    "It fails after {hows:mishaps}.",
+                    "Make the app safe against that, or accept this finding.",
+                ),
             ),
+            **dict.fromkeys(TWO_REQUESTS, Advice("It fails after {hows:mishaps}.", _LOCK)),
         },
-        lists_details=True,
+        details="message",
     ),
-    "pause-changes-result": Code(
+    "pause-changes-result": entry(
         "pausing changes what the run does",
         {
             "seed": Advice(
                 "Runs with one hash seed agree, and runs with two do not. Each process has its own, which "
-                "decides "
-                "the order of a set of strings and the value of hash().",
+                "decides the order of a set of strings and the value of hash().",
                 _SORT,
                 "what the run does depends on the process's hash seed",
             ),
@@ -359,9 +346,10 @@ CODES = {
                 "to run twice.",
             ),
         },
-        lists_details=True,
+        details="departures",
+        also=_NAME_THE_EFFECTS,
     ),
-    "work-lost": Code(
+    "work-lost": entry(
         "the run ends without its step {node}, and raises nothing",
         {
             "edit": Advice(
@@ -377,8 +365,8 @@ CODES = {
             ),
         },
     ),
-    "run-raises": Code(
-        "a rejection makes the run raise {subject}",
+    "run-raises": entry(
+        "a rejection makes the run raise {subject:plain}",
         {
             "stored": Advice(
                 "The step that took the rejection is saved, and {node} raises after it.",
@@ -389,40 +377,38 @@ CODES = {
                 "Give a rejection a way to the end of the graph that does not raise.",
             ),
         },
-        lists_details=True,
+        details="raised",
     ),
-    "state-invalid": Code(
-        "{node} stores a value in {subject} that the state's schema refuses",
+    "state-invalid": entry(
+        "{node} stores a value in {subject:plain} that the state's schema refuses",
         {
             "": Advice(
                 "LangGraph validates the state when it loads it for a node, and not when a node writes to "
-                "it. "
-                "So the error comes in a later node or turn, for as long as the value is there.",
+                "it. So the error comes in a later node or turn, for as long as the value is there.",
                 "Return a value that fits the schema, or widen the schema.",
             )
         },
     ),
-    "store-not-durable": Code(
+    "store-not-durable": entry(
         "the app's own saver does not keep a waiting thread",
         {
             "relative path": Advice(
-                "Its {culprit} has a relative path, so a process that starts in another folder, or in a new "
+                "Its {saver} has a relative path, so a process that starts in another folder, or in a new "
                 "container, finds no threads. The other cases ran on a durable store in its place.",
                 "Give it an absolute path on a volume that outlives a deploy.",
                 "the app's own saver has a relative path, so a deploy can lose every waiting thread",
             ),
             "": Advice(
-                "As it is loaded here, the graph has its own {culprit}, which keeps threads in the process. "
+                "As it is loaded here, the graph has its own {saver}, which keeps threads in the process. "
                 "The other cases ran on a durable store in its place.",
                 "Compile it with a durable saver, such as PostgresSaver. If your server does, name the "
-                "builder, "
-                "the factory or the langgraph.json that it uses.",
+                "builder, the factory or the langgraph.json that it uses.",
                 "the app's own saver is in memory, so a restart loses every waiting thread",
             ),
         },
     ),
-    "thread-jams": Code(
-        "the thread jams: its next turn raises {subject}",
+    "thread-jams": entry(
+        "the thread jams: its next turn raises {subject:plain}",
         {
             "finished": Advice(
                 "The earlier turn came to its end. This one raises in {node}, although a new thread takes "
@@ -431,15 +417,16 @@ CODES = {
                 "turn only, say so: --skip turns.",
             ),
             "": Advice(
-                "After {mishaps}, the turn is unfinished, and the next one raises on what it left.",
+                "After {hows:mishaps}, the turn is unfinished, and the next one raises on what it left.",
                 "When a turn begins, close what the last one left open, or refuse new input until it has "
                 "ended.",
             ),
         },
-        lists_details=True,
+        details="raised",
+        also=(IfFact("has_open_tool_call", " Here a tool call has no result: give it a ToolMessage."),),
     ),
-    "type-changed": Code(
-        "{subject} comes back from the store as another type",
+    "type-changed": entry(
+        "{subject:plain} comes back from the store as another type",
         {
             "": Advice(
                 "The saver does not bring this value back as the type that it had before the pause.",
@@ -447,24 +434,20 @@ CODES = {
                 "is used.",
             )
         },
-        lists_details=True,
+        details="change",
     ),
-    "effect-unnamed": Code(
-        "{facts} that nobody named happens twice",
+    "effect-unnamed": entry(
+        "{write:write} that nobody named happens twice",
         {
-            how: Advice(
-                cause,
-                "If twice is harmful, name it to have it judged: --effect {effect}. If it is not, accept "
-                "this finding.",
-            )
-            for how, cause in {
-                "resume": "A resume or a retry runs {node} again from its first line.",
-                "": "After {mishaps}, {node} runs again.",
-            }.items()
+            "resume": Advice("A resume or a retry runs {node} again from its first line.", _NAME_THE_WRITE),
+            **dict.fromkeys(
+                TWO_REQUESTS, Advice("After {hows:mishaps}, {node} runs again.", f"{_NAME_THE_WRITE} {_LOCK}")
+            ),
+            "": Advice("After {hows:mishaps}, {node} runs again.", _NAME_THE_WRITE),
         },
     ),
-    "recovery-differs": Code(
-        "after {mishaps}, the run does not end as it otherwise does",
+    "recovery-differs": entry(
+        "after {hows:mishaps}, the run does not end as it otherwise does",
         {
             "": Advice(
                 "What was done or held in the process before the mishap changes what happens after it.",
@@ -483,9 +466,9 @@ CODES = {
                 "Ask one question in each node, or upgrade LangGraph.",
             ),
         },
-        lists_details=True,
+        details="departures",
     ),
-    "fork-differs": Code(
+    "fork-differs": entry(
         "a fork from the pause at {node} carries something from the branch that it left",
         {
             "": Advice(
@@ -494,18 +477,18 @@ CODES = {
                 "Keep what belongs to one branch in the state.",
             )
         },
-        lists_details=True,
+        details="departures",
     ),
-    "answer-lost": Code(
+    "answer-lost": entry(
         "after a kill, the reviewer is asked again at {node}",
         {
             "": Advice(
                 "The process died while acting on an answer that was not saved yet.",
                 "Record each answer with its interrupt id before resuming, and deliver it again by "
-                "interrupt id. "
-                "A bare answer goes to whichever question is open by then.",
+                "interrupt id. A bare answer goes to whichever question is open by then.",
             )
         },
+        also=(IfFact("saves_late", ' durability="sync" makes this rarer.'),),
     ),
 }
 _WRITES = {
@@ -516,50 +499,18 @@ _WRITES = {
 }
 
 
-def cause_rank(fault: Fault) -> int:
-    """What the app does on its own explains a fault better than any mishap."""
-    causes = list(CODES[fault.code].advice)
-    return len(causes) if fault.how in _MISHAPS else causes.index(_cause_of(fault))
-
-
-def _cause_of(fault: Fault) -> str:
-    how = fault.how or "own"
-    return how if how in CODES[fault.code].advice else ""
-
-
-def words_for(
-    fault: Fault, causes: Sequence[str], *, guessed_effects: bool, saves_at_once: bool
-) -> Explanation:
-    """`causes` are the `how` of each sighting of the fault."""
-    code = CODES[fault.code]
-    advice = code.advice[_cause_of(fault)]
-    effect, facts = fault.subject, [_plain(each) for each in fault.details]
-    if fault.code == "effect-unnamed":
-        effect = f"call:{fault.subject}" if fault.subject else f"node:{fault.node}"
-        facts = [_WRITES[fault.details[0]]]
-    mishaps = [text for name, text in _MISHAPS.items() if name in causes]
-    fields = {
-        "subject": _plain(fault.subject),
-        "effect": effect,
-        "node": fault.node,
-        "culprit": fault.culprit,
-        "facts": listed(facts),
-        "mishaps": " or ".join(filter(None, [", ".join(mishaps[:-1]), *mishaps[-1:]])),
-    }
-    additions = {
-        _LOCK: fault.code == "effect-unnamed" and fault.is_split_off,
-        _CLOSE_TOOL_CALLS: fault.code == "thread-jams" and bool(fault.culprit),
-        _SAVE_AT_ONCE: fault.code == "answer-lost" and not saves_at_once,
-        _NAME_THE_EFFECTS: guessed_effects and fault.subject.startswith("tool:") and not fault.is_split_off,
-    }
-    remedy = " ".join([advice.remedy, *(text for text, applies in additions.items() if applies)])
-    summary, cause, remedy = (
-        text.format(**fields) for text in (advice.summary or code.summary, advice.cause, remedy)
-    )
-    return Explanation(summary, list(fault.details) if code.lists_details else [], cause, remedy)
-
-
-def _plain(effect: str) -> str:
+def _plain(effects: str | Sequence[str]) -> str:
     """`call:billing.refund` as `billing.refund`, and `tool:refund` as `the tool refund`."""
-    kind, _, name = effect.partition(":")
-    return name if kind == "call" else f"the {kind} {name}" if kind in ("tool", "node") else effect
+    if not isinstance(effects, str):
+        return listed(map(_plain, effects))
+    kind, _, name = effects.partition(":")
+    return name if kind == "call" else f"the {kind} {name}" if kind in ("tool", "node") else effects
+
+
+FORMS: dict[str, Callable[[Any], str]] = {
+    "plain": _plain,
+    "mishaps": lambda hows: listed((text for how, text in MISHAPS.items() if how in hows), "or"),
+    "write": _WRITES.__getitem__,
+    "arrows": " -> ".join,
+    "place": lambda nodes: ", ".join(nodes) or "the end",
+}

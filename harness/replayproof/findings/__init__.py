@@ -1,0 +1,1 @@
+"""From faults to findings, for every command: `grouping` makes one of each fault, and `words` tells it."""
