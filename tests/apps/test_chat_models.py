@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from replayproof.apps.models.standin import ModelScript
+from replayproof.plays.conversation import ModelScript
 from support import write
 
 PROVIDERS = [

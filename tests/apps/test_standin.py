@@ -6,8 +6,9 @@ import msgspec
 import pytest
 
 from replayproof.apps.models.replies import Reply, read_replies
-from replayproof.apps.models.standin import ModelScript, serving
+from replayproof.apps.models.standin import serving
 from replayproof.errors import InputError
+from replayproof.plays.conversation import ModelScript
 from support import ROOT, replayproof, write
 
 REPLIES = [

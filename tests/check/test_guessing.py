@@ -3,8 +3,6 @@
 import pytest
 from msgspec import UNSET
 
-from replayproof.commands.check.plans import fewer_kill_points
-
 NOTHING = {"input": UNSET, "answers": []}
 PAY = ["call:bank.pay"]
 slow = pytest.mark.slow
@@ -58,13 +56,3 @@ def test_a_state_that_pydantic_cannot_describe_is_guessed_key_by_key(check):
 def test_an_input_that_the_app_refuses_is_put_down_to_the_guess(check):
     checked = check("unsaid.py:picky", **NOTHING)
     assert (checked.exit_code, "may be due to what was guessed" in checked.errors) == (3, True)
-
-
-def test_kills_right_after_a_call_are_the_last_to_be_left_out():
-    points = [each for step in range(20) for each in (f"before:put:{step}", f"after:put:{step}")]
-    points[7:7], points[30:30] = ["effect:pay"], ["effect:mail"]
-    kept = fewer_kill_points(points, 6)
-    assert (len(kept), kept) == (6, sorted(kept, key=points.index))
-    assert {points[0], "effect:pay", "effect:mail", points[-1]} <= set(kept)
-    only_calls = [f"effect:pay#{number}" for number in range(20)]
-    assert len(fewer_kill_points(only_calls, 12)) == len(fewer_kill_points([*only_calls, "end"], 12)) == 12

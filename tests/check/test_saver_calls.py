@@ -2,38 +2,12 @@
 
 import pytest
 
-from replayproof.commands.check.saver_calls import cutting_points, tearing_points, uncommitted_point
 from replayproof.receipts import open_run
 from support.sql_server import SAVERS, remote_savers  # noqa: F401
 
 PAYS = {"effects": ["call:bank.pay"], "tries": ["kills"], "rejections": []}
 TORN = f"{SAVERS}/torn_saves.py:Autocommits"
 slow = pytest.mark.slow
-
-
-def calls(**steps):
-    return [
-        point
-        for method, own in steps.items()
-        for point in (
-            f"before:{method}:a@b",
-            *(f"inside:{method}:a@b@{step}" for step in own.split()),
-            f"after:{method}:a@b",
-        )
-    ]
-
-
-def test_only_a_save_that_has_stored_a_part_can_be_torn():
-    points = calls(
-        get_tuple="reply1 reply2", put="statement1 statement2 reply1", put_writes="commit1 commit2"
-    )
-    assert tearing_points(points) == ["inside:put_writes:a@b@commit1"]
-    assert uncommitted_point(points) == ["inside:put:a@b@statement2"]
-
-
-def test_only_a_call_that_reaches_a_server_can_be_cut():
-    points = calls(put="statement1 reply1", put_writes="statement1 commit1")
-    assert cutting_points(points) == ["before:put:a@b", "inside:put:a@b@reply1"]
 
 
 def test_a_saver_factory_gets_the_variables_of_the_app(check, tmp_path):

@@ -6,8 +6,13 @@ from replayproof.plays.conversation import Answer
 from replayproof.plays.events import Ask, Call, CodeLine, Execution, Started
 from replayproof.plays.history import Delivery, Exchange, History, Question, Stop
 from replayproof.plays.plan import Mishap
+from replayproof.wire.points import Point
 
-KILL = Mishap("kill", "effect:call:bank.pay")
+KILL = Mishap("kill", Point("effect", "call:bank.pay"))
+
+
+def points(*spellings):
+    return list(map(Point.parse, spellings))
 
 
 def line(number):

@@ -33,6 +33,7 @@ from replayproof.plays.conversation import Answer
 from replayproof.plays.events import Reloaded
 from replayproof.plays.history import AppError, Delivery, Unmet
 from replayproof.plays.plan import Mishap
+from replayproof.wire.points import Point
 from replayproof.wire.values import encode
 
 ERROR = AppError("ValueError", "a tool call has no result", "agent")
@@ -67,7 +68,7 @@ def test_a_later_turn_need_not_ask_where_a_new_thread_would_not():
 
 
 def test_a_thread_jams_if_the_turn_after_an_unfinished_one_raises():
-    raising, dropped = request("input", raised=ERROR, turn=1), Mishap("drop", "node:agent")
+    raising, dropped = request("input", raised=ERROR, turn=1), Mishap("drop", Point("node", "agent"))
     cut = request("input", mishap=dropped, troubles=["drop"])
     assert found(jammed_threads, history(asking(), raising)) == [("thread-jams", "hazard", "unanswered")]
     assert found(jammed_threads, history(cut, raising)) == [("thread-jams", "hazard", "drop")]

@@ -13,7 +13,7 @@ from replayproof.apps import loading
 from replayproof.apps.answer_search import AnswerSearch, Attempt, PlainAnswers
 from replayproof.apps.answers import as_answer
 from replayproof.apps.effects import NamedEffect
-from replayproof.apps.lab_host import LabHost, Reach
+from replayproof.apps.hosts.lab import LabHost
 from replayproof.apps.launch import App
 from replayproof.apps.substitutes import (
     STUB_RESULT,
@@ -204,10 +204,10 @@ class _Guesser:
         self._guesses = dataclasses.replace(self._guesses, options=options)
 
     def _attempt(self, answers: PlainAnswers | None) -> Attempt:
-        lab, reach, settings = self._lab, Reach(), self.app.settings
+        lab, settings = self._lab, self.app.settings
         lab.reset()
         watched = dataclasses.replace(settings, effects=(EVERY_TOOL, *settings.effects))
-        host = LabHost(lab, dataclasses.replace(self.app, settings=watched), reach)
+        host = LabHost(lab, dataclasses.replace(self.app, settings=watched), covers=True)
         conversation = conversation_of(self.app, answers)
         plan = Plan([Send(), Respond(pauses=_PAUSES_TO_TRY if answers else None)], conversation)
         driver = Driver(plan, host)
@@ -238,10 +238,11 @@ class _Guesser:
             self.app = with_variables(self.app, keys)
             self._note("variables", keys)
             return self._attempt(answers)
-        lines = frozenset((file, number) for file, numbers in reach.lines.items() for number in numbers)
         wanted = settings.effects or [NamedEffect(f"tool:{name}") for name in self._loaded.tools]
         fired = {moment.event.effect for moment in calls_of(history)}
-        return Attempt(history, lines, not all(any(map(effect.covers, fired)) for effect in wanted))
+        return Attempt(
+            history, frozenset(host.lines), not all(any(map(effect.covers, fired)) for effect in wanted)
+        )
 
     def _choose(self, **options: Any) -> None:
         settings = self.app.settings

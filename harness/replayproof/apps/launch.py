@@ -14,7 +14,7 @@ from msgspec import UNSET
 
 from replayproof.apps.effects import watch
 from replayproof.apps.masks import Masks, masks_of, secrets_of
-from replayproof.apps.models.standin import ModelScript, StandIn, serving
+from replayproof.apps.models.standin import StandIn, serving
 from replayproof.apps.options import Permit
 from replayproof.apps.project import Project
 from replayproof.apps.settings import AppSettings, parse_address
@@ -27,6 +27,7 @@ from replayproof.confinement.refusals import CLIENT_ERROR, Refusal
 from replayproof.confinement.support import kernel_support
 from replayproof.errors import InputError
 from replayproof.model.digests import sha256
+from replayproof.plays.conversation import ModelScript
 from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.stores import app_databases
@@ -90,6 +91,10 @@ class App:
         return bool(self.settings.allowed or self.kernel.missing) or wants_a_database(self.settings.variables)
 
     @property
+    def script(self) -> ModelScript:
+        return ModelScript(self.settings.replies, self.automatic_model)
+
+    @property
     def subject(self) -> Subject:
         """Of its settings, only whether strict msgpack is on is recorded."""
         strict = self.settings.variables.get(STRICT_MSGPACK)
@@ -104,11 +109,12 @@ class App:
         thread: str = DEFAULT_THREAD,
         first: Sequence[Operation[None]] = (),
         watching: Watch | None = None,
+        script: ModelScript | None = None,
     ) -> Process:
         """`first` is done once it is confined, before any of the user's code runs."""
         settings, given, copy = self.settings, self.settings.options, self._copy(lab)
         project, variables = _as_copied(self.project, copy), self._variables(copy)
-        script = ModelScript(settings.replies, self.automatic_model)
+        script = script or self.script
         stands_in = script != ModelScript()
         handed = [parse_address(self.standin.address)] if stands_in else []
         prepare = [

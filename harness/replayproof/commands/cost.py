@@ -11,6 +11,7 @@ from replayproof.runner import Workbench
 from replayproof.stores import Store
 from replayproof.story import Lab, Outcome, Process
 from replayproof.story.definition import Subject
+from replayproof.wire.points import Point
 
 STEPS = (10, 100, 1000)
 _WARM_UPS, _SAMPLES = 3, 21
@@ -78,7 +79,7 @@ def _growth(lab: Lab, store: Store, steps: int) -> Growth:
         outcome = process.start({"steps": steps}, config=limit, order="free", may_raise=True)
         _value(outcome)
         grown = size(process) - empty
-    calls = (point.split(":")[1] for point in outcome.points if point.startswith("after:"))
+    calls = (point.kind for point in map(Point.parse, outcome.points) if point.edge == "after")
     return Growth(steps, dict(sorted(collections.Counter(calls).items())), grown if grown > 0 else None)
 
 

@@ -3,7 +3,7 @@
 import time
 from typing import cast
 
-from replayproof.processes import OperationFailed, ProcessFailure
+from replayproof.processes import ProcessFailure, ProcessTimeout
 from replayproof.story import Lab, Process
 from replayproof.story.backstage import Backstage
 from replayproof.wire.records import Operation, Reply
@@ -33,7 +33,7 @@ class Workers:
             return cast(Reply, connection.ask(operation, order=order)["reply"])
         except ProcessFailure as failure:
             self.start_over()
-            if isinstance(failure, OperationFailed) or "timed out" not in str(failure):
+            if not isinstance(failure, ProcessTimeout):
                 raise
             raise Hang from None
 

@@ -14,7 +14,7 @@ REFUSED = "refused"
 
 def met_in(history: History) -> list[Refusal]:
     """The refusals of its requests. Those at import, or to a thread started then, are not among them."""
-    return list(dict.fromkeys(moment.event for moment in history.each(Refusal)))
+    return list(dict.fromkeys(history.events(Refusal)))
 
 
 def behind_the_error(history: History, all_refused: Sequence[Refusal]) -> Refusal | None:

@@ -1,4 +1,4 @@
-"""What the people around an app say: its inputs, and the reviewer's answers. Values are encoded."""
+"""What an app is told: its inputs, the reviewer's answers and the model's replies. Values are encoded."""
 
 from __future__ import annotations
 
@@ -24,6 +24,16 @@ class Answer(Record):
 
 CONTINUE = Answer("continue")
 """`invoke(None)`, which passes a breakpoint."""
+
+
+@dataclass(frozen=True)
+class ModelScript:
+    replies: tuple[Any, ...] = ()
+    """Each is an `apps.models.replies.Reply`. They stay in the controller, where the stand-in runs."""
+    automatic: bool = False
+    """Make up a reply where none suits."""
+    calls_tools: bool = True
+    """If not, a made-up reply calls a tool only where the request demands it."""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,6 @@ from replayproof.plays.plan import (
     Respond,
     Restart,
     Send,
-    needs_of,
 )
 from replayproof.plays.reviewer import Reviewer
 
@@ -54,8 +53,8 @@ class Driver:
 
     def play(self, moves: Iterable[Move]) -> History:
         for move in moves:
-            if lacking := needs_of(move) - self._host.abilities:
-                raise ValueError(f"{type(self._host).__name__} cannot make this move: {min(lacking)}")
+            if lacking := self._host.lacks([move]):
+                raise ValueError(f"{type(self._host).__name__} cannot make this move: {lacking[0]}")
             match move:
                 case Send():
                     self._send(move)
@@ -158,7 +157,8 @@ class Driver:
     def _race(self, move: Race) -> None:
         if not (approvals := self._decisions(Respond())):
             return
-        second = self._decisions(Respond(reject=[each.number for each in approvals] * move.second_rejects))
+        rejected = [approval.number for approval in approvals] if move.second_rejects else []
+        second = self._decisions(Respond(reject=rejected))
         requests = [Request("answer", deliveries=each, contested=True) for each in (approvals, second)]
         self._befall("race")
         responses = self._host.race(requests[0], requests[1], move.loaded_at)

@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
 from replayproof.plays.conversation import Answer
-from replayproof.plays.events import AppEvent, CodeLine
+from replayproof.plays.events import AppEvent, CodeLine, Started
 from replayproof.plays.plan import Mishap
+from replayproof.wire.points import Point
 from replayproof.wire.records import Record
 
 Kind = TypeVar("Kind")
@@ -116,7 +117,7 @@ class Exchange(Record):
     process: int
     deliveries: list[Delivery] = field(default_factory=list)
     events: list[AppEvent] = field(default_factory=list)
-    points: list[str] = field(default_factory=list)
+    points: list[Point] = field(default_factory=list)
     stop: Stop | None = None
     """`None` if the process was killed."""
     mishap: Mishap | None = None
@@ -164,6 +165,18 @@ class History(Record):
                 position += 1
                 if isinstance(event, kind):
                     yield Moment(event, exchange, request, position)
+
+    def events(self, kind: type[Kind]) -> list[Kind]:
+        return [event for exchange in self.exchanges for event in exchange.events if isinstance(event, kind)]
+
+    @property
+    def nodes(self) -> list[str]:
+        """The nodes that started, in that order."""
+        return list(dict.fromkeys(started.by.node for started in self.events(Started)))
+
+    @property
+    def mishap(self) -> Mishap | None:
+        return next((exchange.mishap for exchange in self.exchanges if exchange.mishap), None)
 
     @property
     def end(self) -> Stop:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import abc
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from replayproof.plays.events import AppEvent, Call
 from replayproof.plays.history import Delivery, Stop, Unmet
-from replayproof.plays.plan import Ability, Mishap, Order, Plan, needs_of
+from replayproof.plays.plan import Ability, Mishap, Move, Order, needs_of
+from replayproof.wire.points import Point
 from replayproof.wire.records import Operation, Record
 
 
@@ -16,7 +18,7 @@ from replayproof.wire.records import Operation, Record
 class Response(Record):
     events: list[AppEvent]
     stop: Stop | None = None
-    points: list[str] = field(default_factory=list)
+    points: list[Point] = field(default_factory=list)
     mishap: Mishap | None = None
     """One that the graph itself holds, and that no move could thus announce."""
 
@@ -47,8 +49,8 @@ class Host(abc.ABC):
 
     abilities: frozenset[Ability] = frozenset()
 
-    def can_play(self, plan: Plan) -> bool:
-        return all(needs_of(move) <= self.abilities for move in plan.moves)
+    def lacks(self, moves: Iterable[Move]) -> list[Ability]:
+        return sorted({ability for move in moves for ability in needs_of(move)} - self.abilities)
 
     @abc.abstractmethod
     def send(self, request: Request, order: Order) -> Response:
@@ -58,7 +60,7 @@ class Host(abc.ABC):
         """With the ability `restart`: a new process takes the next request."""
         raise NotImplementedError
 
-    def race(self, first: Request, second: Request, loaded_at: str) -> tuple[Response, Response]:
+    def race(self, first: Request, second: Request, loaded_at: Point) -> tuple[Response, Response]:
         """With the ability `race`: two processes load the thread, and then go on one after the other."""
         raise NotImplementedError
 

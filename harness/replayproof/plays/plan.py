@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from replayproof.plays.conversation import Conversation
+from replayproof.plays.conversation import Conversation, ModelScript
+from replayproof.wire.points import Point
 from replayproof.wire.records import Record
 
 Order = Literal["eager", "lag", "free"]
@@ -21,7 +22,7 @@ class Mishap(Record):
     kind: MishapKind
     """A failure is a `ConnectionError`, which retry policies retry. A lasting one is a `RuntimeError`.
     A cut breaks the saver's connection."""
-    point: str
+    point: Point
     """Where. A stream is dropped after the update of `node:NAME`."""
 
 
@@ -80,7 +81,7 @@ class Redeliver(Record):
 class Race(Record):
     """Two processes load the waiting thread. One approves and finishes; then the other goes on."""
 
-    loaded_at: str
+    loaded_at: Point
     """The point at which a resume has read all that it will."""
     second_rejects: bool = False
 
@@ -123,6 +124,10 @@ class Plan(Record):
     """Compare what a node is given before and after a pause, which costs a copy of each input."""
     undoubles: str | None = field(default=None, repr=False)
     """With `inspects`: an update that repeats what this key holds replaces it."""
+    replies: ModelScript | None = field(default=None, repr=False)
+    """What the model says, if not what the host has been told already."""
+    reseeded: bool = field(default=False, repr=False)
+    """Begin under another hash seed than other plans, as any two real processes have."""
 
 
 def needs_of(move: Move) -> set[Ability]:
@@ -143,13 +148,3 @@ def needs_of(move: Move) -> set[Ability]:
     if isinstance(move, Send | Respond) and move.mishap:
         wanted[move.mishap.kind] = True
     return {ability for ability, is_needed in wanted.items() if is_needed}
-
-
-def is_inside(point: str) -> bool:
-    return point.startswith("inside:")
-
-
-def call_of(point: str) -> str:
-    """`inside:put:3@reply1` or `before:put:3` as `put:3`."""
-    call = point.partition(":")[2]
-    return call.rpartition("@")[0] if is_inside(point) else call

@@ -1,6 +1,6 @@
 """Starting, talking to and ending the processes of an environment under test."""
 
-from replayproof.processes.child import Child, OperationFailed, ProcessFailure
+from replayproof.processes.child import Child, OperationFailed, ProcessFailure, ProcessTimeout
 from replayproof.processes.launcher import Launcher
 
-__all__ = ["Child", "Launcher", "OperationFailed", "ProcessFailure"]
+__all__ = ["Child", "Launcher", "OperationFailed", "ProcessFailure", "ProcessTimeout"]

@@ -28,6 +28,10 @@ class ProcessFailure(HarnessError):
         """What confinement had refused an app, if that may be the cause."""
 
 
+class ProcessTimeout(ProcessFailure):
+    """A process did not answer in time."""
+
+
 class OperationFailed(ProcessFailure):
     """A worker tried what it was asked, and could not do it."""
 
@@ -117,7 +121,7 @@ class Child:
         remaining = deadline - time.monotonic()
         ready = self._poll.poll(min(remaining, 86400) * 1000) if remaining > 0 else []
         if not ready:
-            raise ProcessFailure("timed out; --timeout gives each step longer")
+            raise ProcessTimeout("timed out; --timeout gives each step longer")
         for descriptor, _ in ready:
             try:
                 chunk = os.read(descriptor, 2**18)

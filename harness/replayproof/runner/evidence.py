@@ -5,6 +5,7 @@ import functools
 import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from msgspec import UNSET
 from msgspec.structs import replace
@@ -32,6 +33,8 @@ class Evidence:
     """What the story asked for and did not find, relative to its folder."""
     is_void: bool = False
     """The machine was in trouble, so nothing that the case saw counts."""
+    result: Any = None
+    """What a command's own case has handed back. It is never saved."""
 
 
 def timestamp(seconds_ago: float = 0) -> str:
@@ -95,7 +98,7 @@ def evidence(
     about = About(scenario.topic, list(scenario.tags), scenario.description, story, scenario.headline, harms)
     digest = case_digest(inputs, findings)
     receipt = Receipt(RECEIPT_SCHEMA, case.id, verdict, about, inputs, findings, run, digest)
-    return Evidence(receipt, sources, missing_files=tuple(journal.missing_files))
+    return Evidence(receipt, sources, missing_files=tuple(journal.missing_files), result=journal.result)
 
 
 @functools.cache

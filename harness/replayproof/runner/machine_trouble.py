@@ -10,6 +10,7 @@ from pathlib import Path
 
 from replayproof.errors import HarnessError
 from replayproof.story.journal import SERVER_RESTART, Journal
+from replayproof.wire.stores import NO_SERVER
 
 _NEEDED_BYTES, _PLENTY_OF_BYTES = 2**20, 2**26
 _NO_ROOM = "Make room in the temporary folder, or set TMPDIR to another"
@@ -34,7 +35,7 @@ _SERVER_RESTARTS = (
     "terminating connection due to unexpected postmaster exit",
     "terminating connection because of crash of another server process",
     "the database system is ",
-    "no PostgreSQL server answers",
+    NO_SERVER,
 )
 # What a client says then, and also after a cut that a plan or a story asked for.
 _SERVER_IS_GONE = ("server closed the connection unexpectedly", "SSL connection has been closed unexpectedly")

@@ -32,6 +32,10 @@ class Backstage:
     def event(self, process: Process, kind: EventKind, name: str) -> None:
         self._journal.event(process.connection.index, kind, name)
 
+    def hand_back(self, result: object) -> None:
+        """Whoever runs the case gets this with its receipt, however the case ends."""
+        self._journal.result = result
+
     def forgive(self) -> None:
         """The caller has dealt with a process that failed."""
         self._journal.failure = None

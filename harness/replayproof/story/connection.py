@@ -95,7 +95,7 @@ class Connection:
             self.end()
             named = failure
             if not isinstance(failure, OperationFailed):
-                named = ProcessFailure(f'process "{self.name}" {failure}', failure.detail)
+                named = type(failure)(f'process "{self.name}" {failure}', failure.detail)
             self.explain(named)
             self.journal.failure = self.journal.failure or str(named)
             raise named from None

@@ -11,6 +11,7 @@ import msgspec
 from replayproof.model.receipt import Event, EventKind, GraphShape, ProcessRecord
 from replayproof.model.verdicts import Judgement, judge
 from replayproof.story.observations import Effect, Raised
+from replayproof.wire.points import Point
 from replayproof.wire.values import decode
 
 SERVER_RESTART = "restart the server"
@@ -52,6 +53,7 @@ class Journal:
         self.machine_trouble: str | None = None
         self.failure: str | None = None
         """Set when a process fails, so that a story which catches the exception is still an error."""
+        self.result: Any = None
         self.idle_since: float | None = self.began
         """When the story last got control back; `None` while it waits for a process."""
         self._check_names: collections.Counter[str] = collections.Counter()
@@ -85,8 +87,8 @@ class Journal:
         elif "node" in point:
             self.node_runs[point["node"]] += 1
             self.event(process, "node", point["node"], point["at"])
-        elif point["point"].startswith("after:put"):
-            self.event(process, "save", point["point"].removeprefix("after:"), point["at"])
+        elif (passed := Point.parse(point["point"])).has_saved:
+            self.event(process, "save", passed.call, point["at"])
 
     def started(self, name: str, pid: int, environment: str, launch: Any, seed: int, began_ms: float) -> int:
         self.processes.append(

@@ -10,6 +10,7 @@ from replayproof.processes import ProcessFailure
 from replayproof.story.connection import Connection
 from replayproof.story.journal import StoryError
 from replayproof.story.observations import Checkpoint, Interrupt, Raised, State
+from replayproof.wire.points import Point
 from replayproof.wire.records import Operation, Reply
 from replayproof.wire.sessions import CloseSession
 from replayproof.wire.steps import CallFunction, GetHistory, GetState, Invoke, Returned, UpdateState
@@ -240,9 +241,9 @@ class Process:
 def _holds(hold_at: Holds) -> list[str]:
     points = [hold_at] if isinstance(hold_at, str) else list(hold_at or ())
     # An effect's own point already comes after it, and a first pass carries no number.
+    parsed = (Point.parse(point.removesuffix("#1")) for point in points)
     return [
-        (point.removeprefix("after:") if point.startswith("after:effect:") else point).removesuffix("#1")
-        for point in points
+        str(point.at("") if (point.edge, point.kind) == ("after", "effect") else point) for point in parsed
     ]
 
 

@@ -7,6 +7,9 @@ from typing import Any
 
 from replayproof.wire.records import Operation
 
+NO_SERVER = "no PostgreSQL server answers"
+"""What a worker says when it cannot connect to its store. It counts among a server's signs of an outage."""
+
 
 @dataclass(frozen=True)
 class ProbeFactory(Operation[list[str]]):

@@ -1,16 +1,4 @@
-"""Points: the places where a run can be watched, held and killed.
-
-A point is named by what it means, never by when it arrived:
-
-    node:review   node:sub/review        entering a node
-    before:effect:pay   effect:pay       an effect, about to fire and having fired
-    before:put:3   after:put:sub/0       saving the checkpoint of a step
-    before:put_writes:review   after:…   saving what a task wrote
-    before:get_tuple   after:get_tuple:sub
-    inside:put:3@reply2                  within such a call, on request: see `worker.inside`
-
-The second time that one request passes a point, it is `NAME#2`.
-"""
+"""Announces the points that a run passes, which `wire.points` names, and stops at those that are held."""
 
 from __future__ import annotations
 
@@ -23,6 +11,7 @@ import time
 from collections.abc import Iterable
 from typing import Any, Protocol
 
+from replayproof.wire.points import Point
 from replayproof.wire.values import encode
 from replayproof.worker import activity
 from replayproof.worker.channel import Channel
@@ -95,7 +84,7 @@ class Announcer:
 
     @property
     def looks_inside(self) -> bool:
-        return self._asks_inside or any(each.startswith("inside:") for each in self._holds)
+        return self._asks_inside or any(Point.parse(hold).edge == "inside" for hold in self._holds)
 
     def take_cut(self) -> bool:
         """Whether the caller, who has the saver's connection at hand, is to cut it now."""

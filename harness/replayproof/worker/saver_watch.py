@@ -9,6 +9,7 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from replayproof.wire.points import Point
 from replayproof.worker import activity
 from replayproof.worker.compat.channels import START
 from replayproof.worker.inside import calls, sockets, sqlite
@@ -70,7 +71,7 @@ def _watched_async(method: Any, describe: Callable[..., _Call]) -> Any:
 
 @contextlib.contextmanager
 def _under_way(call: _Call) -> Iterator[None]:
-    name = announcer().passes(f"before:{call.name}").removeprefix("before:")
+    name = Point.parse(announcer().passes(f"before:{call.name}")).call
     if looks_inside := announcer().looks_inside:
         _watch_clients()
     token = inside_saver.set(True)

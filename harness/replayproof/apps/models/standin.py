@@ -1,7 +1,6 @@
 """An OpenAI-compatible server on loopback that chooses every reply, whichever way the request came."""
 
 import contextlib
-import dataclasses
 import json
 import socketserver
 import threading
@@ -11,22 +10,14 @@ from typing import Any
 
 from replayproof.apps.models import openai_api
 from replayproof.apps.models.automatic import automatic_reply
-from replayproof.apps.models.replies import Reply, choose
+from replayproof.apps.models.replies import choose
+from replayproof.plays.conversation import ModelScript
 
 _APIS = {
     "chat/completions": (openai_api.completion, openai_api.completion_stream),
     "responses": (openai_api.response, openai_api.response_stream),
 }
 MAX_REQUEST_BYTES = 64 * 2**20
-
-
-@dataclasses.dataclass(frozen=True)
-class ModelScript:
-    replies: tuple[Reply, ...] = ()
-    automatic: bool = False
-    """Make up a reply where none suits."""
-    calls_tools: bool = True
-    """If not, a made-up reply calls a tool only where the request demands it."""
 
 
 class StandIn(socketserver.ThreadingTCPServer):

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from replayproof.apps.models.replies import Reply
-from replayproof.apps.models.standin import ModelScript
 from replayproof.apps.substitutes import with_stubs
 from replayproof.apps.variables import wants_a_database
 from replayproof.commands.audit.lists import quoted_id
@@ -24,6 +23,7 @@ from replayproof.confinement.case_log import CaseLog
 from replayproof.confinement.process_tree import held_by
 from replayproof.confinement.refusals import Refusal
 from replayproof.errors import HarnessError, InputError
+from replayproof.plays.conversation import ModelScript
 from replayproof.plays.copy_requests import BeginForking, BeginRehearsal, NextFork, WatchFunctions
 from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.runner import Workbench

@@ -1,7 +1,7 @@
 """Puts the user's own graph through what its users, its reviewers and its servers will do to it.
 
 Nobody tells us what the app should do, so each run is held against one that cannot share its fault.
-`references` plays those, `plans` says what else to play, `player` plays and has it judged, and
+`references` plays those, the `*_cases` choose the other plans, `player` plays and has it judged, and
 `findings` makes one finding of each fault.
 """
 

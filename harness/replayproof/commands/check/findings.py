@@ -42,7 +42,7 @@ def _plainness(sighting: PlanSighting) -> tuple[Any, ...]:
 def _finding(identity: tuple[str, ...], sightings: list[PlanSighting], scrub: Scrubber) -> AppFinding:
     shortest = sightings[0]
     fault, trial = shortest.fault, shortest.trial
-    options, place = trial.app.settings.options, where(fault.line, fault.node, trial.anatomy)
+    options, place = trial.options, where(fault.line, fault.node, trial.anatomy)
     is_a_tool = fault.subject.startswith("tool:") and not fault.is_split_off
     return finding_of(
         AppFinding,
@@ -52,7 +52,7 @@ def _finding(identity: tuple[str, ...], sightings: list[PlanSighting], scrub: Sc
         where=place or trial.app.project.name,
         accept=options.accept,
         context={
-            "is_guessed_effect": is_a_tool and "effects" in trial.rules.guessed,
+            "is_guessed_effect": is_a_tool and "effects" in trial.baseline.rules.guessed,
             "saves_late": options.durability != "sync",
         },
         clean=lambda text: scrub.log(without_generated_ids(text)),
@@ -73,11 +73,11 @@ def where(line: CodeLine | None, node: str, anatomy: Anatomy) -> str:
 
 
 def gate_tables(trial: AppTrial) -> Iterator[GateTable]:
-    anatomy, rules = trial.anatomy, trial.rules
+    anatomy, rules = trial.anatomy, trial.baseline.rules
     for turn in range(trial.control.turns):
         deeds = approved_deeds(trial.approved, turn, rules)
         rows = []
-        for gate in gates_of(trial.approved, deeds, turn, trial.references, rules):
+        for gate in gates_of(trial.approved, deeds, turn, trial.baseline.references, rules):
             question = gate.delivery.question
             stops = (
                 None if gate.stops is None else [any(deed is each for each in gate.stops) for deed in deeds]

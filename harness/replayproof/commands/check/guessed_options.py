@@ -26,8 +26,8 @@ _NAMES = {
 
 
 def as_options(trial: AppTrial) -> dict[str, Any]:
-    options, given = dict(trial.guesses.options), trial.app.settings.options
-    deliveries = trial.control.of_turn(0).deliveries if trial.references.approved else []
+    options, given = dict(trial.guesses.options), trial.options
+    deliveries = trial.control.of_turn(0).deliveries if trial.baseline.references.approved else []
     if any(each.is_guessed for each in deliveries):
         options["answers"] = _shortened([_written(each.answer) for each in deliveries])
     if not given.rejections and any(each.can_reject for each in deliveries):
@@ -47,7 +47,7 @@ def sentences(trial: AppTrial) -> Iterator[str]:
         )
     if trial.guesses.model:
         yield f"{trial.prefix}the model: a stand-in that calls each tool once, then ends"
-    if trial.anatomy.is_async and not trial.app.settings.options.stores:
+    if trial.anatomy.is_async and not trial.options.stores:
         yield f"{trial.prefix}the graph is async, so it is driven with ainvoke"
 
 

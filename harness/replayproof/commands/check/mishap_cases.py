@@ -2,39 +2,29 @@
 unless it is an unstable key or an answer that depends on timing."""
 
 import dataclasses
+import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from replayproof.commands.check import saver_calls
+from replayproof.commands.check.cases import case_of, trying
 from replayproof.commands.check.plans import (
-    Item,
     Leg,
     fewer_kill_points,
     kill_points,
     last_load,
     legs_of,
-    spread,
     whole_turns,
 )
 from replayproof.commands.check.player import Player
 from replayproof.commands.check.rejection_cases import rejection_move
-from replayproof.commands.check.trial import AppTrial
-from replayproof.plays.events import Call, Started
-from replayproof.plays.plan import (
-    Fork,
-    Mishap,
-    Move,
-    Order,
-    Race,
-    Recover,
-    Redeliver,
-    Respond,
-    Restart,
-    Send,
-    is_inside,
-)
+from replayproof.commands.check.trial import AppTrial, Limits
+from replayproof.plays.events import Call
+from replayproof.plays.history import History
+from replayproof.plays.plan import Fork, Mishap, Move, Order, Race, Recover, Redeliver, Respond, Restart, Send
 from replayproof.runner import Case
-from replayproof.story import Lab
+from replayproof.wire.points import Point
 from replayproof.wire.watching import EFFECT_KINDS
 
 _MOST_REQUESTS, _MOST_KILLS, _MOST_EFFECTS, _MOST_DROPS = 12, 150, 16, 6
@@ -48,11 +38,11 @@ _DAYS = (3, 40)
 
 
 class MishapCases:
-    def __init__(self, trial: AppTrial) -> None:
-        self._trial, self._options = trial, trial.app.settings.options
-        restarted = [trial.restarted] if trial.restarted else []
-        self._references = dataclasses.replace(trial.references, approved=[trial.approved, *restarted])
-        self._legs = self._at_most(legs_of(trial.control), _MOST_REQUESTS, "requests met mishaps")
+    def __init__(self, trial: AppTrial, limits: Limits) -> None:
+        self._trial, self._options, self._limits, baseline = trial, trial.options, limits, trial.baseline
+        approved = [trial.approved, baseline.restarted] if baseline.restarted else [trial.approved]
+        self._references = dataclasses.replace(baseline.references, approved=approved)
+        self._legs = limits.at_most(legs_of(trial.control), _MOST_REQUESTS, "requests met mishaps")
         self._pauses = [leg for leg in self._legs if leg.is_answer]
         self._has_next_turn = trial.approved.turns > 1 and not trial.approved.of_turn(1).end.raised
         questions = (each.question for each in trial.control.deliveries)
@@ -77,143 +67,108 @@ class MishapCases:
                 yield from family()
 
     def _kills(self) -> Iterator[Case]:
+        case = functools.partial(case_of, self._trial, covers=False)
         about = "A process is killed around each effect, and around and inside each save. Another takes over."
         orders: tuple[Order, ...] = ("eager", "lag")
-        for leg in self._legs:
-            for order in orders:
-                story = self._killing(leg, order)
-                yield self._trial.case("killed_at_every_point", about, story, request=leg.number, order=order)
+        for leg, order in itertools.product(self._legs, orders):
+            # The order changes which effects have fired, and not what half a save leaves.
+            play, inside = functools.partial(self._kill, leg, order), order == "eager"
+            yield case(
+                "killed_at_every_point", about, play, looks_inside=inside, request=leg.number, order=order
+            )
         about = "A process is killed while it carries out a rejection. Another takes over."
         rejections = [(leg, number) for leg in self._pauses for number in self._completed_rejections(leg)[:1]]
-        for leg, number in self._at_most(rejections, _MOST_KILLED_REJECTIONS, "rejections met kills"):
-            story = self._killing_a_rejection(leg, number)
-            yield self._trial.case("killed_during_a_rejection", about, story, pause=leg.number)
+        for leg, number in self._limits.at_most(rejections, _MOST_KILLED_REJECTIONS, "rejections met kills"):
+            play = functools.partial(self._kill_a_rejection, leg, number)
+            yield case("killed_during_a_rejection", about, play, pause=leg.number)
         about = "The saver's connection breaks during one request. If that fails, a new process takes over."
         for leg in self._legs if self._trial.store.file is None else ():
-            yield self._trial.case(
-                "the_saver_loses_its_connection", about, self._cutting(leg), request=leg.number
+            play = functools.partial(self._cut, leg)
+            yield case("the_saver_loses_its_connection", about, play, looks_inside=True, request=leg.number)
+
+    def _kill(self, leg: Leg, order: Order, player: Player) -> None:
+        passed, is_made_up = self._points_of(leg.cut_by(None), player, order), self._trial.guesses.model
+        most = _MOST_KILLS_OF_A_MADE_UP_MODEL if is_made_up else _MOST_KILLS
+        hint = f" With --replies, up to {_MOST_KILLS} are." if is_made_up else ""
+        points = _kill_points(
+            passed, most, player, f"request {leg.number} were tried with {order} saves", hint
+        )
+        if order == "eager":
+            points += self._inside_saves(leg, passed, player)
+        plans = [self._trial.plan(self._recovering(leg, Mishap("kill", point)), order) for point in points]
+        player.try_all(plans, self._references, essential=True)
+
+    def _inside_saves(self, leg: Leg, passed: list[Point], player: Player) -> list[Point]:
+        if any(point.has_saved for point in passed) and not any(point.edge == "inside" for point in passed):
+            player.limits.note(
+                "No kill fell inside a save: the saver's statements and requests cannot be seen."
             )
-
-    def _killing(self, leg: Leg, order: Order) -> Callable[[Lab, Case], None]:
-        def story(lab: Lab, case: Case) -> None:
-            # The order changes which effects have fired, and not what half a save leaves.
-            player = Player(self._trial, lab, case, covers=False, inside=order == "eager")
-            passed = player.play(self._trial.plan(leg.cut_by(None), order)).exchanges[-1].points
-            points = kill_points([each for each in passed if not is_inside(each)])
-            is_made_up = self._trial.guesses.model
-            most = _MOST_KILLS_OF_A_MADE_UP_MODEL if is_made_up else _MOST_KILLS
-            if len(points) > most:
-                self._trial.note(
-                    f"Only {most} of the {len(points)} kill points of request {leg.number} were tried with "
-                    f"{order} saves, those right after a call first."
-                    + f" With --replies, up to {_MOST_KILLS} are."
-                    * is_made_up
-                )
-                points = fewer_kill_points(points, most)
-            points += self._inside_saves(leg, passed) if order == "eager" else []
-            plans = [
-                self._trial.plan(self._recovering(leg, Mishap("kill", point)), order) for point in points
-            ]
-            player.try_all(plans, self._references, essential=True)
-
-        return story
+        most = _MOST_TEARS_OF_A_MADE_UP_MODEL if self._trial.guesses.model else _MOST_TEARS
+        what = f"points at which a save of request {leg.number} is half done had a kill"
+        tears = player.limits.at_most(saver_calls.tearing_points(passed), most, what)
+        return tears + saver_calls.uncommitted_point(passed)
 
     def _completed_rejections(self, leg: Leg) -> list[int]:
         """The questions whose rejection takes a request, and does not raise."""
-        played = (
-            (number, self._references.rejected.get((leg.exchange.turn, number))) for number in leg.questions
-        )
         return [
             number
-            for number, history in played
-            if history
+            for number in leg.questions
+            if (history := self._references.rejected.get((leg.exchange.turn, number)))
             and not history.end.raised
             and any(given.rejects and given.answer.kind != "leave" for given in history.deliveries)
         ]
 
-    def _killing_a_rejection(self, leg: Leg, number: int) -> Callable[[Lab, Case], None]:
+    def _kill_a_rejection(self, leg: Leg, number: int, player: Player) -> None:
         move = rejection_move(self._trial, leg, number)
 
         def cut_by(mishap: Mishap | None) -> list[Move]:
             return [*leg.approach(), Restart(), dataclasses.replace(move, pauses=1, mishap=mishap)]
 
-        def story(lab: Lab, case: Case) -> None:
-            player = Player(self._trial, lab, case, covers=False)
-            points = kill_points(player.play(self._trial.plan(cut_by(None))).exchanges[-1].points)
-            if len(points) > _MOST_KILLS_OF_A_REJECTION:
-                self._trial.note(
-                    f"Only {_MOST_KILLS_OF_A_REJECTION} of the {len(points)} kill points of the rejection at "
-                    f"pause {leg.number} were tried, those right after a call first."
-                )
-                points = fewer_kill_points(points, _MOST_KILLS_OF_A_REJECTION)
-            plans = [
-                self._trial.plan([*cut_by(Mishap("kill", point)), Recover(self._breakpoints), move])
-                for point in points
-            ]
-            player.try_all(plans, self._references, essential=True)
-
-        return story
-
-    def _inside_saves(self, leg: Leg, passed: list[str]) -> list[str]:
-        if any(each.startswith("after:put") for each in passed) and not any(map(is_inside, passed)):
-            self._trial.note(
-                "No kill fell inside a save: the saver's statements and requests cannot be seen."
-            )
-        most = _MOST_TEARS_OF_A_MADE_UP_MODEL if self._trial.guesses.model else _MOST_TEARS
-        what = f"points at which a save of request {leg.number} is half done had a kill"
-        return self._at_most(saver_calls.tearing_points(passed), most, what) + saver_calls.uncommitted_point(
-            passed
+        passed, what = (
+            self._points_of(cut_by(None), player),
+            f"the rejection at pause {leg.number} were tried",
         )
+        points = _kill_points(passed, _MOST_KILLS_OF_A_REJECTION, player, what)
+        plans = ([*cut_by(Mishap("kill", point)), Recover(self._breakpoints), move] for point in points)
+        player.try_all(map(self._trial.plan, plans), self._references, essential=True)
 
-    def _cutting(self, leg: Leg) -> Callable[[Lab, Case], None]:
-        def story(lab: Lab, case: Case) -> None:
-            player = Player(self._trial, lab, case, covers=False, inside=True)
-            points = saver_calls.cutting_points(
-                player.play(self._trial.plan(leg.cut_by(None))).exchanges[-1].points
-            )
-            if not points:
-                lab.require("saver:connection")
-            what = f"points at which request {leg.number} can lose its connection were tried"
-            cuts = [Mishap("cut", point) for point in self._at_most(points, _MOST_CUTS, what)]
-            player.try_all(
-                [self._trial.plan(self._recovering(leg, each)) for each in cuts],
-                self._references,
-                essential=False,
-            )
+    def _cut(self, leg: Leg, player: Player) -> None:
+        if not (points := saver_calls.cutting_points(self._points_of(leg.cut_by(None), player))):
+            player.host.lab.require("saver:connection")
+        what = f"points at which request {leg.number} can lose its connection were tried"
+        points = player.limits.at_most(points, _MOST_CUTS, what)
+        plans = (self._recovering(leg, Mishap("cut", point)) for point in points)
+        player.try_all(map(self._trial.plan, plans), self._references, essential=False)
 
-        return story
+    def _points_of(self, moves: list[Move], player: Player, order: Order = "eager") -> list[Point]:
+        """The points that the last of these moves passes."""
+        return player.play(self._trial.plan(moves, order)).exchanges[-1].points
 
     def _failures(self) -> Iterator[Case]:
         about = (
             "Each call does its work and then raises: once an error that retry policies retry, once another."
         )
         for leg in self._legs:
-            points = [
-                point
+            plans = [
+                self._recovering(leg, mishap)
                 for point, call in self._effects(leg)
                 if EFFECT_KINDS[call.effect.partition(":")[0]].wraps
+                for mishap in (Mishap("failure", point), Mishap("lasting failure", point))
             ]
-            mishaps = [
-                each for at in points for each in (Mishap("failure", at), Mishap("lasting failure", at))
-            ]
-            plans = [self._recovering(leg, each) for each in mishaps]
             yield from self._case("an_effect_is_followed_by_an_exception", about, plans, request=leg.number)
 
     def _streams(self) -> Iterator[Case]:
         for leg in self._legs:
-            nodes = list(
-                dict.fromkeys(each.by.node for each in leg.exchange.events if isinstance(each, Started))
-            )
-            nodes = self._at_most(
-                nodes, _MOST_DROPS, f"nodes of request {leg.number} had the stream dropped after them"
-            )
+            what = f"nodes of request {leg.number} had the stream dropped after them"
+            names = self._limits.at_most(History([leg.exchange]).nodes, _MOST_DROPS, what)
+            nodes = [Point("node", name) for name in names]
             about = (
                 "The client stops reading after a node. Then it continues the thread, or sends the next turn."
             )
-            plans = self._abandoned(leg, [Mishap("drop", f"node:{node}") for node in nodes])
+            plans = self._abandoned(leg, [Mishap("drop", node) for node in nodes])
             yield from self._case("the_client_drops_the_stream", about, plans, request=leg.number)
             if self._trial.anatomy.is_async:
-                points = [*(point for point, _ in self._effects(leg)), *(f"node:{node}" for node in nodes)]
+                points = [*(point for point, _ in self._effects(leg)), *nodes]
                 about = (
                     "The request is cancelled after a call or at a node. Then the thread is continued, or "
                     "gets a new turn."
@@ -291,15 +246,11 @@ class MishapCases:
             if any(each.answer.kind != "value" for each in leg.exchange.deliveries):
                 continue
             more_follow = bool(leg.exchange.stop and leg.exchange.stop.waits) and not self._options.through
-            for by in ("value", "id")[len(leg.questions) > 1 : 1 + (len(leg.questions) > 1 or more_follow)]:
-                by_id = by == "id"
-                moves = [
-                    *leg.approach(by_id=by_id),
-                    Respond(pauses=1, by_id=by_id),
-                    Restart(),
-                    Redeliver(),
-                    Respond(by_id=by_id),
-                ]
+            ways = ["id"] if len(leg.questions) > 1 else ["value", "id"] if more_follow else ["value"]
+            for by in ways:
+                answer = Respond(by_id=by == "id")
+                first = [*leg.approach(by_id=answer.by_id), dataclasses.replace(answer, pauses=1)]
+                moves = [*first, Restart(), Redeliver(), answer]
                 yield from self._case(
                     "an_answer_is_delivered_twice", about, [moves], essential=True, pause=leg.number, by=by
                 )
@@ -324,33 +275,28 @@ class MishapCases:
             plans += [[*leg.cut_by(each), Send(1), Respond()] for each in mishaps]
         return plans
 
-    def _effects(self, leg: Leg) -> list[tuple[str, Call]]:
+    def _effects(self, leg: Leg) -> list[tuple[Point, Call]]:
         """Each call that is done when its point is passed, which one that pauses to ask is not."""
-        calls = [each for each in leg.exchange.events if isinstance(each, Call)]
-        points = [point for point in leg.exchange.points if point.startswith("effect:")]
-        done = [(point, call) for point, call in zip(points, calls, strict=False) if not call.raised]
-        return self._at_most(
-            done, _MOST_EFFECTS, f"calls of request {leg.number} met a failure, a cancellation or a delay"
+        points = [point for point in leg.exchange.points if point.has_fired]
+        calls = zip(points, History([leg.exchange]).events(Call), strict=False)
+        what = f"calls of request {leg.number} met a failure, a cancellation or a delay"
+        return self._limits.at_most(
+            [(point, call) for point, call in calls if not call.raised], _MOST_EFFECTS, what
         )
 
     def _case(
-        self,
-        name: str,
-        about: str,
-        plans: Sequence[list[Move]],
-        *,
-        essential: bool = False,
-        **parameters: Any,
+        self, name: str, about: str, plans: Sequence[list[Move]], essential: bool = False, **parameters: Any
     ) -> Iterator[Case]:
-        def story(lab: Lab, case: Case) -> None:
-            Player(self._trial, lab, case).try_all(
-                map(self._trial.plan, plans), self._references, essential=essential
-            )
-
         if plans:
-            yield self._trial.case(name, about, story, **parameters)
+            play = trying(list(map(self._trial.plan, plans)), self._references, essential=essential)
+            yield case_of(self._trial, name, about, play, **parameters)
 
-    def _at_most(self, items: Sequence[Item], most: int, what: str) -> list[Item]:
-        if len(items) > most:
-            self._trial.note(f"Only {most} of the {len(items)} {what}, spread evenly.")
-        return spread(items, most)
+
+def _kill_points(passed: list[Point], most: int, player: Player, what: str, hint: str = "") -> list[Point]:
+    points = kill_points([point for point in passed if point.edge != "inside"])
+    if len(points) <= most:
+        return points
+    player.limits.note(
+        f"Only {most} of the {len(points)} kill points of {what}, those right after a call first.{hint}"
+    )
+    return fewer_kill_points(points, most)

@@ -1,29 +1,23 @@
 """What a check did not show, so that a clean result is not taken for more than it is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from replayproof.commands.check.coverage import pooled
 from replayproof.commands.check.trial import AppTrial
 from replayproof.plays.events import Call
 from replayproof.report.wording import counted
 
 
-def limits_of(trials: Sequence[AppTrial]) -> list[str]:
+def limits_of(trials: Sequence[AppTrial], of_cases: Iterable[str]) -> list[str]:
     settings = trials[0].app.settings
-    notes = [
-        note
-        for trial in trials
-        for note in (*sorted(trial.notes), *(trial.prefix + each for each in _of_its_control(trial)))
-    ]
+    notes = sorted(of_cases) + [trial.prefix + note for trial in trials for note in _of_its_control(trial)]
     if not any(trial.app.settings.effects for trial in trials):
         notes.append(
             "No --effect was named, so no call was watched for repeats or for firing after a rejection."
         )
-    ran = {f"tool:{tool}" for trial in trials for tool in trial.reach.tools}
-    if unwatched := sorted(
-        tool
-        for tool in ran
-        if not any(each.covers(tool) for trial in trials for each in trial.app.settings.effects)
-    ):
+    ran = {f"tool:{tool}" for tool in pooled(trials).tools}
+    effects = [effect for trial in trials for effect in trial.app.settings.effects]
+    if unwatched := sorted(tool for tool in ran if not any(effect.covers(tool) for effect in effects)):
         notes.append(f"These tools ran and were not named as effects: {', '.join(unwatched)}.")
     if refused := sorted({str(refusal) for trial in trials for refusal in trial.app.refused_at_import}):
         notes.append(f"As it was imported, the app was refused {', '.join(refused)}, and went on.")
@@ -41,12 +35,12 @@ def limits_of(trials: Sequence[AppTrial]) -> list[str]:
 
 
 def unused_options(trials: Sequence[AppTrial]) -> list[str]:
-    ran = {"tool:*", *(f"tool:{tool}" for trial in trials for tool in trial.reach.tools)}
-    stubs = [
-        stub for stub in trials[0].app.settings.options.stubs if stub.startswith("tool:") and stub not in ran
-    ]
+    ran = {"tool:*", *(f"tool:{tool}" for tool in pooled(trials).tools)}
+    stubs = [stub for stub in trials[0].options.stubs if stub.startswith("tool:") and stub not in ran]
     notes = [f"These stubs were never used: {', '.join(stubs)}."] if stubs else []
-    notes += [trial.prefix + note for trial in trials if trial.is_measured for note in _unused_answers(trial)]
+    notes += [
+        trial.prefix + note for trial in trials if trial.baseline.is_sound for note in _unused_answers(trial)
+    ]
     return list(dict.fromkeys(notes))
 
 
@@ -56,7 +50,7 @@ def _of_its_control(trial: AppTrial) -> Iterator[str]:
             f"The factory fails when it is called for a run ({cause}), so this is the graph that it gives "
             "for reading."
         )
-    if not trial.is_measured:
+    if not trial.baseline.is_sound:
         yield "Restarts, rejections and mishaps were not tried, for want of a sound control."
         return
     control = trial.control
@@ -64,7 +58,7 @@ def _of_its_control(trial: AppTrial) -> Iterator[str]:
         yield "The graph never paused, so no answer, rejection or race was tried."
     elif not any(each.can_reject for each in control.deliveries):
         yield "No rejection was tried; give --reject."
-    for effect in dict.fromkeys(each.event.effect for each in control.each(Call) if each.event.asks):
+    for effect in dict.fromkeys(call.effect for call in control.events(Call) if call.asks):
         yield (
             f"{effect} asks its own question, so it starts whatever the answer is. Name the call: inside it."
         )
@@ -73,7 +67,7 @@ def _of_its_control(trial: AppTrial) -> Iterator[str]:
 
 
 def _unused_answers(trial: AppTrial) -> Iterator[str]:
-    control, given = trial.control, trial.app.settings.options
+    control, given = trial.control, trial.options
     answered = [delivery for delivery in control.deliveries if delivery.answer.kind != "continue"]
     if control.deliveries and given.answers and not answered:
         yield "A breakpoint takes no value, so the run was just continued and --answer went unused."

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from replayproof.plays.history import Exchange, History, Stop
 from replayproof.plays.plan import Mishap, Move, Respond, Restart, Send
+from replayproof.wire.points import Point
 
 Item = TypeVar("Item")
 
@@ -14,7 +15,8 @@ Item = TypeVar("Item")
 def whole_turns(count: int, *, restarts: bool = False) -> list[Move]:
     moves: list[Move] = []
     for turn in range(count):
-        moves += [*[Restart()] * (restarts and turn > 0), Send(turn), Respond(restarts=restarts)]
+        moves += [Restart()] if restarts and turn else []
+        moves += [Send(turn), Respond(restarts=restarts)]
     return moves
 
 
@@ -53,7 +55,7 @@ class Leg:
         """In a process of its own, so that plans can share all that comes before."""
         earlier = self.approach()
         move = Respond(pauses=1, mishap=mishap) if self.is_answer else Send(self.exchange.turn, mishap)
-        return [*earlier, *[Restart()] * bool(earlier), move]
+        return [*earlier, Restart(), move] if earlier else [move]
 
 
 def legs_of(history: History) -> list[Leg]:
@@ -68,35 +70,40 @@ def legs_of(history: History) -> list[Leg]:
     return legs
 
 
-def kill_points(points: Sequence[str]) -> list[str]:
+def kill_points(points: Sequence[Point]) -> list[Point]:
     """Two kills leave the same behind unless a save or an effect lies between them. The later one is kept."""
     kept = []
-    for point, following in itertools.zip_longest(points, points[1:], fillvalue="after:put"):
-        is_last_alike = following.startswith(("after:put", "before:effect:"))
-        if point.startswith("effect:") or (is_last_alike and not point.startswith("before:effect:")):
+    for point, following in itertools.zip_longest(points, points[1:]):
+        is_last_alike = following is None or following.has_saved or _is_about_to_fire(following)
+        if point.has_fired or (is_last_alike and not _is_about_to_fire(point)):
             kept.append(point)
     return kept
 
 
-def fewer_kill_points(points: Sequence[str], most: int) -> list[str]:
+def fewer_kill_points(points: Sequence[Point], most: int) -> list[Point]:
     """A kill right after a call does most harm, so those get up to three quarters of the places."""
-    calls, others = (
-        [each for each in points if each.startswith("effect:") is wanted] for wanted in (True, False)
-    )
+    calls, others = ([point for point in points if point.has_fired is wanted] for wanted in (True, False))
     calls = spread(calls, max(most * 3 // 4, most - len(others)))
     kept = {*calls, *spread(others, most - len(calls))}
-    return [each for each in points if each in kept]
+    return [point for point in points if point in kept]
 
 
-def last_load(points: Sequence[str]) -> str:
+def last_load(points: Sequence[Point]) -> Point:
     """The point at which a resume has read all that it will, down to the subgraph that waits."""
-    loaded = points[0]
-    for point in points:
-        is_result = point.startswith("before:put_writes:") and "__" not in point
-        if is_result or point.startswith(("before:put:", "before:effect:call:", "before:effect:tool:")):
-            break
-        loaded = point if point.startswith("after:get_tuple") else loaded
-    return loaded
+
+    def is_loading(point: Point) -> bool:
+        saves_a_result = point.kind == "put" or (point.kind == "put_writes" and "__" not in point.name)
+        calls = point.kind == "effect" and point.name.startswith(("call:", "tool:"))
+        return not (point.edge == "before" and (saves_a_result or calls))
+
+    loading = itertools.takewhile(is_loading, points)
+    return [points[0], *(point for point in loading if (point.edge, point.kind) == ("after", "get_tuple"))][
+        -1
+    ]
+
+
+def _is_about_to_fire(point: Point) -> bool:
+    return (point.edge, point.kind) == ("before", "effect")
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:

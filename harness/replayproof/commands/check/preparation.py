@@ -8,12 +8,13 @@ import msgspec
 from replayproof.apps import loading
 from replayproof.apps.answers import as_answer
 from replayproof.apps.guesser import Guesses, complete, conversation_of
-from replayproof.apps.lab_host import LabHost, Reach
+from replayproof.apps.hosts.lab import LabHost
 from replayproof.apps.launch import App
 from replayproof.apps.models.threads import from_thread
 from replayproof.apps.options import AppOptions
 from replayproof.apps.spelling import words_of
-from replayproof.commands.check.trial import AppTrial
+from replayproof.commands.check.reach import Reach
+from replayproof.commands.check.trial import AppTrial, Baseline
 from replayproof.errors import InputError, suggestion
 from replayproof.judging.differences import Generated
 from replayproof.judging.references import Guess, Rules
@@ -24,7 +25,7 @@ from replayproof.runner import Workbench
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.stores import Store
 from replayproof.wire.projects import Loaded
-from replayproof.wire.watching import Anatomy, Dissect, FindFunctions, ListReached
+from replayproof.wire.watching import Anatomy, Dissect, FindFunctions
 
 
 def chosen_paths(options: AppOptions, given: AppOptions, names: Sequence[str]) -> list[str | None]:
@@ -54,7 +55,6 @@ def refuse_contradictions(given: AppOptions, path: str | None) -> None:
 
 
 def trial_of(app: App, path: str | None, bench: Workbench, environment: str, store: Store) -> AppTrial:
-    reach = Reach()
     with bench.lab(app.subject, environment, store) as lab:
         refuse_unless_durable(store.name, bench.stores[store.name].capabilities)
         if app.settings.options.durability == "sync" and not lab.has("durability"):
@@ -69,7 +69,8 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
             )
             functions = [":".join(each.value.rsplit(".", 1)) for each in moves]
             lab.reset()
-            process = LabHost(lab, app, reach).process
+            host = LabHost(lab, app, covers=True)
+            process = host.process
             process.request(FindFunctions(functions + [app.inside(lab, each) for each in given.expect]))
         except OperationFailed as failure:
             if failure.detail:
@@ -77,24 +78,14 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
             raise InputError(Scrubber({}, app.secrets()).log(failure.cause)) from None
         files = [app.inside(lab, file) for file in loaded.files]
         anatomy = process.request(Dissect(files, app.project.target.rpartition(":")[2].partition(".")[0]))
-        # What runs as the app is loaded counts as reached.
-        reach.lines.update({file: set(lines) for file, lines in process.request(ListReached()).lines.items()})
+        host.take_stock()  # What runs as the app is loaded counts as reached.
     if not guesses.shape_the_run and not conversation.answers:
         # An approval is made up only in strict mode, should another run meet a question.
         conversation = dataclasses.replace(conversation, guesses_approvals=False)
-    hashes = loading.hashes(app, loaded)
+    hashes, baseline = loading.hashes(app, loaded), Baseline(_rules(app, guesses, anatomy, loaded))
+    reach = Reach(lines=host.lines)
     return AppTrial(
-        app,
-        path,
-        environment,
-        store,
-        loaded,
-        anatomy,
-        hashes,
-        conversation,
-        _rules(app, guesses, anatomy, loaded),
-        guesses,
-        reach=reach,
+        app, path, environment, store, loaded, anatomy, hashes, conversation, guesses, baseline, reach
     )
 
 

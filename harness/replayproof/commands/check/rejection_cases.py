@@ -1,11 +1,13 @@
 """The cases in which the reviewer says no. A rejection that cannot be played to its end is never a pass."""
 
-import dataclasses
+import functools
 from collections.abc import Iterator
+from typing import Any
 
+from replayproof.commands.check.cases import case_of
 from replayproof.commands.check.plans import Leg, legs_of, spread
 from replayproof.commands.check.player import CannotJudge, Player
-from replayproof.commands.check.trial import AppTrial
+from replayproof.commands.check.trial import AppTrial, Limits
 from replayproof.judging.checkers.apps.approvals import failing_rejections
 from replayproof.judging.checkers.apps.validity import raises_on_loading
 from replayproof.judging.gates import times_rejected
@@ -15,8 +17,6 @@ from replayproof.plays.history import History
 from replayproof.plays.plan import Move, Respond, Send
 from replayproof.processes import ProcessFailure
 from replayproof.runner import Case
-from replayproof.story import Lab
-from replayproof.story.backstage import Backstage
 
 _MOST_REJECTIONS = 40
 # An app may redraft and ask again for ever, so rejecting stops after this many more questions.
@@ -25,12 +25,10 @@ _MORE_REJECTIONS = 2
 _MANY_MORE_REJECTIONS = 11
 
 
-def rejection_cases(trial: AppTrial) -> Iterator[Case]:
+def rejection_cases(trial: AppTrial, limits: Limits) -> Iterator[Case]:
     legs = [leg for leg in legs_of(trial.approved) if leg.can_reject]
     alone = [(leg, given.number) for leg in legs for given in leg.exchange.deliveries if given.can_reject]
-    if len(alone) > _MOST_REJECTIONS:
-        trial.note(f"Only {_MOST_REJECTIONS} of the {len(alone)} questions were rejected.")
-    for leg, number in spread(alone, _MOST_REJECTIONS):
+    for leg, number in limits.at_most(alone, _MOST_REJECTIONS, "questions were rejected"):
         move = rejection_move(trial, leg, number)
         if move.only_at is None:
             yield _case(trial, leg, move, number)
@@ -50,36 +48,35 @@ def rejection_move(trial: AppTrial, leg: Leg, number: int) -> Respond:
     return Respond(reject=[number], only_at=[given.question.node for given in asked])
 
 
-def _case(trial: AppTrial, leg: Leg, move: Respond, number: int | None, **question: int) -> Case:
-    """With `number`, its history becomes that question's row in the table of gates."""
-    turn, references = leg.exchange.turn, dataclasses.replace(trial.references, rejected={})
-    node = leg.exchange.deliveries[0].question.node
-
-    def story(lab: Lab, case: Case) -> None:
-        player, plan = Player(trial, lab, case), trial.plan([*leg.approach(), move])
-        try:
-            history = player.play(plan)
-        except ProcessFailure as failure:
-            Backstage(lab).forgive()
-            raise CannotJudge(f"The rejection at {node} could not be completed: {failure}") from None
-        player.judge(plan, history, references)
-        if problem := _why_incomplete(trial, history, node):
-            if turn < trial.declared_turns:
-                raise CannotJudge(problem)
-            trial.note(f"A rejection in the second turn, which is our own, was left out. {problem}")
-            return
-        if number is not None:
-            trial.references.rejected[turn, number] = history  # type: ignore[index]
-        player.try_all(map(trial.plan, _sequels(trial, leg, move, history)), references, essential=False)
-
+def _case(trial: AppTrial, leg: Leg, move: Respond, number: int | None, **question: Any) -> Case:
+    play = functools.partial(_reject, leg, move, number)
     if question:
         about = "Only this question is rejected, so that a gate which is ignored cannot hide behind another."
-        return trial.case("one_rejection_among_approvals", about, story, pause=leg.number, **question)
+        return case_of(trial, "one_rejection_among_approvals", about, play, pause=leg.number, **question)
     about = "Earlier questions are approved; this one and all later ones are rejected."
-    return trial.case("the_reviewer_rejects", about, story, pause=leg.number)
+    return case_of(trial, "the_reviewer_rejects", about, play, pause=leg.number)
 
 
-def _why_incomplete(trial: AppTrial, history: History, node: str) -> str | None:
+def _reject(leg: Leg, move: Respond, number: int | None, player: Player) -> None:
+    """With `number`, the history becomes that question's row in the table of gates."""
+    trial, turn, node = player.trial, leg.exchange.turn, leg.exchange.deliveries[0].question.node
+    plan, references = trial.plan([*leg.approach(), move]), trial.baseline.references
+    try:
+        history = player.play(plan)
+    except ProcessFailure as failure:
+        raise CannotJudge(f"The rejection at {node} could not be completed: {failure}") from None
+    player.judge(plan, history, references)
+    if problem := _why_incomplete(player, history, node):
+        if turn < trial.declared_turns:
+            raise CannotJudge(problem)
+        player.limits.note(f"A rejection in the second turn, which is our own, was left out. {problem}")
+        return
+    if number is not None:
+        player.result.rejected[turn, number] = history
+    player.try_all(map(trial.plan, _sequels(trial, leg, move, history)), references, essential=False)
+
+
+def _why_incomplete(player: Player, history: History, node: str) -> str | None:
     """Nothing if the rejection was played to its end, or a finding says why not."""
     raised = history.end.raised
     if history.unrealistic:
@@ -89,9 +86,9 @@ def _why_incomplete(trial: AppTrial, history: History, node: str) -> str | None:
     if not raised or raises_on_loading(history) or any(failing_rejections(JudgedPlay(history))):
         return None
     if raised.origin != "graph":
-        trial.refusal = f"--reject raised {raised.type}: {raised.text}."
+        player.result.bad_options = f"--reject raised {raised.type}: {raised.text}."
     where = f" ({raised.line})" if raised.line else ""
-    doubt = "the guessed one. Give --reject" if "rejections" in trial.rules.guessed else "this --reject"
+    doubt = "this --reject" if player.trial.options.rejections else "the guessed one. Give --reject"
     return (
         f"After the rejection at {node}, the app raised {raised}{where}. Either it fails on a "
         f"rejection, or it does not understand {doubt}. Each question can have its own."

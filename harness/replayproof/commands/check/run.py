@@ -4,26 +4,20 @@ import contextlib
 import dataclasses
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from replayproof.apps import loading
+from replayproof.apps import loading, saved_history
 from replayproof.apps.command_line import saved_command
 from replayproof.apps.launch import App, running
 from replayproof.apps.options import AppOptions
 from replayproof.apps.project import graph_names, locate
 from replayproof.apps.settings import load_settings
-from replayproof.commands.check import guessed_options, references, saved_history
-from replayproof.commands.check.coverage import not_covered
-from replayproof.commands.check.declared_cases import (
-    crossings,
-    declared_cases,
-    gate_case,
-    reach_case,
-    unloadable_case,
-)
+from replayproof.commands.check import guessed_options
+from replayproof.commands.check.cases import verdict_case
+from replayproof.commands.check.coverage import not_covered, tested_in
+from replayproof.commands.check.declared_cases import crossings, declared_cases, gate_case, reach_case
 from replayproof.commands.check.findings import findings_of, gate_tables
-from replayproof.commands.check.live_findings import LiveFindings, OnFindings
 from replayproof.commands.check.mishap_cases import MishapCases
 from replayproof.commands.check.notes import limits_of, unused_options
 from replayproof.commands.check.player import case_mark
@@ -33,18 +27,20 @@ from replayproof.commands.check.preparation import (
     refuse_unless_durable,
     trial_of,
 )
+from replayproof.commands.check.references import reference_case
 from replayproof.commands.check.result import CheckRun
-from replayproof.commands.check.tested import tested_in
-from replayproof.commands.check.trial import AppTrial
+from replayproof.commands.check.trial import AppTrial, CaseResult, Limits, PlanSighting
 from replayproof.errors import HarnessError, InputError
 from replayproof.findings.grouping import unmatched_acceptances
-from replayproof.model.check import CHECK_FILE, HISTORIES_FOLDER, CheckSummary, plans_match
+from replayproof.model.check import CHECK_FILE, HISTORIES_FOLDER, AppFinding, CheckSummary, plans_match
 from replayproof.receipts import RunFolder, open_run, readable_json
 from replayproof.report.check import page as check_page
 from replayproof.runner import Case, Evidence, Options, Recorder, Workbench
 from replayproof.runner.meter import Meter
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.stores import Store, parse_stores
+
+OnFindings = Callable[[list[AppFinding]], None]
 
 
 def check_app(
@@ -97,16 +93,8 @@ def check_app(
             "many times, on a copy of the project and without the network."
         )
         with Workbench(options, locks) as bench:
-            return check_on(
-                bench,
-                apps,
-                stores,
-                Path(out) if out else None,
-                plan,
-                file if write_options else None,
-                arguments,
-                on_findings,
-            )
+            run_folder, options_file = Path(out) if out else None, file if write_options else None
+            return check_on(bench, apps, stores, run_folder, plan, options_file, arguments, on_findings)
 
 
 def _name_of(graphs: Sequence[str]) -> str:
@@ -125,143 +113,178 @@ def check_on(
 ) -> CheckRun:
     """In each of the bench's environments, which several checks can thus share. Each app has its path."""
     graphs = [app.project.name for app, _ in apps]
-    trials, unloadable, failures, several = [], [], [], len(set(graphs)) > 1
+    trials, unloadable, failures, several = [], {}, [], len(set(graphs)) > 1
     setups = list(itertools.product(bench.locks, stores, apps))
     with Meter(bench.options.progress, "trial runs") as meter:
         for environment, store, (app, path) in meter.over(setups, len(setups)):
+            graph = app.project.name.partition("#")[2] if several else None
             try:
                 trial = trial_of(app, path, bench, environment, store)
+                trials.append(dataclasses.replace(trial, graph=graph, only_plan=plan))
             except InputError as failure:
+                # One graph of several that cannot be loaded must not keep the others from their verdict.
                 if not several:
                     raise
                 failures.append(failure)
                 if failure.savable != str(failure):  # Only the terminal may hold the text of its exception.
                     bench.options.progress(str(failure).partition("\n")[0])
-                unloadable.append(unloadable_case(app, environment, store, failure.savable))
-                continue
-            trial.only_plan, trial.graph = plan, app.project.name.partition("#")[2] if several else None
-            trials.append(trial)
+                told = "the_graph_loads", "The graph is imported.", [failure.savable]
+                case = verdict_case(app, environment, store, {}, *told, graph=graph)
+                unloadable[case.id] = case  # A graph that fails alike on each path is one case.
     if not trials:
         raise failures[0]
-    # Graphs that fail alike on each path would give one case twice.
-    unloadable = list({case.id: case for case in unloadable}.values())
-    run = _Check(bench, _name_of(graphs), trials, unloadable, arguments, on_findings).record(out)
+    check = _Check(bench, _name_of(graphs), trials, on_findings)
+    run = check.record(out, [*unloadable.values()], arguments)
     if options_file:
-        guessed_options.write(trials[0], options_file)
+        guessed_options.write(check.trials[0], options_file)
         bench.options.progress(f"Wrote the guesses to {options_file.name}.")
     return run
 
 
 class _Check:
-    def __init__(
-        self,
-        bench: Workbench,
-        name: str,
-        trials: list[AppTrial],
-        unloadable: list[Case],
-        arguments: Sequence[str],
-        on_findings: OnFindings | None,
-    ) -> None:
-        self._bench, self._name, self._trials, self._unloadable = bench, name, trials, unloadable
-        self._scrub = Scrubber({}, bench.options.secrets)
-        show_values = trials[0].rules.show_values
-        self._command = saved_command(arguments, self._scrub, show_values=show_values)
-        self._live = LiveFindings(trials, self._scrub, on_findings)
-        self._errors: list[str] = []
-        self._void: set[str] = set()
+    """Runs the cases in stages. Each stage is planned from the results of those before it."""
 
-    def record(self, out: Path | None) -> CheckRun:
-        trials, bench = self._trials, self._bench
+    def __init__(self, bench: Workbench, name: str, trials: list[AppTrial], tell: OnFindings | None) -> None:
+        self._bench, self._name, self._tell = bench, name, tell
+        self._trials, self._only_plan = {trial.key: trial for trial in trials}, trials[0].only_plan
+        self._options, self._scrub = trials[0].options, Scrubber({}, bench.options.secrets)
+        self._sightings: list[PlanSighting] = []
+        self._limits: list[str] = []
+        self._errors: list[str] = []
+        self._told: set[str] = set()
+
+    @property
+    def trials(self) -> list[AppTrial]:
+        return list(self._trials.values())
+
+    def record(self, out: Path | None, unloadable: list[Case], arguments: Sequence[str]) -> CheckRun:
         # These can show that the options do not work, and then nothing is written.
-        cases = self._unloadable + [references.case_of(trial) for trial in trials]
-        early = self._played(cases, "reference cases")
-        declared = [case for trial in trials if trial.references.approved for case in declared_cases(trial)]
-        early += self._played(declared, "cases with no mishap")
-        for trial in trials:
-            trial.own_faults |= {each.fault.identity for each in trial.sightings if each.is_unprovoked}
-        later = list(self._later_cases())
-        if (plan := trials[0].only_plan) and not any(
-            plans_match(plan, case_mark(each)) for each in cases + declared + later
-        ):
+        first = unloadable + list(map(reference_case, self.trials))
+        early = self._before_writing(first, "reference cases")
+        measured = [trial for trial in self.trials if trial.baseline.references.approved]
+        declared = [case for trial in measured for case in declared_cases(trial, self._limits_of(trial))]
+        early += self._before_writing(declared, "cases with no mishap")
+        later, last = self._chosen(self._later_cases()), self._reach_cases()
+        if self._only_plan and not self._chosen(first + declared + later + last):
             raise InputError(
-                f"--plan: this check has no plan {plan}. Give the options with which it was found."
+                f"--plan: this check has no plan {self._only_plan}. Give the options with which it was found."
             )
-        folder, name = RunFolder.create(out, "check"), self._name
-        with Recorder(folder, bench, cases, kind="check", selectors=[name], render=False) as recorder:
+        folder = RunFolder.create(out, "check")
+        with Recorder(
+            folder, self._bench, first, kind="check", selectors=[self._name], render=False
+        ) as recorder:
             try:
-                recorder.expect(declared + later)
-                results = recorder.metered(self._live.during(later, bench.run(later)))
-                self._keep(recorder, itertools.chain(early, results))
+                recorder.expect(declared + later + last)
+                self._keep(recorder, itertools.chain(early, recorder.metered(self._run(later))))
+                # Planned again, with what the mishaps have reached.
+                self._keep(recorder, recorder.metered(self._run(self._reach_cases())))
             finally:
-                limits = list(map(self._scrub.log, limits_of(trials)))
-                summary = self._summary(limits)
-                unmatched = [
-                    f"The acceptance of {each} matches no finding." for each in summary.unmatched_acceptances
+                limits = list(map(self._scrub.log, limits_of(self.trials, self._limits)))
+                summary = self._summary(limits, arguments)
+                notes = unused_options(self.trials)
+                notes += [
+                    f"The acceptance of {id_} matches no finding." for id_ in summary.unmatched_acceptances
                 ]
-                recorder.not_tested = [*limits, *map(self._scrub.log, unused_options(trials) + unmatched)]
+                recorder.not_tested = [*limits, *map(self._scrub.log, notes)]
                 folder.add_file(CHECK_FILE, readable_json(summary))
         report = check_page.render(open_run(folder.path), folder.path)
         return CheckRun(folder.path, recorder.result.manifest, report, summary)
 
-    def _played(self, cases: list[Case], what: str) -> list[Evidence]:
-        with Meter(self._bench.options.progress, what) as meter:
-            results = list(meter.over(self._live.during(cases, self._bench.run(cases)), len(cases)))
-        if refusal := next(filter(None, (trial.refusal for trial in self._trials)), None):
-            if void := next((each.receipt for each in results if each.is_void), None):
-                raise HarnessError(void.findings[0].observed)
-            raise InputError(self._scrub.log(refusal))
-        return results
-
     def _later_cases(self) -> Iterator[Case]:
-        measured, plan = [trial for trial in self._trials if trial.is_measured], self._trials[0].only_plan
-        cases = []
-        for _, together in itertools.groupby(self._trials, lambda each: (each.environment, each.store)):
-            group = list(together)
-            cases += [gate_case(trial) for trial in group if trial.is_measured]
-            cases += [
-                case for trial in group if trial.is_measured and trial.is_whole for case in MishapCases(trial)
-            ]
-            cases += [reach_case(group)] if all(trial.is_measured for trial in group) else []
-        for trial, other in itertools.permutations(measured, 2):
+        sound = [trial for trial in self.trials if trial.baseline.is_sound]
+        for group in _by_setup(sound):
+            yield from map(gate_case, group)
+            for trial in group:
+                if not trial.control.end.raised:  # Otherwise nothing can show what a mishap adds.
+                    yield from MishapCases(trial, self._limits_of(trial))
+        for trial, other in itertools.permutations(sound, 2):
             if (trial.store, trial.prefix) == (other.store, other.prefix):
-                cases += crossings(trial, other)
-        return (case for case in cases if plan is None or plans_match(plan, case_mark(case)))
+                yield from crossings(trial, other)
 
-    def _keep(self, recorder: Recorder, results: Iterable[Evidence]) -> None:
-        for result in results:
-            receipt = result.receipt
-            recorder.add(result)
-            self._void.update([receipt.case] * result.is_void)
-            parameters = receipt.inputs.parameters
-            prefix = "".join(
-                f'{name} "{parameters[name]}": ' for name in ("graph", "path") if name in parameters
-            )
+    def _reach_cases(self) -> list[Case]:
+        groups = (
+            group for group in _by_setup(self.trials) if all(trial.baseline.is_sound for trial in group)
+        )
+        return self._chosen(reach_case(group, self._sightings) for group in groups)
+
+    def _chosen(self, cases: Iterable[Case]) -> list[Case]:
+        return [
+            case for case in cases if not self._only_plan or plans_match(self._only_plan, case_mark(case))
+        ]
+
+    def _limits_of(self, trial: AppTrial) -> Limits:
+        return Limits(trial.prefix, self._limits)
+
+    def _before_writing(self, cases: list[Case], what: str) -> list[Evidence]:
+        with Meter(self._bench.options.progress, what) as meter:
+            ended = list(meter.over(self._run(cases), len(cases)))
+        problems = {
+            evidence.receipt.case: evidence.result.bad_options for evidence in ended if evidence.result
+        }
+        if problem := next(filter(None, (problems.get(case.id) for case in cases)), None):
+            if void := next((evidence.receipt for evidence in ended if evidence.is_void), None):
+                raise HarnessError(void.findings[0].observed)
+            raise InputError(self._scrub.log(problem))
+        return ended
+
+    def _run(self, cases: list[Case]) -> Iterator[Evidence]:
+        """Findings are told in the order of the cases, so that it does not matter which job ends first."""
+        due, seen = [case.id for case in reversed(cases)], list(self._sightings)
+        ended: dict[str, list[PlanSighting]] = {}
+        for evidence in self._bench.run(cases):
+            result: CaseResult | None = evidence.result
+            ended[evidence.receipt.case] = result.sightings if result and not evidence.is_void else []
+            self._sightings += ended[evidence.receipt.case]
+            if result:
+                self._trials[result.trial.key] = self._trials[result.trial.key].after(result)
+                self._limits += result.limits.sentences
+            while due and due[-1] in ended:
+                if sightings := ended.pop(due.pop()):
+                    seen += sightings
+                    self._tell_the_new(seen)
+            yield evidence
+
+    def _tell_the_new(self, sightings: list[PlanSighting]) -> None:
+        found = findings_of(sightings, self._scrub) if self._tell else []
+        own = [finding for finding in found if finding.scope == "app" or self._options.through]
+        if self._tell and (new := [finding for finding in own if finding.id not in self._told]):
+            self._told.update(finding.id for finding in new)
+            self._tell(new)
+
+    def _keep(self, recorder: Recorder, ended: Iterable[Evidence]) -> None:
+        for evidence in ended:
+            recorder.add(evidence)
+            receipt, names = evidence.receipt, evidence.receipt.inputs.parameters
+            prefix = "".join(f'{kind} "{names[kind]}": ' for kind in ("graph", "path") if kind in names)
             self._errors += [
-                f"{prefix}{each.observed}" for each in receipt.findings if each.verdict == "error"
+                f"{prefix}{check.observed}" for check in receipt.findings if check.verdict == "error"
             ]
-            for plays in filter(None, (trial.histories.pop(receipt.case, None) for trial in self._trials)):
+            if evidence.result and (plays := evidence.result.saved_histories):
                 recorder.folder.add_file(
                     f"{HISTORIES_FOLDER}{receipt.case}.json", saved_history.joined(plays)
                 )
 
-    def _summary(self, limits: list[str]) -> CheckSummary:
-        first, accepted = self._trials[0], self._trials[0].app.settings.options.accept
-        seen = (sighting for trial in self._trials for sighting in trial.sightings)
-        findings = findings_of(
-            (sighting for sighting in seen if sighting.case not in self._void), self._scrub
-        )
-        shown = {trial.prefix: trial for trial in reversed(self._trials) if trial.is_measured}
+    def _summary(self, limits: list[str], arguments: Sequence[str]) -> CheckSummary:
+        trials, options, findings = self.trials, self._options, findings_of(self._sightings, self._scrub)
+        shown = {trial.prefix: trial for trial in reversed(trials) if trial.baseline.is_sound}
         return CheckSummary(
             graph=self._name,
             guessed=list(
-                dict.fromkeys(line for each in self._trials for line in guessed_options.sentences(each))
+                dict.fromkeys(line for trial in trials for line in guessed_options.sentences(trial))
             ),
             findings=findings,
             errors=list(dict.fromkeys(line for error in sorted(self._errors) for line in error.splitlines())),
-            unmatched_acceptances=[] if first.only_plan else unmatched_acceptances(accepted, findings),
+            unmatched_acceptances=[] if self._only_plan else unmatched_acceptances(options.accept, findings),
             gates=[table for trial in reversed(shown.values()) for table in gate_tables(trial)],
-            not_covered=not_covered(self._trials, limits) if shown and not first.only_plan else None,
-            command=self._command,
-            tested=tested_in(self._trials),
-            has_door=bool(first.app.settings.options.through),
+            not_covered=not_covered(trials, limits) if shown and not self._only_plan else None,
+            command=saved_command(arguments, self._scrub, show_values=options.show_values),
+            tested=tested_in(trials),
+            has_door=bool(options.through),
         )
+
+
+def _by_setup(trials: Iterable[AppTrial]) -> list[list[AppTrial]]:
+    """The paths and graphs of each environment and store."""
+    return [
+        list(group) for _, group in itertools.groupby(trials, lambda trial: (trial.environment, trial.store))
+    ]

@@ -4,51 +4,47 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 
+from replayproof.judging.checkers.apps.outcomes import lost_step
 from replayproof.judging.faults import Fault
-from replayproof.plays.events import Started
 from replayproof.plays.history import History
-from replayproof.plays.plan import Mishap, Plan, Respond, Send, call_of, is_inside
+from replayproof.plays.plan import Mishap, Move, Plan, Respond, Send
+from replayproof.wire.points import Point
 
 _DIFFERS = "recovery-differs"
 
 
-def tearing_points(points: Sequence[str]) -> list[str]:
+def tearing_points(points: Sequence[Point]) -> list[Point]:
     """Where a save has stored something and is not done. A save of one transaction has none."""
-    saves = itertools.groupby((each for each in points if each.startswith("inside:put")), call_of)
-    return [each for _, own in saves for each in list(own)[:-1] if _step_of(each) != "statement"]
+    inside = (point for point in points if point.is_of_a_save and point.edge == "inside")
+    saves = itertools.groupby(inside, lambda point: point.call)
+    return [point for _, own in saves for point in list(own)[:-1] if point.step != "statement"]
 
 
-def uncommitted_point(points: Sequence[str]) -> list[str]:
+def uncommitted_point(points: Sequence[Point]) -> list[Point]:
     """One for all in an open transaction, since a kill there leaves what a kill before the call does."""
-    return [each for each in points if each.startswith("inside:put") and _step_of(each) == "statement"][-1:]
+    return [point for point in points if point.is_of_a_save and point.step == "statement"][-1:]
 
 
-def cutting_points(points: Sequence[str]) -> list[str]:
+def cutting_points(points: Sequence[Point]) -> list[Point]:
     """Before each call that reaches a server, and at each of its replies."""
-    replies = {each for each in points if is_inside(each) and _step_of(each) == "reply"}
-    starts = {f"before:{call_of(each)}" for each in replies}
-    return [each for each in points if each in replies or each in starts]
+    starts = {point.at("before") for point in points if point.step == "reply"}
+    return [point for point in points if point.step == "reply" or point in starts]
 
 
 def edges_to_ask(plan: Plan, history: History, faults: Sequence[Fault]) -> list[Plan]:
     """If a mishap inside a call changed how the run ends: the same plan with a kill at each edge of it."""
-    mishap = mishap_of(history)
-    if not mishap or not (mishap.kind == "cut" or is_inside(mishap.point)):
+    mishap, differs = history.mishap, any(fault.code == _DIFFERS for fault in faults)
+    if not (mishap and differs and (mishap.kind == "cut" or mishap.point.edge == "inside")):
         return []
-    if not any(each.code == _DIFFERS for each in faults):
-        return []
-    kills = (Mishap("kill", f"{edge}:{call_of(mishap.point)}") for edge in ("before", "after"))
+
+    def killed(move: Move, edge: str) -> Move:
+        if isinstance(move, Send | Respond) and move.mishap:
+            return dataclasses.replace(move, mishap=Mishap("kill", mishap.point.at(edge)))
+        return move
+
     return [
-        dataclasses.replace(
-            plan,
-            moves=[
-                dataclasses.replace(move, mishap=kill)
-                if isinstance(move, Send | Respond) and move.mishap
-                else move
-                for move in plan.moves
-            ],
-        )
-        for kill in kills
+        dataclasses.replace(plan, moves=[killed(move, edge) for move in plan.moves])
+        for edge in ("before", "after")
     ]
 
 
@@ -77,14 +73,6 @@ def blaming_the_saver(
     return list(map(blamed, faults))
 
 
-def mishap_of(history: History) -> Mishap | None:
-    return next((each.mishap for each in history.exchanges if each.mishap), None)
-
-
-def _step_of(point: str) -> str:
-    return point.rpartition("@")[2].rstrip("0123456789")
-
-
 def _ending(history: History, approved: History) -> tuple[str | None, str | None]:
     return _lost_step(history, approved), history.end.raised.type if history.end.raised else None
 
@@ -93,7 +81,4 @@ def _lost_step(history: History, approved: History) -> str | None:
     """Of the last turn, if that came to its end as if nothing were wrong."""
     if history.end.raised or history.end.waits:
         return None
-    turn = history.turns - 1
-    taken = {each.event.by.node for each in history.of_turn(turn).each(Started)}
-    due = (each.event.by.node for each in approved.of_turn(turn).each(Started))
-    return next((node for node in due if node not in taken), None)
+    return lost_step(history.of_turn(history.turns - 1), approved.of_turn(history.turns - 1))

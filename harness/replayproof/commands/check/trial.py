@@ -1,74 +1,43 @@
-"""One named path of the app, in one environment, on one store, and all that its runs have shown."""
+"""One named path of the app, in one environment and on one store, and what each of its cases gives back."""
 
 import dataclasses
-import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from replayproof.apps.guesser import Guesses
-from replayproof.apps.lab_host import Reach
 from replayproof.apps.launch import App
+from replayproof.apps.options import AppOptions
+from replayproof.commands.check.plans import Item, spread
+from replayproof.commands.check.reach import Reach
 from replayproof.confinement.refusals import Refusal
 from replayproof.findings.grouping import FaultSighting
 from replayproof.judging.references import References, Rules
 from replayproof.plays.conversation import Conversation
 from replayproof.plays.history import History
 from replayproof.plays.plan import Move, Order, Plan
-from replayproof.runner import Case
 from replayproof.stores import Store
-from replayproof.story import Lab, Scenario
 from replayproof.wire.projects import Loaded
 from replayproof.wire.watching import Anatomy
 
-CaseStory = Callable[[Lab, Case], None]
-
-
-def app_case(
-    app: App,
-    environment: str,
-    store: Store,
-    hashes: Mapping[str, str],
-    name: str,
-    about: str,
-    story: CaseStory,
-    *,
-    towards: str | None = None,
-    switch_at: int | None = None,
-    **parameters: Any,
-) -> Case:
-    """With `towards`, the thread moves to that environment at the pause `switch_at`."""
-
-    def told(lab: Lab, **_: Any) -> None:
-        story(lab, case)
-
-    scenario = Scenario(
-        name=name,
-        story=told,
-        description=inspect.cleandoc(about),
-        folder=app.subject.folder,
-        topic="check",
-        graph=app.subject.graph,
-        needs=frozenset({"durable"}),
-        settings=app.subject.settings,
-        hashes=hashes,
-    )
-    case = Case(scenario, (environment, towards) if towards else (environment,), store, parameters, switch_at)
-    return case
-
 
 @dataclass(frozen=True)
-class PlanSighting(FaultSighting):
-    case: str
-    trial: "AppTrial"
-    plan: str
-    steps: list[str]
-    is_unprovoked: bool
-    """Nothing had befallen the thread."""
-    saves_late: bool
+class Baseline:
+    """What the runs without a mishap have shown. The others are held against it."""
+
+    rules: Rules
+    references: References = field(default_factory=References)
+    restarted: History | None = None
+    own_faults: frozenset[tuple[str, ...]] = frozenset()
+    """Faults seen without a mishap. Runs with one do not report them again."""
+    refused: Sequence[Refusal] = ()
+    is_sound: bool = False
+    """True if the references can be trusted."""
+    second_turn_raises: bool = False
+    """True if the turn that we add raises. It is then left out of the references."""
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class AppTrial:
     app: App
     path: str | None
@@ -78,36 +47,17 @@ class AppTrial:
     anatomy: Anatomy
     hashes: Mapping[str, str]
     conversation: Conversation
-    rules: Rules
     guesses: Guesses
+    baseline: Baseline
+    reach: Reach
+    """Pooled over the plays so far."""
     graph: str | None = None
     """Its name, in a check of several."""
     only_plan: str | None = None
-    references: References = field(default_factory=References)
-    reach: Reach = field(default_factory=Reach)
-    started: set[str] = field(default_factory=set)
-    edges: set[tuple[str, str]] = field(default_factory=set)
-    fired: dict[str, set[tuple[str | None, bool]]] = field(default_factory=dict)
-    """By effect: what each call raised, and whether it had a key."""
-    asked: set[tuple[str, str | None]] = field(default_factory=set)
-    """The node and line of each question that a run came to."""
-    decided: set[tuple[str, bool]] = field(default_factory=set)
-    """The site of each question that was answered, and whether with a rejection."""
-    sightings: list[PlanSighting] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    """Where its cases sampled, or left something out."""
-    histories: dict[str, list[bytes]] = field(default_factory=dict)
-    """By case, until its receipt is written."""
-    own_faults: set[tuple[str, ...]] = field(default_factory=set)
-    """Those that take no mishap, so that none is blamed for them."""
-    refused: list[Refusal] = field(default_factory=list)
-    is_measured: bool = False
-    """Its references can be trusted."""
-    second_turn_raises: bool = False
-    """Of the turn that we add, which is then left out of the references."""
-    restarted: History | None = None
-    refusal: str | None = None
-    """Why the user's options cannot work."""
+
+    @property
+    def options(self) -> AppOptions:
+        return self.app.settings.options
 
     @property
     def declared_turns(self) -> int:
@@ -115,33 +65,84 @@ class AppTrial:
 
     @property
     def approved(self) -> History:
-        """With the turn that we add, if the app took it."""
-        return self.references.approved[0]
+        """The run that approves everything, with the turn that we add if the app took it."""
+        return self.baseline.references.approved[0]
 
     @property
     def control(self) -> History:
         return self.approved.up_to(self.declared_turns - 1)
 
     @property
-    def is_whole(self) -> bool:
-        """A control that raises cannot show what a mishap adds."""
-        return not self.control.end.raised
-
-    def plan(self, moves: list[Move], order: Order = "eager", **more: Any) -> Plan:
-        return Plan(moves, self.conversation, order, **more)
-
-    def case(self, name: str, about: str, story: CaseStory, **parameters: Any) -> Case:
-        named: dict[str, Any] = {"graph": self.graph, "path": self.path}
-        parameters = {name: value for name, value in named.items() if value} | parameters
-        return app_case(self.app, self.environment, self.store, self.hashes, name, about, story, **parameters)
+    def names(self) -> dict[str, str]:
+        """What tells it from the other trials of its environment and store."""
+        return {kind: name for kind, name in (("graph", self.graph), ("path", self.path)) if name}
 
     @property
     def prefix(self) -> str:
-        names = [f'graph "{self.graph}"'] * bool(self.graph) + [f'path "{self.path}"'] * bool(self.path)
-        return f"{', '.join(names)}: " if names else ""
+        names = ", ".join(f'{kind} "{name}"' for kind, name in self.names.items())
+        return names and f"{names}: "
+
+    @property
+    def key(self) -> tuple[str, Store, str]:
+        return self.environment, self.store, self.prefix
+
+    def plan(self, moves: list[Move], order: Order = "eager", **changes: Any) -> Plan:
+        """With the declared conversation and replies, unless `changes` has others."""
+        return dataclasses.replace(Plan(moves, self.conversation, order, replies=self.app.script), **changes)
+
+    def after(self, result: "CaseResult") -> "AppTrial":
+        known = result.baseline or self.baseline
+        unprovoked = {sighting.fault.identity for sighting in result.sightings if sighting.is_unprovoked}
+        rejected = {**known.references.rejected, **result.rejected}
+        baseline = dataclasses.replace(
+            known,
+            references=dataclasses.replace(known.references, rejected=rejected),
+            restarted=result.restarted or known.restarted,
+            own_faults=known.own_faults | unprovoked,
+        )
+        reach = Reach.pooled([self.reach, *(reach for _, reach in result.plays)])
+        return dataclasses.replace(self, baseline=baseline, reach=reach)
+
+
+@dataclass(frozen=True)
+class PlanSighting(FaultSighting):
+    case: str
+    trial: AppTrial
+    plan: str
+    steps: list[str]
+    is_unprovoked: bool = True
+    """True if nothing had befallen the thread."""
+    saves_late: bool = False
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Collects the sentences that say where a trial's cases sampled, or left something out."""
+
+    prefix: str
+    sentences: list[str] = field(default_factory=list)
 
     def note(self, text: str) -> None:
-        self.notes.append(self.prefix + text)
+        self.sentences.append(self.prefix + text)
 
-    def refer_to(self, **more: Any) -> None:
-        self.references = dataclasses.replace(self.references, **more)
+    def at_most(self, items: Sequence[Item], most: int, what: str) -> list[Item]:
+        if len(items) > most:
+            self.note(f"Only {most} of the {len(items)} {what}, spread evenly.")
+        return spread(items, most)
+
+
+@dataclass
+class CaseResult:
+    """One case's player fills it, and the runner hands it back with the receipt, also after an error."""
+
+    trial: AppTrial
+    limits: Limits
+    plays: list[tuple[Plan, Reach]] = field(default_factory=list)
+    sightings: list[PlanSighting] = field(default_factory=list)
+    saved_histories: list[bytes] = field(default_factory=list)
+    bad_options: str | None = None
+    """Why the user's options cannot work. It may quote the app, so no receipt gets it."""
+    baseline: Baseline | None = None
+    """From the first case. The other two come from the cases without a mishap."""
+    rejected: dict[tuple[int, int], History] = field(default_factory=dict)
+    restarted: History | None = None

@@ -16,6 +16,7 @@ from replayproof.plays.history import AppError, Exchange, History, Question, Sto
 from replayproof.plays.host import Host, Request, Response
 from replayproof.plays.plan import Fork, Mishap, Move, Order, Proceed, Recover, Respond, Send
 from replayproof.wire.exploring import InvokeGraph, LoadGraph, Observed
+from replayproof.wire.points import Point
 from replayproof.wire.values import decode
 
 INPUT = {"log": ["start"]}
@@ -116,7 +117,7 @@ class GeneratedHost(Host):
         self.sent.append(Sent(operation, answered, seen, frozenset(self._open)))
         mishap = None
         if self.sent[-1].met_mishap:
-            self._is_armed, mishap = False, Mishap("kill" if self._case.kills else "failure", "")
+            self._is_armed, mishap = False, Mishap("kill" if self._case.kills else "failure", Point("node"))
         if mishap and self._case.kills:
             self._open.clear()
         self._stop = None if mishap and self._case.kills else self._stop_after(seen, is_planned=bool(mishap))

@@ -11,6 +11,7 @@ from replayproof.plays.events import Ask, Call, CodeLine, Execution, Made, Start
 from replayproof.plays.history import AppError, Delivery, Exchange, History, Question, Stop, Unmet
 from replayproof.plays.plan import Mishap
 from replayproof.receipts import SavedRun
+from replayproof.wire.points import Point
 
 _KINDS = (History, Exchange, Delivery, Question, Answer, Stop, AppError, Unmet, Mishap, Execution, CodeLine)
 _BY_NAME: dict[str, Any] = {each.__name__: each for each in (*_KINDS, Started, Call, Ask, Made, Write)}
@@ -36,6 +37,8 @@ def _revived(saved: Any) -> Any:
     if not isinstance(saved, dict):
         return saved
     kind, saved = _BY_NAME[saved["is"]], {"mark": "", **saved}
+    if kind is Mishap:
+        return Mishap(saved["kind"], Point.parse(saved["point"]))
     # A field of type `Any` holds a value of the user's, which may look like a record.
     fields = {each.name: each.type == "Any" for each in dataclasses.fields(kind) if each.name in saved}
     return kind(

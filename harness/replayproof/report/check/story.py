@@ -44,7 +44,8 @@ def story_of(history: History, faulty_line: str = "") -> list[Beat]:
     kept |= {near for at in turning for near in range(max(at - 2, 0), min(at + 3, len(beats)))}
     story, last = [], -1
     for at in sorted(kept):
-        story += [Beat("omitted", f"{counted(at - last - 1, 'more event')}")] * (at > last + 1) + [beats[at]]
+        gap = [Beat("omitted", counted(at - last - 1, "more event"))] if at > last + 1 else []
+        story += [*gap, beats[at]]
         last = at
     return story
 
@@ -76,7 +77,7 @@ class _Teller:
             case Started(by):
                 again = (exchange.branch, by.task) in self._tasks
                 self._tasks.add((exchange.branch, by.task))
-                return Beat("node", f"{by.node} runs{' again, from its first line' * again}.")
+                return Beat("node", f"{by.node} runs{' again, from its first line' if again else ''}.")
             case Ask(answered=True):
                 return Beat(
                     "node", "interrupt() returns an answer.", _place(event.line), _value(event.answer)
@@ -98,17 +99,17 @@ class _Teller:
         text = f"{call.effect.partition(':')[2]} is called"
         if (times := self._calls[same]) > 1:
             text += f" again, with the same arguments ({times} calls so far)"
-        text += f", and raises {call.raised}" * call.has_failed
-        values = [_value(call.arguments), f"key {_value(call.key)}" * bool(_value(call.key))]
+        text += f", and raises {call.raised}" if call.has_failed else ""
+        values = [_value(call.arguments), _value(call.key) and f"key {_value(call.key)}"]
         return Beat("call", f"{text}.", _place(call.line), ", ".join(filter(None, values)))
 
 
 def _ending(exchange: Exchange) -> Beat:
-    stop, told = exchange.stop, ending_told(exchange)
+    stop, told = exchange.stop, ending_told(exchange, "The thread")
     if stop is None or stop.raised:
         own = stop.raised if stop and stop.raised and stop.raised.origin != "planned" else None
         return Beat("mishap", told, _place(own.line if own else None), own.message if own else "")
-    return Beat("pause" if stop.waits else "end", re.sub(r"\bIt (?=waits|ends)", "The thread ", told))
+    return Beat("pause" if stop.waits else "end", told)
 
 
 def _place(line: CodeLine | None) -> str:

@@ -110,7 +110,7 @@ def _sent(session: Session, request: Request, value: Any) -> Any:
         _never_pause(session, request.on_the_spot)
     mishap = request.mishap.kind if request.mishap else None
     if request.mishap and mishap == "drop":
-        return _dropped(session, request.mishap.point.removeprefix("node:"), value, config, options)
+        return _dropped(session, request.mishap.point.name, value, config, options)
     if door and request.kind != "continue":
         with telling_when_blocked() if request.contested else contextlib.nullcontext():
             answer = value.resume if isinstance(value, Command) else value

@@ -77,7 +77,7 @@ class Witness:
 
     def passed(self, point: str) -> None:
         mishap = self.request.mishap
-        if mishap is None or mishap.point != point:
+        if mishap is None or str(mishap.point) != point:
             return
         if mishap.kind == "cancel" and self.cancel:
             self.cancel()

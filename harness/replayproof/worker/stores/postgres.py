@@ -10,7 +10,7 @@ import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from replayproof.wire.stores import DropSchemas, ProbeServer
+from replayproof.wire.stores import NO_SERVER, DropSchemas, ProbeServer
 from replayproof.worker.endings import Refused
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
@@ -109,4 +109,4 @@ def _without_the_address() -> Iterator[None]:
         raise Refused("the URL is malformed; write special characters with %, such as %40 for @") from None
     except psycopg.OperationalError as error:
         causes = (cause for sign, cause in _CAUSES.items() if sign in str(error))
-        raise Refused(next(causes, "no PostgreSQL server answers at that address")) from None
+        raise Refused(next(causes, f"{NO_SERVER} at that address")) from None

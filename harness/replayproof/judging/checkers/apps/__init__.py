@@ -5,6 +5,8 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Iterable
 
+from replayproof.confinement.refusals import Refusal
+from replayproof.judging import refusals
 from replayproof.judging.checkers.apps import (
     approvals,
     doubled,
@@ -24,6 +26,7 @@ from replayproof.judging.checkers.apps import (
 from replayproof.judging.checkers.apps.guessing import needs_a_guess
 from replayproof.judging.faults import Fault
 from replayproof.judging.references import JudgedPlay
+from replayproof.plays.history import History
 
 Checker = Callable[[JudgedPlay], Iterable[Fault]]
 CHECKERS: tuple[Checker, ...] = (
@@ -54,6 +57,8 @@ CHECKERS: tuple[Checker, ...] = (
 # A run with one of the first ends differently, and saying so again would tell one fault twice.
 _CAUSES = {"question-swallowed", "answer-misrouted", "question-changed", "work-lost"}
 _CONSEQUENCES = {"pause-changes-result", "recovery-differs"}
+# A task that is resumed repeats its calls, whatever was refused on the way.
+_REPEATS = ("effect-repeated", "effect-unnamed", "key-unstable")
 
 
 def faults_in(play: JudgedPlay) -> list[Fault]:
@@ -71,3 +76,15 @@ def faults_in(play: JudgedPlay) -> list[Fault]:
         if not (fault.code in _CONSEQUENCES and fault.verdict in explained):
             faults.setdefault(fault.identity, fault)
     return list(faults.values())
+
+
+def without_the_refused(faults: Iterable[Fault], history: History, control: History) -> list[Fault]:
+    met = refusals.met_in(history)
+
+    def cleared(fault: Fault) -> list[Refusal]:
+        if fault.code in _REPEATS and fault.how != "retry" and not history.unrealistic:
+            return met
+        # A hazard shows against the control, so a refusal that the control met too does not explain it.
+        return refusals.met_in(control) if fault.verdict == "hazard" and fault.code != "retry-repeats" else []
+
+    return refusals.sifted(faults, met, cleared)

@@ -48,11 +48,11 @@ def _needs_the_model(fault: Fault, play: JudgedPlay) -> bool:
     history, plain = play.history, play.references.without_tool_calls
     if plain is None or fault.code in _OF_VALUES or fault.how == "second task":
         return True
-    effects = {moment.event.effect for moment in history.each(Call)}
+    effects = {call.effect for call in history.events(Call)}
     named = effects & {fault.subject, *_effects_in(fault)}
-    if fault.node and fault.node not in {moment.event.by.node for moment in plain.each(Started)}:
+    if fault.node and fault.node not in plain.nodes:
         return True
-    if named and not named & {moment.event.effect for moment in plain.each(Call)}:
+    if named and not named & {call.effect for call in plain.events(Call)}:
         return True
     if fault.code not in _OF_A_REJECTED_CALL or fault.how in ("too late", "gives in"):
         return False
@@ -66,7 +66,7 @@ def _may_have_decided(rejected: History, approved: History, effects: set[str]) -
     A provider's own SDK does not show us its prompts. Then any node between question and call counts.
     """
     calls = [moment for moment in rejected.each(Call) if moment.event.effect in effects]
-    usual = {moment.event.prompt for moment in approved.each(Made) if moment.event.source == "model"}
+    usual = {made.prompt for made in approved.events(Made) if made.source == "model"}
     if not calls:
         return False
     if not usual:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from replayproof.judging.departures import Departure, from_all, unordered_calls
 from replayproof.judging.faults import Fault, Severity, blamed
 from replayproof.judging.references import JudgedPlay
-from replayproof.plays.events import Started
 from replayproof.plays.history import History
 
 
@@ -40,17 +39,18 @@ def lost_work(play: JudgedPlay) -> Iterator[Fault]:
     how = blamed(history.exchanges[-1])
     if history.end.raised or history.end.waits or history.unrealistic or history.has_rejection:
         return
+    # An edit may well route elsewhere, so the user's own is blamed only where an empty one loses work too.
+    reference = play.references.unedited if edits and not how else None
     if how == "edit" or (how == "failure" and _recovered(history) and "delay" not in history.troubles):
-        references = play.references.approved[:1]
-    else:
-        # An edit may well route elsewhere, so the user's own is blamed only where an empty one loses work
-        # too.
-        references = [play.references.unedited] if edits and not how and play.references.unedited else []
-    for reference in references:
-        taken = {each.event.by.node for each in history.each(Started)}
-        due = (each.event.by.node for each in reference.up_to(history.turns - 1).each(Started))
-        if lost := next((node for node in due if node not in taken), None):
-            yield Fault("work-lost", "hazard" if how else "violated", "", lost, None, how or "edit")
+        reference = next(iter(play.references.approved), None)
+    if reference and (lost := lost_step(history, reference.up_to(history.turns - 1))):
+        yield Fault("work-lost", "hazard" if how else "violated", "", lost, None, how or "edit")
+
+
+def lost_step(history: History, reference: History) -> str | None:
+    """The first node of the reference that never started."""
+    taken = set(history.nodes)
+    return next((node for node in reference.nodes if node not in taken), None)
 
 
 def changed_by_a_mishap(play: JudgedPlay) -> Iterator[Fault]:

@@ -67,7 +67,7 @@ def lost_answers(play: JudgedPlay) -> Iterator[Fault]:
 def conflicting_answers(play: JudgedPlay) -> Iterator[Fault]:
     for first, rival in itertools.pairwise(play.history.exchanges):
         # One that a lock turns away sees the thread as it was, and has decided nothing.
-        if not (rival.events or any("put" in point for point in rival.points)):
+        if not (rival.events or any(point.is_of_a_save for point in rival.points)):
             continue
         rejected = [each.question for each in rival.deliveries if each.rejects]
         if rival.kind == "rival" and rejected and first.stop and rival.stop and not rival.stop.raised:

@@ -8,12 +8,13 @@ from replayproof.model.digests import sha256
 from replayproof.plays.history import History
 from replayproof.plays.plan import Plan
 from replayproof.runner.scrubbing import Scrubber
+from replayproof.wire.points import Point
 from replayproof.wire.records import Record
 
 _VALUES = {"arguments", "key", "value", "answer", "target", "before", "after", "state", "returned", "nodes"}
 _MESSAGES = {"message", "unrealistic"}
-# The last is for the terminal alone. The others say nothing to a reader, and differ on every run.
-_LEFT_OUT = {"checkpoint", "mark", "prompt", "text", "conversation"}
+# `text` is for the terminal alone, and the last three hold a plan's values. The others differ on every run.
+_LEFT_OUT = {"checkpoint", "mark", "prompt", "text", "conversation", "replies", "reseeded"}
 
 
 def encoded(
@@ -22,12 +23,14 @@ def encoded(
     scrub = Scrubber({}, secrets)
 
     def saved(name: str, value: Any, owner: Record) -> Any:
+        if isinstance(value, Point):
+            return str(value)
         if value is None or isinstance(value, Record):
             return value
         if name in _MESSAGES:
             return scrub.log(value)
         if name == "points":
-            return [point for point in value if point.startswith("after:put")]
+            return [str(point) for point in value if point.has_saved]
         if name not in _VALUES or type(owner).__module__ == Plan.__module__:
             return value
         return (

@@ -1,49 +1,54 @@
-"""The driver's host for a check: real processes on a real store."""
+"""The usual host of a check: real processes on a real store."""
 
-import collections
 import contextlib
 import dataclasses
 import uuid
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from replayproof.apps.effects import watch
+from replayproof.apps.hosts.app_host import AppHost
 from replayproof.apps.launch import App
-from replayproof.confinement.refusals import Refusal
+from replayproof.plays.conversation import ModelScript
+from replayproof.plays.driver import Driver
 from replayproof.plays.events import Call
-from replayproof.plays.host import Host, Request, Response
-from replayproof.plays.plan import Ability, Order
+from replayproof.plays.history import History, Unmet
+from replayproof.plays.host import Expect, Request, Response
+from replayproof.plays.plan import Ability, Order, Plan, Restart
 from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.runner.machine_trouble import MachineTrouble, is_on_postgres, outage_in, said_by, shortage_in
 from replayproof.story import Lab, Process
-from replayproof.story.backstage import Backstage
+from replayproof.story.backstage import Backstage, Bookmark
+from replayproof.wire.points import Point
 from replayproof.wire.watching import BLOCKED, ListReached
 
 
-@dataclasses.dataclass
-class Reach:
-    """What the runs of an app have touched between them."""
+class _Opening(NamedTuple):
+    """The part of a plan up to its first restart, as it was played."""
 
-    lines: dict[str, set[int]] = dataclasses.field(default_factory=lambda: collections.defaultdict(set))
-    tools: set[str] = dataclasses.field(default_factory=set)
+    plan: Plan
+    bookmark: Bookmark
+    driver: Driver
+    lines: set[tuple[str, int]]
+    tools: set[str]
 
 
-class LabHost(Host):
+class LabHost(AppHost):
     abilities = frozenset(get_args(Ability))
 
-    def __init__(self, lab: Lab, app: App, reach: Reach | None = None) -> None:
-        """With `reach`, it notes there what its processes touch."""
-        self._lab, self._app, self._reach = lab, app, reach
+    def __init__(self, lab: Lab, app: App, **how: bool) -> None:
+        super().__init__(lab, app, **how)
         self._backstage = Backstage(lab)
+        self._new_thread(None)
+
+    def _new_thread(self, script: ModelScript | None) -> None:
         # A ledger of the app's that is keyed by thread must not confuse two runs.
-        self._thread = str(uuid.uuid4())
+        self._thread, self._script = str(uuid.uuid4()), script
         self._process: Process | None = None
-        self._started = self._days = 0
+        self._opening: _Opening | None = None
+        self._started = self._days = self._unanswered_before = 0
         self._was_cut = False
         """Whether a plan has broken the saver's connection in the latest process."""
-        self.looks_inside = False
-        """Whether responses list the points inside the saver's calls."""
-        self.refused: list[Refusal] = []
         self.stuck_tool: str | None = None
         """The one in which a process hung or died."""
 
@@ -51,6 +56,42 @@ class LabHost(Host):
     def process(self) -> Process:
         self._process = self._process or self._open()
         return self._process
+
+    def begin(self, plan: Plan) -> None:
+        super().begin(plan)
+        self._new_thread(plan.replies)
+        if plan.reseeded:
+            self._open().close()  # A lab's processes take turns among the seeds.
+
+    def play(self, plan: Plan) -> History:
+        """Plans that agree up to their first restart share that part, where the lab can be put back."""
+        if Restart() not in plan.moves or not self.lab.has("sqlite-file") or self.app.keeps_state_elsewhere:
+            return super().play(plan)
+        cut = plan.moves.index(Restart()) + 1
+        # After a play that fails, the next one starts from the beginning.
+        shared, opening, self._opening = (
+            dataclasses.replace(plan, moves=plan.moves[:cut]),
+            self._opening,
+            None,
+        )
+        if opening and opening.plan == shared:
+            self._backstage.go_back(opening.bookmark)
+            self._process, self._days, self.refused = None, 0, []
+            self._unanswered_before = len(super().unanswered())
+        else:
+            self.begin(plan)
+            driver = Driver(plan, self)
+            driver.play(shared.moves)
+            opening = _Opening(shared, self._backstage.bookmark(), driver, self.lines, self.tools)
+        self.lines, self.tools = set(opening.lines), set(opening.tools)
+        history, self._opening = opening.driver.copy().play(plan.moves[cut:]), opening
+        return history
+
+    def unanswered(self) -> list[str]:
+        return super().unanswered()[self._unanswered_before :]
+
+    def unmet(self, expectations: Expect) -> list[Unmet]:
+        return self.process.request(expectations)
 
     def send(self, request: Request, order: Order) -> Response:
         process, mishap = self.process, request.mishap
@@ -64,14 +105,14 @@ class LabHost(Host):
             self._process = None
         elif response.stop and response.stop.raised:
             self._backstage.event(process, "raised", response.stop.raised.type)
-            self.refused += self._app.refused(process)
+            self.refused += self.app.refused(process)
         if mishap and mishap.kind == "cut" and response.stop and response.stop.raised:
             self.take_stock()
             process.kill()  # A saver that has lost its connection may not even close.
             self._process = None
         return response
 
-    def race(self, first: Request, second: Request, loaded_at: str) -> tuple[Response, Response]:
+    def race(self, first: Request, second: Request, loaded_at: Point) -> tuple[Response, Response]:
         self.restart(0)
         reviewers = self._open("first reviewer"), self._open("second reviewer")
         held = [self._ask(*each, "eager", loaded_at) for each in zip(reviewers, (first, second), strict=True)]
@@ -88,43 +129,39 @@ class LabHost(Host):
 
     def restart(self, days_later: int) -> None:
         self._days += days_later
-        if process := self.take_stock():
-            process.close()
+        self.take_stock()
+        if self._process:
+            self._process.close()
         self._process = None
 
-    def take_stock(self) -> Process | None:
-        if self._process and self._reach:
+    def take_stock(self) -> None:
+        if self._process and self.covers:
             reached = self._process.request(ListReached())
-            self._reach.tools.update(reached.tools)
-            for file, numbers in reached.lines.items():
-                self._reach.lines[file].update(numbers)
-            self.refused += self._app.refused(self._process)
-        return self._process
-
-    def start_over(self) -> None:
-        """After the lab has been put back to where it was between two processes."""
-        self._process, self._days, self.refused = None, 0, []
+            self.tools.update(reached.tools)
+            self.lines.update((file, number) for file, numbers in reached.lines.items() for number in numbers)
+            self.refused += self.app.refused(self._process)
 
     def _open(self, name: str = "") -> Process:
-        app, settings = self._app, self._app.settings
-        through = settings.options.through and app.inside(self._lab, settings.options.through)
-        how = {"through": through, "days_later": self._days, "covers": self._reach is not None}
+        app, settings = self.app, self.app.settings
+        through = settings.options.through and app.inside(self.lab, settings.options.through)
+        watching = watch(
+            settings.effects, settings.stubs, through=through, days_later=self._days, covers=self.covers
+        )
         self._started += 1
-        watching = watch(settings.effects, settings.stubs, **how)
         name, self._was_cut = name or f"app {self._started}", False
         try:
-            return app.process(self._lab, name, thread=self._thread, watching=watching)
+            return app.process(self.lab, name, thread=self._thread, watching=watching, script=self._script)
         except OperationFailed as failure:
             self._blame_the_machine(said_by(failure))
             raise
 
-    def _ask(self, process: Process, request: Request, order: Order, hold: str | None) -> dict[str, Any]:
+    def _ask(self, process: Process, request: Request, order: Order, hold: Point | None) -> dict[str, Any]:
         self._backstage.event(process, "request", request.kind)
         with self._saying_where(process):
-            cuts = [request.mishap.point] if request.mishap and request.mishap.kind == "cut" else []
+            cuts = [str(request.mishap.point)] if request.mishap and request.mishap.kind == "cut" else []
             self._was_cut |= bool(cuts)
             return process.connection.ask(
-                request, order=order, holds=[hold] if hold else [], cuts=cuts, inside=self.looks_inside
+                request, order=order, holds=[str(hold)] if hold else [], cuts=cuts, inside=self.looks_inside
             )
 
     @contextlib.contextmanager
@@ -139,7 +176,7 @@ class LabHost(Host):
             amount = f"{size / 1e6:.0f} MB" if size >= 1e6 else f"{max(1, round(size / 1000))} kB"
             tool = f' and its tool "{self.stuck_tool}"' if self.stuck_tool else ""
             where = f'It had last entered the node "{node}"{tool}, and the state held about {amount}'
-            raise ProcessFailure(f"{failure}. {where}.", failure.detail) from None
+            raise type(failure)(f"{failure}. {where}.", failure.detail) from None
 
     def _response(self, process: Process, answer: dict[str, Any]) -> Response:
         response: Response = answer["seen"] if "held" in answer else answer["reply"]
@@ -155,9 +192,11 @@ class LabHost(Host):
                 f"{stop.raised.type}: {stop.raised.text}",
                 is_our_connection=is_saver and is_on_postgres(process.connection.journal),
             )
-            raised = dataclasses.replace(stop.raised, message=self._app.savable(stop.raised.text))
+            raised = dataclasses.replace(stop.raised, message=self.app.savable(stop.raised.text))
             stop = dataclasses.replace(stop, raised=raised)
-        return dataclasses.replace(response, stop=stop, points=list(process.connection.points))
+        return dataclasses.replace(
+            response, stop=stop, points=list(map(Point.parse, process.connection.points))
+        )
 
     def _blame_the_machine(self, said: str, *, is_our_connection: bool = False) -> None:
         """Raises if these words of an error show that it is no doing of the app's."""
