@@ -99,13 +99,10 @@ class CheckPrinter:
 
 
 def _gate_lines(table: GateTable, *, summary: CheckSummary) -> Iterator[str]:
-    several = any(each.turn > 1 for each in summary.gates)
-    place = (
-        [table.graph] * (table.graph != summary.graph)
-        + [f'path "{table.path}"'] * bool(table.path)
-        + [f"turn {table.turn}"] * several
-    )
-    yield f"Which answer gates which call{''.join(f', {each}' for each in place)}:"
+    has_several_turns = any(other.turn > 1 for other in summary.gates)
+    graph = f", {table.graph}" if table.graph != summary.graph else ""
+    path = f', path "{table.path}"' if table.path else ""
+    yield f"Which answer gates which call{graph}{path}{f', turn {table.turn}' if has_several_turns else ''}:"
     rows = [("Call", "At", "Stopped by a rejection at")]
     for column, call in enumerate(table.calls):
         gates = [

@@ -6,10 +6,12 @@ verification gets an error of its own, since CI would otherwise show only green 
 
 import collections
 import itertools
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Literal
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from replayproof.model.finding import Finding, any_fails
 from replayproof.model.verdicts import Judgement
 from replayproof.receipts import SavedRun
 from replayproof.receipts.seal import write_sealed
@@ -59,6 +61,11 @@ class JUnit:
             message = {} if tag == "system-out" else {"message": clipped(text.partition("\n")[0])}
             SubElement(test, tag, message).text = clipped(text, _LONGEST_TEXT)
         self._write(test)
+
+    def add_finding(self, group: str, finding: Finding, lines: Iterable[str]) -> None:
+        """One test, however many cases show the fault, since it is still one thing to mend."""
+        tag: Literal["failure", "system-out"] = "failure" if any_fails([finding]) else "system-out"
+        self.add_test(group, f"{finding.code}[{finding.id}]", tag, "\n".join(lines))
 
     def write(self, path: Path, *runs: SavedRun) -> None:
         tags, seconds = self._tags, sum(run.manifest.seconds for run in runs)

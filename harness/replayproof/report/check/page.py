@@ -54,7 +54,8 @@ def headline(summary: CheckSummary, manifest: Manifest) -> tuple[Verdict, str]:
     names = {"violated": "violation", "hazard": "hazard", "accepted": "accepted finding"}
     found = listed([counted(verdicts.count(each), name) for each, name in names.items() if each in verdicts])
     if summary.errors or manifest.partial:
-        return "error", f"{summary.graph} could not be judged" + f" in full; {found} so far" * bool(found)
+        so_far = f" in full; {found} so far" if found else ""
+        return "error", f"{summary.graph} could not be judged{so_far}"
     verdict: Verdict = "violated" if "violated" in verdicts else "hazard" if "hazard" in verdicts else "holds"
     return verdict, f"{summary.graph}: {found or 'no fault was found'}"
 
@@ -106,31 +107,25 @@ def told(finding: AppFinding) -> list[str]:
 
 
 def _write_junit(summary: CheckSummary, run: SavedRun, folder: Path) -> None:
-    """One test for each finding, since a fault that fails fifty cases is still one thing to mend."""
     manifest = run.manifest
     with spool(folder) as tests:
         junit = JUnit(tests)
-        for each in summary.findings:
-            first = f"{each.verdict}: {each.where}: {each.summary}"
-            reason = [f"Accepted: {each.reason or 'on the command line'}"] * each.accepted
-            scope = [f"Scope: {each.scope}"] if each.scope else []
-            text = "\n".join([first, *reason, *told(each), *scope, f"Seen in: {', '.join(each.seen_in)}"])
-            fails = each.verdict == "violated" and not each.accepted
-            junit.add_test("check", f"{each.code}[{each.id}]", "failure" if fails else "system-out", text)
+        for finding in summary.findings:
+            first = f"{finding.verdict}: {finding.where}: {finding.summary}"
+            reason = [f"Accepted: {finding.reason or 'on the command line'}"] if finding.accepted else []
+            scope = [f"Scope: {finding.scope}"] if finding.scope else []
+            seen_in = f"Seen in: {', '.join(finding.seen_in)}"
+            junit.add_finding("check", finding, [first, *reason, *told(finding), *scope, seen_in])
         for error in summary.errors:
             junit.add_test("check", "the app can be judged", "error", error)
         if manifest.partial:
             junit.add_test("check", "the run is whole", "error", "It stopped before all cases had run.")
         faulty = {case for each in summary.findings for case in each.cases}
-        for entry in (
-            each for each in manifest.receipts if each.verdict == "holds" and each.case not in faulty
-        ):
-            where = [
-                entry.store,
-                *entry.environments,
-                *(f"{name}={value}" for name, value in entry.parameters.items()),
-            ]
-            junit.add_test("check", f"{entry.scenario}[{', '.join(where)}]")
+        for entry in manifest.receipts:
+            if entry.verdict == "holds" and entry.case not in faulty:
+                parameters = (f"{name}={value}" for name, value in entry.parameters.items())
+                where = ", ".join([entry.store, *entry.environments, *parameters])
+                junit.add_test("check", f"{entry.scenario}[{where}]")
         tested = [tested_sentence(summary.tested)] if summary.tested else []
         guesses = [f"Guessed {guess}" for guess in summary.guessed]
         gaps = [f"Not reached, {kind}: {names}" for kind, names in _unreached_with_lines(summary)]

@@ -56,9 +56,8 @@ class Door:
             "thread": session.thread,
         }
         has_thread = {"thread_id", "thread"} & set(inspect.signature(function).parameters)
-        return arguments_for(
-            function, {**offered, "value": value}, ["graph", *["config"] * (not has_thread), "value"]
-        )
+        by_place = ["graph", "value"] if has_thread else ["graph", "config", "value"]
+        return arguments_for(function, {**offered, "value": value}, by_place)
 
 
 @contextlib.contextmanager
