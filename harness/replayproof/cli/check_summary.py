@@ -106,9 +106,9 @@ def _gate_lines(table: GateTable, *, summary: CheckSummary) -> Iterator[str]:
     rows = [("Call", "At", "Stopped by a rejection at")]
     for column, call in enumerate(table.calls):
         gates = [
-            f"{number}. {each.node} ({each.where})"
-            for number, each in enumerate(table.questions, 1)
-            if each.stops and each.stops[column]
+            f"{number}. {row.node} ({row.where})"
+            for number, row in enumerate(table.questions, 1)
+            if row.stops and row.stops[column]
         ]
         rows.append((call.effect, call.where, ", ".join(gates) or ("needs none" if call.ungated else "NONE")))
     widths = [max(len(row[column]) for row in rows) for column in (0, 1)]

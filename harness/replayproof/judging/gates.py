@@ -19,7 +19,7 @@ class GatingAnswer(NamedTuple):
 
 
 def approved_deeds(approved: History, turn: int, rules: Rules) -> list[Deed]:
-    return [each for each in deeds_of(approved, rules.generated) if each.turn == turn and not each.call.asks]
+    return [deed for deed in deeds_of(approved, rules.generated) if deed.turn == turn and not deed.call.asks]
 
 
 def stopped(deeds: list[Deed], approved: History, rejected: History, turn: int, rules: Rules) -> list[Deed]:

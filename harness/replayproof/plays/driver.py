@@ -80,9 +80,9 @@ class Driver:
     @property
     def _stop(self) -> Stop | None:
         """A second delivery that the app refuses leaves the thread where it was."""
-        for each in reversed(self._exchanges):
-            if not (each.kind == "again" and each.stop and each.stop.raised):
-                return each.stop
+        for exchange in reversed(self._exchanges):
+            if not (exchange.kind == "again" and exchange.stop and exchange.stop.raised):
+                return exchange.stop
         return None
 
     def _send(self, move: Send) -> None:
@@ -106,9 +106,9 @@ class Driver:
             if move.restarts:
                 self._restart(0)
             self._answer(move, deliveries)
-            still_open = {each.identity for each in self._stop.questions} if self._stop else set()
+            still_open = {question.identity for question in self._stop.questions} if self._stop else set()
             if not deliveries or (
-                not move.touch and all(each.question.identity in still_open for each in deliveries)
+                not move.touch and all(given.question.identity in still_open for given in deliveries)
             ):
                 return  # No answer was taken, so giving them again would change nothing.
 
@@ -116,23 +116,23 @@ class Driver:
         """Nothing if the turn goes no further."""
         if not (self._stop and self._stop.waits):
             return []
-        questions = [each for each in self._stop.questions if each.identity not in self._left]
-        decided = list(filter(None, (self._reviewer.decide(each, move.reject) for each in questions)))
+        questions = [question for question in self._stop.questions if question.identity not in self._left]
+        decided = list(filter(None, (self._reviewer.decide(question, move.reject) for question in questions)))
         if len(decided) < len(questions):
             return []
         if move.pick is not None and decided:
             decided = [decided[move.pick % len(decided)]]
-        if move.before is not None and any(each.number >= move.before for each in decided):
+        if move.before is not None and any(given.number >= move.before for given in decided):
             return []
         if move.only_at is not None:
-            asked = {each.number: each.question.node for each in (*self._delivered(), *decided)}
+            asked = {given.number: given.question.node for given in (*self._delivered(), *decided)}
             if collections.Counter(asked.values()) - collections.Counter(move.only_at):
                 return []
         return decided
 
     def _answer(self, move: Respond, deliveries: list[Delivery]) -> None:
-        self._left |= {each.question.identity for each in deliveries if each.answer.kind == "leave"}
-        if deliveries and all(each.answer.kind == "leave" for each in deliveries):
+        self._left |= {given.question.identity for given in deliveries if given.answer.kind == "leave"}
+        if deliveries and all(given.answer.kind == "leave" for given in deliveries):
             self._record("answer", Request("answer", deliveries=deliveries), Response([], self._stop))
             return
         if move.by_id:
@@ -141,9 +141,11 @@ class Driver:
             self._befall("order")
         if move.touch:
             self._befall("edit")
-            if len(deliveries) > 1 or any(each.question.index for each in deliveries):
+            if len(deliveries) > 1 or any(given.question.index for given in deliveries):
                 # The edit gives the tasks new ids, so a client has to have the questions asked again.
-                self._reviewer.forget(min(self._reviewer.first_of_task(each.question) for each in deliveries))
+                self._reviewer.forget(
+                    min(self._reviewer.first_of_task(given.question) for given in deliveries)
+                )
                 deliveries = []
         self._last_answer = Request("answer", deliveries=deliveries, by_id=move.by_id or bool(self._left))
         how: Any = {"touch": move.touch, "backwards": move.backwards, "mishap": move.mishap}
@@ -159,7 +161,9 @@ class Driver:
             return
         rejected = [approval.number for approval in approvals] if move.second_rejects else []
         second = self._decisions(Respond(reject=rejected))
-        requests = [Request("answer", deliveries=each, contested=True) for each in (approvals, second)]
+        requests = [
+            Request("answer", deliveries=decisions, contested=True) for decisions in (approvals, second)
+        ]
         self._befall("race")
         responses = self._host.race(requests[0], requests[1], move.loaded_at)
         for kind, request, response in zip(("answer", "rival"), requests, responses, strict=True):
@@ -176,7 +180,7 @@ class Driver:
         cut = self._exchanges[-1]
         if self._stop and not (self._stop.raised and cut.mishap):
             return  # The app got over the mishap, or never met it.
-        before = next((each.stop for each in reversed(self._exchanges[:-1]) if each.stop), None)
+        before = next((exchange.stop for exchange in reversed(self._exchanges[:-1]) if exchange.stop), None)
         if move.restarts:
             self._restart(move.days_later)
         if cut.kind == "input" or move.breakpoints:
@@ -185,14 +189,14 @@ class Driver:
             if cut.kind == "input" and found.checkpoint == (before.checkpoint if before else None):
                 self._exchange("recover", Request("input", self._conversation.input_of(self._turn)))
                 return
-            stands_at = [each.node for each in found.questions if each.kind == "breakpoint"]
+            stands_at = [question.node for question in found.questions if question.kind == "breakpoint"]
             if set(stands_at) & set(move.breakpoints) and not found.is_edited:
                 return
         self._exchange("recover", Request("continue"))
 
     def _fork(self, move: Fork) -> None:
         for before, exchange in itertools.pairwise(self._exchanges):
-            numbers = [each.number for each in exchange.deliveries]
+            numbers = [given.number for given in exchange.deliveries]
             if exchange.turn == self._turn and move.question in numbers and before.stop:
                 self._befall("fork")
                 self._branch += 1
@@ -234,9 +238,20 @@ class Driver:
             self._troubles.append(trouble)
 
     def _delivered(self) -> Sequence[Delivery]:
-        return [given for each in self._exchanges if each.turn == self._turn for given in each.deliveries]
+        return [
+            given
+            for exchange in self._exchanges
+            if exchange.turn == self._turn
+            for given in exchange.deliveries
+        ]
 
     def _pauses_answered(self) -> int:
         """One that had to be answered twice counts once."""
-        own = (each for each in self._exchanges if (each.turn, each.branch) == (self._turn, self._branch))
-        return len({each.deliveries[0].number for each in own if each.deliveries and not each.mishap})
+        own = (
+            exchange
+            for exchange in self._exchanges
+            if (exchange.turn, exchange.branch) == (self._turn, self._branch)
+        )
+        return len(
+            {exchange.deliveries[0].number for exchange in own if exchange.deliveries and not exchange.mishap}
+        )

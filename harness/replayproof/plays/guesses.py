@@ -50,8 +50,8 @@ def _by_its_form(question: Question) -> tuple[Any, Any] | None:
     if isinstance(value, dict) and isinstance(value.get("action_requests"), list):
         return _for_the_middleware(value)
     requests = value if isinstance(value, list) else [value]
-    if requests and all(isinstance(each, dict) and "action_request" in each for each in requests):
-        yes, no = zip(*(_for_the_inbox(each.get("config") or {}) for each in requests), strict=True)
+    if requests and all(isinstance(request, dict) and "action_request" in request for request in requests):
+        yes, no = zip(*(_for_the_inbox(request.get("config") or {}) for request in requests), strict=True)
         if not isinstance(value, list):
             return yes[0], no[0]
         return list(yes), None if None in no else list(no)
@@ -64,8 +64,8 @@ def _by_its_form(question: Question) -> tuple[Any, Any] | None:
 def _for_the_middleware(request: dict[str, Any]) -> tuple[Any, Any]:
     """LangChain's `HumanInTheLoopMiddleware`, which deepagents uses too: one decision for each action."""
     allowed = {
-        each.get("action_name"): each.get("allowed_decisions", ())
-        for each in request.get("review_configs", ())
+        config.get("action_name"): config.get("allowed_decisions", ())
+        for config in request.get("review_configs", ())
     }
     yes, no = [], []
     for action in request["action_requests"]:
@@ -91,11 +91,11 @@ def _for_the_inbox(config: dict[str, Any]) -> tuple[Any, Any]:
 def _yes_first(schema: Any) -> Any:
     """An example takes the default or the first of a choice, and that may well be the no."""
     if isinstance(schema, list):
-        return [_yes_first(each) for each in schema]
+        return [_yes_first(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
     choices = schema["enum"] if isinstance(schema.get("enum"), list) else []
-    if yeses := [each for each in choices if isinstance(each, str) and each in _NO_FOR]:
+    if yeses := [choice for choice in choices if isinstance(choice, str) and choice in _NO_FOR]:
         return {"const": yeses[0]}
     return {key: _yes_first(item) for key, item in schema.items()}
 

@@ -180,7 +180,7 @@ class History(Record):
 
     @property
     def end(self) -> Stop:
-        return next(each.stop for each in reversed(self.exchanges) if each.stop)
+        return next(exchange.stop for exchange in reversed(self.exchanges) if exchange.stop)
 
     @property
     def stops(self) -> list[Stop]:
@@ -203,14 +203,16 @@ class History(Record):
         return self.exchanges[-1].turn + 1
 
     def of_turn(self, turn: int) -> History:
-        return dataclasses.replace(self, exchanges=[each for each in self.exchanges if each.turn == turn])
+        return dataclasses.replace(
+            self, exchanges=[exchange for exchange in self.exchanges if exchange.turn == turn]
+        )
 
     def up_to(self, turn: int, question: int | None = None) -> History:
         """Until that turn ends, or until its question of that number is about to be answered."""
         kept = []
-        for each in self.exchanges:
-            late = question is not None and any(given.number >= question for given in each.deliveries)
-            if each.turn > turn or (each.turn == turn and late):
+        for exchange in self.exchanges:
+            late = question is not None and any(given.number >= question for given in exchange.deliveries)
+            if exchange.turn > turn or (exchange.turn == turn and late):
                 break
-            kept.append(each)
+            kept.append(exchange)
         return dataclasses.replace(self, exchanges=kept)

@@ -54,7 +54,7 @@ class Reviewer:
         number = self.number(question)
         slot = self._turn[number].slot
         approval, rejection = (
-            _fitted(_pick(each, slot), question) for each in (self._answers, self._rejections)
+            _fitted(_pick(answers, slot), question) for answers in (self._answers, self._rejections)
         )
         guesses_yes = approval is None and question.kind == "interrupt"
         if guesses_yes and not (self._plain_yes and self._guesses_approvals):
@@ -71,13 +71,13 @@ class Reviewer:
 
     def _slot_for(self, question: Question) -> int | None:
         slots = (place.slot for place in self._earlier + self._turn)
-        slot = max((each + 1 for each in slots if each is not None), default=0)
+        slot = max((taken + 1 for taken in slots if taken is not None), default=0)
         # Once the answers are used up, a later turn's question gets what its like got before.
-        alike = [each.slot for each in self._earlier if each.question.site == question.site]
+        alike = [place.slot for place in self._earlier if place.question.site == question.site]
         if alike and slot >= max(len(self._answers), len(self._rejections)):
-            seen = sum(each.question.site == question.site for each in self._turn)
+            seen = sum(place.question.site == question.site for place in self._turn)
             return alike[min(seen, len(alike) - 1)]
-        given = (_fitted(_pick(each, slot), question) for each in (self._answers, self._rejections))
+        given = (_fitted(_pick(answers, slot), question) for answers in (self._answers, self._rejections))
         return slot if question.kind == "interrupt" or any(given) else None
 
 

@@ -20,30 +20,32 @@ def write_sarif(
     file: Path, command: str, findings: Sequence[Finding], folder: Path, errors: Sequence[str] = ()
 ) -> None:
     """Each `where` is relative to `folder`. With `errors` the run has failed, and is no all-clear."""
-    root, codes = _repository_of(folder.resolve()), list(dict.fromkeys(each.code for each in findings))
+    root, codes = _repository_of(folder.resolve()), list(dict.fromkeys(finding.code for finding in findings))
     # GitHub keeps one upload for each tool and category, so `check` and `audit` must not share a name.
     tool = f"replayproof {command}"
     run = {
         "tool": {
-            "driver": {"name": tool, "version": __version__, "rules": [_rule(each, tool) for each in codes]}
+            "driver": {"name": tool, "version": __version__, "rules": [_rule(code, tool) for code in codes]}
         },
         "invocations": [
             {
                 "executionSuccessful": not errors,
                 "toolExecutionNotifications": [
-                    {"level": "error", "message": _message(each)} for each in errors
+                    {"level": "error", "message": _message(error)} for error in errors
                 ],
             }
         ],
         "columnKind": "unicodeCodePoints",
-        "results": [_result(each, codes.index(each.code), folder.resolve(), root) for each in findings],
+        "results": [
+            _result(finding, codes.index(finding.code), folder.resolve(), root) for finding in findings
+        ],
     }
     write_atomically(file, readable_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}))
 
 
 def _repository_of(folder: Path) -> Path:
     """A checkout may come without its .git, and a job then runs at its root."""
-    roots = (each for each in (folder, *folder.parents) if (each / ".git").exists())
+    roots = (parent for parent in (folder, *folder.parents) if (parent / ".git").exists())
     return next(roots, Path.cwd() if folder.is_relative_to(Path.cwd()) else folder)
 
 

@@ -115,7 +115,10 @@ class LabHost(AppHost):
     def race(self, first: Request, second: Request, loaded_at: Point) -> tuple[Response, Response]:
         self.restart(0)
         reviewers = self._open("first reviewer"), self._open("second reviewer")
-        held = [self._ask(*each, "eager", loaded_at) for each in zip(reviewers, (first, second), strict=True)]
+        held = [
+            self._ask(*reviewer, "eager", loaded_at)
+            for reviewer in zip(reviewers, (first, second), strict=True)
+        ]
         responses = []
         for process, answer in zip(reviewers, held, strict=True):
             self._backstage.event(process, "release", "answer")

@@ -26,5 +26,5 @@ def excerpt(where: str, trial: AppTrial, scrub: Scrubber) -> SourceExcerpt | Non
     shown = textwrap.dedent("\n".join(map(scrub.text, lines[start:stop]))).rstrip()
     blank = len(shown) - len(shown.lstrip("\n"))
     return SourceExcerpt(
-        start + 1 + blank, [clipped(each, _LONGEST_LINE) for each in shown[blank:].split("\n")]
+        start + 1 + blank, [clipped(line, _LONGEST_LINE) for line in shown[blank:].split("\n")]
     )

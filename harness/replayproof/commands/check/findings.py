@@ -80,7 +80,9 @@ def gate_tables(trial: AppTrial) -> Iterator[GateTable]:
         for gate in gates_of(trial.approved, deeds, turn, trial.baseline.references, rules):
             question = gate.delivery.question
             stops = (
-                None if gate.stops is None else [any(deed is each for each in gate.stops) for deed in deeds]
+                None
+                if gate.stops is None
+                else [any(deed is stopped for stopped in gate.stops) for deed in deeds]
             )
             rows.append(GateRow(question.node, where(question.line, question.node, anatomy), stops))
         calls = [

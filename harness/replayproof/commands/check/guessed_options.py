@@ -28,10 +28,10 @@ _NAMES = {
 def as_options(trial: AppTrial) -> dict[str, Any]:
     options, given = dict(trial.guesses.options), trial.options
     deliveries = trial.control.of_turn(0).deliveries if trial.baseline.references.approved else []
-    if any(each.is_guessed for each in deliveries):
-        options["answers"] = _shortened([_written(each.answer) for each in deliveries])
-    if not given.rejections and any(each.can_reject for each in deliveries):
-        rejections = [rejection_for(each.question, each.answer) or each.answer for each in deliveries]
+    if any(given.is_guessed for given in deliveries):
+        options["answers"] = _shortened([_written(given.answer) for given in deliveries])
+    if not given.rejections and any(given.can_reject for given in deliveries):
+        rejections = [rejection_for(given.question, given.answer) or given.answer for given in deliveries]
         options["rejections"] = _shortened(list(map(_written, rejections)))
     return options
 

@@ -45,8 +45,8 @@ class MishapCases:
         self._legs = limits.at_most(legs_of(trial.control), _MOST_REQUESTS, "requests met mishaps")
         self._pauses = [leg for leg in self._legs if leg.is_answer]
         self._has_next_turn = trial.approved.turns > 1 and not trial.approved.of_turn(1).end.raised
-        questions = (each.question for each in trial.control.deliveries)
-        self._breakpoints = [each.node for each in questions if each.kind == "breakpoint"]
+        questions = (given.question for given in trial.control.deliveries)
+        self._breakpoints = [question.node for question in questions if question.kind == "breakpoint"]
 
     def __iter__(self) -> Iterator[Case]:
         """The longest go first, so that the jobs end together."""
@@ -180,7 +180,7 @@ class MishapCases:
         about = (
             "Two processes load the waiting thread. The first approves and finishes; then the second decides."
         )
-        rejections = {each.kind for each in self._trial.conversation.rejections}
+        rejections = {rejection.kind for rejection in self._trial.conversation.rejections}
         for leg in self._pauses:
             can_reject = leg.can_reject and rejections != {"leave"}
             for second in ("approves", "rejects")[: 1 + can_reject] if leg.exchange.points else ():
@@ -207,7 +207,7 @@ class MishapCases:
     def _edits(self) -> Iterator[Case]:
         about = "While the thread waits, update_state is called with no change. Then it is answered."
         for leg in self._pauses if self._trial.anatomy.has_state else ():
-            if all(each.answer.kind in ("value", "continue") for each in leg.exchange.deliveries):
+            if all(given.answer.kind in ("value", "continue") for given in leg.exchange.deliveries):
                 moves = [*leg.approach(), Respond(pauses=1, touch=True), Respond()]
                 yield from self._case("the_state_is_edited_while_it_waits", about, [moves], pause=leg.number)
 
@@ -243,7 +243,7 @@ class MishapCases:
     def _deliveries(self) -> Iterator[Case]:
         about = "A double click or a redelivered message: a new process gets the same answer once more."
         for leg in self._pauses:
-            if any(each.answer.kind != "value" for each in leg.exchange.deliveries):
+            if any(given.answer.kind != "value" for given in leg.exchange.deliveries):
                 continue
             more_follow = bool(leg.exchange.stop and leg.exchange.stop.waits) and not self._options.through
             ways = ["id"] if len(leg.questions) > 1 else ["value", "id"] if more_follow else ["value"]
@@ -258,7 +258,7 @@ class MishapCases:
     def _orders(self) -> Iterator[Case]:
         about = "On resume, the tools, tasks and nodes that run side by side arrive in the other order."
         for leg in self._pauses:
-            if any(each.question.kind == "interrupt" for each in leg.exchange.deliveries):
+            if any(given.question.kind == "interrupt" for given in leg.exchange.deliveries):
                 moves = [*leg.approach(), Respond(pauses=1, backwards=True), Respond()]
                 yield from self._case(
                     "parallel_work_arrives_in_the_other_order", about, [moves], pause=leg.number
@@ -270,9 +270,9 @@ class MishapCases:
         return [*leg.cut_by(mishap), Recover(self._breakpoints, days_later), Respond(before=rejoins_at)]
 
     def _abandoned(self, leg: Leg, mishaps: list[Mishap]) -> list[list[Move]]:
-        plans = [self._recovering(leg, each) for each in mishaps]
+        plans = [self._recovering(leg, mishap) for mishap in mishaps]
         if self._has_next_turn and leg.exchange.turn == 0 and "turns" not in self._options.skip:
-            plans += [[*leg.cut_by(each), Send(1), Respond()] for each in mishaps]
+            plans += [[*leg.cut_by(mishap), Send(1), Respond()] for mishap in mishaps]
         return plans
 
     def _effects(self, leg: Leg) -> list[tuple[Point, Call]]:

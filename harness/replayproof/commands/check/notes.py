@@ -56,7 +56,7 @@ def _of_its_control(trial: AppTrial) -> Iterator[str]:
     control = trial.control
     if not control.deliveries:
         yield "The graph never paused, so no answer, rejection or race was tried."
-    elif not any(each.can_reject for each in control.deliveries):
+    elif not any(given.can_reject for given in control.deliveries):
         yield "No rejection was tried; give --reject."
     for effect in dict.fromkeys(call.effect for call in control.events(Call) if call.asks):
         yield (
@@ -73,5 +73,7 @@ def _unused_answers(trial: AppTrial) -> Iterator[str]:
         yield "A breakpoint takes no value, so the run was just continued and --answer went unused."
     elif len(given.answers) > max(len(answered), 1):
         yield f"Only {len(answered)} of the {len(given.answers)} answers were asked for."
-    if "leave" in given.rejections and any(each.question.kind == "interrupt" for each in control.deliveries):
+    if "leave" in given.rejections and any(
+        given.question.kind == "interrupt" for given in control.deliveries
+    ):
         yield 'In a file, "leave" is sent to interrupt() as text. Only --reject leave never continues there.'

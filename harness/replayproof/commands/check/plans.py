@@ -37,11 +37,11 @@ class Leg:
 
     @property
     def questions(self) -> list[int]:
-        return [each.number for each in self.exchange.deliveries]
+        return [given.number for given in self.exchange.deliveries]
 
     @property
     def can_reject(self) -> bool:
-        return any(each.can_reject for each in self.exchange.deliveries)
+        return any(given.can_reject for given in self.exchange.deliveries)
 
     def approach(self, *, by_id: bool = False) -> list[Move]:
         """All that comes before it."""
@@ -62,7 +62,7 @@ def legs_of(history: History) -> list[Leg]:
     legs, before, asked = [], None, 0
     for number, exchange in enumerate(history.exchanges):
         asked = max(
-            (each.number + 1 for each in exchange.deliveries),
+            (given.number + 1 for given in exchange.deliveries),
             default=0 if exchange.kind == "input" else asked,
         )
         legs.append(Leg(number, exchange, before, asked))

@@ -41,12 +41,12 @@ def chosen_paths(options: AppOptions, given: AppOptions, names: Sequence[str]) -
 
 def refuse_contradictions(given: AppOptions, path: str | None) -> None:
     where = f' on the path "{path}"' if path else ""
-    if given.input is None or any(each is None for each in given.then):
+    if given.input is None or any(turn is None for turn in given.then):
         raise InputError(
             f"A turn{where} needs an input, and null only continues.\nGive --input and --then other JSON."
         )
     answers, rejections = (
-        [as_answer(each) for each in written] for written in (given.answers, given.rejections)
+        [as_answer(answer) for answer in written] for written in (given.answers, given.rejections)
     )
     if rejections and len(answers) == len(rejections) and all(map(Answer.is_like, answers, rejections)):
         raise InputError(
@@ -65,13 +65,17 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
             app, loaded, guesses = complete(from_thread(app, lab), lab)
             given, conversation = app.settings.options, conversation_of(app, guesses.answers)
             moves = (
-                each for each in (*conversation.answers, *conversation.rejections) if each.kind == "call"
+                answer
+                for answer in (*conversation.answers, *conversation.rejections)
+                if answer.kind == "call"
             )
-            functions = [":".join(each.value.rsplit(".", 1)) for each in moves]
+            functions = [":".join(answer.value.rsplit(".", 1)) for answer in moves]
             lab.reset()
             host = LabHost(lab, app, covers=True)
             process = host.process
-            process.request(FindFunctions(functions + [app.inside(lab, each) for each in given.expect]))
+            process.request(
+                FindFunctions(functions + [app.inside(lab, function) for function in given.expect])
+            )
         except OperationFailed as failure:
             if failure.detail:
                 raise
@@ -97,7 +101,7 @@ def _rules(app: App, guesses: Guesses, anatomy: Anatomy, loaded: Loaded) -> Rule
     spelled = None if given.show_values else words_of([loaded])
     return Rules(
         generated=Generated(ignore=tuple(given.ignore), spelled=spelled).knowing(known),
-        ungated=frozenset(each.name for each in app.settings.effects if each.ungated),
+        ungated=frozenset(effect.name for effect in app.settings.effects if effect.ungated),
         show_values=given.show_values,
         guessed=guesses.of_the_conversation | {name for name in left_out if left_out[name]},
         wiring=Wiring(frozenset((source, target) for source, target in anatomy.edges), anatomy.routers),

@@ -264,7 +264,7 @@ class _Controls:
                 f"--answer {'edit' if raised.origin == 'edit' else 'call'}: raised {raised.type}: "
                 f"{raised.text}."
             )
-        elif crashed := [each for each in control.unmet if each.crashed]:
+        elif crashed := [unmet for unmet in control.unmet if unmet.crashed]:
             unmet = crashed[0]
             problem = f"--expect {unmet.function} ({unmet.line}) raised {unmet.message}: {unmet.text}."
         elif self._options.through and not raised and not control.exchanges[0].points:
@@ -288,7 +288,7 @@ class _Controls:
             raise CannotJudge(f"When {doing}, with no restart, the app raised {stop.raised}{where}")
         if not stop.waits or (answered and answered[-1].answer.kind == "leave"):
             return
-        if any(each.kind == "raised" for each in stop.questions) and self._options.pauses is None:
+        if any(question.kind == "raised" for question in stop.questions) and self._options.pauses is None:
             raise CannotJudge(
                 f"The graph raises NodeInterrupt at {', '.join(stop.nodes)} until its state changes. "
                 "Give --answer edit:JSON."
@@ -304,7 +304,7 @@ class _Controls:
 
 def _only_takes_moves(deliveries: list[Delivery]) -> bool:
     return bool(deliveries) and all(
-        each.question.kind != "interrupt" and not each.can_reject for each in deliveries
+        given.question.kind != "interrupt" and not given.can_reject for given in deliveries
     )
 
 

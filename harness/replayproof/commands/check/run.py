@@ -69,7 +69,7 @@ def check_app(
     settings = load_settings(projects[0], given, config)
     names, file = chosen_paths(settings.options, given, paths), projects[0].root / "replayproof.toml"
     if write_options:
-        guessed_options.refuse_to_replace(file, settings.config_file, [each.name for each in projects])
+        guessed_options.refuse_to_replace(file, settings.config_file, [project.name for project in projects])
     with contextlib.ExitStack() as stack:
         apps = [
             (stack.enter_context(running(project, load_settings(project, given, config, name))), name)
@@ -89,7 +89,7 @@ def check_app(
             app, chosen.envs, dataclasses.replace(options, extras=(*options.extras, *packages))
         )
         options.progress(
-            f"Checking {_name_of([each.name for each in projects])}. This runs its nodes for real, "
+            f"Checking {_name_of([project.name for project in projects])}. This runs its nodes for real, "
             "many times, on a copy of the project and without the network."
         )
         with Workbench(options, locks) as bench:

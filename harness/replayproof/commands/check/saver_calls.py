@@ -55,7 +55,7 @@ def blaming_the_saver(
     approved: History,
 ) -> list[Fault]:
     """An ending that a kill at neither edge of the call has is none of the app's doing."""
-    (cut,) = (each for each in history.exchanges if each.mishap)
+    (cut,) = (exchange for exchange in history.exchanges if exchange.mishap)
     lost, how = _lost_step(history, approved), "torn" if cut.stop is None else "cut off"
     known = {
         (fault.identity, _ending(edge, approved)) for edge, edge_faults in edges for fault in edge_faults

@@ -71,4 +71,4 @@ def _marked(shape: GraphShape, node: str) -> Figure:
     """A node of a subgraph that is not drawn is shown by the node around it."""
     names, path = set(node_names(shape)), node.split("/")
     around = (":".join(path[:depth]) for depth in range(len(path), 0, -1))
-    return figure(shape, [each for each in around if each in names][:1])
+    return figure(shape, [name for name in around if name in names][:1])

@@ -50,9 +50,11 @@ def render(run: SavedRun, folder: Path) -> Path:
 
 
 def headline(summary: CheckSummary, manifest: Manifest) -> tuple[Verdict, str]:
-    verdicts = ["accepted" if each.accepted else each.verdict for each in summary.findings]
+    verdicts = ["accepted" if finding.accepted else finding.verdict for finding in summary.findings]
     names = {"violated": "violation", "hazard": "hazard", "accepted": "accepted finding"}
-    found = listed([counted(verdicts.count(each), name) for each, name in names.items() if each in verdicts])
+    found = listed(
+        [counted(verdicts.count(verdict), name) for verdict, name in names.items() if verdict in verdicts]
+    )
     if summary.errors or manifest.partial:
         so_far = f" in full; {found} so far" if found else ""
         return "error", f"{summary.graph} could not be judged{so_far}"
@@ -61,8 +63,10 @@ def headline(summary: CheckSummary, manifest: Manifest) -> tuple[Verdict, str]:
 
 
 def _gravest(summary: CheckSummary) -> AppFinding | None:
-    open_ones = [each for each in summary.findings if not each.accepted and not summary.folds(each)]
-    return min(open_ones, key=lambda each: each.verdict != "violated", default=None)
+    open_ones = [
+        finding for finding in summary.findings if not finding.accepted and not summary.folds(finding)
+    ]
+    return min(open_ones, key=lambda finding: finding.verdict != "violated", default=None)
 
 
 def _limits(summary: CheckSummary, manifest: Manifest) -> list[str]:
@@ -120,7 +124,7 @@ def _write_junit(summary: CheckSummary, run: SavedRun, folder: Path) -> None:
             junit.add_test("check", "the app can be judged", "error", error)
         if manifest.partial:
             junit.add_test("check", "the run is whole", "error", "It stopped before all cases had run.")
-        faulty = {case for each in summary.findings for case in each.cases}
+        faulty = {case for finding in summary.findings for case in finding.cases}
         for entry in manifest.receipts:
             if entry.verdict == "holds" and entry.case not in faulty:
                 parameters = (f"{name}={value}" for name, value in entry.parameters.items())

@@ -14,7 +14,7 @@ from replayproof.receipts import SavedRun
 from replayproof.wire.points import Point
 
 _KINDS = (History, Exchange, Delivery, Question, Answer, Stop, AppError, Unmet, Mishap, Execution, CodeLine)
-_BY_NAME: dict[str, Any] = {each.__name__: each for each in (*_KINDS, Started, Call, Ask, Made, Write)}
+_BY_NAME: dict[str, Any] = {kind.__name__: kind for kind in (*_KINDS, Started, Call, Ask, Made, Write)}
 
 
 def history_file(case: str) -> str:
@@ -33,14 +33,14 @@ def saved_plays(run: SavedRun, case: str, plan: str | None) -> Iterator[tuple[st
 def _revived(saved: Any) -> Any:
     """Events of other kinds are left out. So are fields that this release does not know."""
     if isinstance(saved, list):
-        return [_revived(each) for each in saved if not isinstance(each, dict) or each["is"] in _BY_NAME]
+        return [_revived(item) for item in saved if not isinstance(item, dict) or item["is"] in _BY_NAME]
     if not isinstance(saved, dict):
         return saved
     kind, saved = _BY_NAME[saved["is"]], {"mark": "", **saved}
     if kind is Mishap:
         return Mishap(saved["kind"], Point.parse(saved["point"]))
     # A field of type `Any` holds a value of the user's, which may look like a record.
-    fields = {each.name: each.type == "Any" for each in dataclasses.fields(kind) if each.name in saved}
+    fields = {part.name: part.type == "Any" for part in dataclasses.fields(kind) if part.name in saved}
     return kind(
         **{name: saved[name] if is_value else _revived(saved[name]) for name, is_value in fields.items()}
     )

@@ -33,13 +33,13 @@ class Beat:
 def story_of(history: History, faulty_line: str = "") -> list[Beat]:
     """What happens on `faulty_line` is marked, and is the last to be left out of a long story."""
     beats = [
-        dataclasses.replace(each, is_at_fault=True) if faulty_line and each.where == faulty_line else each
-        for each in _Teller(history).beats()
+        dataclasses.replace(beat, is_at_fault=True) if faulty_line and beat.where == faulty_line else beat
+        for beat in _Teller(history).beats()
     ]
     if len(beats) <= _MOST_BEATS:
         return beats
-    turning = [at for at, each in enumerate(beats) if each.kind in ("mishap", "restart")][:5]
-    turning += [at for at, each in enumerate(beats) if each.is_at_fault][-5:]
+    turning = [at for at, beat in enumerate(beats) if beat.kind in ("mishap", "restart")][:5]
+    turning += [at for at, beat in enumerate(beats) if beat.is_at_fault][-5:]
     kept = {*range(_EDGE_BEATS), *range(len(beats) - _EDGE_BEATS, len(beats))}
     kept |= {near for at in turning for near in range(max(at - 2, 0), min(at + 3, len(beats)))}
     story, last = [], -1
@@ -53,20 +53,20 @@ def story_of(history: History, faulty_line: str = "") -> list[Beat]:
 class _Teller:
     def __init__(self, history: History) -> None:
         self._history = history
-        self._counted = {id(each.event) for each in calls_of(history)}
+        self._counted = {id(moment.event) for moment in calls_of(history)}
         self._tasks: set[tuple[int, str]] = set()
         self._calls: collections.Counter[str] = collections.Counter()
 
     def beats(self) -> Iterator[Beat]:
         before = None
-        for exchange in (each for each in self._history.exchanges if each.kind != "look"):
+        for exchange in (exchange for exchange in self._history.exchanges if exchange.kind != "look"):
             is_race = "race" in exchange.troubles
             if before and before.process != exchange.process and not is_race:
                 yield Beat("restart", "A new process takes over. It has only what was saved.")
             told = request_told(exchange, before and dataclasses.replace(before, process=exchange.process))
-            answers = ", ".join(filter(None, (_value(each.answer.value) for each in exchange.deliveries)))
+            answers = ", ".join(filter(None, (_value(given.answer.value) for given in exchange.deliveries)))
             yield Beat("answer" if exchange.deliveries else "request", told, value=answers)
-            yield from filter(None, (self._event(each, exchange) for each in exchange.events))
+            yield from filter(None, (self._event(event, exchange) for event in exchange.events))
             yield _ending(exchange)
             before = exchange
         for unmet in self._history.unmet:

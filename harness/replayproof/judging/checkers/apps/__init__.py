@@ -69,10 +69,10 @@ def faults_in(play: JudgedPlay) -> list[Fault]:
         for checker in CHECKERS
         for fault in checker(play)
     ]
-    explained = {each.verdict for each in found if each.code in _CAUSES}
+    explained = {fault.verdict for fault in found if fault.code in _CAUSES}
     explained |= {"hazard"} if explained else set()
     faults: dict[tuple[str, ...], Fault] = {}
-    for fault in sorted(found, key=lambda each: each.verdict != "violated"):
+    for fault in sorted(found, key=lambda fault: fault.verdict != "violated"):
         if not (fault.code in _CONSEQUENCES and fault.verdict in explained):
             faults.setdefault(fault.identity, fault)
     return list(faults.values())

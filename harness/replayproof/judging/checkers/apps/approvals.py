@@ -17,14 +17,16 @@ from replayproof.plays.history import Delivery, History
 
 def ignored_rejections(play: JudgedPlay) -> Iterator[Fault]:
     history, rules = play.history, play.rules
-    rejections = [(each, given) for each in history.exchanges for given in each.deliveries if given.rejects]
+    rejections = [
+        (exchange, given) for exchange in history.exchanges for given in exchange.deliveries if given.rejects
+    ]
     if not rejections or not play.references.approved or set(history.troubles) - {"new turn"}:
         return
     (exchange, rejection), approved = rejections[0], play.references.approved[0]
     turn, question = exchange.turn, rejection.question
-    deeds = [each for each in approved_deeds(approved, turn, rules) if rules.needs_approval(each.call)]
+    deeds = [deed for deed in approved_deeds(approved, turn, rules) if rules.needs_approval(deed.call)]
     answered_at = _request_of(approved, turn, rejection.number)
-    later = [each for each in deeds if each.attempts[0].request >= answered_at]
+    later = [deed for deed in deeds if deed.attempts[0].request >= answered_at]
     missing = {id(deed) for deed in stopped(deeds, approved, history, turn, rules)}
     rounds = times_rejected(history, approved, turn)
     if missing and rounds > 1 and "effects" not in rules.guessed:
@@ -42,7 +44,7 @@ def ignored_rejections(play: JudgedPlay) -> Iterator[Fault]:
         how, facts = "gives in", {"rounds": rounds}
     elif later:
         how, facts = _why_ignored(play, rejection, later[0].call.by.node)
-    effects = tuple(dict.fromkeys(each.call.effect for each in later or deeds))
+    effects = tuple(dict.fromkeys(deed.call.effect for deed in later or deeds))
     yield Fault.of_question("answer-ignored", severity(exchange), question, how, effects=effects, **facts)
 
 
@@ -57,8 +59,12 @@ def failing_rejections(play: JudgedPlay) -> Iterator[Fault]:
         or raises_on_loading(history)
     ):
         return
-    rejections = [each.answer for each in history.of_turn(last.turn).deliveries if each.rejects]
-    if rejections and raised.origin == "graph" and all(_is_a_plain_no(each.value) for each in rejections):
+    rejections = [given.answer for given in history.of_turn(last.turn).deliveries if given.rejects]
+    if (
+        rejections
+        and raised.origin == "graph"
+        and all(_is_a_plain_no(rejection.value) for rejection in rejections)
+    ):
         asked = [given.question.node for given in last.deliveries]
         steps = [exchange.stop.step for exchange in history.exchanges[-2:] if exchange.stop]
         is_stored = raised.node not in asked and None not in steps and len(set(steps)) == 2
@@ -71,17 +77,17 @@ def failing_rejections(play: JudgedPlay) -> Iterator[Fault]:
 def ungated_calls(play: JudgedPlay) -> Iterator[Fault]:
     history, rules = play.history, play.rules
     # Most tools only look something up, and need no approval.
-    if "effects" in rules.guessed or not any(history is each for each in play.references.approved):
+    if "effects" in rules.guessed or not any(history is run for run in play.references.approved):
         return
     for turn in range(history.turns):
-        deeds = [each for each in approved_deeds(history, turn, rules) if rules.needs_approval(each.call)]
+        deeds = [deed for deed in approved_deeds(history, turn, rules) if rules.needs_approval(deed.call)]
         gates = [
-            each
-            for each in gates_of(history, deeds, turn, play.references, rules)
-            if each.delivery.can_reject
+            gate
+            for gate in gates_of(history, deeds, turn, play.references, rules)
+            if gate.delivery.can_reject
         ]
         # If no rejection stops anything, the ignored answers say it all.
-        if any(each.stops is None for each in gates) or not any(each.stops for each in gates):
+        if any(gate.stops is None for gate in gates) or not any(gate.stops for gate in gates):
             continue
         gated = {id(deed) for gate in gates for deed in gate.stops or ()}
         first_answer = _request_of(history, turn, gates[0].delivery.number)
@@ -94,7 +100,7 @@ def _why_ignored(play: JudgedPlay, rejection: Delivery, calling_node: str) -> tu
     if question.by_library or question.kind != "interrupt":
         return "library" if question.by_library else "breakpoint", {}
     path = wiring.fixed_path(question.node, calling_node)
-    choosers = {*wiring.routers, *(moment.event.by.node for moment in history.each(Routed))}
+    choosers = {*wiring.routers, *(routed.by.node for routed in history.events(Routed))}
     if choosers & set(path[:-1]):
         return "edge beside route", {"edges": path}
     approved = play.references.approved[0].up_to(history.turns - 1)
@@ -124,8 +130,8 @@ def _ungated(deed: Deed, first_answer: int) -> Fault:
 def _request_of(history: History, turn: int, number: int) -> int:
     places = (
         place
-        for place, each in enumerate(history.exchanges)
-        if each.turn == turn and any(given.number == number for given in each.deliveries)
+        for place, exchange in enumerate(history.exchanges)
+        if exchange.turn == turn and any(given.number == number for given in exchange.deliveries)
     )
     return next(places, len(history.exchanges))
 

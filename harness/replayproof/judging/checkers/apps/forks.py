@@ -15,11 +15,11 @@ from replayproof.judging.references import JudgedPlay
 def leaking_forks(play: JudgedPlay) -> Iterator[Fault]:
     """Held against the thread that took the fork's way at once. A call left out may be a ledger's doing."""
     history, references, rules = play.history, play.references, play.rules
-    forked = [each for each in history.exchanges if each.branch]
+    forked = [exchange for exchange in history.exchanges if exchange.branch]
     if not forked or history.unrealistic or not references.approved or history.end.raised:
         return
     turn = forked[0].turn
-    rejected = [given for each in forked for given in each.deliveries if given.rejects]
+    rejected = [given for exchange in forked for given in exchange.deliveries if given.rejects]
     want = (
         references.rejected.get((turn, rejected[0].number))
         if rejected
@@ -29,16 +29,16 @@ def leaking_forks(play: JudgedPlay) -> Iterator[Fault]:
         return
     question = next(
         given.question
-        for before, each in itertools.pairwise(history.exchanges)
-        for given in each.deliveries
+        for before, exchange in itertools.pairwise(history.exchanges)
+        for given in exchange.deliveries
         if before.stop and before.stop.checkpoint == forked[0].checkpoint
     )
-    own = [each for each in play.deeds if each.attempts[0].exchange.branch]
+    own = [deed for deed in play.deeds if deed.attempts[0].exchange.branch]
     extra = unmatched(own, deeds_of(want, rules.generated), rules.generated)
     found = [Departure("unforeseen", deed.call.effect) for deed in extra]
     if question.kind == "interrupt" and not (forked[0].stop and forked[0].stop.waits):
         found = [Departure("unasked")]
-    elif rejected or not any(each.turn == turn for each in play.deeds):
+    elif rejected or not any(deed.turn == turn for deed in play.deeds):
         found += of_stops(want.end, history.end, rules)
     if found:
         yield Fault.of_question("fork-differs", "hazard", question, departures=found)

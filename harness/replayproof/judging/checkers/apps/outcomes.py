@@ -21,7 +21,7 @@ def changed_by_a_pause(play: JudgedPlay) -> Iterator[Fault]:
     if history.troubles or history.unrealistic or history.has_rejection:
         return
     if history.exchanges[-1].process:
-        approved = [each.up_to(history.turns - 1) for each in play.references.approved]
+        approved = [run.up_to(history.turns - 1) for run in play.references.approved]
         how, found = "release" if approved[1:] else "restart", from_all(play, approved, each_stop=True)
     else:
         how, found = (
@@ -35,7 +35,7 @@ def changed_by_a_pause(play: JudgedPlay) -> Iterator[Fault]:
 def lost_work(play: JudgedPlay) -> Iterator[Fault]:
     """After an edit or a failure, the run ends without a step that was due."""
     history = play.history
-    edits = [each for each in history.deliveries if each.answer.kind == "edit" and not each.rejects]
+    edits = [given for given in history.deliveries if given.answer.kind == "edit" and not given.rejects]
     how = blamed(history.exchanges[-1])
     if history.end.raised or history.end.waits or history.unrealistic or history.has_rejection:
         return
@@ -67,7 +67,11 @@ def changed_by_a_mishap(play: JudgedPlay) -> Iterator[Fault]:
     references = _undisturbed(play)
     found = from_all(play, references)
     if "order" in troubles:
-        found = [] if _same_but_for_order(play, references) else [each for each in found if each.node]
+        found = (
+            []
+            if _same_but_for_order(play, references)
+            else [departure for departure in found if departure.node]
+        )
     if found:
         yield departure_fault("recovery-differs", "hazard", blamed(last), found, history)
 
@@ -84,10 +88,8 @@ def _undisturbed(play: JudgedPlay) -> list[History]:
 
 def _as_far(reference: History, history: History) -> History:
     """A recovery may stop at the pause where it has rejoined its reference."""
-    turn, answered = (
-        history.turns - 1,
-        [each.number for each in history.of_turn(history.turns - 1).deliveries],
-    )
+    turn = history.turns - 1
+    answered = [given.number for given in history.of_turn(turn).deliveries]
     return reference.up_to(turn, max(answered, default=-1) + 1 if history.end.waits else None)
 
 
@@ -99,7 +101,7 @@ def _same_but_for_order(play: JudgedPlay, references: list[History]) -> bool:
 def departure_fault(
     code: str, verdict: Severity, how: str, found: list[Departure], history: History
 ) -> Fault:
-    first, asked = found[0], next((each.question for each in history.deliveries), None)
+    first, asked = found[0], next((given.question for given in history.deliveries), None)
     node, line = (first.node, first.line) if first.node or not asked else (asked.node, asked.line)
     # Each point of a kill can end otherwise in a way of its own, and they all have one remedy.
     subject = "" if code == "recovery-differs" else first.subject
@@ -111,4 +113,4 @@ def _is_of_type(departure: Departure) -> bool:
 
 
 def _recovered(history: History) -> bool:
-    return any(each.kind in ("recover", "look") for each in history.exchanges)
+    return any(exchange.kind in ("recover", "look") for exchange in history.exchanges)

@@ -19,10 +19,11 @@ def swallowed_questions(play: JudgedPlay) -> Iterator[Fault]:
         ask, stop = moment.event, moment.exchange.stop
         if ask.answered or stop is None or stop.raised:
             continue
-        began = any(isinstance(each, Started) and each.by == ask.by for each in moment.exchange.events)
+        began = any(isinstance(event, Started) and event.by == ask.by for event in moment.exchange.events)
         # Of the questions that one task asks at once, LangGraph shows only the first.
         shown = any(
-            each.task.startswith(ask.by.task) or ask.by.task.startswith(each.task) for each in stop.questions
+            question.task.startswith(ask.by.task) or ask.by.task.startswith(question.task)
+            for question in stop.questions
         )
         if began and not shown:
             yield Fault("question-swallowed", severity(moment.exchange), "", ask.by.node, ask.line)
@@ -30,17 +31,19 @@ def swallowed_questions(play: JudgedPlay) -> Iterator[Fault]:
 
 def misrouted_answers(play: JudgedPlay) -> Iterator[Fault]:
     history = play.history
-    known = [each.event for run in (history, *play.references.approved) for each in run.each(Ask)]
+    known = [ask for run in (history, *play.references.approved) for ask in run.events(Ask)]
     for moment in history.each(Ask):
         ask, exchange = moment.event, moment.exchange
         if not ask.answered or "fork" in exchange.troubles:
             continue
-        sent = [each for each in history.exchanges[: moment.request + 1] if each.turn == exchange.turn]
-        given = [each for earlier in sent for each in earlier.deliveries]
+        sent = [other for other in history.exchanges[: moment.request + 1] if other.turn == exchange.turn]
+        given = [given for earlier in sent for given in earlier.deliveries]
         # An edit gives a task another name.
-        loosely = any(each.answer.kind in ("edit", "call") for each in given) or "edit" in exchange.troubles
-        meant = [each for each in given if _is_for(each.question, ask, loosely=loosely)]
-        if given and not any(_fits(each, ask, known, play) for each in meant):
+        loosely = (
+            any(delivery.answer.kind in ("edit", "call") for delivery in given) or "edit" in exchange.troubles
+        )
+        meant = [delivery for delivery in given if _is_for(delivery.question, ask, loosely=loosely)]
+        if given and not any(_fits(delivery, ask, known, play) for delivery in meant):
             how: str = blamed(exchange) or ("order" if meant else "unasked")
             if meant and exchange.process and any(path.startswith("question") for path in play.rules.seeded):
                 how = "seed"
@@ -57,7 +60,9 @@ def lost_answers(play: JudgedPlay) -> Iterator[Fault]:
         if cut.mishap is None or cut.mishap.kind != "kill":
             continue
         # A request that dies before a node has taken its answer might as well never have arrived.
-        taken = {(each.by.task, each.index) for each in cut.events if isinstance(each, Ask) and each.answered}
+        taken = {
+            (event.by.task, event.index) for event in cut.events if isinstance(event, Ask) and event.answered
+        }
         for later in exchanges[place + 1 :]:
             for question in later.stop.questions if later.stop and later.kind != "look" else ():
                 if question.identity in taken:
@@ -69,10 +74,10 @@ def conflicting_answers(play: JudgedPlay) -> Iterator[Fault]:
         # One that a lock turns away sees the thread as it was, and has decided nothing.
         if not (rival.events or any(point.is_of_a_save for point in rival.points)):
             continue
-        rejected = [each.question for each in rival.deliveries if each.rejects]
+        rejected = [given.question for given in rival.deliveries if given.rejects]
         if rival.kind == "rival" and rejected and first.stop and rival.stop and not rival.stop.raised:
-            ran = {each.by.task for each in first.events if isinstance(each, Started)}
-            also = any(isinstance(each, Started) and each.by.task in ran for each in rival.events)
+            ran = {event.by.task for event in first.events if isinstance(event, Started)}
+            also = any(isinstance(event, Started) and event.by.task in ran for event in rival.events)
             if (also or rival.stop.step != first.stop.step) and any(
                 of_stops(first.stop, rival.stop, play.rules)
             ):
@@ -94,5 +99,5 @@ def _fits(delivery: Delivery, ask: Ask, known: list[Ask], play: JudgedPlay) -> b
 
     if alike(delivery.question.value, ask.value):
         return True
-    others = (each for each in known if each.by.node == ask.by.node and each.index != ask.index)
-    return delivery.question.line == ask.line and not any(alike(each.value, ask.value) for each in others)
+    others = (other for other in known if other.by.node == ask.by.node and other.index != ask.index)
+    return delivery.question.line == ask.line and not any(alike(other.value, ask.value) for other in others)

@@ -25,7 +25,7 @@ def recomputed_questions(play: JudgedPlay) -> Iterator[Fault]:
         if not ask.answered:
             shown[identity] = ask
         elif (seen := shown.get(identity)) and seen.line == ask.line:
-            calls = [each.event for each in calls_of(history) if _follows(each, moment)]
+            calls = [other.event for other in calls_of(history) if _follows(other, moment)]
             calls = list(filter(play.rules.needs_approval, calls))
             yield from _changed(seen, ask, calls, play) or _made_again(history, moment, calls)
 
@@ -34,13 +34,13 @@ def _changed(seen: Ask, ask: Ask, calls: list[Call], play: JudgedPlay) -> list[F
     if not (new := _words(ask.value) - _words(seen.value)):
         return []
     runs = (play.history, *play.references.approved)
-    others = (each.event for run in runs for each in run.each(Ask) if each.event.index != ask.index)
-    if any(each.by.task == ask.by.task and each.value == ask.value for each in others):
+    others = (other for run in runs for other in run.events(Ask) if other.index != ask.index)
+    if any(other.by.task == ask.by.task and other.value == ask.value for other in others):
         return []  # It is another question, which got this one's answer.
     if unpaused := play.references.unpaused:
         # What a call has in any case may equal the new value by chance.
-        usual = _words([each.event.arguments for each in unpaused.each(Call)])
-        new -= usual - _words([each.event.value for each in unpaused.each(Ask)])
+        usual = _words([call.arguments for call in unpaused.events(Call)])
+        new -= usual - _words([other.value for other in unpaused.events(Ask)])
     return [_fault("violated", "changed", ask, call) for call in calls if new & _words(call.arguments)][:1]
 
 

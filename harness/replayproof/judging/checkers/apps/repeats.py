@@ -42,14 +42,14 @@ def repeated_by_a_second_task(play: JudgedPlay) -> Iterator[Fault]:
     answers = _first_answers(play.history)
     for deed in play.deeds:
         moment = deed.attempts[0]
+        alike = (
+            other.attempts[-1] for other in index.like(deed.call) if other.call.by.task != deed.call.by.task
+        )
         twins = [
-            each.attempts[-1] for each in index.like(deed.call) if each.call.by.task != deed.call.by.task
-        ]
-        twins = [
-            each for each in twins if each.request == moment.request and each.event.given == deed.call.given
+            twin for twin in alike if (twin.request, twin.event.given) == (moment.request, deed.call.given)
         ]
         index.add(deed)
-        if not twins or deed.call.has_key or any(_warrants(each, twins[-1], moment) for each in answers):
+        if not twins or deed.call.has_key or any(_warrants(answer, twins[-1], moment) for answer in answers):
             continue
         if twins[-1].event.raised:
             yield Fault.of_call("retry-repeats", "hazard", deed.call)
@@ -75,8 +75,7 @@ def _why_two_tasks(first: Moment[Call], second: Moment[Call], wiring: Wiring) ->
 def why_again(history: History, before: Moment[Call], again: Moment[Call]) -> str:
     if before.request == again.request:
         return "retry"
-    asked = (each.event for each in history.each(Ask) if not each.event.answered)
-    asks_later = any(each.by.id == before.event.by.id for each in asked)
+    asks_later = any(ask.by.id == before.event.by.id and not ask.answered for ask in history.events(Ask))
     return blamed(again.exchange) or ("asks later" if asks_later else "unsaved task")
 
 
@@ -91,12 +90,12 @@ def _what_changed(before: Moment[Call], again: Moment[Call]) -> str:
 
 def _first_answers(history: History) -> list[tuple[Moment[Ask], str]]:
     """Each answer as it is first taken, with the branch that it speaks for: its task or its parent."""
-    parents = {each.event.by.task: each.event.parent for each in history.each(Started)}
+    parents = {started.by.task: started.parent for started in history.events(Started)}
     first: dict[tuple[int, str, int], Moment[Ask]] = {}
-    for each in history.each(Ask):
-        if each.event.answered:
-            first.setdefault((each.exchange.branch, each.event.by.task, each.event.index), each)
-    return [(each, parents.get(task) or task) for (_, task, _), each in first.items()]
+    for moment in history.each(Ask):
+        if moment.event.answered:
+            first.setdefault((moment.exchange.branch, moment.event.by.task, moment.event.index), moment)
+    return [(moment, parents.get(task) or task) for (_, task, _), moment in first.items()]
 
 
 def _warrants(answer: tuple[Moment[Ask], str], first: Moment[Call], second: Moment[Call]) -> bool:

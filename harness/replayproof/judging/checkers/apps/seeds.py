@@ -46,8 +46,8 @@ def _calls_otherwise(history: History, first: History, second: History, rules: R
 
 def _is_answered_in_another_order(history: History, rules: Rules) -> bool:
     shown = {given.question.identity: given.question.value for given in history.deliveries}
-    for ask in (moment.event for moment in history.each(Ask) if moment.event.answered):
+    for ask in history.events(Ask):
         seen = shown.get((ask.by.task, ask.index), ask.value)
-        if seen != ask.value and unordered(seen, rules) == unordered(ask.value, rules):
+        if ask.answered and seen != ask.value and unordered(seen, rules) == unordered(ask.value, rules):
             return True
     return False

@@ -20,27 +20,27 @@ def skipped_questions(play: JudgedPlay) -> Iterator[Fault]:
     if history.turns < 2 or not references.approved:
         return
     approved = references.approved[0]
-    first = [each for each in approved_deeds(approved, 0, rules) if rules.needs_approval(each.call)]
-    gates = [each for each in gates_of(approved, first, 0, references, rules) if each.delivery.can_reject]
-    for deed in (each for each in play.deeds if each.turn > 0):
+    first = [deed for deed in approved_deeds(approved, 0, rules) if rules.needs_approval(deed.call)]
+    gates = [gate for gate in gates_of(approved, first, 0, references, rules) if gate.delivery.can_reject]
+    for deed in (deed for deed in play.deeds if deed.turn > 0):
         if gates:
             nodes = {
                 gate.delivery.question.node
                 for gate in gates
-                if any(by_the_same_code(deed, each) for each in gate.stops or ())
+                if any(by_the_same_code(deed, other) for other in gate.stops or ())
             }
         else:  # With no rejection to try, a call that followed a question may well depend on it.
             nodes = {
                 node
-                for each in first
-                if by_the_same_code(deed, each)
-                for node in _asked_before(approved, each)
+                for other in first
+                if by_the_same_code(deed, other)
+                for node in _asked_before(approved, other)
             }
         missing = nodes - _asked_before(history, deed)
         # Such as a small refund, for which a new thread would not ask either.
         if fresh := references.first_turns.get(deed.turn):
-            twins = [each for each in deeds_of(fresh, rules.generated) if by_the_same_code(deed, each)]
-            missing = missing.intersection(*(_asked_before(fresh, each) for each in twins))
+            twins = [other for other in deeds_of(fresh, rules.generated) if by_the_same_code(deed, other)]
+            missing = missing.intersection(*(_asked_before(fresh, other) for other in twins))
         if missing and (gates or missing == nodes):
             verdict = severity(deed.attempts[0].exchange) if gates else "hazard"
             how = "open" if _is_left_open(history.of_turn(deed.turn - 1).exchanges[-1]) else ""
@@ -101,4 +101,9 @@ def _asks_after_another_answer(deed: Deed, nodes: set[str], play: JudgedPlay) ->
 
 def _asked_before(history: History, deed: Deed) -> set[str]:
     earlier = history.exchanges[: deed.attempts[0].request + 1]
-    return {given.question.node for each in earlier if each.turn == deed.turn for given in each.deliveries}
+    return {
+        given.question.node
+        for exchange in earlier
+        if exchange.turn == deed.turn
+        for given in exchange.deliveries
+    }

@@ -17,14 +17,14 @@ def repeated_writes(play: JudgedPlay) -> Iterator[Fault]:
     for moment in play.history.each(Write):
         write, exchange = moment.event, moment.exchange
         of_task = earlier[exchange.turn, exchange.branch, write.by.task, write.kind, write.line]
-        before = [each.event for each in of_task if each.event.by.id != write.by.id]
+        before = [other.event for other in of_task if other.event.by.id != write.by.id]
         of_task.append(moment)
         # Any read can be repeated by a crash, and nobody minds.
         if write.only_reads and exchange.troubles:
             continue
-        if write.replaces and any(each.target == write.target for each in before):
+        if write.replaces and any(other.target == write.target for other in before):
             continue
-        if any(not differences(each.target, write.target, play.rules.generated) for each in before):
+        if any(not differences(other.target, write.target, play.rules.generated) for other in before):
             how = blamed(exchange) or "resume"
             effect = f"call:{write.function}" if write.function else f"node:{write.by.node}"
             yield Fault(

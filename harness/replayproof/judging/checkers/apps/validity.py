@@ -13,11 +13,12 @@ from replayproof.plays.history import History
 def invalid_states(play: JudgedPlay) -> Iterator[Fault]:
     history = play.history
     verdict = severity(history.exchanges[-1]) if raises_on_loading(history) else "hazard"
-    for moment in history.each(Invalid):
-        subject = ".".join(filter(None, ["state", moment.event.name]))
-        yield Fault("state-invalid", verdict, subject, moment.event.by.node, None)
+    for invalid in history.events(Invalid):
+        yield Fault(
+            "state-invalid", verdict, f"state.{invalid.name}" if invalid.name else "state", invalid.by.node
+        )
 
 
 def raises_on_loading(history: History) -> bool:
     raised = history.end.raised
-    return bool(raised and raised.type == "ValidationError" and any(history.each(Invalid)))
+    return bool(raised and raised.type == "ValidationError" and history.events(Invalid))
