@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from replayproof.plays.events import Call, CodeLine
-from replayproof.plays.history import Exchange, Question, Trouble
+from replayproof.plays.history import AppError, Exchange, Question, Trouble
 from replayproof.wire.records import Record
 
 Severity = Literal["violated", "hazard", "unknown"]
@@ -53,6 +53,10 @@ class Fault(Record):
         cls, code: str, verdict: Severity, question: Question, how: str = "", **facts: Any
     ) -> Fault:
         return cls(code, verdict, "", question.node, question.line, how, facts)
+
+    @classmethod
+    def of_error(cls, code: str, verdict: Severity, raised: AppError, how: str = "", **facts: Any) -> Fault:
+        return cls(code, verdict, raised.type, raised.node, raised.line, how, {"raised": raised, **facts})
 
     def with_facts(self, **facts: Any) -> Fault:
         return dataclasses.replace(self, facts={**self.facts, **facts})

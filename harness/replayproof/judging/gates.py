@@ -12,7 +12,6 @@ from replayproof.plays.history import Delivery, History
 
 
 class GatingAnswer(NamedTuple):
-    turn: int
     delivery: Delivery
     stops: list[Deed] | None
     """`None` if its rejection was not tried."""
@@ -22,15 +21,17 @@ def approved_deeds(approved: History, turn: int, rules: Rules) -> list[Deed]:
     return [deed for deed in deeds_of(approved, rules.generated) if deed.turn == turn and not deed.call.asks]
 
 
+def deeds_to_gate(approved: History, turn: int, rules: Rules) -> list[Deed]:
+    return [deed for deed in approved_deeds(approved, turn, rules) if rules.needs_approval(deed.call)]
+
+
 def stopped(deeds: list[Deed], approved: History, rejected: History, turn: int, rules: Rules) -> list[Deed]:
     """A call that only the rejection makes, such as a decline mail, does not count either way."""
     made = approved_deeds(rejected, turn, rules)
     missing = unmatched(deeds, made, rules.generated)
     if missing and times_rejected(rejected, approved, turn) > 1:
-        others, runs = (
-            unmatched(made, deeds, rules.generated),
-            (approved.of_turn(turn), rejected.of_turn(turn)),
-        )
+        others = unmatched(made, deeds, rules.generated)
+        runs = approved.of_turn(turn), rejected.of_turn(turn)
         return [
             deed for deed in missing if not any(_is_redrafted(deed, other, *runs, rules) for other in others)
         ]
@@ -72,9 +73,5 @@ def gates_of(
     gates = []
     for delivery in approved.of_turn(turn).deliveries:
         rejected = references.rejected.get((turn, delivery.number))
-        gates.append(
-            GatingAnswer(
-                turn, delivery, stopped(deeds, approved, rejected, turn, rules) if rejected else None
-            )
-        )
+        gates.append(GatingAnswer(delivery, rejected and stopped(deeds, approved, rejected, turn, rules)))
     return gates

@@ -128,6 +128,9 @@ class Exchange(Record):
     branch: int = 0
     """How many forks came before it."""
 
+    def saw(self, kind: type[Kind]) -> list[Kind]:
+        return [event for event in self.events if isinstance(event, kind)]
+
 
 @dataclass(frozen=True)
 class Unmet(Record):
@@ -167,7 +170,7 @@ class History(Record):
                     yield Moment(event, exchange, request, position)
 
     def events(self, kind: type[Kind]) -> list[Kind]:
-        return [event for exchange in self.exchanges for event in exchange.events if isinstance(event, kind)]
+        return [event for exchange in self.exchanges for event in exchange.saw(kind)]
 
     @property
     def nodes(self) -> list[str]:
@@ -196,7 +199,12 @@ class History(Record):
 
     @property
     def has_rejection(self) -> bool:
-        return any(delivery.rejects for delivery in self.deliveries)
+        return self.first_rejection is not None
+
+    @property
+    def first_rejection(self) -> tuple[Exchange, Delivery] | None:
+        given = ((exchange, delivery) for exchange in self.exchanges for delivery in exchange.deliveries)
+        return next((pair for pair in given if pair[1].rejects), None)
 
     @property
     def turns(self) -> int:
@@ -206,6 +214,10 @@ class History(Record):
         return dataclasses.replace(
             self, exchanges=[exchange for exchange in self.exchanges if exchange.turn == turn]
         )
+
+    def through(self, request: int) -> History:
+        """Up to and including the exchange at that place."""
+        return History(self.exchanges[: request + 1])
 
     def up_to(self, turn: int, question: int | None = None) -> History:
         """Until that turn ends, or until its question of that number is about to be answered."""

@@ -278,7 +278,7 @@ class MishapCases:
     def _effects(self, leg: Leg) -> list[tuple[Point, Call]]:
         """Each call that is done when its point is passed, which one that pauses to ask is not."""
         points = [point for point in leg.exchange.points if point.has_fired]
-        calls = zip(points, History([leg.exchange]).events(Call), strict=False)
+        calls = zip(points, leg.exchange.saw(Call), strict=False)
         what = f"calls of request {leg.number} met a failure, a cancellation or a delay"
         return self._limits.at_most(
             [(point, call) for point, call in calls if not call.raised], _MOST_EFFECTS, what

@@ -100,7 +100,7 @@ def _sequels(trial: AppTrial, leg: Leg, move: Respond, history: History) -> Iter
     turn = leg.exchange.turn
     if history.end.waits and move.only_at is None and times_rejected(history, trial.approved, turn) > 1:
         yield [*leg.approach(), _rejecting_all(trial, leg, _MANY_MORE_REJECTIONS)]
-    if any(history.each(Invalid)) and not history.end.raised and turn + 1 < trial.declared_turns:
+    if history.events(Invalid) and not history.end.raised and turn + 1 < trial.declared_turns:
         yield [*leg.approach(), move, Send(turn + 1), Respond()]
 
 

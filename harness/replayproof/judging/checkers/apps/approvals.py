@@ -8,7 +8,7 @@ from typing import Any
 from replayproof.judging.checkers.apps.validity import raises_on_loading
 from replayproof.judging.differences import differences, texts
 from replayproof.judging.faults import Fault, severity
-from replayproof.judging.gates import approved_deeds, gates_of, stopped, times_rejected
+from replayproof.judging.gates import approved_deeds, deeds_to_gate, gates_of, stopped, times_rejected
 from replayproof.judging.matching import Deed, by_the_same_code
 from replayproof.judging.references import JudgedPlay, Rules
 from replayproof.plays.events import Routed
@@ -17,14 +17,11 @@ from replayproof.plays.history import Delivery, History
 
 def ignored_rejections(play: JudgedPlay) -> Iterator[Fault]:
     history, rules = play.history, play.rules
-    rejections = [
-        (exchange, given) for exchange in history.exchanges for given in exchange.deliveries if given.rejects
-    ]
-    if not rejections or not play.references.approved or set(history.troubles) - {"new turn"}:
+    if not history.first_rejection or not play.references.approved or set(history.troubles) - {"new turn"}:
         return
-    (exchange, rejection), approved = rejections[0], play.references.approved[0]
+    (exchange, rejection), approved = history.first_rejection, play.references.approved[0]
     turn, question = exchange.turn, rejection.question
-    deeds = [deed for deed in approved_deeds(approved, turn, rules) if rules.needs_approval(deed.call)]
+    deeds = deeds_to_gate(approved, turn, rules)
     answered_at = _request_of(approved, turn, rejection.number)
     later = [deed for deed in deeds if deed.attempts[0].request >= answered_at]
     missing = {id(deed) for deed in stopped(deeds, approved, history, turn, rules)}
@@ -51,27 +48,15 @@ def ignored_rejections(play: JudgedPlay) -> Iterator[Fault]:
 def failing_rejections(play: JudgedPlay) -> Iterator[Fault]:
     """Only where the app cannot have misread it: a rejection by `false`, beside an approval by `true`."""
     history, last = play.history, play.history.exchanges[-1]
-    raised = history.end.raised
-    if (
-        not raised
-        or history.unrealistic
-        or set(history.troubles) - {"new turn"}
-        or raises_on_loading(history)
-    ):
+    raised, had_a_mishap = history.end.raised, set(history.troubles) - {"new turn"}
+    if not raised or history.unrealistic or had_a_mishap or raises_on_loading(history):
         return
-    rejections = [given.answer for given in history.of_turn(last.turn).deliveries if given.rejects]
-    if (
-        rejections
-        and raised.origin == "graph"
-        and all(_is_a_plain_no(rejection.value) for rejection in rejections)
-    ):
+    rejections = [given.answer.value for given in history.of_turn(last.turn).deliveries if given.rejects]
+    if rejections and raised.origin == "graph" and all(map(_is_a_plain_no, rejections)):
         asked = [given.question.node for given in last.deliveries]
         steps = [exchange.stop.step for exchange in history.exchanges[-2:] if exchange.stop]
         is_stored = raised.node not in asked and None not in steps and len(set(steps)) == 2
-        how = "stored" if is_stored else "rejection"
-        yield Fault(
-            "run-raises", severity(last), raised.type, raised.node, raised.line, how, {"raised": raised}
-        )
+        yield Fault.of_error("run-raises", severity(last), raised, "stored" if is_stored else "rejection")
 
 
 def ungated_calls(play: JudgedPlay) -> Iterator[Fault]:
@@ -80,12 +65,9 @@ def ungated_calls(play: JudgedPlay) -> Iterator[Fault]:
     if "effects" in rules.guessed or not any(history is run for run in play.references.approved):
         return
     for turn in range(history.turns):
-        deeds = [deed for deed in approved_deeds(history, turn, rules) if rules.needs_approval(deed.call)]
-        gates = [
-            gate
-            for gate in gates_of(history, deeds, turn, play.references, rules)
-            if gate.delivery.can_reject
-        ]
+        deeds = deeds_to_gate(history, turn, rules)
+        gates = gates_of(history, deeds, turn, play.references, rules)
+        gates = [gate for gate in gates if gate.delivery.can_reject]
         # If no rejection stops anything, the ignored answers say it all.
         if any(gate.stops is None for gate in gates) or not any(gate.stops for gate in gates):
             continue

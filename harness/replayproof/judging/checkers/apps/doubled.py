@@ -43,7 +43,7 @@ def doubled_values(play: JudgedPlay) -> Iterator[Fault]:
 
 def _was_not_approved(deed: Deed, moment: Moment[Doubled], undoubled: History, play: JudgedPlay) -> bool:
     before, up_to_the_call = (
-        History(play.history.exchanges[: request + 1]).of_turn(deed.turn).deliveries
+        play.history.through(request).of_turn(deed.turn).deliveries
         for request in (moment.request, deed.attempts[0].request)
     )
     otherwise = {given.number: given.question.value for given in undoubled.of_turn(deed.turn).deliveries}

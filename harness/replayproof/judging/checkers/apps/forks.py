@@ -10,6 +10,7 @@ from replayproof.judging.departures import Departure, of_stops
 from replayproof.judging.faults import Fault
 from replayproof.judging.matching import unmatched
 from replayproof.judging.references import JudgedPlay
+from replayproof.plays.history import History
 
 
 def leaking_forks(play: JudgedPlay) -> Iterator[Fault]:
@@ -19,12 +20,8 @@ def leaking_forks(play: JudgedPlay) -> Iterator[Fault]:
     if not forked or history.unrealistic or not references.approved or history.end.raised:
         return
     turn = forked[0].turn
-    rejected = [given for exchange in forked for given in exchange.deliveries if given.rejects]
-    want = (
-        references.rejected.get((turn, rejected[0].number))
-        if rejected
-        else references.approved[0].up_to(turn)
-    )
+    rejected = [given.number for given in History(forked).deliveries if given.rejects]
+    want = references.rejected.get((turn, rejected[0])) if rejected else references.approved[0].up_to(turn)
     if want is None or want.end.raised:
         return
     question = next(

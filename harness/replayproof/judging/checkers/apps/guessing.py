@@ -39,7 +39,7 @@ def _effects_in(fault: Fault) -> list[str]:
 def _shows_before_any_answer(
     fault: Fault, play: JudgedPlay, check: Callable[[JudgedPlay], Iterable[Fault]]
 ) -> bool:
-    opening = JudgedPlay(History(play.history.exchanges[:1]), rules=play.rules)
+    opening = JudgedPlay(play.history.through(0), rules=play.rules)
     return any(found.identity == fault.identity for found in check(opening))
 
 

@@ -24,10 +24,8 @@ def changed_by_a_pause(play: JudgedPlay) -> Iterator[Fault]:
         approved = [run.up_to(history.turns - 1) for run in play.references.approved]
         how, found = "release" if approved[1:] else "restart", from_all(play, approved, each_stop=True)
     else:
-        how, found = (
-            "resume",
-            [departure for departure in departures_by_a_pause(play) if not _is_of_type(departure)],
-        )
+        how = "resume"
+        found = [departure for departure in departures_by_a_pause(play) if not _is_of_type(departure)]
     if found:
         yield departure_fault("pause-changes-result", "violated", how, found, history)
 
@@ -65,13 +63,11 @@ def changed_by_a_mishap(play: JudgedPlay) -> Iterator[Fault]:
     if troubles & {"delay", "edit"} and not raised:
         return  # An approval may well expire, and what an edit loses has a code of its own.
     references = _undisturbed(play)
-    found = from_all(play, references)
-    if "order" in troubles:
-        found = (
-            []
-            if _same_but_for_order(play, references)
-            else [departure for departure in found if departure.node]
-        )
+    if "order" in troubles and _same_but_for_order(play, references):
+        return
+    found = [
+        departure for departure in from_all(play, references) if departure.node or "order" not in troubles
+    ]
     if found:
         yield departure_fault("recovery-differs", "hazard", blamed(last), found, history)
 
@@ -79,10 +75,10 @@ def changed_by_a_mishap(play: JudgedPlay) -> Iterator[Fault]:
 def _undisturbed(play: JudgedPlay) -> list[History]:
     """The runs with the same answers and no mishap."""
     history, references = play.history, play.references
-    for exchange in history.exchanges:
-        for rejection in (given for given in exchange.deliveries if given.rejects):
-            rejected = references.rejected.get((exchange.turn, rejection.number))
-            return [rejected] if rejected else []
+    if history.first_rejection:
+        exchange, rejection = history.first_rejection
+        rejected = references.rejected.get((exchange.turn, rejection.number))
+        return [rejected] if rejected else []
     return [_as_far(approved, history) for approved in references.approved]
 
 

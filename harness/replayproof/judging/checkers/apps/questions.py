@@ -11,7 +11,6 @@ from replayproof.judging.faults import Fault, blamed, severity
 from replayproof.judging.references import JudgedPlay
 from replayproof.plays.events import Ask, Started
 from replayproof.plays.history import Delivery, Question
-from replayproof.wire.values import same_encoded
 
 
 def swallowed_questions(play: JudgedPlay) -> Iterator[Fault]:
@@ -19,7 +18,7 @@ def swallowed_questions(play: JudgedPlay) -> Iterator[Fault]:
         ask, stop = moment.event, moment.exchange.stop
         if ask.answered or stop is None or stop.raised:
             continue
-        began = any(isinstance(event, Started) and event.by == ask.by for event in moment.exchange.events)
+        began = any(started.by == ask.by for started in moment.exchange.saw(Started))
         # Of the questions that one task asks at once, LangGraph shows only the first.
         shown = any(
             question.task.startswith(ask.by.task) or ask.by.task.startswith(question.task)
@@ -36,22 +35,16 @@ def misrouted_answers(play: JudgedPlay) -> Iterator[Fault]:
         ask, exchange = moment.event, moment.exchange
         if not ask.answered or "fork" in exchange.troubles:
             continue
-        sent = [other for other in history.exchanges[: moment.request + 1] if other.turn == exchange.turn]
-        given = [given for earlier in sent for given in earlier.deliveries]
+        given = history.through(moment.request).of_turn(exchange.turn).deliveries
         # An edit gives a task another name.
-        loosely = (
-            any(delivery.answer.kind in ("edit", "call") for delivery in given) or "edit" in exchange.troubles
-        )
+        loosely = bool({"edit", "call"} & {*(delivery.answer.kind for delivery in given), *exchange.troubles})
         meant = [delivery for delivery in given if _is_for(delivery.question, ask, loosely=loosely)]
         if given and not any(_fits(delivery, ask, known, play) for delivery in meant):
             how: str = blamed(exchange) or ("order" if meant else "unasked")
             if meant and exchange.process and any(path.startswith("question") for path in play.rules.seeded):
                 how = "seed"
-            is_out_of_order = how in ("order", "seed")
-            verdict = "violated" if is_out_of_order else severity(exchange)
-            yield Fault(
-                "answer-misrouted", verdict, "", ask.by.node, None if is_out_of_order else ask.line, how
-            )
+            verdict, line = ("violated", None) if how in ("order", "seed") else (severity(exchange), ask.line)
+            yield Fault("answer-misrouted", verdict, "", ask.by.node, line, how)
 
 
 def lost_answers(play: JudgedPlay) -> Iterator[Fault]:
@@ -60,9 +53,7 @@ def lost_answers(play: JudgedPlay) -> Iterator[Fault]:
         if cut.mishap is None or cut.mishap.kind != "kill":
             continue
         # A request that dies before a node has taken its answer might as well never have arrived.
-        taken = {
-            (event.by.task, event.index) for event in cut.events if isinstance(event, Ask) and event.answered
-        }
+        taken = {(ask.by.task, ask.index) for ask in cut.saw(Ask) if ask.answered}
         for later in exchanges[place + 1 :]:
             for question in later.stop.questions if later.stop and later.kind != "look" else ():
                 if question.identity in taken:
@@ -76,11 +67,10 @@ def conflicting_answers(play: JudgedPlay) -> Iterator[Fault]:
             continue
         rejected = [given.question for given in rival.deliveries if given.rejects]
         if rival.kind == "rival" and rejected and first.stop and rival.stop and not rival.stop.raised:
-            ran = {event.by.task for event in first.events if isinstance(event, Started)}
-            also = any(isinstance(event, Started) and event.by.task in ran for event in rival.events)
-            if (also or rival.stop.step != first.stop.step) and any(
-                of_stops(first.stop, rival.stop, play.rules)
-            ):
+            ran = {started.by.task for started in first.saw(Started)}
+            ran_too = any(started.by.task in ran for started in rival.saw(Started))
+            has_decided = ran_too or rival.stop.step != first.stop.step
+            if has_decided and any(of_stops(first.stop, rival.stop, play.rules)):
                 yield Fault.of_question("answers-conflict", "hazard", rejected[0])
 
 
@@ -93,9 +83,7 @@ def _fits(delivery: Delivery, ask: Ask, known: list[Ask], play: JudgedPlay) -> b
     generated = play.rules.minding_the_seed().generated
 
     def alike(left: object, right: object) -> bool:
-        return same_encoded(left, right) or not differences(
-            without_tuples(left), without_tuples(right), generated, "question.0"
-        )
+        return not differences(without_tuples(left), without_tuples(right), generated, "question.0")
 
     if alike(delivery.question.value, ask.value):
         return True

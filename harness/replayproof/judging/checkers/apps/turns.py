@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
 from replayproof.judging.checkers.apps.validity import raises_on_loading
 from replayproof.judging.deeds import deeds_of
 from replayproof.judging.faults import Fault, blamed, severity
-from replayproof.judging.gates import approved_deeds, gates_of
+from replayproof.judging.gates import deeds_to_gate, gates_of
 from replayproof.judging.matching import Deed, by_the_same_code
 from replayproof.judging.references import JudgedPlay
 from replayproof.plays.history import Exchange, History
@@ -20,22 +19,15 @@ def skipped_questions(play: JudgedPlay) -> Iterator[Fault]:
     if history.turns < 2 or not references.approved:
         return
     approved = references.approved[0]
-    first = [deed for deed in approved_deeds(approved, 0, rules) if rules.needs_approval(deed.call)]
+    first = deeds_to_gate(approved, 0, rules)
     gates = [gate for gate in gates_of(approved, first, 0, references, rules) if gate.delivery.can_reject]
     for deed in (deed for deed in play.deeds if deed.turn > 0):
         if gates:
-            nodes = {
-                gate.delivery.question.node
-                for gate in gates
-                if any(by_the_same_code(deed, other) for other in gate.stops or ())
-            }
+            own = (gate for gate in gates if any(by_the_same_code(deed, other) for other in gate.stops or ()))
+            nodes = {gate.delivery.question.node for gate in own}
         else:  # With no rejection to try, a call that followed a question may well depend on it.
-            nodes = {
-                node
-                for other in first
-                if by_the_same_code(deed, other)
-                for node in _asked_before(approved, other)
-            }
+            alike = (other for other in first if by_the_same_code(deed, other))
+            nodes = {node for other in alike for node in _asked_before(approved, other)}
         missing = nodes - _asked_before(history, deed)
         # Such as a small refund, for which a new thread would not ask either.
         if fresh := references.first_turns.get(deed.turn):
@@ -57,18 +49,13 @@ def jammed_threads(play: JudgedPlay) -> Iterator[Fault]:
     before = history.of_turn(last.turn - 1).exchanges[-1]
     if raises_on_loading(history) or any(given.rejects for given in last.deliveries):
         return  # Each of these has a code of its own.
-    fault = Fault(
-        "thread-jams", "hazard", raised.type, raised.node, raised.line, "finished", {"raised": raised}
-    )
     fresh = play.references.first_turns.get(last.turn)
     if _is_left_open(before):
-        fault = fault.with_facts(has_open_tool_call=_open_tool_calls(history.end.state) > 0)
-        yield dataclasses.replace(fault, how=blamed(before) or "unanswered")
-    elif last.troubles:
-        yield fault
-    elif last.kind == "input" and fresh and not History(fresh.exchanges[:1]).end.raised:
-        # The user declared this turn, and a new thread takes its input.
-        yield dataclasses.replace(fault, verdict="violated")
+        how, is_open = blamed(before) or "unanswered", _open_tool_calls(history.end.state) > 0
+        yield Fault.of_error("thread-jams", "hazard", raised, how, has_open_tool_call=is_open)
+    # With no trouble the user has declared this turn. It is a fault if a new thread takes its input.
+    elif last.troubles or (last.kind == "input" and fresh and not fresh.through(0).end.raised):
+        yield Fault.of_error("thread-jams", severity(last), raised, "finished")
 
 
 def _open_tool_calls(value: Any) -> int:
@@ -89,7 +76,7 @@ def _is_left_open(last: Exchange) -> bool:
 
 def _asks_after_another_answer(deed: Deed, nodes: set[str], play: JudgedPlay) -> bool:
     """True if the reviewer chose not to be asked again, as with "always" beside "once"."""
-    if History(play.history.exchanges[: deed.attempts[0].request]).has_rejection:
+    if play.history.through(deed.attempts[0].request - 1).has_rejection:
         return False
     for run in play.references.otherwise:
         alike = [other for other in deeds_of(run, play.rules.generated) if by_the_same_code(deed, other)]
@@ -100,10 +87,5 @@ def _asks_after_another_answer(deed: Deed, nodes: set[str], play: JudgedPlay) ->
 
 
 def _asked_before(history: History, deed: Deed) -> set[str]:
-    earlier = history.exchanges[: deed.attempts[0].request + 1]
-    return {
-        given.question.node
-        for exchange in earlier
-        if exchange.turn == deed.turn
-        for given in exchange.deliveries
-    }
+    earlier = history.through(deed.attempts[0].request).of_turn(deed.turn)
+    return {given.question.node for given in earlier.deliveries}
