@@ -23,6 +23,7 @@ from replayproof.plays.plan import (
     Respond,
     Restart,
     Send,
+    WhileWaiting,
 )
 from replayproof.plays.reviewer import Reviewer
 
@@ -73,8 +74,10 @@ class Driver:
                     self._restart(move.days_later)
                 case Recover():
                     self._recover(move)
-                case Fork():
+                case Fork() if not move.only_if_ended or self._has_ended():
                     self._fork(move)
+                case WhileWaiting():
+                    self._go_round(move)
         return History(list(self._exchanges))
 
     @property
@@ -205,6 +208,19 @@ class Driver:
                 self._reviewer.forget(min(numbers) + at_breakpoint)
                 self._exchange("fork", Request("continue", checkpoint=before.stop.checkpoint))
                 return
+
+    def _has_ended(self) -> bool:
+        return bool(self._stop and not self._stop.questions and not self._stop.raised)
+
+    def _go_round(self, move: WhileWaiting) -> None:
+        for moves in move.rounds:
+            if not (self._stop and self._stop.waits):
+                return
+            own = (exchange for exchange in self._exchanges if exchange.branch == self._branch)
+            answered = [given.question.identity for exchange in own for given in exchange.deliveries]
+            if any(answered.count(asked.identity) >= move.most_answers for asked in self._stop.questions):
+                return
+            self.play(moves)
 
     def _exchange(self, kind: Any, request: Request) -> Stop | None:
         spot = self._spot.of_turn(self._turn).deliveries if self._spot else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -147,4 +148,26 @@ class Invalid(Record):
     """Of the state's key. Nothing if the schema refuses the state as a whole."""
 
 
-AppEvent = Started | Call | Ask | Made | Write | Reloaded | Routed | Doubled | Invalid | Refusal
+@dataclass(frozen=True)
+class Invoked(Record):
+    """How a generated graph was called, and what LangGraph said of it then. Questions go by their values."""
+
+    starts: bool = False
+    edits: bool = False
+    is_bare: bool = False
+    """The answer was sent without its question's id."""
+    hangs: bool = False
+    raised_in: str = ""
+    """The method of the graph."""
+    unanswered: Sequence[str] = ()
+    """The truth: asked, and not answered since."""
+    returned: Sequence[str] = ()
+    """The questions in the result of `invoke`. The rest is what `get_state` said."""
+    listed: Sequence[str] = ()
+    next: Sequence[str] = ()
+    due: Sequence[str] = ()
+    """The nodes that are next, at any depth."""
+    holds_the_edit: bool = False
+
+
+AppEvent = Started | Call | Ask | Made | Write | Reloaded | Routed | Doubled | Invalid | Refusal | Invoked

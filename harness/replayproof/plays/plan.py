@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -107,9 +108,19 @@ class Fork(Record):
     """Go back to the checkpoint at which a question of this turn was open, and run on from there."""
 
     question: int
+    only_if_ended: bool = field(default=False, repr=False)
 
 
-Move = Send | Look | Respond | Proceed | Redeliver | Race | Restart | Recover | Fork
+@dataclass(frozen=True)
+class WhileWaiting(Record):
+    """Make one round of moves after another, for as long as the thread waits."""
+
+    rounds: list[list[Move]]
+    most_answers: int
+    """Give up on a question that is still open after so many answers on one branch."""
+
+
+Move = Send | Look | Respond | Proceed | Redeliver | Race | Restart | Recover | Fork | WhileWaiting
 
 
 @dataclass(frozen=True)
@@ -145,6 +156,8 @@ def needs_of(move: Move) -> set[Ability]:
             wanted = {"race": True}
         case Fork():
             wanted = {"fork": True}
+        case WhileWaiting():
+            return {ability for inner in itertools.chain(*move.rounds) for ability in needs_of(inner)}
     if isinstance(move, Send | Respond) and move.mishap:
         wanted[move.mishap.kind] = True
     return {ability for ability, is_needed in wanted.items() if is_needed}

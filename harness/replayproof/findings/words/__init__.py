@@ -56,6 +56,10 @@ def words_for(fault: Fault, **context: Any) -> Words:
     return Words(advice.code or fault.code, summary, lines_of(fields.get(advice.details)), cause, remedy)
 
 
+def what_was_seen(fault: Fault) -> str:
+    return _filled(CODES[fault.code][cause_of(fault)].seen, {**vars(fault), **fault.facts})
+
+
 def lines_of(fact: Any) -> list[str]:
     """A line for each of the fact's first items."""
     items = fact if isinstance(fact, tuple | list) else [fact] if fact else []

@@ -25,6 +25,8 @@ class Advice(NamedTuple):
     """The name of the fact that is listed under the summary."""
     code: str = ""
     """The name under which it is reported, if that is not the fault's code."""
+    seen: Text = ""
+    """What one sighting showed, for a command that saves this apart from the summary."""
 
 
 def entry(
