@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support import ROOT, replayproof, write
+from support import ROOT, receipts, replayproof, write
 
 NEW_FILES = {
     "worker/stores/ledger.py": """
@@ -30,6 +30,23 @@ NEW_FILES = {
 
             sys.addaudithook(heard)
     """,
+    "apps/hosts/resident.py": """
+        from replayproof.apps.hosts.app_host import AppHost
+
+        class ResidentHost(AppHost):
+            abilities = frozenset({"edit", "fork", "order"})
+
+            @classmethod
+            def suits(cls, app):
+                return "RESIDENT" in app.settings.variables
+
+            def begin(self, plan):
+                super().begin(plan)
+                self.process = self.app.process(self.lab, "resident", script=plan.replies)
+
+            def send(self, request, order):
+                return self.process.connection.ask(request, order=order)["reply"]
+    """,
     "judging/checkers/apps/ceilings.py": """
         from replayproof.judging.faults import Fault
 
@@ -42,6 +59,7 @@ NEW_FILES = {
 REGISTRATIONS = {
     "stores/built_in.py": 'BUILT_IN["ledger"] = _store("ledger", "ledger", "sync durable", "", file="l.db")',
     "worker/apps/models/__init__.py": "from . import acme; WAYS += (acme.install,)",
+    "apps/hosts/__init__.py": "from .resident import ResidentHost; HOSTS += (ResidentHost,)",
     "wire/watching.py": 'EFFECT_KINDS["audit"] = EffectKind("audit:EVENT", ".+", wraps=False)',
     "judging/checkers/apps/__init__.py": "from . import ceilings; CHECKERS += (ceilings.large_amounts,)",
     "findings/words/apps.py": 'CODES["amount-large"] = entry("{node} pays much", {"": Advice("?", "!")})',
@@ -62,7 +80,7 @@ APP = """
 
 
 @pytest.mark.slow
-def test_a_check_uses_a_new_store_kind_of_effect_checker_and_stand_in(tmp_path):
+def test_a_check_uses_a_new_store_kind_of_effect_checker_stand_in_and_host(tmp_path):
     package = tmp_path / "harness/replayproof"
     shutil.copytree(ROOT / "harness/replayproof", package)
     (tmp_path / "requirements.lock").symlink_to(ROOT / "requirements.lock")
@@ -70,9 +88,29 @@ def test_a_check_uses_a_new_store_kind_of_effect_checker_and_stand_in(tmp_path):
     for file, registration in REGISTRATIONS.items():
         (package / file).write_text(f"{(package / file).read_text()}\n{registration}\n")
     app = write(tmp_path / "shop", {"app.py": APP, "replies.json": '[{"content": "900"}]'}) / "app.py"
-    options = ["--input", '{"order": 7}', "--answer", "true", "--effect", "audit:shop.pay", "--skip", "kills"]
+    options = [
+        "--input",
+        '{"order": 7}',
+        "--answer",
+        "true",
+        "--effect",
+        "audit:shop.pay",
+        "--var",
+        "RESIDENT=1",
+    ]
     options += ["--store", "ledger", "--replies", app.with_name("replies.json")]
     result = replayproof("check", f"{app}:graph", *options, "--out", "out", "--json", cwd=package.parent)
     summaries = {each["code"]: each["summary"] for each in result.json["findings"]}
     assert summaries["amount-large"] == "pay pays much"
     assert "audit:shop.pay" in summaries["effect-repeated"]
+    assert result.json["errors"] == []
+    lacking = "cancel, cut, delay, drop, failure, kill, lasting failure, race, restart"
+    assert (
+        f"The host cannot make these moves, so they were not tried: {lacking}."
+        in result.json["not_covered"]["limits"]
+    )
+    verdicts = {entry["scenario"]: entry["verdict"] for entry in result.json["receipts"]}
+    assert verdicts["a_new_process_at_every_pause"] == "not-applicable"
+    assert verdicts["the_thread_is_forked"] != "not-applicable"
+    processes = (receipt["run"]["processes"] for receipt in receipts(package.parent / "out"))
+    assert {process["name"] for started in processes for process in started} == {"resident"}

@@ -28,6 +28,10 @@ class Departure(Record):
     waits_at: tuple[str, ...] = ()
     should_wait_at: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        for name in ("waits_at", "should_wait_at"):  # The wire brings them back as lists.
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+
     @property
     def path(self) -> str:
         """Of the value that differs, if one does."""

@@ -73,5 +73,6 @@ def gates_of(
     gates = []
     for delivery in approved.of_turn(turn).deliveries:
         rejected = references.rejected.get((turn, delivery.number))
-        gates.append(GatingAnswer(delivery, rejected and stopped(deeds, approved, rejected, turn, rules)))
+        stops = stopped(deeds, approved, rejected, turn, rules) if rejected else None
+        gates.append(GatingAnswer(delivery, stops))
     return gates

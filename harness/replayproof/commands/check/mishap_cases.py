@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from replayproof.apps.hosts import host_for
 from replayproof.commands.check import saver_calls
 from replayproof.commands.check.cases import case_of, trying
 from replayproof.commands.check.plans import (
@@ -67,6 +68,9 @@ class MishapCases:
                 yield from family()
 
     def _kills(self) -> Iterator[Case]:
+        abilities = host_for(self._trial.app).abilities
+        if "kill" not in abilities:  # The other cases know their plans beforehand, and then do not apply.
+            return
         case = functools.partial(case_of, self._trial, covers=False)
         about = "A process is killed around each effect, and around and inside each save. Another takes over."
         orders: tuple[Order, ...] = ("eager", "lag")
@@ -82,7 +86,7 @@ class MishapCases:
             play = functools.partial(self._kill_a_rejection, leg, number)
             yield case("killed_during_a_rejection", about, play, pause=leg.number)
         about = "The saver's connection breaks during one request. If that fails, a new process takes over."
-        for leg in self._legs if self._trial.store.file is None else ():
+        for leg in self._legs if self._trial.store.file is None and "cut" in abilities else ():
             play = functools.partial(self._cut, leg)
             yield case("the_saver_loses_its_connection", about, play, looks_inside=True, request=leg.number)
 

@@ -1,10 +1,13 @@
 """What a check did not show, so that a clean result is not taken for more than it is."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import get_args
 
+from replayproof.apps.hosts import host_for
 from replayproof.commands.check.coverage import pooled
 from replayproof.commands.check.trial import AppTrial
 from replayproof.plays.events import Call
+from replayproof.plays.plan import Ability
 from replayproof.report.wording import counted
 
 
@@ -22,6 +25,13 @@ def limits_of(trials: Sequence[AppTrial], of_cases: Iterable[str]) -> list[str]:
     if refused := sorted({str(refusal) for trial in trials for refusal in trial.app.refused_at_import}):
         notes.append(f"As it was imported, the app was refused {', '.join(refused)}, and went on.")
     notes += [f"The {kind} were skipped." for kind in settings.options.skip]
+    hosts = {host_for(trial.app) for trial in trials}
+    if lacking := {
+        ability for host in hosts for ability in get_args(Ability) if ability not in host.abilities
+    }:
+        notes.append(
+            f"The host cannot make these moves, so they were not tried: {', '.join(sorted(lacking))}."
+        )
     notes += [f"Differences at {path} were ignored." for path in settings.options.ignore]
     if any(trial.app.stubs_every_tool for trial in trials):
         notes.append(

@@ -140,9 +140,6 @@ class Player:
 
     def _require_the_moves(self, plan: Plan) -> None:
         if lacking := self.host.lacks(plan.moves):
-            self.limits.note(
-                f"The host cannot make these moves, so they were not tried: {', '.join(lacking)}."
-            )
             raise NotApplicable(f"host:{lacking[0]}")
 
     def _with_assertions(self, history: History) -> History:
