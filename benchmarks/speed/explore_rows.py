@@ -14,13 +14,15 @@ from rows import HERE, Bench
 
 from replayproof.commands.explore.batches import Batches
 from replayproof.explore.graphs import GRAPHS
-from replayproof.explore.graphs.host import GeneratedHost
-from replayproof.explore.graphs.oracle import history_of
+from replayproof.explore.graphs.host import EDIT, INPUT
 from replayproof.explore.graphs.source import source_of
 from replayproof.explore.scripts import imports_for
+from replayproof.explore.search import symptom_of
 from replayproof.explore.shrinking import shrunk
 from replayproof.explore.stories import generated_cases_agree_with_their_oracle
 from replayproof.explore.workers import Workers
+from replayproof.judging.checkers.runtime.generated_play import answer_to
+from replayproof.plays.events import Invoked
 from replayproof.receipts import RunFolder
 from replayproof.runner import Options, Recorder, Workbench, locks_for
 from replayproof.stores import BUILT_IN
@@ -71,24 +73,27 @@ def search(bench: Bench, count: int) -> Iterator[None]:
 
 def recorded(lab: Lab, workers: Workers, number: int) -> dict[str, Any]:
     case = GRAPHS.case(lab, 0, number, switches=False)
-    host = GeneratedHost(case, workers)
-    host.unpaused()
-    history_of(host)
-    sent = [each for each in host.sent if not each.request.only_looks]
-    checkpoints = [each.seen.checkpoint for each in sent]
-    requests = [
-        {
-            "input": request.input,
-            "answered": each.answered,
-            "bare": request.resume if isinstance(request.resume, str) else None,
-            "edit": request.edit,
-            "fork": checkpoints.index(request.checkpoint) if request.checkpoint else None,
-        }
-        for each in sent
-        for request in [each.request]
+    sent = [
+        moment
+        for moment in GRAPHS.play(case, workers).history.each(Invoked)
+        if moment.exchange.kind != "look"
     ]
-    imports = imports_for(host.source.text, but=["interrupt"])
-    texts = {"source": host.source.text, "unpaused": source_of(case, breakpoints=False).text}
+    checkpoints = [moment.exchange.stop and moment.exchange.stop.checkpoint for moment in sent]
+    requests = []
+    for moment in sent:
+        invoked, exchange = moment.event, moment.exchange
+        answered = [given.question.value for given in exchange.deliveries if given.question.id]
+        requests.append(
+            {
+                "input": INPUT if invoked.starts else None,
+                "answered": answered,
+                "bare": answer_to(answered[0]) if answered and invoked.is_bare else None,
+                "edit": EDIT if invoked.edits else None,
+                "fork": checkpoints.index(exchange.checkpoint) if exchange.checkpoint else None,
+            }
+        )
+    texts = {"source": source_of(case).text, "unpaused": source_of(case, breakpoints=False).text}
+    imports = imports_for(texts["source"], but=["interrupt"])
     sources = {name: f"{imports}\n{text}" for name, text in texts.items()}
     return sources | {"durability": case.durability, "requests": requests}
 
@@ -119,14 +124,14 @@ def explore_shrinking(bench: Bench) -> Iterator[Row]:
     with laboratory() as lab:
         workers, began = Workers(lab), time.perf_counter()
         cases = [GRAPHS.case(lab, 0, number, switches=False) for number in range(100)]
-        first = {each.symptom: case for case in reversed(cases) for each in GRAPHS.play(case, workers)}
+        first = {
+            symptom_of(fault): case for case in reversed(cases) for fault in GRAPHS.play(case, workers).faults
+        }
         searching, times = time.perf_counter() - began, []
         for symptom, case in first.items():
 
-            def shows(candidate: Any, symptom: object = symptom) -> object:
-                return next(
-                    (each for each in GRAPHS.play(candidate, workers) if each.symptom == symptom), None
-                )
+            def shows(candidate: Any, symptom: tuple[str, str] = symptom) -> object:
+                return GRAPHS.play(candidate, workers).showing(symptom)
 
             began = time.perf_counter()
             shrunk(case, None, GRAPHS.simpler, shows, 1500)

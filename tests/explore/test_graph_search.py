@@ -10,28 +10,31 @@ import pytest
 from replayproof.explore.graphs import GRAPHS
 from replayproof.explore.graphs.host import GeneratedHost
 from replayproof.explore.graphs.program import (
-    Ask,
-    Call,
     Graph,
+    GraphCall,
     GraphCase,
+    GraphNode,
     Habit,
-    Mishap,
-    Node,
+    Interrupt,
     Stage,
-    Task,
+    TaskFunction,
     Tasks,
     Tools,
+    WeakSpot,
     Workflow,
     graph_of,
 )
 from replayproof.explore.graphs.source import source_of
 from replayproof.explore.graphs.tidying import tidied
+from replayproof.explore.scripts import ScriptedSaver
 from replayproof.explore.shrinking import shrunk
-from replayproof.plays.events import Ask as Asked
-from replayproof.plays.events import Call as Worked
+from replayproof.explore.workers import Hang
+from replayproof.plays.events import Started
+from replayproof.stores import BUILT_IN
+from replayproof.wire.exploring import InvokeResult, LoadGraph
 
 ALL = frozenset({"durable", "durability", "deferred-nodes", "delta-channel", "functional-api", "tool-node"})
-ASKS, WORKS = Node((Ask(),)), Node()
+ASKS, WORKS = GraphNode((Interrupt(),)), GraphNode()
 
 
 def beside(*nodes):
@@ -42,43 +45,49 @@ def case(program, **plan):
     return tidied(GraphCase(**{"uses_store": True, "store_is_async": False, **plan}, program=program))
 
 
-FAILS_LATE = graph_of(WORKS, ASKS, WORKS, Node((Mishap(),)), WORKS)
+FAILS_LATE = graph_of(WORKS, ASKS, WORKS, GraphNode((WeakSpot(),)), WORKS)
 SOUND = {
     "a chain that asks": case(graph_of(WORKS, ASKS, WORKS)),
     "bare answers in new processes": case(graph_of(ASKS, ASKS), habits=(Habit(is_bare=True, restarts=True),)),
     "continuing with no answer": case(graph_of(WORKS, ASKS), habits=(Habit(idles=True),)),
     "work beside a question": case(beside(WORKS, ASKS)),
-    "a task before a question": case(Workflow((Tasks((Task(),)), Ask()))),
-    "parallel tasks that ask": case(graph_of(Node((Tasks((Task((Ask(),)),) * 2),)))),
+    "a task before a question": case(Workflow((Tasks((TaskFunction(),)), Interrupt()))),
+    "parallel tasks that ask": case(graph_of(GraphNode((Tasks((TaskFunction((Interrupt(),)),) * 2),)))),
     "bare answers to them": case(
-        graph_of(Node((Tasks((Task((Ask(),)),) * 2),))), habits=(Habit(is_bare=True),)
+        graph_of(GraphNode((Tasks((TaskFunction((Interrupt(),)),) * 2),))), habits=(Habit(is_bare=True),)
     ),
     "a breakpoint in a node's second subgraph": case(
-        graph_of(Node((Call(graph_of(WORKS)), Call(graph_of(Node(breakpoint="before"))))))
+        graph_of(GraphNode((GraphCall(graph_of(WORKS)), GraphCall(graph_of(GraphNode(breakpoint="before"))))))
     ),
-    "a tool that asks": case(graph_of(Node((Tools(beside_another=True),)))),
+    "a tool that asks": case(graph_of(GraphNode((Tools(beside_another=True),)))),
     "a failure": case(FAILS_LATE),
-    "a failure that is retried": case(graph_of(Node((Tasks((Task(),)), Mishap()), retries=True))),
+    "a failure that is retried": case(
+        graph_of(GraphNode((Tasks((TaskFunction(),)), WeakSpot()), retries=True))
+    ),
     "a kill": case(FAILS_LATE, kills=True),
     "a kill that loses the whole request": case(FAILS_LATE, kills=True, durability="exit"),
-    "a kill before any save": case(graph_of(WORKS, Node((Mishap(),))), kills=True, durability="exit"),
+    "a kill before any save": case(graph_of(WORKS, GraphNode((WeakSpot(),))), kills=True, durability="exit"),
     "a kill in a router": case(
         Graph((Stage(((WORKS,),), router_fails=True), Stage(((WORKS,),)))), kills=True
     ),
     "an edit": case(graph_of(WORKS, ASKS, WORKS), edit_at=0),
     "a fork": case(graph_of(WORKS, ASKS, ASKS, WORKS), fork_at=0),
-    "breakpoints in a loop": case(Graph((Stage(((Node(breakpoint="before"),),), loops=True),))),
+    "breakpoints in a loop": case(Graph((Stage(((GraphNode(breakpoint="before"),),), loops=True),))),
     "sent questions": case(Graph((Stage(((ASKS, WORKS),), sends=2),))),
 }
-NESTED = graph_of(Node((Call(beside(ASKS, Node(graph=graph_of(ASKS)))),)))
+NESTED = graph_of(GraphNode((GraphCall(beside(ASKS, GraphNode(graph=graph_of(ASKS)))),)))
 FAULTY = {
-    "effect-repeated": case(graph_of(Node(graph=graph_of(Node((Tasks((Task(),)), Ask())))))),
+    "effect-repeated": case(
+        graph_of(GraphNode(graph=graph_of(GraphNode((Tasks((TaskFunction(),)), Interrupt())))))
+    ),
     "work-lost": case(Graph((Stage(((WORKS,),), router_fails=True), Stage(((WORKS,),))))),
     "question-repeated": case(NESTED, durability="exit", habits=(Habit(pick=1),)),
-    "answer-misrouted": case(graph_of(Node((Ask(), Ask()))), habits=(Habit(is_bare=True, idles=True),)),
+    "answer-misrouted": case(
+        graph_of(GraphNode((Interrupt(), Interrupt()))), habits=(Habit(is_bare=True, idles=True),)
+    ),
     "state-misreports": case(beside(ASKS, ASKS), habits=(Habit(pick=0),)),
     "pause-changes-result": case(beside(ASKS, WORKS), durability="exit", has_delta=True),
-    "run-raises": case(graph_of(Node((Ask(),), caches=True))),
+    "run-raises": case(graph_of(GraphNode((Interrupt(),), caches=True))),
 }
 
 
@@ -89,13 +98,13 @@ def test_what_langgraph_does_as_documented_is_left_alone(on_store, store):
         name: GRAPHS.play(tidied(replace(each, store_is_async="async" in store)), workers)
         for name, each in SOUND.items()
     }
-    assert {name: [each.detail for each in found] for name, found in played.items() if found} == {}
+    assert {name: outcome.faults for name, outcome in played.items() if outcome.faults} == {}
 
 
-@pytest.mark.parametrize("code", FAULTY)
-def test_a_fault_of_the_default_release_gets_its_code(on_store, code):
+def test_a_fault_of_the_default_release_gets_its_code(on_store):
     _, workers = on_store("sqlite")
-    assert code in [each.symptom.code for each in GRAPHS.play(FAULTY[code], workers)]
+    for code, faulty in FAULTY.items():
+        assert code in [fault.code for fault in GRAPHS.play(faulty, workers).faults]
 
 
 @pytest.mark.parametrize(
@@ -108,22 +117,56 @@ def test_a_fault_of_the_default_release_gets_its_code(on_store, code):
 )
 def test_a_savers_fault_shows_in_a_sound_graph_and_stays_the_savers(on_store, saver, sound, code):
     _, workers = on_store(f"planted_faults.py:{saver}")
-    assert code in [each.symptom.code for each in GRAPHS.play(SOUND[sound], workers)]
-    assert GRAPHS.play(replace(SOUND[sound], uses_store=False), workers) == []
+    assert code in [fault.code for fault in GRAPHS.play(SOUND[sound], workers).faults]
+    assert GRAPHS.play(replace(SOUND[sound], uses_store=False), workers).faults == []
 
 
+@pytest.mark.slow
 def test_a_large_case_shrinks_to_what_its_fault_takes(on_store):
     _, workers = on_store("sqlite")
     inner = Graph((Stage(((WORKS, WORKS),), loops=True), *beside(ASKS, WORKS, WORKS).stages))
-    large = case(graph_of(ASKS, Node((Call(inner),), retries=True), WORKS), habits=(Habit(1, restarts=True),))
+    large = case(
+        graph_of(ASKS, GraphNode((GraphCall(inner),), retries=True), WORKS), habits=(Habit(1, restarts=True),)
+    )
 
     def shows(candidate):
-        return next(
-            (each for each in GRAPHS.play(candidate, workers) if each.symptom.code == "effect-repeated"), None
-        )
+        return GRAPHS.play(candidate, workers).showing(("effect-repeated", ""))
 
     small, _ = shrunk(large, shows(large), GRAPHS.simpler, shows, 300)
-    assert small == case(graph_of(Node(graph=beside(ASKS, WORKS))), uses_store=False)
+    assert small == case(graph_of(GraphNode(graph=beside(ASKS, WORKS))), uses_store=False)
+
+
+class Scripted:
+    """Workers that load any graph, and then give these replies. `Hang` stands for no reply."""
+
+    def __init__(self, *replies):
+        self._replies, self.sent = iter(replies), []
+
+    def ask(self, operation, release, order=None):
+        if isinstance(operation, LoadGraph):
+            return InvokeResult([["work", "a"]])
+        self.sent.append(operation)
+        if (reply := next(self._replies)) is Hang:
+            raise Hang
+        return reply
+
+
+def test_a_thread_that_goes_round_in_circles_gets_three_answers_and_no_fork():
+    asks = InvokeResult(
+        [["asks", "q1"]], None, ["q1"], listed_questions={"q1": "id"}, next=["a"], checkpoint=1
+    )
+    workers = Scripted(*[asks] * 20)
+    (fault,) = GRAPHS.play(case(graph_of(ASKS), fork_at=0), workers).faults
+    assert (fault.code, fault.subject) == ("answer-dropped", "q1")
+    assert [request.resume for request in workers.sent] == [None, *[{"id": "yes to q1"}] * 3]
+
+
+def test_nothing_is_sent_after_a_hang_and_its_script_guards_against_one():
+    killed, workers = case(FAILS_LATE, kills=True), Scripted(InvokeResult([["mishap"]]), Hang)
+    outcome = GRAPHS.play(killed, workers)
+    assert ([fault.code for fault in outcome.faults], len(workers.sent)) == (["run-hangs"], 2)
+    text = GRAPHS.script(killed, outcome, "", ScriptedSaver(BUILT_IN["sqlite"]))
+    assert "faulthandler" in text.partition("def process_2")[2]
 
 
 def test_no_generated_graph_uses_a_name_twice_when_it_never_pauses(on_store):
@@ -131,9 +174,7 @@ def test_no_generated_graph_uses_a_name_twice_when_it_never_pauses(on_store):
     lab, workers = on_store("sqlite")
     for number in range(60):
         unpaused = GeneratedHost(GRAPHS.case(lab, 0, number, switches=False), workers).unpaused()
-        names = collections.Counter(
-            each.event.by.task for kind in (Worked, Asked) for each in unpaused.each(kind)
-        )
+        names = collections.Counter(started.by.task for started in unpaused.events(Started))
         assert max(names.values(), default=1) == 1, number
 
 

@@ -1,11 +1,16 @@
 """The model of the saver interface, against savers that are sound and savers that are not."""
 
+import types
+
 import pytest
 
 from replayproof.explore.savers import SAVERS
-from replayproof.explore.savers.calls import THREADS
+from replayproof.explore.savers.calls import THREADS, Calls, Get, Reopen
+from replayproof.explore.scripts import ScriptedSaver
 from replayproof.explore.search import THE_STORE
 from replayproof.explore.shrinking import shrunk
+from replayproof.stores import BUILT_IN
+from replayproof.wire.exploring import Evaluated
 
 # Each planted saver, with a code that it must earn and the features that must be left after shrinking.
 PLANTED = {
@@ -31,7 +36,7 @@ PLANTED = {
 def test_a_sound_saver_agrees_with_the_model(on_store, store):
     lab, workers = on_store(store)
     for number in range(25):
-        assert SAVERS.play(SAVERS.case(lab, 0, number, switches=False), workers) == [], number
+        assert SAVERS.play(SAVERS.case(lab, 0, number, switches=False), workers).faults == [], number
 
 
 @pytest.mark.slow
@@ -41,7 +46,7 @@ def test_a_planted_fault_is_found_and_shrinks_to_what_it_takes(on_store, saver):
     code, takes = PLANTED[saver]
 
     def shows(case):
-        return next((each for each in SAVERS.play(case, workers) if each.symptom.code == code), None)
+        return next((fault for fault in SAVERS.play(case, workers).faults if fault.code == code), None)
 
     cases = (SAVERS.case(lab, 0, number, switches=False) for number in range(100))
     case, _ = shrunk(next(filter(shows, cases)), None, SAVERS.simpler, shows, 1500)
@@ -67,3 +72,13 @@ def test_the_sequences_cover_the_interface(on_store):
         "reopening",
         "a namespace",
     }
+
+
+def test_a_script_is_valid_where_the_saver_is_reopened_before_any_call():
+    case = Calls((Reopen(), Reopen(), Get("a")), is_async=False)
+    replies = [Evaluated(), Evaluated(), Evaluated(raised=["OSError", "locked"])]
+    outcome = SAVERS.play(case, types.SimpleNamespace(ask=lambda operation: replies))
+    assert [fault.code for fault in outcome.faults] == ["saver-raises"]
+    text = SAVERS.script(case, outcome, "", ScriptedSaver(BUILT_IN["sqlite"]))
+    assert text.count("SqliteSaver.from_conn_string") == 3
+    compile(text, "<script>", "exec")

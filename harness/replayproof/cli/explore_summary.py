@@ -8,6 +8,7 @@ import msgspec
 
 from replayproof.cli.terminal import say, say_json, say_line
 from replayproof.commands.explore import ExploreRun
+from replayproof.findings.grouping import unmatched_acceptances
 from replayproof.model.exploration import ExploreFinding
 from replayproof.report.exploration_page import headline, label, told
 
@@ -29,17 +30,17 @@ def tell(finding: ExploreFinding, folder: Path, *, err: bool) -> None:
 
 def summarise_exploration(run: ExploreRun, *, as_json: bool, already_told: Collection[str] = ()) -> None:
     summary, err = run.summary, as_json
-    for each in summary.findings:
-        if each.id not in already_told:
-            tell(each, run.path, err=err)
+    for finding in summary.findings:
+        if finding.id not in already_told:
+            tell(finding, run.path, err=err)
     # A later, plainer case may have joined two that were told apart.
-    if superseded := sorted({*already_told} - {each.id for each in summary.findings}):
+    if superseded := sorted({*already_told} - {finding.id for finding in summary.findings}):
         say(f"note: {', '.join(superseded)} turned out to be another form of a finding above.", err=err)
     for shrunk in summary.unconfirmed:
         say_line(
             f"unconfirmed: {shrunk.detail}, but not each time that {run.path / shrunk.script} ran.", err=err
         )
-    for unmatched in sorted({*summary.accept} - {each.id for each in summary.findings}):
+    for unmatched in unmatched_acceptances(sorted({*summary.accept}), summary.findings):
         say_line(f"note: The acceptance of {unmatched} matches no finding.", err=err)
     for error in summary.errors:
         for line in error.splitlines():

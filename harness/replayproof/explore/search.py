@@ -1,12 +1,14 @@
 """What the two searches have in common."""
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from replayproof.explore.scripts import ScriptedSaver
 from replayproof.explore.workers import Workers
+from replayproof.judging.faults import Fault
+from replayproof.plays.history import History
 from replayproof.story import Lab
 
 Generated = TypeVar("Generated")
@@ -25,23 +27,20 @@ _ABILITIES = (
 )
 
 
-class Symptom(NamedTuple):
-    """What a case must keep showing while it shrinks."""
+class Outcome(NamedTuple):
+    faults: Sequence[Fault]
+    history: History = History([])
+    """Of a graph, for its script."""
 
-    code: str
-    how: str = ""
+    def showing(self, symptom: tuple[str, str]) -> "Outcome | None":
+        """Narrowed to the fault with this symptom, if it has one."""
+        faults = [fault for fault in self.faults if symptom_of(fault) == symptom]
+        return self._replace(faults=faults) if faults else None
 
 
-HANGS = Symptom("run-hangs")
-
-
-@dataclass(frozen=True)
-class Sighting:
-    symptom: Symptom
-    detail: str
-    """What was seen, in the names that the script uses."""
-    evidence: Any = None
-    """What the search's own `script` needs."""
+def symptom_of(fault: Fault) -> tuple[str, str]:
+    """What a case must keep showing while it shrinks: the code, and `how` without `runtime/` or `saver/`."""
+    return fault.code, fault.how.partition("/")[2]
 
 
 class Unjudged(Exception):
@@ -51,12 +50,13 @@ class Unjudged(Exception):
 @dataclass(frozen=True)
 class Search(Generic[Generated]):
     generate: Callable[[random.Random, frozenset[str]], Generated]
-    play: Callable[[Generated, Workers], list[Sighting]]
+    play: Callable[[Generated, Workers], Outcome]
     simpler: Callable[[Generated], Iterable[Generated]]
     """The boldest first."""
     features: Callable[[Generated], frozenset[str]]
     """Those of a shrunk case are what its fault takes."""
-    script: Callable[[Generated, Sighting, ScriptedSaver], str]
+    script: Callable[[Generated, Outcome, str, ScriptedSaver], str]
+    """Shows the first fault of the outcome, and prints the given words for it."""
 
     def case(self, lab: Lab, seed: int, number: int, *, switches: bool) -> Generated:
         abilities = frozenset([*filter(lab.has, _ABILITIES), *[TWO_RELEASES] * switches])

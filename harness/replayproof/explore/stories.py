@@ -4,7 +4,7 @@ from typing import Any
 
 from replayproof.explore.graphs import GRAPHS
 from replayproof.explore.savers import SAVERS
-from replayproof.explore.search import Search, Unjudged
+from replayproof.explore.search import Search, Unjudged, symptom_of
 from replayproof.explore.workers import Workers
 from replayproof.model.verdicts import Judgement
 from replayproof.processes import ProcessFailure
@@ -26,7 +26,7 @@ def generated_cases_agree_with_their_oracle(
     for number in range(first, first + count):
         case = chosen.case(lab, seed, number, switches=switches)
         try:
-            symptoms = sorted(list(each.symptom) for each in chosen.play(case, workers))
+            symptoms = sorted(list(symptom_of(fault)) for fault in chosen.play(case, workers).faults)
         except (Unjudged, ProcessFailure) as error:
             if not workers.has_started:
                 raise

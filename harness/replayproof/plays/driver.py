@@ -13,6 +13,7 @@ from replayproof.plays.history import Delivery, Exchange, History, Stop, Trouble
 from replayproof.plays.host import Host, Request, Response
 from replayproof.plays.plan import (
     Fork,
+    IfEnded,
     Look,
     Move,
     Plan,
@@ -74,8 +75,10 @@ class Driver:
                     self._restart(move.days_later)
                 case Recover():
                     self._recover(move)
-                case Fork() if not move.only_if_ended or self._has_ended():
+                case Fork():
                     self._fork(move)
+                case IfEnded() if self._stop and not (self._stop.questions or self._stop.raised):
+                    self.play(move.moves)
                 case WhileWaiting():
                     self._go_round(move)
         return History(list(self._exchanges))
@@ -209,15 +212,12 @@ class Driver:
                 self._exchange("fork", Request("continue", checkpoint=before.stop.checkpoint))
                 return
 
-    def _has_ended(self) -> bool:
-        return bool(self._stop and not self._stop.questions and not self._stop.raised)
-
     def _go_round(self, move: WhileWaiting) -> None:
+        first = len(self._exchanges)
         for moves in move.rounds:
             if not (self._stop and self._stop.waits):
                 return
-            own = (exchange for exchange in self._exchanges if exchange.branch == self._branch)
-            answered = [given.question.identity for exchange in own for given in exchange.deliveries]
+            answered = [given.question.identity for given in History(self._exchanges[first:]).deliveries]
             if any(answered.count(asked.identity) >= move.most_answers for asked in self._stop.questions):
                 return
             self.play(moves)

@@ -108,7 +108,13 @@ class Fork(Record):
     """Go back to the checkpoint at which a question of this turn was open, and run on from there."""
 
     question: int
-    only_if_ended: bool = field(default=False, repr=False)
+
+
+@dataclass(frozen=True)
+class IfEnded(Record):
+    """Make these moves only if the thread has come to its end."""
+
+    moves: list[Move]
 
 
 @dataclass(frozen=True)
@@ -117,10 +123,10 @@ class WhileWaiting(Record):
 
     rounds: list[list[Move]]
     most_answers: int
-    """Give up on a question that is still open after so many answers on one branch."""
+    """Give up on a question that is still open after so many answers."""
 
 
-Move = Send | Look | Respond | Proceed | Redeliver | Race | Restart | Recover | Fork | WhileWaiting
+Move = Send | Look | Respond | Proceed | Redeliver | Race | Restart | Recover | Fork | IfEnded | WhileWaiting
 
 
 @dataclass(frozen=True)
@@ -156,6 +162,8 @@ def needs_of(move: Move) -> set[Ability]:
             wanted = {"race": True}
         case Fork():
             wanted = {"fork": True}
+        case IfEnded():
+            return {ability for inner in move.moves for ability in needs_of(inner)}
         case WhileWaiting():
             return {ability for inner in itertools.chain(*move.rounds) for ability in needs_of(inner)}
     if isinstance(move, Send | Respond) and move.mishap:

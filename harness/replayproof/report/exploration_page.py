@@ -33,7 +33,7 @@ def render(run: SavedRun, folder: Path) -> Path:
         sentence=sentence,
         label=label,
         links=links,
-        scripts={each.script: run.read(each.script).decode() for each in summary.findings},
+        scripts={finding.script: run.read(finding.script).decode() for finding in summary.findings},
     )
 
 
@@ -67,7 +67,7 @@ def headline(summary: Exploration, manifest: Manifest) -> tuple[Verdict, str]:
 
 def told(finding: ExploreFinding) -> list[str]:
     """All that follows a finding's first line."""
-    known = [f"Known: the catalogue's {finding.known} shows it."] * bool(finding.known)
+    known = [f"Known: the catalogue's {finding.known} shows it."] if finding.known else []
     return [f"Cause: {finding.cause}", f"Remedy: {finding.remedy}", *known]
 
 
@@ -76,11 +76,9 @@ def _write_junit(summary: Exploration, run: SavedRun, folder: Path) -> None:
     group = f"explore {summary.search}"
     with spool(folder) as tests:
         junit = JUnit(tests)
-        for each in summary.findings:
-            text = "\n".join([f"{label(each)}: {each.summary}", *told(each), f"Script: {each.script}"])
-            junit.add_test(
-                group, f"{each.code}[{each.id}]", "failure" if label(each) == "new" else "system-out", text
-            )
+        for finding in summary.findings:
+            lines = [f"{label(finding)}: {finding.summary}", *told(finding), f"Script: {finding.script}"]
+            junit.add_finding(group, finding, lines)
         for error in summary.errors:
             junit.add_test(group, "every case can be judged", "error", error)
         if manifest.partial:

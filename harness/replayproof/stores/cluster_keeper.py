@@ -21,7 +21,7 @@ _START_SECONDS = 120
 _STATUS_LINE = 7  # Of postmaster.pid.
 
 
-class Keeper:
+class ClusterKeeper:
     def __init__(self, binaries: Path, folder: Path, user: str, settings: list[str]) -> None:
         self._binaries = binaries
         self._folder = folder
@@ -87,7 +87,7 @@ def main(binaries: str, given_folder: str, user: str, *settings: str) -> None:
     folder = Path(given_folder)
     keeper = None
     try:
-        keeper = Keeper(Path(binaries), folder, user, list(settings))
+        keeper = ClusterKeeper(Path(binaries), folder, user, list(settings))
         keeper.create()
         while True:
             keeper.start()

@@ -27,7 +27,7 @@ class CallSaver(Operation[list[Evaluated]]):
 
 
 @dataclass(frozen=True)
-class Observed(Record):
+class InvokeResult(Record):
     """What one `invoke` of a generated graph did, and what `get_state` said afterwards."""
 
     events: list[list[Any]]
@@ -36,6 +36,8 @@ class Observed(Record):
     """As `invoke` returned it, encoded."""
     returned_questions: list[str] = field(default_factory=list)
     raised: list[str] | None = None
+    """The exception's class and message, and the method that raised it."""
+    raised_the_mishap: bool = False
     stored: Any = None
     """The state's values, encoded."""
     listed_questions: dict[str, str | None] = field(default_factory=dict)
@@ -48,7 +50,7 @@ class Observed(Record):
 
 
 @dataclass(frozen=True)
-class LoadGraph(Operation[Observed | None]):
+class LoadGraph(Operation[InvokeResult | None]):
     """With `unpaused`, that source is run first: on no saver, with each question answered on the spot."""
 
     served_by = "exploring.graphs"
@@ -63,7 +65,7 @@ class LoadGraph(Operation[Observed | None]):
 
 
 @dataclass(frozen=True)
-class InvokeGraph(Operation[Observed]):
+class InvokeGraph(Operation[InvokeResult]):
     served_by = "exploring.graphs"
     input: Any = None
     resume: Any = None

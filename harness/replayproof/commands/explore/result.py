@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from replayproof.model.exploration import Exploration, ExploreFinding
+from replayproof.model.finding import any_fails
 from replayproof.model.verdicts import FailOn
 from replayproof.runner import Run
 
@@ -16,9 +17,8 @@ class ExploreRun(Run):
         return self.summary.findings
 
     def exit_code(self, fail_on: FailOn | None = None) -> int:
-        failing = {"violated", "hazard"} if fail_on == "hazard" else {"violated"}
         if self.manifest.partial:
             return 3
-        if any(each.verdict in failing and not each.accepted for each in self.findings):
+        if any_fails(self.findings, fail_on):
             return 1
         return 3 if self.summary.errors or not (self.summary.played or self.manifest.shard) else 0

@@ -170,20 +170,22 @@ class _Searching:
                 yield due.pop(first), waiting.pop(first)
 
     def _announce(self, _: ShrunkCase) -> None:
-        for finding in findings_of(self._search, self._triage.shrunk, self._accept):
+        for finding in self._findings():
             if finding.id not in self._announced and self._on_finding:
                 self._on_finding(finding, self._recorder.folder.path)
             self._announced.add(finding.id)
 
+    def _findings(self) -> list[ExploreFinding]:
+        return findings_of(self._search, self._triage.shrunk, self._accept, self._triage.hazards)
+
     def summary(self) -> Exploration:
-        shrunk = self._triage.shrunk
         return Exploration(
             search=self._search,
             seed=self._seed,
             cases=self._reached,
             played=self._played,
-            findings=findings_of(self._search, shrunk, self._accept),
-            unconfirmed=[each for each in shrunk if not each.confirmed],
+            findings=self._findings(),
+            unconfirmed=[case for case in self._triage.shrunk if not case.confirmed],
             errors=[*self._triage.errors.values(), *self._left_unexamined()],
             accept=self._accept,
         )

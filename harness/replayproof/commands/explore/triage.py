@@ -2,7 +2,6 @@
 
 import collections
 import contextlib
-import dataclasses
 import tempfile
 import textwrap
 from collections.abc import Callable
@@ -12,16 +11,17 @@ from typing import Any
 from msgspec.structs import replace
 
 from replayproof.commands.explore.findings import explains, name_of
-from replayproof.commands.explore.known import describing_scenario
-from replayproof.commands.explore.wording import harm_of
+from replayproof.commands.explore.known import shown_hazard
 from replayproof.errors import ReplayproofError
 from replayproof.explore.scripts import FAULT_MARK, HANG_MARK, ScriptedSaver
-from replayproof.explore.search import HANGS, SWITCH, THE_STORE, Sighting, Symptom, Unjudged
+from replayproof.explore.search import SWITCH, THE_STORE, Outcome, Unjudged
 from replayproof.explore.shrinking import shrunk
 from replayproof.explore.stories import SEARCHES
 from replayproof.explore.workers import Workers
+from replayproof.findings.words import summary_and_sighting
 from replayproof.model.exploration import SCRIPTS_FOLDER, ShrunkCase
 from replayproof.model.receipt import Receipt
+from replayproof.model.verdicts import Hazard
 from replayproof.processes import ProcessFailure
 from replayproof.receipts import RunFolder
 from replayproof.runner import Case, Workbench
@@ -47,65 +47,70 @@ class Triage:
         self._counts: collections.Counter[int] = collections.Counter()
         self.errors: dict[str, str] = {}
         """By cause, the first case that had it."""
+        self.hazards: dict[str, Hazard] = {}
+        """By scenario of the catalogue, the hazard that it has shown."""
 
     @property
     def shrunk(self) -> list[ShrunkCase]:
-        return [replace(each, cases=self._counts[index]) for index, each in enumerate(self._shrunk)]
+        return [replace(case, cases=self._counts[index]) for index, case in enumerate(self._shrunk)]
 
     def take(self, batch: Case, receipt: Receipt) -> None:
-        assert batch.store
         for finding in receipt.findings:
             if finding.verdict == "error":
                 self._error(batch, finding.check, str(finding.observed))
             elif finding.verdict == "not-applicable":
                 lacks = ", ".join(finding.observed)
                 self._error(batch, finding.check, _LACKS.get(lacks, f"the release lacks {lacks}"))
-            for symptom in finding.observed["symptoms"] if finding.verdict == "violated" else ():
-                suspect = (Symptom(*symptom), finding.observed["uses"], batch.environments, batch.store.name)
-                index = next((i for i, each in enumerate(self._shrunk) if explains(each, *suspect)), None)
+            for code, how in finding.observed["symptoms"] if finding.verdict == "violated" else ():
+                index = self._explaining((code, how), finding.observed["uses"], batch.environments, batch)
                 try:
                     if index is None:
-                        index = self._shrink(batch, int(finding.check.split()[-1]), Symptom(*symptom))
+                        index = self._shrink(batch, int(finding.check.split()[-1]), (code, how))
                     self._counts[index] += 1
                 except (ReplayproofError, Unjudged) as error:
                     self._error(batch, finding.check, str(error))
+
+    def _explaining(
+        self, symptom: tuple[str, str], uses: list[str], environments: tuple[str, ...], batch: Case
+    ) -> int | None:
+        """The place of the first shrunk case that explains it."""
+        fits = [explains(case, symptom, uses, environments, batch.store_name) for case in self._shrunk]
+        return fits.index(True) if True in fits else None
 
     def _error(self, batch: Case, check: str, cause: str) -> None:
         place = f"{check} on" if check.startswith("case ") else "On"
         told = f"{place} {batch.store_name}, in {' then '.join(batch.environments)}: {cause}"
         self.errors.setdefault(cause, self._scrub.log(told))
 
-    def _shrink(self, batch: Case, number: int, symptom: Symptom) -> int:
+    def _shrink(self, batch: Case, number: int, symptom: tuple[str, str]) -> int:
         """Returns the place of the shrunk case that explains it, which may be a new one."""
         search, given = SEARCHES[batch.parameters["search"]], batch.parameters
         first, *then = batch.environments
         with self._bench.lab(batch.scenario.subject, first, batch.store, *then) as lab:
             workers = Workers(lab)
 
-            def shows(case: Any) -> Sighting | None:
+            def shows(case: Any) -> Outcome | None:
                 with contextlib.suppress(Unjudged, ProcessFailure):
-                    return next(
-                        (each for each in search.play(case, workers) if each.symptom == symptom), None
-                    )
+                    return search.play(case, workers).showing(symptom)
                 return None
 
-            case = search.case(lab, given["seed"], number, switches=given["switches"])
-            if (sighting := shows(case) or shows(case) or shows(case)) is None:
-                raise Unjudged(f"it showed {symptom.code} once, and not in three more tries")
-            workers.patience = _PATIENCE if symptom == HANGS else None
-            most = _MOST_TRIES_OF_A_HANG if symptom == HANGS else _MOST_TRIES
-            case, sighting = shrunk(case, sighting, search.simpler, shows, most)
+            case, (code, how) = search.case(lab, given["seed"], number, switches=given["switches"]), symptom
+            if (outcome := shows(case) or shows(case) or shows(case)) is None:
+                raise Unjudged(f"it showed {code} once, and not in three more tries")
+            workers.patience = _PATIENCE if code == "run-hangs" else None
+            most = _MOST_TRIES_OF_A_HANG if code == "run-hangs" else _MOST_TRIES
+            case, outcome = shrunk(case, outcome, search.simpler, shows, most)
             takes = sorted(search.features(case))
             second = getattr(case, "release", "") == "second"
             environments = batch.environments if SWITCH in takes else (then[0] if second else first,)
-            for index, each in enumerate(self._shrunk):
-                if explains(each, symptom, takes, environments, batch.store_name):
-                    return index
+            if (index := self._explaining(symptom, takes, environments, batch)) is not None:
+                return index
+            harm, detail = summary_and_sighting(outcome.faults[0])
             found = ShrunkCase(
-                code=symptom.code,
-                how=symptom.how,
-                takes=[each for each in takes if each != THE_STORE],
-                detail=self._scrub.log(without_generated_ids(sighting.detail)),
+                code=code,
+                how=how,
+                takes=[feature for feature in takes if feature != THE_STORE],
+                detail=self._scrub.log(without_generated_ids(detail)),
                 script="",
                 line=0,
                 environments=list(environments),
@@ -115,11 +120,12 @@ class Triage:
                 confirmed=False,
             )
             saver = self._scripted(batch)
-            sighting = dataclasses.replace(sighting, detail=found.detail)
-            text = f"{self._heading(found)}\n\n{search.script(case, sighting, saver)}"
+            text = f"{self._heading(harm, found)}\n\n{search.script(case, outcome, found.detail, saver)}"
             found = self._saved(found, text, saver, workers.ask(TellAddresses()))
         assert batch.store
-        found = replace(found, known=describing_scenario(found, self._bench, batch.store))
+        if shown := shown_hazard(found, self._bench, batch.store):
+            scenario, hazard = shown
+            found, self.hazards[scenario] = replace(found, known=scenario), hazard
         self._shrunk.append(found)
         self._on_shrunk(found)
         return len(self._shrunk) - 1
@@ -130,10 +136,10 @@ class Triage:
         beside = {name.removeprefix(STORE_PREFIX): text for name, text in files.items()}
         return ScriptedSaver(batch.store, beside, self._bench.options.timeout / 2)
 
-    def _heading(self, found: ShrunkCase) -> str:
+    def _heading(self, harm: str, found: ShrunkCase) -> str:
         releases = [
             ", ".join(f"{name} {version}" for name, version in pins.items() if name.startswith("langgraph"))
-            for pins in (self._bench.locks[each].pins for each in found.environments)
+            for pins in (self._bench.locks[name].pins for name in found.environments)
         ]
         seen = f"Seen with {releases[-1]}."
         if releases[1:]:
@@ -141,7 +147,7 @@ class Triage:
         lines = textwrap.wrap(
             f"It exits 1 if the fault shows, and 0 if not. {seen}", 100, break_on_hyphens=False
         )
-        return "\n".join([f'"""{harm_of(found.code, found.how)}.', "", *lines, '"""'])
+        return "\n".join([f'"""{harm}.', "", *lines, '"""'])
 
     def _saved(
         self, found: ShrunkCase, text: str, saver: ScriptedSaver, variables: dict[str, str]
@@ -158,15 +164,13 @@ class Triage:
         for relative, content in files.items():
             self._folder.add_file(own + relative, content)
         shown = [
-            each.exit_code == 1 and (FAULT_MARK in each.stdout or HANG_MARK in each.stderr)
-            for each in results
+            result.exit_code == 1 and (FAULT_MARK in result.stdout or HANG_MARK in result.stderr)
+            for result in results
         ]
         for result, is_shown in zip(results, shown, strict=True):
             if result.exit_code and not is_shown:
                 cause = result.stderr.strip().rpartition("\n")[2]
                 self.errors.setdefault(name, self._scrub.log(f"{own}{name}.py fails on its way: {cause}"))
-        lines = text.splitlines()
-        line = next(
-            (n for n, each in enumerate(lines, 1) if FAULT_MARK in each or "faulthandler." in each), 1
-        )
+        decides = [FAULT_MARK in line or "faulthandler." in line for line in text.splitlines()]
+        line = decides.index(True) + 1
         return replace(found, script=f"{own}{name}.py", line=line, confirmed=all(shown))

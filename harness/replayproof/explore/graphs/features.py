@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from replayproof.explore.graphs.program import (
-    Ask,
-    Call,
     Graph,
+    GraphCall,
     GraphCase,
+    GraphNode,
     Habit,
-    Mishap,
-    Node,
+    Interrupt,
     Stage,
-    Task,
+    TaskFunction,
     Tasks,
     Tools,
+    WeakSpot,
     Workflow,
 )
 from replayproof.explore.search import SWITCH, THE_STORE
@@ -34,9 +34,11 @@ def features(case: GraphCase) -> frozenset[str]:
 
 
 def _of(part: Any) -> Iterator[str]:
-    if isinstance(part, Node | Task | Workflow):
-        yield "several questions in one task" * (sum(isinstance(each, Ask | Tools) for each in part.body) > 1)
-    if isinstance(part, Node | Task):
+    if isinstance(part, GraphNode | TaskFunction | Workflow):
+        yield "several questions in one task" * (
+            sum(isinstance(each, Interrupt | Tools) for each in part.body) > 1
+        )
+    if isinstance(part, GraphNode | TaskFunction):
         yield from ("a retry policy" * part.retries, "a cache policy" * part.caches)
     match part:
         case GraphCase():
@@ -52,10 +54,10 @@ def _of(part: Any) -> Iterator[str]:
             yield from ("parallel work" * bool(part.branches[1:] or part.sends), "Send" * bool(part.sends))
             yield from (_EXITS.get(part.exit, ""), "a loop" * part.loops)
             yield from ["a failing router", "a failure"] * part.router_fails
-        case Node():
+        case GraphNode():
             yield from ("a deferred node" * part.defers, "a breakpoint" * bool(part.breakpoint))
             yield from _of_subgraph(part.graph) if part.graph else ()
-        case Call():
+        case GraphCall():
             yield from ("a called subgraph", *_of_subgraph(part.callee))
         case Tasks():
             yield from ("a task", "parallel work" * bool(part.tasks[1:]))
@@ -63,7 +65,7 @@ def _of(part: Any) -> Iterator[str]:
             yield "an entrypoint"
         case Tools():
             yield "a tool node"
-        case Mishap():
+        case WeakSpot():
             yield "a failure"
 
 

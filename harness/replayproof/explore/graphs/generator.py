@@ -9,17 +9,17 @@ from typing import Any
 
 from replayproof.explore.graphs.program import (
     Action,
-    Ask,
-    Call,
     Graph,
+    GraphCall,
     GraphCase,
+    GraphNode,
     Habit,
-    Mishap,
-    Node,
+    Interrupt,
     Stage,
-    Task,
+    TaskFunction,
     Tasks,
     Tools,
+    WeakSpot,
     Workflow,
 )
 from replayproof.explore.graphs.tidying import tidied
@@ -55,10 +55,10 @@ _DEEPEST = 3
 
 
 def generate(rng: random.Random, abilities: frozenset[str]) -> GraphCase:
-    return tidied(_Generator(rng, abilities).case())
+    return tidied(_GraphGenerator(rng, abilities).case())
 
 
-class _Generator:
+class _GraphGenerator:
     def __init__(self, rng: random.Random, abilities: frozenset[str]) -> None:
         self._rng, self._abilities = rng, abilities
         drawn = {name for name, (share, _) in _FEATURES.items() if rng.random() < share}
@@ -110,7 +110,7 @@ class _Generator:
         while self._room > 0 and len(stages) < 4 and self._rng.random() < (0.5 if depth else 0.85):
             stages.append(self._stage(depth))
         if stages[-1].router_fails:  # So that there is something to lose.
-            stages.append(Stage(((Node(),),)))
+            stages.append(Stage(((GraphNode(),),)))
         return Graph(tuple(stages))
 
     def _stage(self, depth: int) -> Stage:
@@ -130,9 +130,9 @@ class _Generator:
             router_fails=width == 1 and "routers" in self._features and self._takes_mishap(0.6),
         )
 
-    def _node(self, depth: int) -> Node:
+    def _node(self, depth: int) -> GraphNode:
         is_graph = self._nests("subgraphs", 0.4, depth)
-        return Node(
+        return GraphNode(
             body=() if is_graph else self._body(depth, 0),
             graph=self._graph(depth + 1) if is_graph else None,
             retries=self._uses("retries", 0.6),
@@ -145,21 +145,21 @@ class _Generator:
         length = max(least, self._rng.choices((0, 1, 2, 3), (30, 42, 22, 6))[0])
         body = [self._action(depth) for _ in range(length)]
         if self._takes_mishap(0.3):
-            body.insert(self._rng.randint(0, len(body)), Mishap())
+            body.insert(self._rng.randint(0, len(body)), WeakSpot())
         return tuple(body)
 
     def _action(self, depth: int) -> Action:
         if self._nests("calls", 0.4, depth):
-            return Call(self._callee(depth + 1))
+            return GraphCall(self._callee(depth + 1))
         if self._nests("tasks", 0.5, depth):
             count = self._rng.choice((1, 2)) if "parallel" in self._features else 1
             self._room -= count
             return Tasks(tuple(self._task(depth + 1) for _ in range(count)))
-        return Tools(self._rng.random() < 0.5) if self._uses("tools", 0.5) else Ask()
+        return Tools(self._rng.random() < 0.5) if self._uses("tools", 0.5) else Interrupt()
 
-    def _task(self, depth: int) -> Task:
+    def _task(self, depth: int) -> TaskFunction:
         body = self._body(depth, 0) if self._rng.random() < 0.6 else ()
-        return Task(body, self._uses("retries", 0.5), self._uses("caches", 0.5))
+        return TaskFunction(body, self._uses("retries", 0.5), self._uses("caches", 0.5))
 
     def _nests(self, feature: str, share: float, depth: int) -> bool:
         return depth < _DEEPEST and self._room > -2 and self._uses(feature, share)

@@ -1,21 +1,21 @@
 """Where the driver plays a generated graph. It also keeps the truth: which questions are open."""
 
-import collections
+import dataclasses
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
-from replayproof.explore.graphs.program import GraphCase, Habit
+from replayproof.explore.graphs.program import GraphCase
 from replayproof.explore.graphs.source import GraphSource, site_of, source_of
 from replayproof.explore.scripts import imports_for
 from replayproof.explore.search import Unjudged
-from replayproof.explore.workers import Workers, new_name
-from replayproof.plays.events import AppEvent, Ask, Call, Execution, Started
+from replayproof.explore.workers import Hang, Workers, new_name
+from replayproof.judging.checkers.runtime.generated_play import answer_to
+from replayproof.plays.events import AppEvent, Ask, Call, Execution, Invoked, Started
 from replayproof.plays.history import AppError, Exchange, History, Question, Stop
 from replayproof.plays.host import Host, Request, Response
-from replayproof.plays.plan import Fork, Mishap, Move, Order, Proceed, Recover, Respond, Send
-from replayproof.wire.exploring import InvokeGraph, LoadGraph, Observed
+from replayproof.plays.plan import Mishap, Order
+from replayproof.wire.exploring import InvokeGraph, InvokeResult, LoadGraph
 from replayproof.wire.points import Point
 from replayproof.wire.values import decode
 
@@ -23,77 +23,33 @@ INPUT = {"log": ["start"]}
 EDIT = {"notes": ["edited"]}
 
 
-@dataclass(frozen=True)
-class Sent:
-    """One for each exchange of the history."""
-
-    request: InvokeGraph
-    answered: list[str]
-    seen: Observed
-    open: frozenset[str]
-    """Asked, and not answered since."""
-
-    @property
-    def met_mishap(self) -> bool:
-        return ["mishap"] in self.seen.events
-
-
 class GeneratedHost(Host):
     abilities = frozenset({"restart", "edit", "fork"})
 
     def __init__(self, case: GraphCase, workers: Workers) -> None:
         self._case, self._workers = case, workers
-        self.source: GraphSource = source_of(case)
-        self.sent: list[Sent] = []
-        self.under_way: Sent | None = None
+        self.source = source_of(case)
         self._thread, self._release = new_name(), int(case.release == "second")
         self._open: set[str] = set()
-        self._has_queue = False
+        self._has_queue = self._has_hung = False
         self._is_armed, self._reopens = True, False
         self._executions = map(str, itertools.count())
-        self._stop: Stop | None = None
-        self._most_pauses = 0
         self._imports = imports_for(self.source.text, but=["interrupt"])
 
     def unpaused(self) -> History:
+        """Loads the graph, and plays it with no saver and with each question answered on the spot."""
         has_breakpoints = "interrupt_" in self.source.text
-        seen = self._load(source_of(self._case, breakpoints=False) if has_breakpoints else self.source)
-        assert seen
-        if seen.raised:
-            raise Unjudged(f"with no pause and no failure, it raises {seen.raised[0]}: {seen.raised[1]}")
-        self._most_pauses = 6 * len(seen.events) + 10
-        stop = Stop([], None, self._state(seen.log, seen.log))
-        return History([Exchange("input", 0, 0, events=list(self._events(seen)), stop=stop)])
-
-    def moves(self) -> Iterator[Move]:
-        """The case's plan, for as long as the thread goes on."""
-        case = self._case
-        recover = Recover(restarts=case.kills)
-        yield from (Send(), recover)
-        yield from self._answering(recover)
-        if case.fork_at is not None and self._stop and not (self._stop.raised or self._stop.questions):
-            yield Fork(case.fork_at)
-            yield from self._answering(recover)
-
-    def _answering(self, recover: Recover) -> Iterator[Move]:
-        case, first = self._case, len(self.sent)
-        for pause, habit in zip(range(self._most_pauses), itertools.cycle(case.habits or [Habit()])):
-            given = collections.Counter(each for sent in self.sent[first:] for each in sent.answered)
-            # A kill and an edit can each cost one answer. After that, the thread is going round in circles.
-            if not (self._stop and self._stop.waits) or any(given[each] > 2 for each in self._open):
-                return
-            if pause == case.edit_at or habit.idles:
-                yield from (Proceed(touch=pause == case.edit_at), recover)
-            yield Respond(1, pick=habit.pick, by_id=not habit.is_bare, restarts=habit.restarts)
-            yield recover
+        result = self._load(source_of(self._case, breakpoints=False) if has_breakpoints else self.source)
+        assert result
+        if result.raised:
+            raise Unjudged(f"with no pause and no failure, it raises {result.raised[0]}: {result.raised[1]}")
+        stop = Stop([], None, self._state(result.log, result.log))
+        return History([Exchange("input", 0, 0, events=list(self._events(result)), stop=stop)])
 
     def send(self, request: Request, order: Order) -> Response:
-        answers = {
-            each.question.id: f"yes to {each.question.value}"
-            for each in request.deliveries
-            if each.question.kind == "interrupt"
-        }
+        asked = [given.question for given in request.deliveries if given.question.kind == "interrupt"]
         is_bare = len(self._open) == 1 and not request.by_id and not self._has_queue
+        answers = {question.id: answer_to(question.value) for question in asked}
         if request.touch or request.checkpoint:
             self._open.clear()
         operation = InvokeGraph(
@@ -105,23 +61,35 @@ class GeneratedHost(Host):
             reopens=self._reopens,
             is_armed=self._is_armed,
         )
-        answered = [each.question.value for each in request.deliveries if each.question.id]
-        self.under_way, self._reopens = Sent(operation, answered, Observed([]), frozenset()), False
-        seen = self._workers.ask(operation, self._release, order=order)
-        events = list(self._events(seen))
-        if seen.listed_questions:
-            unseen = self._open - {*seen.listed_questions}
-            queue = {each for each in unseen if site_of(each) in self.source.queued}
-            # These are pending too, so LangGraph rightly refuses a bare answer.
-            self._open, self._has_queue = self._open - queue, self._has_queue or bool(queue)
-        self.sent.append(Sent(operation, answered, seen, frozenset(self._open)))
-        mishap = None
-        if self.sent[-1].met_mishap:
+        self._reopens, invoked = False, Invoked(request.kind == "input", request.touch, is_bare)
+        if (result := self._unless_hung(operation, order)) is None:
+            stop = Stop([], None, None, raised=AppError("Hang", ""))
+            return Response([dataclasses.replace(invoked, hangs=True)], stop)
+        events, mishap = list(self._events(result)), None
+        if ["mishap"] in result.events:
             self._is_armed, mishap = False, Mishap("kill" if self._case.kills else "failure", Point("node"))
         if mishap and self._case.kills:
             self._open.clear()
-        self._stop = None if mishap and self._case.kills else self._stop_after(seen, is_planned=bool(mishap))
-        return Response(events, self._stop, mishap=mishap)
+            return Response([*events, invoked], mishap=mishap)
+        if result.listed_questions:
+            unseen = self._open - {*result.listed_questions}
+            queue = {question for question in unseen if site_of(question) in self.source.queued}
+            # These are pending too, so LangGraph rightly refuses a bare answer.
+            self._open, self._has_queue = self._open - queue, self._has_queue or bool(queue)
+        stored = decode(result.stored)
+        stored = stored if isinstance(stored, dict) else {}
+        invoked = dataclasses.replace(
+            invoked,
+            raised_in=result.raised[-1] if result.raised else "",
+            unanswered=sorted(self._open),
+            returned=result.returned_questions,
+            listed=list(result.listed_questions),
+            next=result.next,
+            due=result.due,
+            holds_the_edit=EDIT["notes"][0] in stored.get("notes", ()),
+        )
+        stop = self._stop_after(result, stored.get("log"))
+        return Response([*events, invoked], stop, mishap=mishap)
 
     def restart(self, days_later: int) -> None:
         self._reopens = True
@@ -129,8 +97,16 @@ class GeneratedHost(Host):
             self._release = 1
             self._load(None)
 
-    def _load(self, unpaused: GraphSource | None) -> Observed | None:
-        case = self._case
+    def _unless_hung(self, operation: InvokeGraph, order: Order) -> InvokeResult | None:
+        """After a hang the process and its store are gone, so nothing more is sent."""
+        try:
+            return None if self._has_hung else self._workers.ask(operation, self._release, order=order)
+        except Hang:
+            self._has_hung = True
+            return None
+
+    def _load(self, unpaused: GraphSource | None) -> InvokeResult | None:
+        case, rules = self._case, self.source.rules
         operation = LoadGraph(
             source=f"{self._imports}\n{self.source.text}",
             unpaused=f"{self._imports}\n{unpaused.text}" if unpaused else None,
@@ -138,12 +114,12 @@ class GeneratedHost(Host):
             is_async=case.is_async,
             in_memory=not case.uses_store,
             durability=case.durability,
-            looks_deep=bool(self.source.gated - self.source.outermost),
+            looks_deep=bool(rules.gated - rules.outermost),
         )
         return self._workers.ask(operation, self._release)
 
-    def _events(self, seen: Observed) -> Iterator[AppEvent]:
-        for kind, *facts in seen.events:
+    def _events(self, result: InvokeResult) -> Iterator[AppEvent]:
+        for kind, *facts in result.events:
             if kind == "mishap":
                 continue
             name = facts[0]
@@ -155,26 +131,23 @@ class GeneratedHost(Host):
                 (self._open.add if kind == "asks" else self._open.discard)(name)
                 yield Ask(by, 0, name, kind == "answered", facts[-1] if kind == "answered" else None)
 
-    def _stop_after(self, seen: Observed, *, is_planned: bool) -> Stop:
-        ids = seen.listed_questions
+    def _stop_after(self, result: InvokeResult, stored_log: Any) -> Stop:
+        ids = result.listed_questions
         # A client can answer only what it is shown.
-        questions = [
-            Question("interrupt", site_of(each), each, 0, each, ids[each])
-            for each in sorted(self._open & {*ids})
-        ]
-        if seen.next and not self._open:
-            questions = [Question("breakpoint", ", ".join(seen.next), next(self._executions))]
+        shown = sorted(self._open & {*ids})
+        questions = [Question("interrupt", site_of(name), name, 0, name, ids[name]) for name in shown]
+        if result.next and not self._open:
+            questions = [Question("breakpoint", ", ".join(result.next), next(self._executions))]
         raised = None
-        if seen.raised:
-            kind, message, method = seen.raised
-            is_refusal = method == "update_state" and "Ambiguous update" in message  # As documented.
-            origin: Any = (
-                "planned" if is_planned and message == "planned" else "edit" if is_refusal else "graph"
-            )
-            raised = AppError(kind, message, origin=origin)
-        stored = decode(seen.stored)
-        state = self._state(stored.get("log") if isinstance(stored, dict) else None, seen.log)
-        return Stop(questions, seen.step, state, checkpoint=seen.checkpoint, raised=raised)
+        if result.raised:
+            kind, message, method = result.raised
+            raised = AppError(kind, message)
+            if result.raised_the_mishap:
+                raised = AppError(kind, message, origin="planned")
+            elif method == "update_state" and "Ambiguous update" in message:  # LangGraph documents it.
+                raised = AppError(kind, message, origin="edit")
+        state = self._state(stored_log, result.log)
+        return Stop(questions, result.step, state, checkpoint=result.checkpoint, raised=raised)
 
     def _state(self, stored: Any, returned: Any) -> dict[str, Any]:
         """The order in which a delta channel replays parallel writes can depend on random ids."""

@@ -11,17 +11,17 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Ask:
-    pass
+class Interrupt:
+    """A question."""
 
 
 @dataclass(frozen=True)
-class Mishap:
-    """The first time that a run gets to one, it fails or is killed."""
+class WeakSpot:
+    """The first time that a run gets here, it fails or is killed."""
 
 
 @dataclass(frozen=True)
-class Task:
+class TaskFunction:
     body: tuple[Action, ...] = ()
     retries: bool = False
     caches: bool = False
@@ -31,7 +31,7 @@ class Task:
 class Tasks:
     """All are started, and then awaited in order."""
 
-    tasks: tuple[Task, ...]
+    tasks: tuple[TaskFunction, ...]
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,15 @@ class Tools:
 
 
 @dataclass(frozen=True)
-class Call:
+class GraphCall:
     callee: Graph | Workflow
 
 
-Action = Ask | Mishap | Tasks | Tools | Call
+Action = Interrupt | WeakSpot | Tasks | Tools | GraphCall
 
 
 @dataclass(frozen=True)
-class Node:
+class GraphNode:
     body: tuple[Action, ...] = ()
     graph: Graph | None = None
     """The node is this subgraph, and has no body or work of its own."""
@@ -64,7 +64,7 @@ class Node:
 class Stage:
     """Chains of nodes that run side by side."""
 
-    branches: tuple[tuple[Node, ...], ...]
+    branches: tuple[tuple[GraphNode, ...], ...]
     exit: Literal["edge", "edges", "router", "branch", "goto"] = "edge"
     """`edge` waits for all branches, and `edges` leads on from each. A `branch` reads its node's update."""
     sends: int = 0
@@ -118,5 +118,5 @@ class GraphCase:
     program: Graph | Workflow
 
 
-def graph_of(*nodes: Node) -> Graph:
+def graph_of(*nodes: GraphNode) -> Graph:
     return Graph(tuple(Stage(((each,),)) for each in nodes))

@@ -6,17 +6,17 @@ from typing import Any
 
 from replayproof.explore.graphs.program import (
     Action,
-    Ask,
-    Call,
     Graph,
+    GraphCall,
     GraphCase,
+    GraphNode,
     Habit,
-    Mishap,
-    Node,
+    Interrupt,
     Stage,
-    Task,
+    TaskFunction,
     Tasks,
     Tools,
+    WeakSpot,
     Workflow,
     graph_of,
 )
@@ -49,11 +49,11 @@ def _rewrites(part: Any) -> Iterator[Any]:
             yield from _programs(part)
         case Stage():
             yield from _stages(part)
-        case Node():
+        case GraphNode():
             yield from _nodes(part)
-        case Mishap() | Tools():
-            yield Ask()
-        case (Ask() | Mishap() | Tasks() | Tools() | Call(), *_):
+        case WeakSpot() | Tools():
+            yield Interrupt()
+        case (Interrupt() | WeakSpot() | Tasks() | Tools() | GraphCall(), *_):
             for index, action in enumerate(part):
                 yield from ((*part[:index], *each, *part[index + 1 :]) for each in _inlined(action))
         case (Stage(), *_):
@@ -65,7 +65,7 @@ def _programs(program: Graph | Workflow) -> Iterator[Graph | Workflow]:
     inner = [each for each in parts(program) if isinstance(each, Graph)]
     yield from (each for each in inner if each is not program)
     if isinstance(program, Workflow):
-        yield graph_of(Node(program.body))
+        yield graph_of(GraphNode(program.body))
         yield from (each for each in parts(program.body) if isinstance(each, Workflow))
 
 
@@ -77,23 +77,27 @@ def _stages(stage: Stage) -> Iterator[Stage]:
     if stage.router_fails:
         *before, last = stage.branches[0]
         yield replace(
-            stage, router_fails=False, branches=((*before, replace(last, body=(*last.body, Mishap()))),)
+            stage, router_fails=False, branches=((*before, replace(last, body=(*last.body, WeakSpot()))),)
         )
 
 
-def _nodes(node: Node) -> Iterator[Node]:
+def _nodes(node: GraphNode) -> Iterator[GraphNode]:
     if node.breakpoint:
-        yield replace(node, breakpoint="", body=(Ask(), *node.body))
+        yield replace(node, breakpoint="", body=(Interrupt(), *node.body))
     for action in node.body:
-        if isinstance(action, Call) and isinstance(action.callee, Graph):
+        if isinstance(action, GraphCall) and isinstance(action.callee, Graph):
             yield replace(node, body=(), graph=action.callee)
     for each in parts(node.graph):
-        if isinstance(each, Node):
+        if isinstance(each, GraphNode):
             yield replace(node, body=each.body, graph=each.graph)
 
 
 def _inlined(action: Action) -> Iterator[tuple[Action, ...]]:
-    inner = [each.body for each in parts(action) if isinstance(each, Task | Node | Workflow) and each.body]
+    inner = [
+        each.body
+        for each in parts(action)
+        if isinstance(each, TaskFunction | GraphNode | Workflow) and each.body
+    ]
     yield from inner
     if isinstance(action, Tasks) and action.tasks[1:]:
         yield tuple(Tasks((each,)) for each in action.tasks)
@@ -108,6 +112,6 @@ def _unrolled(stage: Stage) -> Iterator[tuple[Stage, ...]]:
         yield nodes[0].graph.stages
     for action in nodes[0].body if len(nodes) == 1 else ():
         if isinstance(action, Tasks):
-            rest = Node(tuple(each for each in nodes[0].body if each is not action))
-            branches = tuple((Node(each.body, retries=each.retries),) for each in action.tasks)
+            rest = GraphNode(tuple(each for each in nodes[0].body if each is not action))
+            branches = tuple((GraphNode(each.body, retries=each.retries),) for each in action.tasks)
             yield (replace(stage, branches=(*branches, (rest,))),)

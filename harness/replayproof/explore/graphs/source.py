@@ -11,19 +11,20 @@ from dataclasses import dataclass, field
 
 from replayproof.explore.graphs.program import (
     Action,
-    Ask,
-    Call,
     Graph,
+    GraphCall,
     GraphCase,
-    Mishap,
-    Node,
+    GraphNode,
+    Interrupt,
     Stage,
-    Task,
+    TaskFunction,
     Tasks,
     Tools,
+    WeakSpot,
     Workflow,
 )
 from replayproof.explore.scripts import indented
+from replayproof.judging.checkers.runtime.generated_play import GraphRules
 
 _PLACE = "at = f\"{state['log'][0]}.{len(state['log'])}\""
 _RETRY = "retry_policy=RetryPolicy(initial_interval=0, jitter=False)"
@@ -34,13 +35,7 @@ _EXTEND = "def extend(log, writes):\n    return [*log, *(entry for write in writ
 @dataclass
 class GraphSource:
     text: str = ""
-    outermost: set[str] = field(default_factory=set)
-    """The nodes of the graph itself."""
-    gated: set[str] = field(default_factory=set)
-    """Nodes with a breakpoint before them."""
-    gated_out_of_sight: set[str] = field(default_factory=set)
-    """Those that `get_state` may not show as due: it looks into only one of a node's subgraphs."""
-    with_failing_router: set[str] = field(default_factory=set)
+    rules: GraphRules = field(default_factory=GraphRules)
     queued: set[str] = field(default_factory=set)
     """Questions in parallel tasks. LangGraph shows those of one node one after the other."""
 
@@ -59,7 +54,8 @@ class _Writer:
         self._def, self._await = ("async def", "await ") if case.is_async else ("def", "")
         self._counts: collections.Counter[str] = collections.Counter()
         self._blocks: list[str] = []
-        self.source = GraphSource()
+        self._rules = GraphRules(saves_only_at_exit=case.durability == "exit")
+        self.source = GraphSource(rules=self._rules)
         if isinstance(case.program, Graph):
             make = (
                 f"builder.compile({', '.join(['checkpointer=saver', *self._graph(case.program, 'builder')])}"
@@ -109,9 +105,9 @@ class _Writer:
                     stops[node.breakpoint * self._breakpoints].append(name)
                     edges += [f'{builder}.add_edge("{chain[index - 1]}", "{name}")'] * bool(index)
             edges += self._exits(builder, stage, [each[-1] for each in names[place]], onward, way)
-        self.source.gated |= set(stops["before"])
+        self._rules.gated.update(stops["before"])
         if builder == "builder":
-            self.source.outermost = {name for stage in names for chain in stage for name in chain}
+            self._rules.outermost.update(name for stage in names for chain in stage for name in chain)
         self._blocks.append("\n".join([*lines, *edges]))
         return [f"interrupt_{when}={_listed(stops[when])}" for when in ("before", "after") if stops[when]]
 
@@ -137,7 +133,7 @@ class _Writer:
 
     def _exits(self, builder: str, stage: Stage, tails: list[str], onward: list[str], way: str) -> list[str]:
         if stage.exit in ("router", "branch"):
-            self.source.with_failing_router |= set(tails * stage.router_fails)
+            self._rules.with_failing_router.update(tails if stage.router_fails else ())
             body = [*[_PLACE] * ("{at}" in way), *[self._mishap] * stage.router_fails, f"return {way}"]
             return [self._router(builder, f'"{tails[0]}"', f"after_{tails[0]}", body)]
         starts = [_listed(tails)] if tails[1:] and stage.exit == "edge" else [f'"{each}"' for each in tails]
@@ -149,7 +145,7 @@ class _Writer:
         self._define([f"{self._def} {name}(state):"], body)
         return f"{builder}.add_conditional_edges({start}, {name})"
 
-    def _node(self, node: Node, name: str, repeats: bool, goto: str | None) -> str:
+    def _node(self, node: GraphNode, name: str, repeats: bool, goto: str | None) -> str:
         """Returns the arguments of `add_node`."""
         options = [*[_RETRY] * node.retries, *[_CACHE] * node.caches, *["defer=True"] * node.defers]
         if node.graph:
@@ -173,7 +169,7 @@ class _Writer:
         self._define([*decorators, f"{self._def} {name}(state):"], lines)
         return name
 
-    def _task(self, task: Task, repeats: bool) -> str:
+    def _task(self, task: TaskFunction, repeats: bool) -> str:
         """Returns the call that starts it."""
         name = self._name("t")
         repeats = repeats and bool(task.body or not task.caches)  # With no argument, the cache is hit.
@@ -188,10 +184,10 @@ class _Writer:
     def _body(self, body: tuple[Action, ...], name: str, repeats: bool, *, works: bool = True) -> list[str]:
         """Statements, and last the expression for what it adds to the log."""
         own = f"[work({_label(name, repeats)})]" if works else f'["{name}"]'
-        gated = set(self.source.gated)
+        gated = set(self._rules.gated)
         lines = [line for action in body for line in self._action(action, repeats)]
-        if [type(each) for each in body if isinstance(each, Call | Tasks)] != [Call]:
-            self.source.gated_out_of_sight |= self.source.gated - gated
+        if [type(each) for each in body if isinstance(each, GraphCall | Tasks)] != [GraphCall]:
+            self._rules.gated_out_of_sight.update(self._rules.gated - gated)
         first = next((index for index, line in enumerate(lines) if line.startswith("log +=")), None)
         if first is None:
             return [*lines, own]
@@ -202,9 +198,9 @@ class _Writer:
     def _action(self, action: Action, repeats: bool) -> Iterator[str]:
         invoke = "ainvoke" if self._case.is_async else "invoke"
         match action:
-            case Ask():
+            case Interrupt():
                 yield f"log += [interrupt({_label(self._name('q'), repeats)})]"
-            case Mishap():
+            case WeakSpot():
                 yield self._mishap
             case Tasks():
                 before = self._counts["q"]
@@ -216,7 +212,7 @@ class _Writer:
                 yield from (
                     f"log += await {each}" if self._await else f"log += {each}.result()" for each in started
                 )
-            case Call():
+            case GraphCall():
                 if isinstance(action.callee, Graph):
                     callee = self._subgraph(action.callee, repeats)
                 else:

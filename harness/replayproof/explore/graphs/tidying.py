@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from replayproof.explore.graphs.program import (
     Action,
-    Ask,
-    Call,
     Graph,
+    GraphCall,
     GraphCase,
-    Mishap,
-    Node,
+    GraphNode,
+    Interrupt,
     Stage,
-    Task,
+    TaskFunction,
     Tasks,
+    WeakSpot,
     Workflow,
     graph_of,
 )
@@ -22,11 +22,13 @@ from replayproof.explore.shrinking import parts
 
 
 def tidied(case: GraphCase) -> GraphCase:
-    program = _program(case.program) or graph_of(Node())
+    program = _program(case.program) or graph_of(GraphNode())
     within = list(parts(program))
-    has_mishap = any(each == Mishap() or (isinstance(each, Stage) and each.router_fails) for each in within)
+    has_mishap = any(each == WeakSpot() or (isinstance(each, Stage) and each.router_fails) for each in within)
     # A cache that answers in a fork's place spares its question, as it is meant to.
-    caches_a_question = any(isinstance(each, Node | Task) and each.caches and each.body for each in within)
+    caches_a_question = any(
+        isinstance(each, GraphNode | TaskFunction) and each.caches and each.body for each in within
+    )
     restarts, kills = any(each.restarts for each in case.habits), case.kills and has_mishap
     # A script that takes several processes opens the store, wherever the fault lies.
     opens_store = case.uses_store or restarts or kills
@@ -81,7 +83,7 @@ def _stage(stage: Stage, following: Stage | None) -> Stage:
     return replace(stage, exit=way, loops=loops)
 
 
-def _node(node: Node) -> Node:
+def _node(node: GraphNode) -> GraphNode:
     if graph := node.graph and _graph(node.graph):
         return replace(node, body=(), graph=graph, caches=False)
     body = _body(node.body)
@@ -98,13 +100,13 @@ def _action(action: Action) -> Iterator[Action]:
             tasks = (replace(each, body=_body(each.body)) for each in action.tasks)
             if kept := tuple(replace(each, caches=each.caches and _only_asks(each.body)) for each in tasks):
                 yield Tasks(kept)
-        case Call():
+        case GraphCall():
             if callee := _program(action.callee):
-                yield Call(callee)
+                yield GraphCall(callee)
         case _:
             yield action
 
 
 def _only_asks(body: tuple[Action, ...]) -> bool:
     """A cache may skip its node, so work inside could be missing with no fault."""
-    return all(isinstance(each, Ask | Mishap) for each in body)
+    return all(isinstance(each, Interrupt | WeakSpot) for each in body)

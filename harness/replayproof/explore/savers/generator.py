@@ -31,10 +31,10 @@ _KINDS = ("writes", "again", "get", "list", "delete", "reopen")
 
 
 def generate(rng: random.Random, abilities: frozenset[str]) -> Calls:
-    return tidied(Calls(tuple(_Generator(rng, abilities).calls()), "async" in abilities))
+    return tidied(Calls(tuple(_CallGenerator(rng, abilities).calls()), "async" in abilities))
 
 
-class _Generator:
+class _CallGenerator:
     def __init__(self, rng: random.Random, abilities: frozenset[str]) -> None:
         self._rng = rng
         odd = rng.sample(list(THREADS), rng.choice((0, 1, 1, 2)))

@@ -16,9 +16,11 @@ from replayproof.explore.savers.calls import (
     PutAgain,
     PutWrites,
 )
-from replayproof.explore.savers.source import HELPERS, Line, Mismatch, lines, value_of, write_values
-from replayproof.explore.search import HANGS, Sighting, Symptom
+from replayproof.explore.savers.source import HELPERS, Line, lines, value_of, write_values
+from replayproof.explore.search import Outcome, symptom_of
 from replayproof.explore.workers import Hang, Workers, new_name
+from replayproof.judging.faults import Fault
+from replayproof.plays.history import AppError
 from replayproof.wire.exploring import CallSaver, Evaluated
 from replayproof.wire.values import decode, same
 
@@ -90,21 +92,24 @@ class Model:
         return self._checkpoints[number] | {"writes": [w for _, w in sorted(self._writes[number].items())]}
 
 
-def play(case: Calls, workers: Workers) -> list[Sighting]:
+def play(case: Calls, workers: Workers) -> Outcome:
     made, run = lines(case), new_name()
     try:
-        replies = workers.ask(CallSaver(HELPERS, run, [each.expression for each in made]))
+        replies = workers.ask(CallSaver(HELPERS, run, [line.expression for line in made]))
     except Hang:
-        return [Sighting(HANGS, "a call does not return", Mismatch(len(made) - 1))]
-    first: dict[Symptom, Sighting] = {}
-    for sighting in sightings(case, made, replies, run):
-        first.setdefault(sighting.symptom, sighting)
-    return list(first.values())
+        return Outcome([_fault("run-hangs", "", len(made) - 1)])
+    first: dict[tuple[str, str], Fault] = {}
+    for fault in _faults_in(case, made, replies, run):
+        first.setdefault(symptom_of(fault), fault)
+    return Outcome(list(first.values()))
 
 
-def sightings(
-    case: Calls, made: list[Line], replies: list[Evaluated], run: str = "RUN"
-) -> Iterator[Sighting]:
+def _fault(code: str, how: str, request: int, method: str = "", **facts: Any) -> Fault:
+    """`request` is a place among the case's lines. `expected` is the source of what it must give."""
+    return Fault(code, "violated", method, how=f"saver/{how}", facts={"request": request, **facts})
+
+
+def _faults_in(case: Calls, made: list[Line], replies: list[Evaluated], run: str) -> Iterator[Fault]:
     """A read that goes wrong changes nothing, so the calls after it are judged too."""
     model = Model(case)
     for index, (line, reply) in enumerate(zip(made, replies, strict=True)):
@@ -113,49 +118,45 @@ def sightings(
         if reply.raised:
             kind, message = reply.raised
             if not (kind == "NotImplementedError" and isinstance(line.call, Delete)):  # It is optional.
-                detail = f"{method} raises {kind}: {message.replace(run, '')}"
-                yield Sighting(Symptom("saver-raises", f"{method}: {kind}"), detail, Mismatch(index))
+                raised = AppError(kind, message.replace(run, ""))
+                yield _fault("saver-raises", f"{method}: {kind}", index, method, raised=raised)
             if not is_read:
                 return
         elif is_read:
             is_ordered = not (isinstance(line.call, List) and line.call.namespace is None)
             yield from _departures(index, method, decode(reply.value), want, is_ordered)
         elif isinstance(line.call, Put | PutAgain) and reply.value != want:
-            detail = "put returns the config of another checkpoint"
-            yield Sighting(Symptom("checkpoint-differs", "config"), detail, Mismatch(index, "", want))
+            yield _fault("checkpoint-differs", "config", index, method, expected=repr(want))
 
 
 def _departures(
     index: int, method: str, got: list[Seen], want: list[Seen], is_ordered: bool
-) -> Iterator[Sighting]:
+) -> Iterator[Fault]:
     if not is_ordered:
-        got, want = (sorted(side, key=lambda each: each["checkpoint"]) for side in (got, want))
+        got, want = (sorted(side, key=lambda seen: seen["checkpoint"]) for side in (got, want))
     for field in ("checkpoint", "parent", "values", "versions", "metadata", "writes"):
-        ours, theirs = ([each[field] for each in side] for side in (want, got))
+        ours, theirs = ([seen[field] for seen in side] for side in (want, got))
         if same(ours, theirs):
             continue
         counts = len(ours) != len(theirs) and len(ours) > _MOST_SPELLED_OUT
-        told = [f"{len(side)} checkpoints" if counts else _brief.repr(side) for side in (theirs, ours)]
-        what = "" if field == "checkpoint" else f"the {field} "
-        yield Sighting(
-            _symptom(field, ours, theirs),
-            f"{method} gives {what}{told[0]}, not {told[1]}",
-            Mismatch(index, field, len(ours) if counts else ours, counts),
-        )
+        wanted, given = (len(side) if counts else side for side in (ours, theirs))
+        facts = {"got": _brief.repr(given), "want": _brief.repr(wanted), "expected": repr(wanted)}
+        part = "" if field == "checkpoint" else field
+        yield _fault(*_symptom(field, ours, theirs), index, method, part=part, counts=counts, **facts)
         return
 
 
-def _symptom(field: str, want: list[Any], got: list[Any]) -> Symptom:
+def _symptom(field: str, want: list[Any], got: list[Any]) -> tuple[str, str]:
     if field == "writes":
         lost = sum(map(len, want)) - sum(map(len, got))
-        return Symptom("writes-differ", "lost" if lost > 0 else "extra" if lost else "changed")
+        return "writes-differ", "lost" if lost > 0 else "extra" if lost else "changed"
     if field != "checkpoint":
-        return Symptom("checkpoint-differs", field)
+        return "checkpoint-differs", field
     if len(set(got)) < len(got):
-        return Symptom("checkpoint-doubled")
+        return "checkpoint-doubled", ""
     if set(got) - set(want):
-        return Symptom("checkpoint-unexpected")
-    return Symptom("checkpoint-lost" if set(want) - set(got) else "order-differs")
+        return "checkpoint-unexpected", ""
+    return "checkpoint-lost" if set(want) - set(got) else "order-differs", ""
 
 
 @functools.lru_cache(maxsize=256)

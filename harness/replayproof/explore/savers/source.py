@@ -1,8 +1,9 @@
 """Saver calls as Python. The search evaluates these very lines, and a finding's script holds them."""
 
+import ast
 import pprint
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from replayproof.explore.savers.calls import (
     SPECIAL_CHANNELS,
@@ -19,7 +20,8 @@ from replayproof.explore.savers.calls import (
     Reopen,
 )
 from replayproof.explore.scripts import ScriptedSaver, assembled, hang_guard, indented, verdict
-from replayproof.explore.search import HANGS, Sighting
+from replayproof.explore.search import Outcome
+from replayproof.judging.faults import Fault
 
 _HELPERS = '''\
 FIRST_ID, VERSIONS = 0x1F0A0000, ("channel_versions", "versions_seen")
@@ -72,16 +74,6 @@ def seen(*tuples):
     ]'''
 _TASK = 'TASK = "00000000-0000-6000-8000-00000000000"'
 HELPERS = f"import copy\nfrom langgraph.checkpoint.base import empty_checkpoint\n{_TASK}\n{_HELPERS}"
-
-
-class Mismatch(NamedTuple):
-    line: int
-    """Among `lines(case)`."""
-    field: str | None = None
-    """Of what `seen` returns. `None` if the call raised."""
-    want: Any = None
-    counts: bool = False
-    """Only the number of checkpoints is compared."""
 
 
 class Line(NamedTuple):
@@ -146,17 +138,19 @@ def _expressions(call: Call, puts: dict[int, Put], is_async: bool) -> Iterator[s
             yield None
 
 
-def script(case: Calls, sighting: Sighting, saver: ScriptedSaver) -> str:
-    mismatch: Mismatch = sighting.evidence
-    opening = saver.opening(is_async=case.is_async)
-    *earlier, last = lines(case)[: mismatch.line + 1]
-    body = list(opening)
+def script(case: Calls, outcome: Outcome, _words: str, saver: ScriptedSaver) -> str:
+    fault, opening = outcome.faults[0], saver.opening(is_async=case.is_async)
+    *earlier, last = lines(case)[: fault.facts["request"] + 1]
+    blocks: list[list[str]] = [[]]
     for call, expression in earlier:
-        body += opening if expression is None else indented([_statement(call, expression)])
-    if sighting.symptom == HANGS:
-        body = [hang_guard(saver), *body, *indented([last.expression or "pass"])]
-    else:
-        body += indented(_judging(last, mismatch))
+        if expression is None:
+            blocks.append([])
+        else:
+            blocks[-1].append(_statement(call, expression))
+    hangs = fault.code == "run-hangs"
+    blocks[-1] += [last.expression or "pass"] if hangs else _judging(last, fault)
+    body = [hang_guard(saver)] if hangs else []
+    body += [line for block in blocks for line in (*opening, *indented(block or ["pass"]))]
     main = "asyncio.run(main(folder))" if case.is_async else "main(folder)"
     constants = ["RUN = uuid.uuid4().hex[:12]  # Starts every thread id, so that the script can run twice."]
     constants += [_TASK] * any(isinstance(each, PutWrites) for each in case.calls)
@@ -175,16 +169,18 @@ def _statement(call: Call, expression: str) -> str:
     return expression.partition("(")[2][:-1] if isinstance(call, Put | PutAgain) else expression
 
 
-def _judging(line: Line, mismatch: Mismatch) -> list[str]:
-    if mismatch.field is None:
+def _judging(line: Line, fault: Fault) -> list[str]:
+    if fault.code == "saver-raises":
         told = verdict("True", "it raises {type(error).__name__}")[1:]
         return ["try:", f"    {line.expression}", "except Exception as error:", *told]
-    got = f"[each[{mismatch.field!r}] for each in found]" if mismatch.field else "found"
-    if mismatch.counts:
+    part = fault.facts.get("part") or "checkpoint"
+    got = f"[each[{part!r}] for each in found]" if isinstance(line.call, Get | List) else "found"
+    if fault.facts.get("counts"):
         got = "len(found)"
     elif isinstance(line.call, List) and line.call.namespace is None:
         got = got.replace("in found", "in sorted(found, key=lambda each: each['checkpoint'])")
-    want = pprint.pformat(mismatch.want, width=100, compact=True).replace("\n", "\n       ")
+    expected = ast.literal_eval(fault.facts["expected"])
+    want = pprint.pformat(expected, width=100, compact=True).replace("\n", "\n       ")
     return [
         f"found = {line.expression}",
         f"got = {got}",

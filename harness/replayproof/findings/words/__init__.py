@@ -56,8 +56,10 @@ def words_for(fault: Fault, **context: Any) -> Words:
     return Words(advice.code or fault.code, summary, lines_of(fields.get(advice.details)), cause, remedy)
 
 
-def what_was_seen(fault: Fault) -> str:
-    return _filled(CODES[fault.code][cause_of(fault)].seen, {**vars(fault), **fault.facts})
+def summary_and_sighting(fault: Fault) -> tuple[str, str]:
+    """The words that need no more than the fault itself: its summary, and what this sighting showed."""
+    advice, fields = CODES[fault.code][cause_of(fault)], {**vars(fault), **fault.facts}
+    return _filled(advice.summary, fields), _filled(advice.seen, fields)
 
 
 def lines_of(fact: Any) -> list[str]:

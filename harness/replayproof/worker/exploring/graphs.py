@@ -15,7 +15,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.errors import GraphInterrupt
 from langgraph.types import Command, interrupt
 
-from replayproof.wire.exploring import InvokeGraph, LoadGraph, Observed
+from replayproof.wire.exploring import InvokeGraph, InvokeResult, LoadGraph
 from replayproof.wire.values import encode
 from replayproof.worker.compat import channels
 from replayproof.worker.handlers import serves
@@ -33,6 +33,7 @@ class _Helpers:
 
     def begin(self, *, pauses: bool = False, is_armed: bool = False) -> None:
         self.events: list[list[Any]] = []
+        self.mishap: Exception | None = None
         self._pauses, self._is_armed, self.is_dead = pauses, is_armed, False
 
     def names(self, *, is_async: bool) -> dict[str, Any]:
@@ -80,35 +81,36 @@ class _Helpers:
     def _strike(self, kills: bool) -> None:
         self.events.append(["mishap"])
         self.is_dead = kills
-        raise RuntimeError("killed") if kills else ConnectionError("planned")
+        self.mishap = RuntimeError("killed") if kills else ConnectionError("planned")
+        raise self.mishap
 
 
-class _Loaded:
+class _LoadedGraph:
     def __init__(self, session: Session, request: LoadGraph) -> None:
         self._session, self._request = session, request
         self._names = self._executed(request.source)
         self._memory = InMemorySaver() if request.in_memory else None
         self._graph: Any = None
 
-    def unpaused(self, source: str) -> Observed:
+    def unpaused(self, source: str) -> InvokeResult:
         names = self._names if source == self._request.source else self._executed(source)
         _helpers.begin()
         return self._invoked(names["compiled"](None), {"log": ["start"]}, self._config(), {})
 
-    def invoke(self, request: InvokeGraph) -> Observed:
+    def invoke(self, request: InvokeGraph) -> InvokeResult:
         if request.reopens and self._memory is None:
             reopen_storage(self._session)
         if request.reopens or self._graph is None:
             self._graph = self._names["compiled"](_mortal(self._memory or self._session.saver))
         _helpers.begin(pauses=True, is_armed=request.is_armed)
-        seen = Observed([]) if request.only_looks else self._sent(request)
+        seen = InvokeResult([]) if request.only_looks else self._sent(request)
         if _helpers.is_dead:
             return seen
         token = inside_saver.set(True)
         try:
             state = self._call(self._graph, "get_state", self._config(), subgraphs=self._request.looks_deep)
         except Exception as error:
-            return dataclasses.replace(seen, raised=_told(error, "get_state"))
+            return dataclasses.replace(seen, raised=_told(error, "get_state"), raised_the_mishap=False)
         finally:
             inside_saver.reset(token)
         return dataclasses.replace(
@@ -121,27 +123,28 @@ class _Loaded:
             step=(state.metadata or {}).get("step"),
         )
 
-    def _sent(self, request: InvokeGraph) -> Observed:
+    def _sent(self, request: InvokeGraph) -> InvokeResult:
         if request.edit:
             try:
                 self._call(self._graph, "update_state", self._config(), request.edit)
             except Exception as error:
-                return Observed([], raised=_told(error, "update_state"))
+                return InvokeResult([], raised=_told(error, "update_state"))
         value = request.input if request.resume is None else Command(resume=request.resume)
         options = {"durability": self._request.durability} if self._request.durability else {}
         return self._invoked(self._graph, value, self._config(**(request.checkpoint or {})), options)
 
-    def _invoked(self, graph: Any, value: Any, config: Any, options: dict[str, Any]) -> Observed:
+    def _invoked(self, graph: Any, value: Any, config: Any, options: dict[str, Any]) -> InvokeResult:
         try:
             result = self._call(graph, "invoke", value, config, **options) or {}
         except Exception as error:
-            return Observed(_helpers.events, raised=_told(error, "invoke"))
+            is_planned = error is _helpers.mishap
+            return InvokeResult(_helpers.events, raised=_told(error, "invoke"), raised_the_mishap=is_planned)
         finally:
             if self._request.is_async:  # What a pause leaves running belongs to this request.
                 self._session.wait_for(announcer().await_("rest", (0,)))
             announcer().take_points()
         questions = [each.value for each in result.get(channels.INTERRUPT, ())]
-        return Observed(_helpers.events, encode(result.get("log")), questions)
+        return InvokeResult(_helpers.events, encode(result.get("log")), questions)
 
     def _call(self, graph: Any, method: str, *arguments: Any, **options: Any) -> Any:
         name = f"a{method}" if self._request.is_async else method
@@ -158,18 +161,18 @@ class _Loaded:
 
 
 _helpers = _Helpers()
-_loaded: _Loaded
+_loaded: _LoadedGraph
 
 
 @serves(LoadGraph)
-def load(session: Session, request: LoadGraph) -> Observed | None:
+def load(session: Session, request: LoadGraph) -> InvokeResult | None:
     global _loaded
-    _loaded = _Loaded(session, request)
+    _loaded = _LoadedGraph(session, request)
     return _loaded.unpaused(request.unpaused) if request.unpaused else None
 
 
 @serves(InvokeGraph)
-def invoke(session: Session, request: InvokeGraph) -> Observed:
+def invoke(session: Session, request: InvokeGraph) -> InvokeResult:
     return _loaded.invoke(request)
 
 
