@@ -14,6 +14,8 @@ from support.postgres import require_postgres
 from support.schemas import validator
 
 SAVERS = ROOT / "examples" / "savers"
+DELETES_NOTHING = "d95dbb31"
+"""The id of the finding about a saver whose delete_thread does nothing."""
 FACTORY = """
     import contextlib
     import os
@@ -60,7 +62,7 @@ def test_a_savers_fault_becomes_one_finding_whose_script_stands_alone(tmp_path, 
         None,
     )
     assert finding["shrunk"][0]["takes"] == ["delete_thread"]
-    assert finding["shrunk"][0]["cases"] > 1
+    assert (finding["id"], finding["shrunk"][0]["cases"] > 1) == (DELETES_NOTHING, True)
     validator("exploration").validate(json.loads((tmp_path / "run/explore.json").read_text()))
     assert finding["summary"].partition(":")[0] in (tmp_path / "run/report.html").read_text()
     assert replayproof("verify", tmp_path / "run").exit_code == 0
@@ -70,8 +72,10 @@ def test_a_savers_fault_becomes_one_finding_whose_script_stands_alone(tmp_path, 
     exits = [subprocess.run([plain_python, script], env=each).returncode for each in ({}, {"MENDED": "1"})]
     assert exits == [1, 0]
 
-    shutil.rmtree(tmp_path / "run")
-    accepted = replayproof(*with_saver(tmp_path, "pass", "--cases", 10, "--accept", finding["id"]))
+
+@pytest.mark.slow
+def test_an_accepted_finding_is_listed_and_fails_nothing(tmp_path):
+    accepted = replayproof(*with_saver(tmp_path, "pass", "--cases", 10, "--accept", DELETES_NOTHING))
     assert accepted.exit_code == 0, accepted.output
     assert "accepted: A checkpoint is returned that should not be" in accepted.stdout
 
@@ -174,6 +178,12 @@ def test_a_graph_search_knows_the_catalogues_hazards_reruns_and_hands_bisect_a_s
     )
     assert found.exit_code == 1, found.output
     assert "exit code" in found.stdout
+
+
+@pytest.mark.slow
+def test_a_search_that_an_earlier_release_saved_is_reproduced():
+    result = replayproof("verify", ROOT / "tests/receipts/samples/exploration-1.zip", "--rerun")
+    assert (result.exit_code, "reproduced here" in result.stdout) == (0, True), result.output
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ from replayproof.explore.graphs.program import (
     GraphCase,
     GraphNode,
     Habit,
-    Interrupt,
+    InterruptCall,
     Stage,
     TaskFunction,
     Tasks,
@@ -34,7 +34,7 @@ from replayproof.stores import BUILT_IN
 from replayproof.wire.exploring import InvokeResult, LoadGraph
 
 ALL = frozenset({"durable", "durability", "deferred-nodes", "delta-channel", "functional-api", "tool-node"})
-ASKS, WORKS = GraphNode((Interrupt(),)), GraphNode()
+ASKS, WORKS = GraphNode((InterruptCall(),)), GraphNode()
 
 
 def beside(*nodes):
@@ -51,10 +51,10 @@ SOUND = {
     "bare answers in new processes": case(graph_of(ASKS, ASKS), habits=(Habit(is_bare=True, restarts=True),)),
     "continuing with no answer": case(graph_of(WORKS, ASKS), habits=(Habit(idles=True),)),
     "work beside a question": case(beside(WORKS, ASKS)),
-    "a task before a question": case(Workflow((Tasks((TaskFunction(),)), Interrupt()))),
-    "parallel tasks that ask": case(graph_of(GraphNode((Tasks((TaskFunction((Interrupt(),)),) * 2),)))),
+    "a task before a question": case(Workflow((Tasks((TaskFunction(),)), InterruptCall()))),
+    "parallel tasks that ask": case(graph_of(GraphNode((Tasks((TaskFunction((InterruptCall(),)),) * 2),)))),
     "bare answers to them": case(
-        graph_of(GraphNode((Tasks((TaskFunction((Interrupt(),)),) * 2),))), habits=(Habit(is_bare=True),)
+        graph_of(GraphNode((Tasks((TaskFunction((InterruptCall(),)),) * 2),))), habits=(Habit(is_bare=True),)
     ),
     "a breakpoint in a node's second subgraph": case(
         graph_of(GraphNode((GraphCall(graph_of(WORKS)), GraphCall(graph_of(GraphNode(breakpoint="before"))))))
@@ -78,16 +78,16 @@ SOUND = {
 NESTED = graph_of(GraphNode((GraphCall(beside(ASKS, GraphNode(graph=graph_of(ASKS)))),)))
 FAULTY = {
     "effect-repeated": case(
-        graph_of(GraphNode(graph=graph_of(GraphNode((Tasks((TaskFunction(),)), Interrupt())))))
+        graph_of(GraphNode(graph=graph_of(GraphNode((Tasks((TaskFunction(),)), InterruptCall())))))
     ),
     "work-lost": case(Graph((Stage(((WORKS,),), router_fails=True), Stage(((WORKS,),))))),
     "question-repeated": case(NESTED, durability="exit", habits=(Habit(pick=1),)),
     "answer-misrouted": case(
-        graph_of(GraphNode((Interrupt(), Interrupt()))), habits=(Habit(is_bare=True, idles=True),)
+        graph_of(GraphNode((InterruptCall(), InterruptCall()))), habits=(Habit(is_bare=True, idles=True),)
     ),
     "state-misreports": case(beside(ASKS, ASKS), habits=(Habit(pick=0),)),
     "pause-changes-result": case(beside(ASKS, WORKS), durability="exit", has_delta=True),
-    "run-raises": case(graph_of(GraphNode((Interrupt(),), caches=True))),
+    "run-raises": case(graph_of(GraphNode((InterruptCall(),), caches=True))),
 }
 
 
@@ -98,7 +98,7 @@ def test_what_langgraph_does_as_documented_is_left_alone(on_store, store):
         name: GRAPHS.play(tidied(replace(each, store_is_async="async" in store)), workers)
         for name, each in SOUND.items()
     }
-    assert {name: outcome.faults for name, outcome in played.items() if outcome.faults} == {}
+    assert {name: played.faults for name, played in played.items() if played.faults} == {}
 
 
 def test_a_fault_of_the_default_release_gets_its_code(on_store):
@@ -163,9 +163,9 @@ def test_a_thread_that_goes_round_in_circles_gets_three_answers_and_no_fork():
 
 def test_nothing_is_sent_after_a_hang_and_its_script_guards_against_one():
     killed, workers = case(FAILS_LATE, kills=True), Scripted(InvokeResult([["mishap"]]), Hang)
-    outcome = GRAPHS.play(killed, workers)
-    assert ([fault.code for fault in outcome.faults], len(workers.sent)) == (["run-hangs"], 2)
-    text = GRAPHS.script(killed, outcome, "", ScriptedSaver(BUILT_IN["sqlite"]))
+    played = GRAPHS.play(killed, workers)
+    assert ([fault.code for fault in played.faults], len(workers.sent)) == (["run-hangs"], 2)
+    text = GRAPHS.script(killed, played, "", ScriptedSaver(BUILT_IN["sqlite"]))
     assert "faulthandler" in text.partition("def process_2")[2]
 
 

@@ -77,8 +77,8 @@ def test_the_sequences_cover_the_interface(on_store):
 def test_a_script_is_valid_where_the_saver_is_reopened_before_any_call():
     case = Calls((Reopen(), Reopen(), Get("a")), is_async=False)
     replies = [Evaluated(), Evaluated(), Evaluated(raised=["OSError", "locked"])]
-    outcome = SAVERS.play(case, types.SimpleNamespace(ask=lambda operation: replies))
-    assert [fault.code for fault in outcome.faults] == ["saver-raises"]
-    text = SAVERS.script(case, outcome, "", ScriptedSaver(BUILT_IN["sqlite"]))
+    played = SAVERS.play(case, types.SimpleNamespace(ask=lambda operation: replies))
+    assert [fault.code for fault in played.faults] == ["saver-raises"]
+    text = SAVERS.script(case, played, "", ScriptedSaver(BUILT_IN["sqlite"]))
     assert text.count("SqliteSaver.from_conn_string") == 3
     compile(text, "<script>", "exec")

@@ -27,12 +27,12 @@ _ABILITIES = (
 )
 
 
-class Outcome(NamedTuple):
+class PlayedCase(NamedTuple):
     faults: Sequence[Fault]
     history: History = History([])
     """Of a graph, for its script."""
 
-    def showing(self, symptom: tuple[str, str]) -> "Outcome | None":
+    def showing(self, symptom: tuple[str, str]) -> "PlayedCase | None":
         """Narrowed to the fault with this symptom, if it has one."""
         faults = [fault for fault in self.faults if symptom_of(fault) == symptom]
         return self._replace(faults=faults) if faults else None
@@ -50,13 +50,13 @@ class Unjudged(Exception):
 @dataclass(frozen=True)
 class Search(Generic[Generated]):
     generate: Callable[[random.Random, frozenset[str]], Generated]
-    play: Callable[[Generated, Workers], Outcome]
+    play: Callable[[Generated, Workers], PlayedCase]
     simpler: Callable[[Generated], Iterable[Generated]]
     """The boldest first."""
     features: Callable[[Generated], frozenset[str]]
     """Those of a shrunk case are what its fault takes."""
-    script: Callable[[Generated, Outcome, str, ScriptedSaver], str]
-    """Shows the first fault of the outcome, and prints the given words for it."""
+    script: Callable[[Generated, PlayedCase, str, ScriptedSaver], str]
+    """Shows the first fault of the played case, and prints the given words for it."""
 
     def case(self, lab: Lab, seed: int, number: int, *, switches: bool) -> Generated:
         abilities = frozenset([*filter(lab.has, _ABILITIES), *[TWO_RELEASES] * switches])

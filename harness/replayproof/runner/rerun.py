@@ -1,6 +1,7 @@
 """Runs a saved run again from its own locks and sources. This executes the run's code."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from replayproof.environments import saved_lock
 from replayproof.errors import HarnessError, InputError, suggestion
@@ -72,6 +73,9 @@ def _case(run: SavedRun, receipt: Receipt, unpacker: Unpacker, given: Mapping[st
             f"Repeat the `replayproof {run.manifest.kind}` command and compare the digests."
         )
     sources = {name: run.read(source_file(name, content)) for name, content in inputs.sources.items()}
+    if run.manifest.kind == "explore":
+        # Its story is ours and uses our inner names, so the copy that another release saved may not load.
+        sources[receipt.about.story] = (Path(__file__).parents[1] / "explore/stories.py").read_bytes()
     if inputs.store == NO_STORE:
         store = None
     elif inputs.store in given:

@@ -14,7 +14,7 @@ from replayproof.commands.explore.findings import explains, name_of
 from replayproof.commands.explore.known import shown_hazard
 from replayproof.errors import ReplayproofError
 from replayproof.explore.scripts import FAULT_MARK, HANG_MARK, ScriptedSaver
-from replayproof.explore.search import SWITCH, THE_STORE, Outcome, Unjudged
+from replayproof.explore.search import SWITCH, THE_STORE, PlayedCase, Unjudged
 from replayproof.explore.shrinking import shrunk
 from replayproof.explore.stories import SEARCHES
 from replayproof.explore.workers import Workers
@@ -89,23 +89,23 @@ class Triage:
         with self._bench.lab(batch.scenario.subject, first, batch.store, *then) as lab:
             workers = Workers(lab)
 
-            def shows(case: Any) -> Outcome | None:
+            def shows(case: Any) -> PlayedCase | None:
                 with contextlib.suppress(Unjudged, ProcessFailure):
                     return search.play(case, workers).showing(symptom)
                 return None
 
             case, (code, how) = search.case(lab, given["seed"], number, switches=given["switches"]), symptom
-            if (outcome := shows(case) or shows(case) or shows(case)) is None:
+            if (played := shows(case) or shows(case) or shows(case)) is None:
                 raise Unjudged(f"it showed {code} once, and not in three more tries")
             workers.patience = _PATIENCE if code == "run-hangs" else None
             most = _MOST_TRIES_OF_A_HANG if code == "run-hangs" else _MOST_TRIES
-            case, outcome = shrunk(case, outcome, search.simpler, shows, most)
+            case, played = shrunk(case, played, search.simpler, shows, most)
             takes = sorted(search.features(case))
             second = getattr(case, "release", "") == "second"
             environments = batch.environments if SWITCH in takes else (then[0] if second else first,)
             if (index := self._explaining(symptom, takes, environments, batch)) is not None:
                 return index
-            harm, detail = summary_and_sighting(outcome.faults[0])
+            harm, detail = summary_and_sighting(played.faults[0])
             found = ShrunkCase(
                 code=code,
                 how=how,
@@ -120,7 +120,7 @@ class Triage:
                 confirmed=False,
             )
             saver = self._scripted(batch)
-            text = f"{self._heading(harm, found)}\n\n{search.script(case, outcome, found.detail, saver)}"
+            text = f"{self._heading(harm, found)}\n\n{search.script(case, played, found.detail, saver)}"
             found = self._saved(found, text, saver, workers.ask(TellAddresses()))
         assert batch.store
         if shown := shown_hazard(found, self._bench, batch.store):

@@ -9,7 +9,7 @@ from replayproof.explore.graphs.program import (
     GraphCase,
     GraphNode,
     Habit,
-    Interrupt,
+    InterruptCall,
     Stage,
     TaskFunction,
     Tasks,
@@ -36,7 +36,7 @@ def features(case: GraphCase) -> frozenset[str]:
 def _of(part: Any) -> Iterator[str]:
     if isinstance(part, GraphNode | TaskFunction | Workflow):
         yield "several questions in one task" * (
-            sum(isinstance(each, Interrupt | Tools) for each in part.body) > 1
+            sum(isinstance(each, InterruptCall | Tools) for each in part.body) > 1
         )
     if isinstance(part, GraphNode | TaskFunction):
         yield from ("a retry policy" * part.retries, "a cache policy" * part.caches)

@@ -14,7 +14,7 @@ from replayproof.explore.graphs.program import (
     GraphCase,
     GraphNode,
     Habit,
-    Interrupt,
+    InterruptCall,
     Stage,
     TaskFunction,
     Tasks,
@@ -155,7 +155,7 @@ class _GraphGenerator:
             count = self._rng.choice((1, 2)) if "parallel" in self._features else 1
             self._room -= count
             return Tasks(tuple(self._task(depth + 1) for _ in range(count)))
-        return Tools(self._rng.random() < 0.5) if self._uses("tools", 0.5) else Interrupt()
+        return Tools(self._rng.random() < 0.5) if self._uses("tools", 0.5) else InterruptCall()
 
     def _task(self, depth: int) -> TaskFunction:
         body = self._body(depth, 0) if self._rng.random() < 0.6 else ()

@@ -5,7 +5,7 @@ import sys
 
 from replayproof.explore.graphs.host import INPUT, GeneratedHost
 from replayproof.explore.graphs.program import GraphCase, Habit
-from replayproof.explore.search import Outcome
+from replayproof.explore.search import PlayedCase
 from replayproof.explore.workers import Hang, Workers
 from replayproof.judging.checkers.runtime import faults_in
 from replayproof.judging.checkers.runtime.generated_play import GeneratedPlay, runtime_fault
@@ -20,14 +20,14 @@ _CONVERSATION = Conversation([INPUT], [Answer("value", "yes")], most_pauses=sys.
 _MOST_ANSWERS = 3
 
 
-def play(case: GraphCase, workers: Workers) -> Outcome:
+def play(case: GraphCase, workers: Workers) -> PlayedCase:
     host = GeneratedHost(case, workers)
     try:
         unpaused = host.unpaused()
         history = driver.play(plan_of(case, unpaused), host)
     except Hang:  # While the graph was loaded.
-        return Outcome([runtime_fault("run-hangs", -1)])
-    return Outcome(faults_in(GeneratedPlay.of(history, unpaused, host.source.rules)), history)
+        return PlayedCase([runtime_fault("run-hangs", -1)])
+    return PlayedCase(faults_in(GeneratedPlay.of(history, unpaused, host.source.rules)), history)
 
 
 def plan_of(case: GraphCase, unpaused: History) -> Plan:

@@ -11,7 +11,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Interrupt:
+class InterruptCall:
     """A question."""
 
 
@@ -46,7 +46,7 @@ class GraphCall:
     callee: Graph | Workflow
 
 
-Action = Interrupt | WeakSpot | Tasks | Tools | GraphCall
+Action = InterruptCall | WeakSpot | Tasks | Tools | GraphCall
 
 
 @dataclass(frozen=True)

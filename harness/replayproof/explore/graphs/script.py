@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from replayproof.explore.graphs.program import GraphCase
 from replayproof.explore.graphs.source import source_of
 from replayproof.explore.scripts import ScriptedSaver, assembled, hang_guard, indented, verdict
-from replayproof.explore.search import Outcome
+from replayproof.explore.search import PlayedCase
 from replayproof.judging.checkers.runtime.generated_play import answer_to
 from replayproof.judging.faults import Fault
 from replayproof.plays.events import Invoked
@@ -54,8 +54,8 @@ _ENDED = 'not result.get("__interrupt__") and not state.next'
 _RETURNED = 'result.get("__interrupt__", [])'
 
 
-def script(case: GraphCase, outcome: Outcome, words: str, saver: ScriptedSaver) -> str:
-    return _Script(case, outcome, words, saver).text()
+def script(case: GraphCase, played: PlayedCase, words: str, saver: ScriptedSaver) -> str:
+    return _Script(case, played, words, saver).text()
 
 
 def _condition(fault: Fault, *, sorts_logs: bool) -> str:
@@ -89,9 +89,9 @@ def _condition(fault: Fault, *, sorts_logs: bool) -> str:
 
 
 class _Script:
-    def __init__(self, case: GraphCase, outcome: Outcome, words: str, saver: ScriptedSaver) -> None:
-        self._case, self._fault, self._words, self._saver = case, outcome.faults[0], words, saver
-        self._history, self._condition = outcome.history, _condition(self._fault, sorts_logs=case.has_delta)
+    def __init__(self, case: GraphCase, played: PlayedCase, words: str, saver: ScriptedSaver) -> None:
+        self._case, self._fault, self._words, self._saver = case, played.faults[0], words, saver
+        self._history, self._condition = played.history, _condition(self._fault, sorts_logs=case.has_delta)
         self._def, self._await = ("async def", "await ") if case.is_async else ("def", "")
         processes: dict[int, list[Moment[Invoked]]] = {0: []}
         for moment in list(self._history.each(Invoked))[: self._fault.facts["request"] + 1]:

@@ -11,7 +11,7 @@ from replayproof.explore.graphs.program import (
     GraphCase,
     GraphNode,
     Habit,
-    Interrupt,
+    InterruptCall,
     Stage,
     TaskFunction,
     Tasks,
@@ -52,8 +52,8 @@ def _rewrites(part: Any) -> Iterator[Any]:
         case GraphNode():
             yield from _nodes(part)
         case WeakSpot() | Tools():
-            yield Interrupt()
-        case (Interrupt() | WeakSpot() | Tasks() | Tools() | GraphCall(), *_):
+            yield InterruptCall()
+        case (InterruptCall() | WeakSpot() | Tasks() | Tools() | GraphCall(), *_):
             for index, action in enumerate(part):
                 yield from ((*part[:index], *each, *part[index + 1 :]) for each in _inlined(action))
         case (Stage(), *_):
@@ -83,7 +83,7 @@ def _stages(stage: Stage) -> Iterator[Stage]:
 
 def _nodes(node: GraphNode) -> Iterator[GraphNode]:
     if node.breakpoint:
-        yield replace(node, breakpoint="", body=(Interrupt(), *node.body))
+        yield replace(node, breakpoint="", body=(InterruptCall(), *node.body))
     for action in node.body:
         if isinstance(action, GraphCall) and isinstance(action.callee, Graph):
             yield replace(node, body=(), graph=action.callee)

@@ -15,7 +15,7 @@ from replayproof.explore.graphs.program import (
     GraphCall,
     GraphCase,
     GraphNode,
-    Interrupt,
+    InterruptCall,
     Stage,
     TaskFunction,
     Tasks,
@@ -198,7 +198,7 @@ class _Writer:
     def _action(self, action: Action, repeats: bool) -> Iterator[str]:
         invoke = "ainvoke" if self._case.is_async else "invoke"
         match action:
-            case Interrupt():
+            case InterruptCall():
                 yield f"log += [interrupt({_label(self._name('q'), repeats)})]"
             case WeakSpot():
                 yield self._mishap

@@ -10,7 +10,7 @@ from replayproof.explore.graphs.program import (
     GraphCall,
     GraphCase,
     GraphNode,
-    Interrupt,
+    InterruptCall,
     Stage,
     TaskFunction,
     Tasks,
@@ -109,4 +109,4 @@ def _action(action: Action) -> Iterator[Action]:
 
 def _only_asks(body: tuple[Action, ...]) -> bool:
     """A cache may skip its node, so work inside could be missing with no fault."""
-    return all(isinstance(each, Interrupt | WeakSpot) for each in body)
+    return all(isinstance(each, InterruptCall | WeakSpot) for each in body)

@@ -17,7 +17,7 @@ from replayproof.explore.savers.calls import (
     PutWrites,
 )
 from replayproof.explore.savers.source import HELPERS, Line, lines, value_of, write_values
-from replayproof.explore.search import Outcome, symptom_of
+from replayproof.explore.search import PlayedCase, symptom_of
 from replayproof.explore.workers import Hang, Workers, new_name
 from replayproof.judging.faults import Fault
 from replayproof.plays.history import AppError
@@ -92,16 +92,16 @@ class Model:
         return self._checkpoints[number] | {"writes": [w for _, w in sorted(self._writes[number].items())]}
 
 
-def play(case: Calls, workers: Workers) -> Outcome:
+def play(case: Calls, workers: Workers) -> PlayedCase:
     made, run = lines(case), new_name()
     try:
         replies = workers.ask(CallSaver(HELPERS, run, [line.expression for line in made]))
     except Hang:
-        return Outcome([_fault("run-hangs", "", len(made) - 1)])
+        return PlayedCase([_fault("run-hangs", "", len(made) - 1)])
     first: dict[tuple[str, str], Fault] = {}
     for fault in _faults_in(case, made, replies, run):
         first.setdefault(symptom_of(fault), fault)
-    return Outcome(list(first.values()))
+    return PlayedCase(list(first.values()))
 
 
 def _fault(code: str, how: str, request: int, method: str = "", **facts: Any) -> Fault:

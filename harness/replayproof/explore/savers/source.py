@@ -20,7 +20,7 @@ from replayproof.explore.savers.calls import (
     Reopen,
 )
 from replayproof.explore.scripts import ScriptedSaver, assembled, hang_guard, indented, verdict
-from replayproof.explore.search import Outcome
+from replayproof.explore.search import PlayedCase
 from replayproof.judging.faults import Fault
 
 _HELPERS = '''\
@@ -138,8 +138,8 @@ def _expressions(call: Call, puts: dict[int, Put], is_async: bool) -> Iterator[s
             yield None
 
 
-def script(case: Calls, outcome: Outcome, _words: str, saver: ScriptedSaver) -> str:
-    fault, opening = outcome.faults[0], saver.opening(is_async=case.is_async)
+def script(case: Calls, played: PlayedCase, _words: str, saver: ScriptedSaver) -> str:
+    fault, opening = played.faults[0], saver.opening(is_async=case.is_async)
     *earlier, last = lines(case)[: fault.facts["request"] + 1]
     blocks: list[list[str]] = [[]]
     for call, expression in earlier:
