@@ -55,13 +55,25 @@ class Checked:
 
 @pytest.fixture(scope="session")
 def check(tmp_path_factory):
-    """Checks an app of the shop, with the mishaps in `tries`. One environment serves them all."""
+    """Checks an app of the shop, with the mishaps in `tries`. One environment serves them all.
+
+    Tests that ask for the same check share its run, unless they ask for it `anew`.
+    """
+    done = {}
     model = locate(f"{SHOP}/sound.py:plain")
     with running(model, load_settings(model, AppOptions(variables={"SHOP_TOKEN": TOKEN}))) as app:
         options = loading.run_options(app, Options())
     with Workbench(options, locks_for([], [], [], options)) as bench:
 
-        def run(graph, store="sqlite", tries=(), plan=None, **given):
+        def run(graph, store="sqlite", tries=(), plan=None, anew=False, **given):
+            key = repr([graph, store, tries, plan, sorted(given.items())])
+            if anew:
+                return played(graph, store, tries, plan, given)
+            if key not in done:
+                done[key] = played(graph, store, tries, plan, given)
+            return done[key]
+
+        def played(graph, store, tries, plan, given):
             skip = [] if tries == "all" else [each for each in get_args(Skippable) if each not in tries]
             given = AppOptions(**{"input": {"order": 7}, "answers": [True], "skip": skip, **given})
             project = locate(f"{SHOP}/{graph}")

@@ -50,6 +50,7 @@ PROJECT = {
     """,
 }
 QUICK = ("--skip", "kills", "--skip", "races", "--json")
+slow = pytest.mark.slow
 
 
 @pytest.fixture
@@ -73,6 +74,7 @@ def test_a_project_is_checked_from_its_own_files_and_left_as_it_was(project, tmp
     assert sorted(project.rglob("*")) == before
 
 
+@slow
 def test_the_terminal_tells_findings_at_once_and_ends_with_what_was_tested(project, tmp_path):
     skips = [f"--skip={kind}" for kind in ("kills", "streams", "edits", "forks", "delays", "turns")]
     out = tmp_path / "run"
@@ -103,6 +105,7 @@ def test_the_terminal_tells_findings_at_once_and_ends_with_what_was_tested(proje
     assert caller.endswith("3 hazards. Tested: 1 question approved and 1 rejected; 1 effect seen.\n")
 
 
+@slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -119,7 +122,7 @@ def test_bad_usage_exits_2_and_writes_nothing(project, arguments, message):
     assert not (project / "reports").exists()
 
 
-@pytest.mark.slow
+@slow
 def test_a_missing_variable_is_named_with_its_line_and_a_setup_can_supply_it(project):
     result = replayproof("check", "shop.flow:graph", *QUICK, cwd=project)
     assert result.exit_code == 2
@@ -130,7 +133,7 @@ def test_a_missing_variable_is_named_with_its_line_and_a_setup_can_supply_it(pro
     assert result.exit_code == 0, result.output
 
 
-@pytest.mark.slow
+@slow
 def test_a_thread_crosses_two_environments_both_ways(project):
     result = replayproof(
         "check", "langgraph.json", "--env", "default", "--env", "1.2.16", *QUICK, cwd=project
@@ -140,7 +143,7 @@ def test_a_thread_crosses_two_environments_both_ways(project):
     assert sorted(crossed) == [["1.2.16", "default"], ["default", "1.2.16"]]
 
 
-@pytest.mark.slow
+@slow
 def test_an_environment_that_cannot_resume_the_other_is_violated(project):
     result = replayproof(
         "check", "langgraph.json", "--env", "0.2.76", "--env", "default", *QUICK, cwd=project
@@ -149,14 +152,14 @@ def test_an_environment_that_cannot_resume_the_other_is_violated(project):
     assert ["0.2.76", "default"] in violated, result.output
 
 
-@pytest.mark.slow
+@slow
 def test_postgres(project):
     require_postgres()
     result = replayproof("check", "langgraph.json", "--store", "postgres", *QUICK[:2], "--json", cwd=project)
     assert (result.exit_code, result.json["counts"]["hazard"]) == (0, 3), result.output
 
 
-@pytest.mark.slow
+@slow
 def test_the_example_agent_pays_once_whatever_happens(tmp_path):
     graph = f"{ROOT}/examples/agent/langgraph.json#support"
     result = replayproof("check", graph, "--json", "--out", tmp_path / "run")

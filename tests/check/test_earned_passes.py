@@ -14,6 +14,7 @@ def earned(check):
     return lambda graph, **given: check(f"earned.py:{graph}", **given)
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "question", "obstacle"),
     [
@@ -32,6 +33,7 @@ def test_a_question_that_no_run_reaches_is_no_pass(earned, graph, question, obst
     assert obstacle in checked.errors
 
 
+@slow
 def test_a_graph_with_no_question_passes_although_its_file_has_some(earned):
     checked = earned("has_no_question", answers=[], effects=PAY)
     assert (checked.exit_code, checked.run.summary.tested.unreached) == (0, [])
@@ -45,13 +47,14 @@ def test_a_question_beside_one_that_was_reached_is_counted(earned):
     assert "The kills were skipped." in checked.run.summary.not_covered.limits
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "given", "error"),
     [
         ("exits_on_a_no", {"answers": []}, "The rejection at review could not be completed"),
         ("raises_on_any_no", {"answers": ["yes"]}, "After the rejection at review, the app raised KeyError"),
-        pytest.param("dies_on_a_no", {}, "died unasked", marks=slow),
-        pytest.param("takes_no_usual_answer", {"answers": []}, "still waits at insist", marks=slow),
+        ("dies_on_a_no", {}, "died unasked"),
+        ("takes_no_usual_answer", {"answers": []}, "still waits at insist"),
     ],
 )
 def test_a_guessed_answer_that_cannot_be_played_to_its_end_is_an_error(earned, graph, given, error):
@@ -59,6 +62,7 @@ def test_a_guessed_answer_that_cannot_be_played_to_its_end_is_an_error(earned, g
     assert (checked.exit_code, error in checked.errors, checked.cases("not-applicable")) == (3, True, set())
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "given", "code", "verdict", "words"),
     [
@@ -70,24 +74,19 @@ def test_a_guessed_answer_that_cannot_be_played_to_its_end_is_an_error(earned, g
         ("trips_on_its_result", {"tries": ["turns"]}, "thread-jams", "hazard", "came to its end"),
         ("always_means_always", SESSION, "turn-skips-question", "hazard", "the app asks again"),
         ("in_memory", {}, "store-not-durable", "hazard", "is in memory"),
-        *(
-            pytest.param(*row, marks=slow)
-            for row in [
-                ("once_means_always", SESSION, "turn-skips-question", "violated", "stands in for a new"),
-                ("at_a_relative_path", {}, "store-not-durable", "hazard", "has a relative path"),
-                ("in_sqlite_memory", {}, "store-not-durable", "hazard", "is in memory"),
-                ("gives_in", {}, "answer-ignored", "violated", "after 3 rejections"),
-                ("node_returns_its_state", {}, "question-changed", "violated", "the value that it was given"),
-                ("node_adds_to_the_total", {}, "question-changed", "violated", "at least as much"),
-                ("stores_none_midway", {}, "state-invalid", "violated", "note stores a value"),
-                (
-                    "ticks_in_set_order",
-                    {"answers": [[True, *[False] * 5]], "rejections": []},
-                    "pause-changes-result",
-                    "violated",
-                    "hash seed",
-                ),
-            ]
+        ("once_means_always", SESSION, "turn-skips-question", "violated", "stands in for a new"),
+        ("at_a_relative_path", {}, "store-not-durable", "hazard", "has a relative path"),
+        ("in_sqlite_memory", {}, "store-not-durable", "hazard", "is in memory"),
+        ("gives_in", {}, "answer-ignored", "violated", "after 3 rejections"),
+        ("node_returns_its_state", {}, "question-changed", "violated", "the value that it was given"),
+        ("node_adds_to_the_total", {}, "question-changed", "violated", "at least as much"),
+        ("stores_none_midway", {}, "state-invalid", "violated", "note stores a value"),
+        (
+            "ticks_in_set_order",
+            {"answers": [[True, *[False] * 5]], "rejections": []},
+            "pause-changes-result",
+            "violated",
+            "hash seed",
         ),
     ],
 )
@@ -98,22 +97,18 @@ def test_a_fault_is_one_finding_with_the_cause_that_was_seen(earned, graph, give
     assert words in f"{finding.summary} {finding.cause}"
 
 
+@slow
 @pytest.mark.parametrize(
     "graph",
     [
         "two_equal_sends",
         "doubles_what_no_call_gets",
         "takes_its_saver",
-        *(
-            pytest.param(graph, marks=slow)
-            for graph in (
-                "two_equal_rounds",
-                "shows_the_doubled_total",
-                "adds_postage",
-                "gives_up",
-                "at_an_absolute_path",
-            )
-        ),
+        "two_equal_rounds",
+        "shows_the_doubled_total",
+        "adds_postage",
+        "gives_up",
+        "at_an_absolute_path",
     ],
 )
 def test_a_look_alike_is_left_alone(earned, graph):
@@ -138,11 +133,12 @@ def test_a_call_that_only_a_rejection_makes_meets_kills_too(earned):
     assert (mail.code, mail.seen_in) == ("effect-repeated", ["killed_during_a_rejection"])
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "answers"),
     [
         ("true_is_only_heard", '["yes"]'),
-        pytest.param("three_forms", '["approve", true, {"action": "approve"}]', marks=slow),
+        ("three_forms", '["approve", true, {"action": "approve"}]'),
     ],
 )
 def test_each_question_gets_the_answer_that_reaches_more_than_its_opposite(earned, graph, answers):

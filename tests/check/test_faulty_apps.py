@@ -27,6 +27,7 @@ def test_an_effect_before_the_question_repeats_however_it_is_reached(check):
     assert "uninterrupted_in_one_process" in checked.cases("violated")
 
 
+@slow
 def test_a_fault_of_the_control_is_not_put_down_to_kills(check):
     checked = check("faulty.py:new_key", effects=PAY, tries=["kills"])
     finding = checked.only("effect-repeated")
@@ -35,6 +36,7 @@ def test_a_fault_of_the_control_is_not_put_down_to_kills(check):
     assert "killed_at_every_point" not in checked.cases("violated")
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "given", "found"),
     [
@@ -42,14 +44,12 @@ def test_a_fault_of_the_control_is_not_put_down_to_kills(check):
         ("ignores_rejection", {"effects": PAY, "rejections": [False]}, "answer-ignored rejecting at review"),
         ("forgets_amount", {"effects": PAY}, "call:bank.pay gets other arguments.cents"),
         ("tells_a_tuple", {}, "type-changed state.extra comes back"),
-        pytest.param("forgets_state", {}, "state.extra: another value, at the end", marks=slow),
-        pytest.param("raises_after_restart", {}, "it raised KeyError in node read", marks=slow),
-        pytest.param("raises_on_resume", {}, "pause-changes-result", marks=slow),
-        pytest.param("counts_attempts", {"effects": PAY}, "call:bank.pay is called once more", marks=slow),
+        ("forgets_state", {}, "state.extra: another value, at the end"),
+        ("raises_after_restart", {}, "it raised KeyError in node read"),
+        ("raises_on_resume", {}, "pause-changes-result"),
+        ("counts_attempts", {"effects": PAY}, "call:bank.pay is called once more"),
         *(
-            pytest.param(
-                graph, {"effects": PAY, "rejections": [False]}, f"rejecting at {node} stops", marks=slow
-            )
+            (graph, {"effects": PAY, "rejections": [False]}, f"rejecting at {node} stops")
             for graph, node in (
                 ("ignores_first_rejection", "manager"),
                 ("ignores_second_rejection", "finance"),
@@ -64,12 +64,13 @@ def test_a_fault_is_violated(check, graph, given, found):
     assert found in "\n".join(f"{each.code} {each.summary} {each.details}" for each in violated)
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "given", "code"),
     [
         ("keeps_a_tuple", {}, "type-changed"),
-        pytest.param("retried", {"effects": PAY}, "retry-repeats", marks=slow),
-        pytest.param("two_in_one_node", {"answers": ["Ann", "Oslo"]}, "answer-misrouted", marks=slow),
+        ("retried", {"effects": PAY}, "retry-repeats"),
+        ("two_in_one_node", {"answers": ["Ann", "Oslo"]}, "answer-misrouted"),
     ],
 )
 def test_what_takes_a_mishap_or_harms_nothing_yet_is_a_hazard(check, graph, given, code):
@@ -77,6 +78,7 @@ def test_what_takes_a_mishap_or_harms_nothing_yet_is_a_hazard(check, graph, give
     assert (checked.exit_code, code in checked.codes("hazard")) == (0, True)
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "given", "found"),
     [
@@ -90,7 +92,7 @@ def test_what_takes_a_mishap_or_harms_nothing_yet_is_a_hazard(check, graph, give
             "Two control runs differ, so a difference would prove nothing: state.extra.dice",
         ),
         ("faulty.py:effect_first", {"effects": ["node:ask_late", *PAY]}, "call:bank.pay never fired"),
-        pytest.param("sound.py:endless", {}, "--pauses", marks=slow),
+        ("sound.py:endless", {}, "--pauses"),
     ],
 )
 def test_a_control_that_shows_nothing_is_an_error(check, graph, given, found):
@@ -120,6 +122,7 @@ def test_a_variable_in_an_exception_reaches_no_file(check, caplog):
     assert TOKEN not in saved
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "given", "message"),
     [

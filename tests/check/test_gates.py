@@ -17,6 +17,7 @@ def gates(check):
     )
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "given", "code", "source"),
     [
@@ -35,22 +36,15 @@ def gates(check):
             "work-lost",
             "def settle",
         ),
-        pytest.param("quotes_by_model", {}, "question-changed", "interrupt(", marks=slow),
-        pytest.param("raises_on_a_no", {}, "run-raises", "raise PermissionError", marks=slow),
-        pytest.param(
+        ("quotes_by_model", {}, "question-changed", "interrupt("),
+        ("raises_on_a_no", {}, "run-raises", "raise PermissionError"),
+        (
             "ignores_the_edit",
             {"answers": [], "rejections": ['edit:{"approved": false}']},
             "answer-ignored",
             "def pay",
-            marks=slow,
         ),
-        pytest.param(
-            "quotes_by_chance",
-            {"ignore": ["arguments.cents", "question.*"]},
-            "question-changed",
-            "interrupt(",
-            marks=slow,
-        ),
+        ("quotes_by_chance", {"ignore": ["arguments.cents", "question.*"]}, "question-changed", "interrupt("),
     ],
 )
 def test_a_fault_is_one_violation_at_its_line(gates, graph, given, code, source):
@@ -59,6 +53,7 @@ def test_a_fault_is_one_violation_at_its_line(gates, graph, given, code, source)
     assert source in checked.source_at(checked.only(code).where)
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "given"),
     [
@@ -67,22 +62,19 @@ def test_a_fault_is_one_violation_at_its_line(gates, graph, given, code, source)
         ("redrafts", {}),
         ("asks_by_size", {"then": [{"order": 800}]}),
         ("waits_before", {"answers": [], "rejections": ['edit:{"approved": false}']}),
-        pytest.param("item_by_item", {}, marks=slow),
-        pytest.param("with_barrier", {}, marks=slow),
-        pytest.param("quotes_beforehand", {}, marks=slow),
-        pytest.param("a_key_each", {"effects": [KEYED]}, marks=slow),
-        pytest.param("tells_either_way", {"effects": [PAY, f"{NOTIFY}:ungated"]}, marks=slow),
-        pytest.param("waits_before", {"answers": [], "rejections": ["call:gates.refuse"]}, marks=slow),
-        pytest.param("waits_inside", {"answers": [], "rejections": ["leave"]}, marks=slow),
-        pytest.param(
-            "routes_by_the_edit", {"answers": ['edit:{"approved": true}'], "rejections": [LEAVE]}, marks=slow
-        ),
-        pytest.param(
+        ("item_by_item", {}),
+        ("with_barrier", {}),
+        ("quotes_beforehand", {}),
+        ("a_key_each", {"effects": [KEYED]}),
+        ("tells_either_way", {"effects": [PAY, f"{NOTIFY}:ungated"]}),
+        ("waits_before", {"answers": [], "rejections": ["call:gates.refuse"]}),
+        ("waits_inside", {"answers": [], "rejections": ["leave"]}),
+        ("routes_by_the_edit", {"answers": ['edit:{"approved": true}'], "rejections": [LEAVE]}),
+        (
             "raises_to_wait",
             {"answers": ['edit:{"approved": true}'], "rejections": ['edit:{"approved": false}']},
-            marks=slow,
         ),
-        pytest.param("tells_first", {"answers": ["call:gates.agree"], "rejections": [LEAVE]}, marks=slow),
+        ("tells_first", {"answers": ["call:gates.agree"], "rejections": [LEAVE]}),
     ],
 )
 def test_a_sound_gate_is_left_alone_and_stops_its_call(gates, graph, given):
@@ -101,6 +93,7 @@ def test_questions_that_are_open_together_are_rejected_one_at_a_time(gates):
     assert [row.stops for row in checked.run.summary.gates[0].questions] == [[False], [False]]
 
 
+@slow
 def test_a_call_before_the_question_is_a_hazard_until_it_is_called_ungated(gates):
     finding = gates("tells_first", effects=[PAY, NOTIFY]).only("effect-ungated")
     assert (finding.verdict, f"--effect {NOTIFY}:ungated" in finding.remedy) == ("hazard", True)
@@ -119,6 +112,7 @@ def test_the_advice_fits_a_call_that_stands_before_the_question(gates):
     assert finding.remedy.startswith("Move the call behind the question")
 
 
+@slow
 @pytest.mark.parametrize(
     ("given", "message"),
     [

@@ -10,6 +10,7 @@ CHAT = {"input": {"messages": [{"role": "user", "content": "Lock it"}]}, "effect
 slow = pytest.mark.slow
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "given", "code", "verdict", "seen_in"),
     [
@@ -42,52 +43,47 @@ slow = pytest.mark.slow
             "hazard",
             "the_thread_is_forked",
         ),
-        *(
-            pytest.param(*each, marks=slow)
-            for each in [
-                (
-                    "key_of_the_month",
-                    {"effects": KEYED, "tries": ["delays"]},
-                    "key-unstable",
-                    "violated",
-                    "the_recovery_comes_days_later",
-                ),
-                (
-                    "key_by_chance",
-                    {"effects": KEYED, "tries": ["kills"]},
-                    "key-unstable",
-                    "violated",
-                    "killed_at_every_point",
-                ),
-                (
-                    "strict_chat",
-                    {**CHAT, "tries": ["turns"]},
-                    "thread-jams",
-                    "hazard",
-                    "a_message_is_typed_over_the_question",
-                ),
-                (
-                    "gathers_questions",
-                    {},
-                    "answer-misrouted",
-                    "violated",
-                    "parallel_work_arrives_in_the_other_order",
-                ),
-                (
-                    "pays_in_a_router",
-                    {"effects": KEYED, "tries": ["failures"]},
-                    "work-lost",
-                    "hazard",
-                    "an_effect_is_followed_by_an_exception",
-                ),
-                (
-                    "cancellable",
-                    {"effects": ["call:bank.pay_later"], "tries": ["streams"]},
-                    "effect-repeated",
-                    "hazard",
-                    "the_request_is_cancelled",
-                ),
-            ]
+        (
+            "key_of_the_month",
+            {"effects": KEYED, "tries": ["delays"]},
+            "key-unstable",
+            "violated",
+            "the_recovery_comes_days_later",
+        ),
+        (
+            "key_by_chance",
+            {"effects": KEYED, "tries": ["kills"]},
+            "key-unstable",
+            "violated",
+            "killed_at_every_point",
+        ),
+        (
+            "strict_chat",
+            {**CHAT, "tries": ["turns"]},
+            "thread-jams",
+            "hazard",
+            "a_message_is_typed_over_the_question",
+        ),
+        (
+            "gathers_questions",
+            {},
+            "answer-misrouted",
+            "violated",
+            "parallel_work_arrives_in_the_other_order",
+        ),
+        (
+            "pays_in_a_router",
+            {"effects": KEYED, "tries": ["failures"]},
+            "work-lost",
+            "hazard",
+            "an_effect_is_followed_by_an_exception",
+        ),
+        (
+            "cancellable",
+            {"effects": ["call:bank.pay_later"], "tries": ["streams"]},
+            "effect-repeated",
+            "hazard",
+            "the_request_is_cancelled",
         ),
     ],
 )
@@ -106,20 +102,17 @@ def test_an_edit_that_changes_nothing_shows_work_that_any_edit_would_lose(check)
     assert (checked.only("work-lost").verdict, checked.exit_code) == ("hazard", 0)
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "given"),
     [
         ("key_of_the_order", {"effects": KEYED, "rejections": [False]}),
-        pytest.param("expires", {"effects": KEYED, "rejections": [False]}, marks=slow),
-        pytest.param("retries_with_a_key", {"effects": KEYED}, marks=slow),
-        pytest.param(
-            "forgiving_chat",
-            {**CHAT, "effects": ["call:bank.pay:key=order"], "rejections": [False]},
-            marks=slow,
-        ),
-        pytest.param("gathers_look_ups", {"effects": ["call:bank.pay:key=order"]}, marks=slow),
-        pytest.param("keeps_house", {}, marks=slow),
-        pytest.param("large", {}, marks=slow),
+        ("expires", {"effects": KEYED, "rejections": [False]}),
+        ("retries_with_a_key", {"effects": KEYED}),
+        ("forgiving_chat", {**CHAT, "effects": ["call:bank.pay:key=order"], "rejections": [False]}),
+        ("gathers_look_ups", {"effects": ["call:bank.pay:key=order"]}),
+        ("keeps_house", {}),
+        ("large", {}),
     ],
 )
 def test_a_sound_app_has_only_the_hazards_that_langgraph_gives_every_app(check, graph, given):
@@ -143,6 +136,7 @@ def bank_port():
         server.shutdown()
 
 
+@slow
 def test_each_kind_of_unnamed_write_is_reported_with_the_effect_that_names_it(check, bank_port):
     given = {"variables": {"BANK_PORT": bank_port}, "allow": [f"127.0.0.1:{bank_port}"]}
     checked = check("habits.py:writes_unnamed", **given)

@@ -8,6 +8,7 @@ PAY = ["call:bank.pay"]
 slow = pytest.mark.slow
 
 
+@slow
 def test_only_the_user_can_call_an_ignored_edit_wrong(check):
     given = {"effects": PAY, "rejections": [False], "expect": ["rules.py:pays_what_was_approved"]}
     checked = check("habits.py:ignores_the_new_amount", answers=[{"cents": 9}], **given)
@@ -25,13 +26,14 @@ def test_an_assertion_that_fails_only_after_a_kill_is_a_hazard(check):
     assert keyed.codes("hazard") == {"answer-lost"}
 
 
+@slow
 @pytest.mark.parametrize(
     ("door", "races"),
     [
         ("Locked", False),
         ("Unguarded", True),
-        pytest.param("Refusing", False, marks=slow),
-        pytest.param("OwnGraph", True, marks=slow),
+        ("Refusing", False),
+        ("OwnGraph", True),
     ],
 )
 def test_a_lock_in_the_door_removes_the_race(check, door, races):
@@ -55,6 +57,7 @@ def test_a_rule_that_cannot_work_is_bad_input(check, given, message):
         check("sound.py:plain", **given)
 
 
+@slow
 def test_an_accepted_finding_is_listed_and_fails_nothing(check):
     given = {"effects": PAY, "rejections": [False]}
     found = check("gates.py:pays_first", **given).only("answer-ignored")

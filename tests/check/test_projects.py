@@ -68,6 +68,7 @@ def violations(result):
     return [each for each in result.json["findings"] if each["verdict"] == "violated"]
 
 
+@slow
 def test_named_paths_run_together_and_an_id_survives_moved_lines_to_be_accepted(project):
     write(project, {"replayproof.toml": PATHS})
     result = check(project)

@@ -7,6 +7,7 @@ import pytest
 from replayproof.errors import ReplayproofError
 
 PAY = {"effects": ["call:bank.pay"], "rejections": [False]}
+slow = pytest.mark.slow
 
 
 @pytest.fixture
@@ -20,6 +21,7 @@ def bank():
             server.accept()
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "at_import"), [("fails_open", ""), ("dials_in_c", ""), ("times_out", "pooled")]
 )
@@ -30,6 +32,7 @@ def test_what_a_refusal_caused_is_an_error_with_the_address_and_the_option(check
     assert f"--allow {address}" in checked.errors
 
 
+@slow
 def test_an_import_that_needs_its_connection_cannot_be_judged(check, bank):
     address, dialling = bank
     with pytest.raises(ReplayproofError, match=f"--allow {address}.*{{postgres}}") as failure:
@@ -37,6 +40,7 @@ def test_an_import_that_needs_its_connection_cannot_be_judged(check, bank):
     assert failure.value.exit_code == 3
 
 
+@slow
 def test_a_refusal_that_was_caught_at_import_is_listed_and_not_blamed(check, bank):
     address, dialling = bank
     sound = check("reaching.py:plain", **dialling("caught"), **PAY)
@@ -52,6 +56,7 @@ def test_a_program_that_may_not_write_is_no_fault_of_a_rejection(check, tmp_path
     assert "card-4111" in caplog.text and "card-4111" not in checked.saved_text()
 
 
+@slow
 def test_the_text_of_an_exception_is_saved_only_on_request_and_never_with_a_secret(check, caplog):
     given = {"variables": {"PIN": "q7z"}, "rejections": [False]}
     hidden = check("reaching.py:quotes", **given).saved_text()

@@ -10,6 +10,7 @@ TORN = f"{SAVERS}/torn_saves.py:Autocommits"
 slow = pytest.mark.slow
 
 
+@slow
 def test_a_saver_factory_gets_the_variables_of_the_app(check, tmp_path):
     source = (SAVERS / "plain_saver.py").read_text()
     needy = "import os\n@contextlib.contextmanager\ndef needy(at):\n"

@@ -25,26 +25,25 @@ def assert_sound(checked, hazards=()):
     assert "a_new_process_at_every_pause" in checked.cases("holds")
 
 
+@slow
 @pytest.mark.parametrize(
     ("graph", "given"),
     [
         ("stamped_loop", {"effects": PAY}),
         ("made_async", {"effects": ["call:bank.pay_later"]}),
-        pytest.param("made_async", {"effects": ["call:bank.pay_later"], "store": "sqlite-async"}, marks=slow),
-        pytest.param("fanned_out", {"effects": PAY}, marks=slow),
-        pytest.param("collects_answers", {"effects": PAY}, marks=slow),
-        pytest.param("threaded", {"effects": PAY}, marks=slow),
-        pytest.param("endless", {"effects": PAY, "pauses": 2}, marks=slow),
-        pytest.param("functional", {"effects": ["call:sound.announce:ungated"]}, marks=slow),
-        pytest.param("functional", {"effects": ["node:announce:ungated"], "rejections": []}, marks=slow),
-        pytest.param("typed", {"variables": {"LANGGRAPH_STRICT_MSGPACK": True}}, marks=slow),
-        pytest.param("copied_like_an_agent", {"variables": {"LANGGRAPH_STRICT_MSGPACK": True}}, marks=slow),
-        pytest.param("own_serializer", {}, marks=slow),
-        pytest.param("made_from", {"configurable": {"region": "eu"}}, marks=slow),
-        pytest.param("coerced", {}, marks=slow),
-        pytest.param(
-            "breakpoint_only", {"effects": ["node:settle"], "answers": [], "rejections": []}, marks=slow
-        ),
+        ("made_async", {"effects": ["call:bank.pay_later"], "store": "sqlite-async"}),
+        ("fanned_out", {"effects": PAY}),
+        ("collects_answers", {"effects": PAY}),
+        ("threaded", {"effects": PAY}),
+        ("endless", {"effects": PAY, "pauses": 2}),
+        ("functional", {"effects": ["call:sound.announce:ungated"]}),
+        ("functional", {"effects": ["node:announce:ungated"], "rejections": []}),
+        ("typed", {"variables": {"LANGGRAPH_STRICT_MSGPACK": True}}),
+        ("copied_like_an_agent", {"variables": {"LANGGRAPH_STRICT_MSGPACK": True}}),
+        ("own_serializer", {}),
+        ("made_from", {"configurable": {"region": "eu"}}),
+        ("coerced", {}),
+        ("breakpoint_only", {"effects": ["node:settle"], "answers": [], "rejections": []}),
     ],
 )
 def test_a_correct_app_passes(check, graph, given):
@@ -85,12 +84,14 @@ def test_a_correct_app_ends_as_the_control_after_every_kill(check, graph, given)
     assert_sound(checked, {*UNKEYED, *HAZARDS.get(graph, ())})
 
 
+@slow
 def test_repeats_under_one_key_hold_also_in_a_race(check):
     checked = check("sound.py:keyed_before_the_question", effects=["call:bank.pay:key=key"], tries=["races"])
     assert_sound(checked, {"app answer-ignored", "caller answers-conflict"})  # It does pay before it asks.
     assert "two_reviewers_race" in checked.cases("holds")
 
 
+@slow
 def test_an_answer_delivered_twice_passes_a_second_gate_unless_it_goes_by_id(check):
     checked = check("sound.py:two_gates", effects=PAY)
     assert_sound(
@@ -112,6 +113,7 @@ def test_an_app_gets_its_store_context_variables_and_files(check):
     assert not (Path(__file__).parent / "shop/ledger.txt").exists()
 
 
+@slow
 def test_a_stubbed_tool_is_counted_and_not_run(check):
     given = {"input": {"messages": []}, "effects": ["tool:*"], "rejections": [False]}
     assert_sound(check("sound.py:with_tools", stubs={"tool:wire": "wired"}, **given))
@@ -122,5 +124,7 @@ def test_a_stubbed_tool_is_counted_and_not_run(check):
 
 @slow
 def test_the_digest_is_the_same_on_every_run(check):
-    first, second = (check("sound.py:stamped_loop", effects=PAY, tries="all").run for _ in range(2))
+    first, second = (
+        check("sound.py:stamped_loop", effects=PAY, tries="all", anew=anew).run for anew in (False, True)
+    )
     assert first.manifest.digest == second.manifest.digest

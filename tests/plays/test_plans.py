@@ -6,7 +6,7 @@ from plays.made_up import points
 from replayproof.commands.check.plans import fewer_kill_points, kill_points, last_load, spread
 from replayproof.commands.check.saver_calls import cutting_points, tearing_points, uncommitted_point
 from replayproof.plays.conversation import Conversation, ModelScript
-from replayproof.plays.plan import Mishap, Plan, Send
+from replayproof.plays.plan import Fork, Mishap, Plan, Race, Recover, Redeliver, Respond, Restart, Send
 from replayproof.wire.points import Point
 
 RESUME = points(
@@ -121,9 +121,21 @@ def test_a_point_is_spelled_as_it_was_read(spelling, point):
 
 
 def test_what_a_plans_id_is_made_of_holds_no_value_and_never_changes():
-    moves = [Send(0, Mishap("kill", Point.parse("after:put:2")))]
+    point = Point.parse("after:put:2")
+    moves = [
+        Send(0, Mishap("kill", point)),
+        Respond(),
+        Race(point),
+        Restart(),
+        Redeliver(),
+        Recover(),
+        Fork(0),
+    ]
     plan = Plan(moves, Conversation(["a secret"]), replies=ModelScript(("another",)), reseeded=True)
     assert repr(plan) == (
-        "Plan(moves=[Send(turn=0, mishap=Mishap(kind='kill', point='after:put:2'))], order='eager', "
-        "inspects=False)"
+        "Plan(moves=[Send(turn=0, mishap=Mishap(kind='kill', point='after:put:2')), Respond(pauses=None, "
+        "before=None, reject=[], only_at=None, pick=None, by_id=False, restarts=False, touch=False, "
+        "backwards=False, insists=False, mishap=None), Race(loaded_at='after:put:2', second_rejects=False), "
+        "Restart(days_later=0), Redeliver(), Recover(breakpoints=[], days_later=0, restarts=True), "
+        "Fork(question=0)], order='eager', inspects=False)"
     )

@@ -31,6 +31,8 @@ from replayproof.story.journal import NotApplicable, without_generated_ids
 NO_FAULT = "no checker finds a fault"
 # The user's assertions are about the conversation that they gave.
 _OUR_OWN_MOVES = {"new turn", "fork", "edit", "delay"}
+# These facts refine a cause or a remedy. Receipts leave them out, so that better advice changes no digest.
+_ONLY_FOR_ADVICE = ("edges", "rounds", "saver", "effect", "has_open_tool_call")
 
 
 class CannotJudge(HarnessError):
@@ -129,7 +131,7 @@ class Player:
     def _record(self, sighting: PlanSighting, label: str = "", point: str | None = None) -> None:
         fault = sighting.fault
         if fault.verdict != "unknown":
-            observed = list(map(without_generated_ids, fault.observed))
+            observed = list(map(without_generated_ids, fault.without_facts(*_ONLY_FOR_ADVICE).observed))
             self._backstage.record(
                 Judgement(label + fault.code, observed, [], fault.verdict, None, point, fault.code)
             )
