@@ -49,13 +49,13 @@ def write_check(file: Path | None, run: CheckRun, graph: str) -> None:
     from replayproof.report.check.page import headline
     from replayproof.report.sarif import write_sarif
 
-    projects = {each.name: each for each in map(locate, graph_names(graph))}
+    projects = {project.name: project for project in map(locate, graph_names(graph))}
     # One with no line of its own goes by its graph's name, which is no file.
     findings = [
-        msgspec.structs.replace(each, where=graph_line(projects[each.graph]))
-        if each.where == each.graph
-        else each
-        for each in run.findings
+        msgspec.structs.replace(finding, where=graph_line(projects[finding.graph]))
+        if finding.where == finding.graph
+        else finding
+        for finding in run.findings
     ]
     errors = (run.summary.errors or [headline(run.summary, run.manifest)[1]]) if run.exit_code() == 3 else []
     write_sarif(file, "check", findings, next(iter(projects.values())).root, errors)

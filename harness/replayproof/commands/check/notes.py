@@ -25,13 +25,9 @@ def limits_of(trials: Sequence[AppTrial], of_cases: Iterable[str]) -> list[str]:
     if refused := sorted({str(refusal) for trial in trials for refusal in trial.app.refused_at_import}):
         notes.append(f"As it was imported, the app was refused {', '.join(refused)}, and went on.")
     notes += [f"The {kind} were skipped." for kind in settings.options.skip]
-    hosts = {host_for(trial.app) for trial in trials}
-    if lacking := {
-        ability for host in hosts for ability in get_args(Ability) if ability not in host.abilities
-    }:
-        notes.append(
-            f"The host cannot make these moves, so they were not tried: {', '.join(sorted(lacking))}."
-        )
+    abilities = frozenset.intersection(*(host_for(trial.app).abilities for trial in trials))
+    if lacking := ", ".join(sorted(set(get_args(Ability)) - abilities)):
+        notes.append(f"The host cannot make these moves, so they were not tried: {lacking}.")
     notes += [f"Differences at {path} were ignored." for path in settings.options.ignore]
     if any(trial.app.stubs_every_tool for trial in trials):
         notes.append(

@@ -16,7 +16,7 @@ from replayproof.judging.checkers.apps.outcomes import lost_step
 from replayproof.judging.checkers.apps.validity import raises_on_loading
 from replayproof.judging.deeds import deeds_of
 from replayproof.judging.departures import Departure, departures
-from replayproof.judging.faults import Fault
+from replayproof.judging.faults import MOST_LISTED, Fault
 from replayproof.judging.offers import offered_beside
 from replayproof.judging.references import JudgedPlay, References, Rules
 from replayproof.plays.conversation import CONTINUE
@@ -77,7 +77,7 @@ class _Controls:
         faults = faults_in(JudgedPlay(control, references, rules))
         own_faults = frozenset(fault.identity for fault in faults)
         player.result.baseline = baseline = Baseline(rules, references, own_faults=own_faults)
-        self._require_a_sound(control, faults, varying)
+        self._require_soundness(control, faults, varying)
         if refused:
             self._note(f"The app went on after it was refused {', '.join(dict.fromkeys(map(str, refused)))}.")
         player.host.lab.check("differences between them", [], [])
@@ -85,7 +85,7 @@ class _Controls:
             baseline, refused=refused, is_sound=True, second_turn_raises=self._second_turn_raises
         )
 
-    def _require_a_sound(self, control: History, faults: list[Fault], varying: list[Departure]) -> None:
+    def _require_soundness(self, control: History, faults: list[Fault], varying: list[Departure]) -> None:
         """An app's own fault is never reported as the user's bad options, even if a guess has capped it."""
         is_guessed, told = self._trial.guesses.shape_the_run, "; ".join(lines_of(varying))
         codes = {
@@ -98,7 +98,7 @@ class _Controls:
         if varying and not (codes or is_guessed):
             self._note(f"Two control runs differ: {told}.")
             # A receipt's digest covers its error, so that holds no words of the table.
-            subjects = "; ".join(lines_of([departure.subject for departure in varying]))
+            subjects = "; ".join(departure.subject for departure in varying[:MOST_LISTED])
             raise CannotJudge(
                 f"Two control runs differ, so a difference would prove nothing: {subjects}. "
                 "Fix what varies with --setup or --stub, or name it with --ignore PATH."
