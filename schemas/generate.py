@@ -50,14 +50,16 @@ def schemas() -> dict[str, str]:
         "comparison.schema.json": _schema(ReleaseComparison, COMPARISON_SCHEMA, RELATIONS),
         "bisection.schema.json": _schema(Bisection, BISECTION_SCHEMA),
         "exploration.schema.json": _schema(Exploration, EXPLORATION_SCHEMA),
-        "audit.schema.json": _schema(Audit, audit.SCHEMA, audit.STATUSES),
+        "audit.schema.json": _schema(Audit, audit.SCHEMA, audit.STATUSES, ("replayproof/audit/1",)),
     }
 
 
-def _schema(document: type, format_name: str, counted: tuple[str, ...] = ()) -> str:
+def _schema(
+    document: type, format_name: str, counted: tuple[str, ...] = (), earlier: tuple[str, ...] = ()
+) -> str:
     definitions = msgspec.json.schema(document)["$defs"]
     root = definitions.pop(document.__name__)
-    root["properties"]["schema"] = {"const": format_name}
+    root["properties"]["schema"] = {"enum": [*earlier, format_name]} if earlier else {"const": format_name}
     root["required"] = list(dict.fromkeys(["schema", *root["required"]]))
     if counted:
         # An audit of an earlier release has no count of unproven threads.

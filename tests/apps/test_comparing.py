@@ -4,12 +4,15 @@ import uuid
 
 import pytest
 
+from replayproof.findings.words import told
 from replayproof.judging.differences import Generated, differences
 from replayproof.wire.values import encode
 
 
 def differ(left, right, generated=None):
-    return [each.describe() for each in differences(encode(left), encode(right), generated or Generated())]
+    return [
+        told(found.as_fact()) for found in differences(encode(left), encode(right), generated or Generated())
+    ]
 
 
 def made_up():

@@ -83,6 +83,11 @@ def shop(tmp_path, python_of):
     return Shop(tmp_path, python_of())
 
 
+@pytest.fixture(scope="module")
+def shared_shop(tmp_path_factory, python_of):
+    return Shop(tmp_path_factory.mktemp("shop"), python_of())
+
+
 @pytest.fixture(scope="package")
 def seeded(tmp_path_factory, python_of):
     folder = tmp_path_factory.mktemp("seeded")

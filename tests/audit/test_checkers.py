@@ -4,13 +4,17 @@ import dataclasses
 
 import pytest
 
-from replayproof.judging.checkers.deploys import judge
-from replayproof.judging.checkers.deploys.course import Course
-from replayproof.judging.checkers.deploys.decisions import judge_decision
-from replayproof.judging.checkers.deploys.harms import CompareRules
+from replayproof.confinement.refusals import Refusal
+from replayproof.findings.words import words_for
+from replayproof.findings.words.deploys import TOPICS
+from replayproof.judging.checkers.deploys import faults_of_answer, faults_of_decision
+from replayproof.judging.checkers.deploys.histories import CopyHistory, checksum
+from replayproof.judging.checkers.deploys.references import DeployReferences, DeployRules, RehearsedPlay
+from replayproof.judging.checkers.deploys.scan_guesses import settled
 from replayproof.judging.differences import Generated
-from replayproof.plays.events import Ask, Call, Execution
-from replayproof.plays.history import AppError, Exchange, History, Question, Stop
+from replayproof.judging.faults import Fault
+from replayproof.plays.events import Ask, Call, CodeLine, Execution, Made, Started
+from replayproof.plays.history import AppError, Exchange, Question, Stop
 
 NODE = Execution("gate", "task", "1")
 
@@ -23,34 +27,41 @@ def sends(raised=None, **arguments):
     return Call(NODE, "tool:send", arguments, raised=raised)
 
 
-def course(*events, state=None, raised=None, before=(), shows=None, holds=None, **how):
-    events = list(events) if any(isinstance(each, Ask) for each in events) else [asks(), *events]
+def course(*events, state=None, raised=None, text="", before=(), shows=None, holds=None, **how):
+    events = list(events) if any(isinstance(event, Ask) for event in events) else [asks(), *events]
     look = Exchange(
         "look", 0, 0, stop=Stop([Question("interrupt", "gate", "task", value=shows)], 1, holds or {})
     )
-    end = Stop([], 2, state or {}, raised=raised and AppError(raised, ""))
-    lead_up = Course(History([Exchange("input", 0, 0, events=list(before), stop=look.stop)]))
-    return Course(History([look, Exchange("answer", 0, 0, events=events, stop=end)]), lead_up, **how)
+    end = Stop([], 2, state or {}, raised=raised and AppError(raised, "", text=text))
+    lead_up = CopyHistory([Exchange("input", 0, 0, events=list(before), stop=look.stop)])
+    return CopyHistory([look, Exchange("answer", 0, 0, events=events, stop=end)], before=lead_up, **how)
 
 
-@dataclasses.dataclass
-class GivenTakes:
-    old: Course
-    new: Course
-    fresh: Course | None = None
-    new_again: Course | None = None
-    names_effects: bool = True
-    spelled: frozenset | None = None
-
-    def __post_init__(self):
-        generated = Generated(spelled=self.spelled).between(self.old.span, self.new.span)
-        self.rules = CompareRules(generated, names_effects=self.names_effects)
-        self.retraced = self.fresh and self.old
-        self.repeats = [(self.old, self.old), (self.new, self.new_again or self.new)]
+class GivenPlays(DeployReferences):
+    old = fresh = retraced = repeats = None
 
 
-def found(*courses, **how):
-    return [f"{each.status} {each.code}" for each in judge(GivenTakes(*courses, **how))]
+def rehearsed(old, new, fresh=None, new_again=None, *, retraced=None, spelled=None, **rules):
+    references = GivenPlays()
+    references.old, references.fresh, references.retraced = old, fresh, retraced or (fresh and old)
+    references.repeats = [(old, old), (new, new_again or new)]
+    generated = Generated(spelled=spelled).between(old.span, new.span)
+    return RehearsedPlay(new, references, DeployRules(generated, **rules))
+
+
+def as_reported(faults):
+    """Each by its status, code and topic in an audit's JSON."""
+    statuses = {"violated": "blocked", "hazard": "warning", "unknown": "unproven"}
+    codes = (words_for(fault).code.removeprefix("rehearsal-") for fault in faults)
+    topics = ([part for part in fault.how.split("/") if part in TOPICS][:1] for fault in faults)
+    return [
+        f"{statuses[fault.verdict]} {'/'.join([code, *topic])}"
+        for fault, code, topic in zip(faults, codes, topics, strict=True)
+    ]
+
+
+def found(*histories, **how):
+    return as_reported(faults_of_answer(rehearsed(*histories, **how)))
 
 
 def test_an_old_value_under_a_new_label_matches_neither_reference():
@@ -62,9 +73,9 @@ def test_an_old_value_under_a_new_label_matches_neither_reference():
 def test_a_checksum_that_changes_is_no_generated_id():
     old, new, other = (course(sends(sum=each * 16)) for each in "abc")
     assert found(old, new, old) == ["blocked effects-differ"]
-    takes = GivenTakes(old, new, other, new_again=other)
-    takes.repeats[0] = old, course(sends(sum="d" * 16))
-    assert judge(takes) == []
+    play = rehearsed(old, new, other, new_again=other)
+    play.references.repeats[0] = old, course(sends(sum="d" * 16))
+    assert faults_of_answer(play) == []
 
 
 def test_a_new_argument_that_varies_by_chance_is_no_harm():
@@ -95,8 +106,8 @@ def test_a_question_that_moves_into_a_task_of_its_node_is_still_answered():
         ({}, True, "blocked raises"),
         ({"made_up_replies": True}, True, "unproven raises/guessed"),
         ({"made_up_replies": True}, False, "blocked raises"),
-        ({"hindrance": "a missing reply"}, True, "unproven inconclusive/hindered"),
-        ({"hindrance": "a missing reply"}, False, "blocked raises"),
+        ({"lacks_reply": True}, True, "unproven inconclusive/hindered"),
+        ({"lacks_reply": True}, False, "blocked raises"),
     ],
 )
 def test_raising_is_excused_only_by_a_guess_or_a_missing_reply_that_a_fresh_thread_shares(
@@ -116,8 +127,9 @@ def test_a_result_blocks_only_where_no_effect_is_named_and_both_references_agree
 @pytest.mark.parametrize("key", ["Ann Lee", "ann", "ann.lee@example.com", "4111222233334444"])
 def test_a_key_that_the_source_does_not_spell_stays_out_of_the_path(key):
     old, new = (course(state={"owed": {key: [0, cents]}}) for cents in (1, 2))
-    (harm,) = judge(GivenTakes(old, new, spelled=frozenset({"owed"})))
-    assert (harm.paths, harm.detail) == (("state.owed.*.1",), "the result differs at state.owed.*.*")
+    (fault,) = faults_of_answer(rehearsed(old, new, spelled=frozenset({"owed"})))
+    assert fault.facts["exact"] == ("state.owed.*.1",)
+    assert words_for(fault).summary == "the result differs at state.owed.*.*"
 
 
 @pytest.mark.parametrize(
@@ -169,20 +181,20 @@ def test_two_times_may_be_only_as_far_apart_as_their_own_plays():
     assert found(due("10:00", 9000), due("10:30", 9000 + 1800)) == []
 
 
-REFUSED = {"refused": ("refused a connection to bank:443",)}
+REFUSED = {"refused": (Refusal("connection", "bank:443"),)}
 
 
 @pytest.mark.parametrize(
     ("old", "new", "fresh", "expected"),
     [
-        (course(), course(raised="ConnectError", **REFUSED), course(), ["unproven inconclusive/refused"]),
-        (course(sends()), course(**REFUSED), course(sends()), ["unproven inconclusive/refused"]),
-        (course(**REFUSED), course(sends()), course(), ["unproven inconclusive/refused"]),
+        (course(), course(raised="ConnectError", **REFUSED), course(), ["unproven refused"]),
+        (course(sends()), course(**REFUSED), course(sends()), ["unproven refused"]),
+        (course(**REFUSED), course(sends()), course(), ["unproven refused"]),
         (
             course(sends(n=1)),
             course(sends(n=2)),
             course(raised="OSError", **REFUSED),
-            ["unproven inconclusive/refused"],
+            ["unproven refused"],
         ),
         # Both get over it, as over telemetry.
         (course(**REFUSED), course(**REFUSED), None, []),
@@ -191,7 +203,7 @@ REFUSED = {"refused": ("refused a connection to bank:443",)}
             course(),
             course(asks(answered=False), raised="OSError", **REFUSED),
             None,
-            ["blocked answer-ignored", "unproven inconclusive/refused"],
+            ["blocked answer-ignored", "unproven refused"],
         ),
     ],
 )
@@ -201,14 +213,12 @@ def test_what_a_refusal_may_have_caused_is_no_finding(old, new, fresh, expected)
 
 def test_the_stored_value_at_fault_is_named_and_shown_only_on_request():
     old, new = (course(*calls, holds={"kind": "voucher"}) for calls in ([sends()], []))
-    takes = GivenTakes(old, new, course(sends(), holds={"kind": "gift_card"}))
-    (harm,) = judge(takes)
-    assert (harm.detail.partition("; the")[2], "voucher" in str(harm)) == (
-        " thread holds another state.kind than a fresh one",
-        False,
-    )
-    takes.rules = dataclasses.replace(takes.rules, show_values=True)
-    assert judge(takes)[0].values == "state.kind is 'voucher', and 'gift_card' in a fresh thread"
+    fresh = course(sends(), holds={"kind": "gift_card"})
+    (fault,) = faults_of_answer(rehearsed(old, new, fresh))
+    assert words_for(fault).summary.endswith("; the thread holds another state.kind than a fresh one")
+    assert "voucher" not in repr(fault)
+    (fault,) = faults_of_answer(rehearsed(old, new, fresh, show_values=True))
+    assert words_for(fault).details == ["state.kind is 'voucher', and 'gift_card' in a fresh thread"]
 
 
 @pytest.mark.parametrize(
@@ -228,5 +238,73 @@ def test_with_no_effect_named_the_projects_own_functions_show_whether_the_answer
     old_yes, old_no, new_yes, new_no = (
         course(functions=frozenset(names.split())) for names in ("refund money", "", on_yes, on_no)
     )
-    harms = judge_decision(GivenTakes(old_yes, new_yes), GivenTakes(old_no, new_no))
-    assert [f"{harm.status} {harm.code}" for harm in harms] == expected
+    assert as_reported(faults_of_decision(rehearsed(old_yes, new_yes), rehearsed(old_no, new_no))) == expected
+
+
+def runs(node, *, is_sent=False):
+    return Started(Execution(node, node, node), 1, "", is_sent)
+
+
+def test_with_no_effect_named_a_step_that_crosses_the_wait_into_a_subgraph_is_blocked():
+    ahead, behind = course(runs("book")), course(before=[runs("desk/book")])
+    assert found(ahead, course(), behind, names_effects=False) == ["blocked step-skipped"]
+    assert found(behind, ahead, ahead, names_effects=False) == ["blocked work-repeated"]
+    wrapped = course(runs("desk"), runs("desk/book"))
+    assert found(ahead, wrapped, wrapped, names_effects=False) == []
+    # A step that is run again for stored threads alone is how they catch up.
+    assert found(behind, ahead, behind, names_effects=False) == []
+
+
+def test_an_accepted_block_hides_no_further_one():
+    old, new = course(sends(n=1), state={"status": "sent"}), course(sends(n=2), state={"status": "new"})
+    assert found(old, new, old, names_effects=False) == ["blocked effects-differ"]
+    assert found(old, new, old, names_effects=False, looks_past_blocks=True) == [
+        "blocked effects-differ",
+        "blocked state-differs",
+    ]
+
+
+def test_plays_share_a_checksum_only_if_their_whole_histories_agree():
+    moved = Call(
+        Execution("gate", "task", "another id"), "tool:send", {"n": 1}, line=CodeLine("app.py", 9, "x")
+    )
+    others = [
+        course(sends(n=2)),
+        course(sends(n=1), Made(NODE, "stub", 1)),
+        course(sends(n=1), shows="Pay?"),
+        course(sends(n=1), holds={"n": 1}),
+        course(dataclasses.replace(sends(n=1), key="k")),
+    ]
+    assert checksum(course(moved)) == checksum(course(sends(n=1)))
+    assert len({checksum(history) for history in (course(moved), *others)}) == len(others) + 1
+
+
+RENAMED = Fault("key-renamed", "violated", "total", facts={"is_guess": True})
+SKIPPED = Fault("work-skipped", "violated", node="book", facts={"is_guess": True})
+MISSING = Fault("key-missing", "hazard", "rate", facts={"is_guess": True})
+PAYS = course(sends(n=1))
+
+
+@pytest.mark.parametrize(
+    ("fault", "play", "verdicts"),
+    [
+        (RENAMED, rehearsed(PAYS, PAYS), []),
+        (RENAMED, rehearsed(PAYS, course(sends(n=0))), ["violated"]),
+        # These plays could not have shown the default.
+        (RENAMED, rehearsed(PAYS, PAYS, names_effects=False), ["violated"]),
+        (RENAMED, rehearsed(PAYS, PAYS, PAYS, has_old=False), ["violated"]),
+        (RENAMED, rehearsed(course(), course()), ["violated"]),
+        (SKIPPED, rehearsed(course(runs("book")), course(runs("book")), names_effects=False), []),
+        (SKIPPED, rehearsed(course(runs("book")), course(), names_effects=False), ["violated"]),
+        (SKIPPED.without_facts("is_guess"), rehearsed(PAYS, PAYS), ["violated"]),
+        (MISSING, rehearsed(PAYS, PAYS), []),
+        (MISSING, rehearsed(PAYS, course(raised="KeyError", text="'rate'")), ["violated"]),
+        (MISSING, rehearsed(PAYS, course(raised="KeyError", text="'approved'")), []),
+    ],
+)
+def test_a_rehearsal_overrules_or_confirms_a_guess_only_by_what_it_could_see(fault, play, verdicts):
+    assert [left.verdict for left in settled([fault], [play], got_through=True)] == verdicts
+
+
+def test_a_rehearsal_that_does_not_get_through_overrules_nothing():
+    assert list(settled([RENAMED, MISSING], [rehearsed(PAYS, PAYS)], got_through=False)) == [RENAMED, MISSING]

@@ -41,11 +41,12 @@ def test_a_release_that_renames_a_private_name_cannot_be_judged():
     ] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "name"),
     [
         ("langgraph.pregel._algo", "_xxhash_str"),
-        pytest.param("langgraph.checkpoint.serde.jsonplus", "_unpack_ext_hook", marks=pytest.mark.slow),
+        ("langgraph.checkpoint.serde.jsonplus", "_unpack_ext_hook"),
     ],
 )
 def test_an_audit_without_one_exits_3_and_names_it(shop, db, module, name):

@@ -9,6 +9,7 @@ import pytest
 
 from support import replayproof
 
+pytestmark = pytest.mark.slow
 ANSWERS = ["--answer", "true", "--reject", "false"]
 EFFECTS = ["--effect", "call:ledger.pay", "--effect", "call:ledger.hold"]
 
@@ -93,7 +94,6 @@ def test_a_rehearsal_settles_what_the_scan_could_not_see(told):
     ]
 
 
-@pytest.mark.slow
 def test_with_nothing_given_guesses_block_no_harmless_deploy(deploys):
     found = {each["thread_id"]: each for each in deploys.audit("--finished").json["threads"]}
     harmful = {thread for thread, expected in deploys.expected.items() if expected.startswith("blocked")}
@@ -119,7 +119,6 @@ def test_with_nothing_given_guesses_block_no_harmless_deploy(deploys):
     }
 
 
-@pytest.mark.slow
 def test_without_the_old_code_no_harmless_deploy_is_blocked(deploys):
     result = deploys.audit("--finished", *ANSWERS, *EFFECTS, has_old=False)
     harmful = {thread for thread, expected in deploys.expected.items() if expected.startswith("blocked")}

@@ -111,6 +111,7 @@ def test_each_thread_is_judged_against_its_own_graph(old, tmp_path):
     assert (result.exit_code, result.json["finished"], result.json["apart"]) == (1, 4, [])
 
 
+@pytest.mark.slow
 def test_threads_of_other_graphs_are_listed_apart(old, tmp_path):
     flags = ["--old", f"{old}/app.py:refund", "--out", "out"]
     result = audit(old, project(tmp_path, ("Refund?", "Pay?")), "app.py:refund", *flags)
@@ -124,7 +125,12 @@ def test_threads_of_other_graphs_are_listed_apart(old, tmp_path):
         "leave": ["leave"],
     }
     assert result.json["unproven"] == 2
-    assert f"--old {old}/app.py:refund\n" in result.stderr
+    (proof,) = (line for line in result.stderr.splitlines() if line.startswith("  replayproof audit"))
+    assert (f"--old {old}/app.py:refund" in proof, "--no-rehearse" in proof, "--out" in proof) == (
+        True,
+        False,
+        False,
+    )
 
 
 @pytest.mark.slow
@@ -134,6 +140,7 @@ def test_a_graph_that_was_taken_out_strands_its_threads(old, tmp_path):
     assert (result.exit_code, codes(result)["leave"]) == (1, ["graph-missing"])
 
 
+@pytest.mark.slow
 def test_finished_chats_are_judged_on_request(old, tmp_path):
     flags = ["--finished", "--thread", "chat", "--thread", "jam"]
     result = audit(old, project(tmp_path, ("Profile", "Person")), "langgraph.json#chat", *flags)

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from replayproof.commands.audit.snapshots import CaseSnapshot
+from replayproof.apps.hosts.snapshots import CaseSnapshot
 from support import replayproof, write
 
 WAITING = ("first-a", "first-b", "second")

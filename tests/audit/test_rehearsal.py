@@ -22,7 +22,7 @@ def test_swapped_questions_that_a_scan_cannot_be_sure_of_are_caught_and_no_value
     found = shop.findings(result)
     assert sorted([found["first-a"], found["first-b"]]) == [
         ("blocked", ["rehearsal-answer-misdirected"]),
-        ("warning", ["question-uncertain", "rehearsal-alike"]),
+        ("warning", ["rehearsal-alike"]),
     ]
     # Its earlier "yes" is now taken for the approval, so it pays after a no.
     assert found["second"] == ("blocked", ["rehearsal-answer-misdirected", "rehearsal-effects-differ"])

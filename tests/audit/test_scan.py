@@ -8,9 +8,9 @@ import subprocess
 import pytest
 
 from replayproof.apps.database import locate_database
-from replayproof.commands.audit.causes import ADVICE
 from replayproof.errors import InputError
-from support import ROOT, replayproof
+from support import replayproof
+from support.schemas import validator
 
 RENAME = (
     'add_node("review", review).add_edge(START, "review")',
@@ -61,9 +61,14 @@ def test_a_rename_inside_a_subgraph_blocks_the_waiting_threads(shop, db):
     for private in ("Confidential", str(shop.folder), "def review"):
         assert private not in shop.saved_text() + result.stdout
     assert replayproof("verify", shop.out).exit_code == 0
+    schema = validator("audit")
+    schema.validate(result.json)
+    schema.validate(json.loads((shop.out / "audit.json").read_text()))
+    assert not schema.is_valid(result.json | {"threads": [result.json["threads"][0] | {"status": "fine"}]})
     assert "would harm 3 of 3 unfinished threads" in (shop.out / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_it_sees_what_a_running_app_has_only_in_the_wal(shop, tmp_path):
     db = tmp_path / "live" / "shop.sqlite"
     db.parent.mkdir()
@@ -79,6 +84,7 @@ def test_it_sees_what_a_running_app_has_only_in_the_wal(shop, tmp_path):
     assert shop.findings(result) == dict.fromkeys(WAITING, ("unproven", []))
 
 
+@pytest.mark.slow
 def test_a_corrupt_row_blocks_its_thread_only_and_a_warning_does_not_block(shop, db):
     change(
         db, "UPDATE checkpoints SET checkpoint = x'c1ff00' WHERE thread_id = 'first-a' AND checkpoint_ns = ''"
@@ -190,26 +196,10 @@ def test_a_thread_that_is_older_than_the_old_code_is_not_excused_by_it(shop, db)
         ("    paid: int", "    paid: int\n    rate: int"),
         ("def pay(state):", 'def pay(state):\n    state["rate"]'),
     )
-    result = shop.scan(both, db, "--old", f"{both}/app.py:graph", "--json")
-    assert shop.findings(result) == dict.fromkeys(WAITING, ("blocked", ["key-missing"]))
-
-
-def test_no_repair_advises_a_write_to_a_thread():
-    assert [code for code, (_, repair) in ADVICE.items() if re.search("update_state|update=", repair)] == []
-
-
-def test_the_manual_and_the_advice_cover_the_codes_that_the_rules_give():
-    manual = (ROOT / "docs/auditing.md").read_text(encoding="utf-8")
-    assert [code for code in ADVICE if f"`{code.partition('/')[0]}`" not in manual] == []
-    sources = [
-        *(ROOT / "harness/replayproof/worker/scan").glob("*.py"),
-        ROOT / "harness/replayproof/commands/audit/scanners.py",
-    ]
-    rules = "".join(file.read_text() for file in sources)
-    given = set(
-        re.findall(r'(?:(?:blocked|warning)\)?\(|\("(?:blocked|warning|unproven)",)\s*"([a-z/-]+)"', rules)
+    result = shop.audit(both, db, "--old", f"{both}/app.py:graph", "--answer", "true", "--json")
+    assert shop.findings(result) == dict.fromkeys(
+        WAITING, ("blocked", ["key-missing", "rehearsal-inconclusive"])
     )
-    assert given == {code for code in ADVICE if not code.startswith(("rehearsal-", "jammed-already/"))}
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ RENAMED = ("Order", "Purchase")
 def conclusion(result):
     return {
         key: result.json[key]
-        for key in ("counts", "finished", "causes", "threads", "need_old_code", "not_seen")
+        for key in ("counts", "finished", "causes", "findings", "threads", "need_old_code", "not_seen")
     } | {"not_seen": sorted(result.json["not_seen"])}
 
 

@@ -1,13 +1,16 @@
 """Finds the approval of each question that does not say what it takes, by trying the usual ones."""
 
+import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from replayproof.judging.deeds import calls_of
 from replayproof.judging.differences import Generated, differences
+from replayproof.plays.conversation import Answer, Conversation
 from replayproof.plays.events import Started
 from replayproof.plays.guesses import PLAIN_PAIRS, is_known
 from replayproof.plays.history import Exchange, History
+from replayproof.wire.values import encode
 
 # The last is for questions that are no approvals, such as a number that is asked for until it is valid.
 _PAIRS = [*PLAIN_PAIRS, (1, None)]
@@ -17,6 +20,12 @@ _MOST_SITES = 8
 class PlainAnswers(NamedTuple):
     by_site: Mapping[str, Any]
     others: Any = True
+
+    def given_in(self, conversation: Conversation) -> Conversation:
+        by_site = {site: Answer("value", encode(yes)) for site, yes in self.by_site.items()}
+        return dataclasses.replace(
+            conversation, plain_yes=Answer("value", encode(self.others)), by_site=by_site
+        )
 
 
 class Attempt(NamedTuple):
@@ -74,8 +83,13 @@ class _Candidate(NamedTuple):
 class AnswerSearch:
     """An approval is an answer that reaches more than its opposite does. If none does, it is `true`."""
 
-    def __init__(self, play: Callable[[PlainAnswers], Attempt]) -> None:
-        self._play = play
+    def __init__(
+        self, play: Callable[[PlainAnswers], Attempt], tells_apart: Callable[[Any, Any], bool] | None = None
+    ) -> None:
+        """`tells_apart` takes the histories of a yes and its no, for plays that do not tell their lines."""
+        self.proven: set[str] = set()
+        """The sites at which a yes was seen to decide something."""
+        self._play, self._tells_apart = play, tells_apart
         self._played: dict[str, Attempt] = {}
 
     def best(self) -> tuple[Attempt, PlainAnswers]:
@@ -87,6 +101,7 @@ class AnswerSearch:
                 break
             answers, attempt, gain, is_understood = self._best_at(site, answers)
             unproven += [] if any(gain) or is_understood else [site]
+        self.proven = answers.by_site.keys() - unproven
         # An answer that is read only after a later one shows its effect once that one is right.
         for site in list(answers.by_site)[:-1]:
             if (
@@ -107,6 +122,7 @@ class AnswerSearch:
             if no is not None and not _raises_at(site, attempt.history):
                 opposite = self._attempt(PlainAnswers({**settled.by_site, site: no}, yes))
             is_understood = isinstance(yes, str) and _sets_a_flag(site, attempt.history, opposite.history)
+            is_understood |= bool(self._tells_apart and self._tells_apart(attempt.history, opposite.history))
             candidates.append(_Candidate(answers, attempt, attempt.gain_over(opposite), is_understood))
             if candidates[-1].is_decisive:
                 return candidates[-1]

@@ -70,9 +70,14 @@ def explaining_withheld(app: App) -> Iterator[None]:
 
 def told(refusal: Refusal, variables: dict[str, str]) -> str:
     """What follows "was", with the option that helps."""
-    if refusal.target.startswith(_NO_SOCKET) and (names := _withheld_in(variables)):
+    if names := withheld_behind(refusal, variables):
         return f"refused the PostgreSQL database in {', '.join(names)}. {_remedy(names)}"
     return f"refused {refusal}. {refusal.remedy}"
+
+
+def withheld_behind(refusal: Refusal, variables: dict[str, str]) -> list[str]:
+    """The variables that led to an audited database, if that is what was refused."""
+    return _withheld_in(variables) if refusal.target.startswith(_NO_SOCKET) else []
 
 
 def _withheld_in(variables: dict[str, str]) -> list[str]:

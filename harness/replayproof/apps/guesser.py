@@ -15,17 +15,22 @@ from replayproof.apps.answers import as_answer
 from replayproof.apps.effects import NamedEffect
 from replayproof.apps.hosts.lab import LabHost
 from replayproof.apps.launch import App
-from replayproof.apps.substitutes import (
+from replayproof.apps.workarounds import (
+    EVERY_TOOL,
     STUB_RESULT,
     failing_tools,
     keys_missed_in,
+    needs_async,
+    watching_tools,
+    with_options,
+    with_settings,
     with_stubs,
     with_variables,
 )
 from replayproof.errors import InputError
 from replayproof.judging.deeds import calls_of
 from replayproof.judging.references import Guess
-from replayproof.plays.conversation import Answer, Conversation
+from replayproof.plays.conversation import Conversation
 from replayproof.plays.driver import Driver
 from replayproof.plays.history import AppError, Exchange, History, Stop
 from replayproof.plays.plan import Plan, Respond, Send
@@ -37,8 +42,6 @@ from replayproof.wire.projects import Loaded
 from replayproof.wire.values import encode
 from replayproof.wire.watching import ProposeInputs
 
-EVERY_TOOL = NamedEffect("tool:*")
-ASYNC_ONLY = ("No synchronous function", "does not support sync invocation", "Synchronous implementation")
 _MOST_PAUSES, _PAUSES_TO_TRY, _PAUSES_IF_ENDLESS, _MOST_STUBS = 50, 15, 2, 30
 # Each may be a hang, which takes the whole timeout.
 _MOST_DEATHS = 3
@@ -78,10 +81,7 @@ def conversation_of(app: App, plain: PlainAnswers | None) -> Conversation:
     )
     inputs = [encode(each) for each in (given.input, *given.then)]
     conversation = Conversation(inputs, answers, rejections, given.pauses or _MOST_PAUSES)
-    if plain is None:
-        return conversation
-    by_site = {site: Answer("value", encode(yes)) for site, yes in plain.by_site.items()}
-    return dataclasses.replace(conversation, plain_yes=Answer("value", encode(plain.others)), by_site=by_site)
+    return plain.given_in(conversation) if plain else conversation
 
 
 def complete(app: App, lab: Lab) -> tuple[App, Loaded, Guesses]:
@@ -182,15 +182,14 @@ class _Guesser:
     def result(self) -> tuple[App, Loaded, Guesses]:
         app, guesses = self.app, self._guesses
         if not app.settings.effects and (self._loaded.tools or guesses.model):
-            app = dataclasses.replace(app, settings=dataclasses.replace(app.settings, effects=(EVERY_TOOL,)))
+            app = with_settings(app, effects=(EVERY_TOOL,))
             guesses = dataclasses.replace(guesses, options=guesses.options | {"effects": [EVERY_TOOL.name]})
         return dataclasses.replace(app, automatic_model=guesses.model), self._loaded, guesses
 
     def _with_failing_tools_stubbed(self, answers: PlainAnswers) -> Attempt:
-        """With made-up arguments and no network a tool often fails, which says nothing of the graph."""
         for _ in range(_MOST_STUBS):
             attempt = self._attempt(answers)
-            if not (self._guesses.model and (failed := list(failing_tools(attempt.history, self.app)))):
+            if not (self._guesses.model and (failed := failing_tools(attempt.history, self.app))):
                 break
             self._stub(failed)
         return attempt
@@ -206,8 +205,7 @@ class _Guesser:
     def _attempt(self, answers: PlainAnswers | None) -> Attempt:
         lab, settings = self._lab, self.app.settings
         lab.reset()
-        watched = dataclasses.replace(settings, effects=(EVERY_TOOL, *settings.effects))
-        host = LabHost(lab, dataclasses.replace(self.app, settings=watched), covers=True)
+        host = LabHost(lab, watching_tools(self.app), covers=True)
         conversation = conversation_of(self.app, answers)
         plan = Plan([Send(), Respond(pauses=_PAUSES_TO_TRY if answers else None)], conversation)
         driver = Driver(plan, host)
@@ -231,7 +229,7 @@ class _Guesser:
         if self.app.made_up_replies(lab):
             self._guesses = dataclasses.replace(self._guesses, model=True)
         raised = history.end.raised
-        if raised and any(text in raised.text for text in ASYNC_ONLY) and not self.app.drives_async:
+        if needs_async(history, self.app):
             self.app = dataclasses.replace(self.app, drives_async=True)
             return self._attempt(answers)
         if raised and "input" in self._guesses.options and (keys := keys_missed_in(raised.text, self.app)):
@@ -245,7 +243,5 @@ class _Guesser:
         )
 
     def _choose(self, **options: Any) -> None:
-        settings = self.app.settings
-        settings = dataclasses.replace(settings, options=dataclasses.replace(settings.options, **options))
-        self.app = dataclasses.replace(self.app, settings=settings)
+        self.app = with_options(self.app, **options)
         self._guesses = dataclasses.replace(self._guesses, options=self._guesses.options | options)

@@ -11,14 +11,32 @@ from replayproof.runner.scrubbing import Scrubber
 from replayproof.wire.points import Point
 from replayproof.wire.records import Record
 
-_VALUES = {"arguments", "key", "value", "answer", "target", "before", "after", "state", "returned", "nodes"}
+_VALUES = {
+    "arguments",
+    "key",
+    "value",
+    "answer",
+    "target",
+    "before",
+    "after",
+    "state",
+    "returned",
+    "nodes",
+    "schema",
+}
 _MESSAGES = {"message", "unrealistic"}
 # `text` is for the terminal alone, and the last three hold a plan's values. The others differ on every run.
 _LEFT_OUT = {"checkpoint", "mark", "prompt", "text", "conversation", "replies", "reseeded"}
 
 
 def encoded(
-    plan_id: str, plan: Plan, history: History, secrets: Sequence[str], *, show_values: bool
+    plan_id: str,
+    plan: Plan,
+    history: History,
+    secrets: Sequence[str],
+    *,
+    show_values: bool,
+    salt: bytes = b"",
 ) -> bytes:
     scrub = Scrubber({}, secrets)
 
@@ -36,7 +54,7 @@ def encoded(
         return (
             scrub.value(value)
             if show_values
-            else f"sha256:{sha256(json.dumps(value, sort_keys=True).encode())[:16]}"
+            else f"sha256:{sha256(salt + json.dumps(value, sort_keys=True).encode())[:16]}"
         )
 
     def fields(record: Record) -> dict[str, Any]:

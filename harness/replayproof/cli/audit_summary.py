@@ -34,8 +34,15 @@ def _summarise(result: Audit, proof: str | None, *, err: bool) -> None:
         )
 
     summary = result.summary
+    findings = {finding.id: finding for finding in summary.findings}
     for cause in summary.causes[:_MOST_CAUSES]:
+        finding = findings.get(cause.finding)
         line = f"{cause.status}, {counted(cause.count, 'thread')}: {cause.detail} [{cause.code}]"
+        if finding and finding.accepted:
+            say_line(f"accepted {line}", err=err)
+            paragraph(f"Id {finding.id}: {finding.reason or 'accepted on the command line'}")
+            say(err=err)
+            continue
         say_line(line, verdict=_TONES[cause.status], err=err)
         if example := example_of(cause):
             paragraph(example)
@@ -45,8 +52,14 @@ def _summarise(result: Audit, proof: str | None, *, err: bool) -> None:
             if example := example_of(symptom):
                 paragraph(example, "    ")
         paragraph(f"{'Next' if cause.status == 'unproven' else 'Repair'}: {cause.repair}")
-        more = f", ... (all in {result.path / (cause.file or '')})" * (cause.count > len(cause.sample_ids))
+        more = (
+            f", ... (all in {result.path / (cause.file or '')})"
+            if cause.count > len(cause.sample_ids)
+            else ""
+        )
         say_line(f"  Threads: {', '.join(cause.sample_ids)}{more}", err=err)
+        if finding and finding.verdict != "unknown":
+            say_line(f"  At {finding.where}. To accept it: --accept {finding.id}", err=err)
         say(err=err)
     if len(summary.causes) > _MOST_CAUSES:
         say(f"The report has {counted(len(summary.causes) - _MOST_CAUSES, 'more cause')}.\n", err=err)

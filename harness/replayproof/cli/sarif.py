@@ -73,31 +73,21 @@ def write_exploration(file: Path | None, run: ExploreRun) -> None:
 
 
 def write_audit(file: Path | None, audit: Audit, graph: str) -> None:
-    """Each cause stands on the graph's line. Threads' ids and values stay out of a file that is uploaded."""
+    """Threads' ids and values stay out of a file that is uploaded."""
     if file is None:
         return
-    from replayproof.apps.graph_line import graph_line
+    import msgspec
+
     from replayproof.apps.project import graph_names, locate
-    from replayproof.model.digests import canonical_digest
-    from replayproof.model.finding import Finding
     from replayproof.report.audit.page import doubts
     from replayproof.report.sarif import write_sarif
     from replayproof.report.wording import counted
 
-    project, *others = map(locate, graph_names(graph))
-    where = project.config.name if others and project.config else graph_line(project)
     findings = [
-        Finding(
-            id=canonical_digest([each.code, each.detail, each.status])[:8],
-            code=each.code,
-            verdict="violated" if each.status == "blocked" else "hazard",
-            where=where,
-            summary=f"{counted(each.count, 'stored thread')}: {each.detail}",
-            cause=each.consequence,
-            remedy=each.repair,
-            seen_in=[],
+        msgspec.structs.replace(
+            finding, summary=f"{counted(finding.count, 'stored thread')}: {finding.summary}"
         )
-        for each in audit.summary.causes
-        if each.status != "unproven"
+        for finding in audit.findings
+        if finding.verdict != "unknown"
     ]
-    write_sarif(file, "audit", findings, project.root, doubts(audit.summary))
+    write_sarif(file, "audit", findings, locate(graph_names(graph)[0]).root, doubts(audit.summary))

@@ -96,18 +96,6 @@ class Difference:
         before, after = (str(told(side)) if told else "" for side in (self.left, self.right))
         return Change(self.path, self.kind, before, after, is_hidden, self.exact)
 
-    def describe(self, *, values: bool = False) -> str:
-        """Without `values`, it tells only names, types and lengths."""
-        if self.kind == "type":
-            what = f"{type_name(self.left)} became {type_name(self.right)}"
-        elif self.kind == "length":
-            what = f"length {len(self.left)} became {len(self.right)}"
-        elif self.kind == "value":
-            what = f"{show(self.left)} became {show(self.right)}" if values else "another value"
-        else:
-            what = self.kind
-        return f"{self.path}: {what}"
-
 
 def differences(left: Any, right: Any, generated: Generated, path: str = "state") -> list[Difference]:
     """Both sides are encoded by `wire.values`."""

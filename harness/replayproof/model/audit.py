@@ -5,7 +5,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-SCHEMA = "replayproof/audit/1"
+from replayproof.model.finding import Finding
+
+SCHEMA = "replayproof/audit/2"
+"""Format 1 has no findings and no histories, and its receipts name their checks in sentences."""
 SUMMARY_FILE = "audit.json"
 THREADS_FOLDER = "threads/"
 LISTS_FOLDER = "lists/"
@@ -26,6 +29,10 @@ class Reason(Struct, frozen=True, omit_defaults=True):
     `detail` also has `*` for a place in a list."""
     values: str = ""
     """What differs there, or an exception's message. Only with `--show-values`."""
+    finding: str = ""
+    """The id of its finding, or of the one that it follows from."""
+    accepted: bool = False
+    """Then it does not count for its thread's status."""
 
 
 class Thread(Struct, frozen=True):
@@ -70,6 +77,21 @@ class Cause(Struct, frozen=True):
     symptoms: list[Symptom] = []
     at: list[str] = []
     """The nodes at which its first thread stands."""
+    finding: str = ""
+    """The id of the finding that it is."""
+
+
+class AuditFinding(Finding, frozen=True, kw_only=True):
+    """One cause, however many threads have it."""
+
+    graph: str | None
+    count: int
+    thread_id: str | None = None
+    """The first of its threads that was rehearsed."""
+    steps: tuple[str, ...] = ()
+    """What the new code did with that thread, in plain words."""
+    history: str | None = None
+    """The file that holds that thread's plays: `old`, `new` and perhaps `fresh`."""
 
 
 class ThreadGroup(Struct, frozen=True):
@@ -105,6 +127,10 @@ class Summary(Struct, frozen=True, kw_only=True):
     finished_judged: bool = False
     """Whether the `finished` threads are among the judged."""
     causes: list[Cause]
+    findings: list[AuditFinding] = []
+    """One for each cause, in the same order."""
+    unmatched_acceptances: list[str] = []
+    """Accepted ids that match no block and no warning."""
     rehearsal: Rehearsed | None
     not_seen: list[str]
     """The limits of this run, in sentences."""
@@ -125,4 +151,4 @@ class Summary(Struct, frozen=True, kw_only=True):
 
 
 def status_of(reasons: Iterable[Reason]) -> Status:
-    return max((reason.status for reason in reasons), key=STATUSES.index, default="ok")
+    return max((reason.status for reason in reasons if not reason.accepted), key=STATUSES.index, default="ok")

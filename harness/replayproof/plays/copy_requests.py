@@ -8,6 +8,7 @@ from typing import Any
 from replayproof.confinement.refusals import Refusal
 from replayproof.plays.conversation import Answer, Conversation
 from replayproof.plays.history import History
+from replayproof.plays.plan import Plan
 from replayproof.wire.records import Operation, Record
 
 
@@ -45,18 +46,19 @@ class NextFork(Operation[None]):
 class PlaySummary(Record):
     """Enough to tell that two plays went alike, as most do. Only for the others is the history unpacked."""
 
-    fingerprint: str
+    checksum: str
     raised: bool
-    can_reject: bool
-    effects: list[str]
-    history: str
+    can_reject: bool = False
+    effects: list[str] = field(default_factory=list)
+    history: str = ""
+    """Packed. There is none if the process hung or died."""
     functions: list[str] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
     error_type: str = ""
     errors: str = ""
     """The types and words of what the graph and its effects raised."""
     is_cut_short: bool = False
-    """As in `Course`."""
+    """As in `CopyHistory`."""
     lacks_store: bool = False
     """The app read the cross-thread store, of which there is no copy."""
 
@@ -68,10 +70,8 @@ class PlayCopy(Operation[PlaySummary | None]):
     served_by = "copies.rehearsing"
     file: str | None
     """Of the copy. Without it, the thread is the one that `Retrace` has just made."""
-    conversation: Conversation
-    """Its inputs are a finished thread's next turns. If it has none, the thread's last is sent again."""
-    rejects: bool
-    is_finished: bool
+    plan: Plan
+    """If it sends a turn and has no input, the thread's last is sent again."""
     seed: str
     """For `random`, so that the plays to be compared draw alike."""
 

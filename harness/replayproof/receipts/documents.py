@@ -56,10 +56,10 @@ def read_document(content: bytes, where: str, kind: type[_Document], schema: str
 
 
 def _require_format(found: str, known: str, where: str) -> None:
-    if found == known:
-        return
     family, _, version = found.rpartition("/")
     known_family, _, known_version = known.rpartition("/")
+    if family == known_family and version in map(str, range(1, int(known_version) + 1)):
+        return  # A later format of a document only adds to what its reader knows.
     if family == known_family and version.isdecimal() and float(version) > int(known_version):
         raise NewerFormatError(
             f'{where}: the format "{found}" is newer than "{known}", which replayproof {__version__} reads.\n'

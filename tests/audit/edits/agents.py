@@ -3,7 +3,7 @@
 import functools
 from typing import Annotated
 
-from kit import EVENTS, State, chain, edit, idle, loud, ok, pay, prep, wired
+from kit import State, chain, edit, idle, loud, ok, pay, prep, record, wired
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
 from langgraph import channels
@@ -31,7 +31,7 @@ def agent(refund, model_name="model", guard=False):
 
 def refund_after_asking(cents: int):
     if interrupt({"action": "refund", "cents": cents}):
-        EVENTS.append(("pay", cents))
+        record(("pay", cents))
 
 
 @edit(input=ASKING)
@@ -70,7 +70,7 @@ class Payer:
         return state[self.key]
 
     def __call__(self, state):
-        EVENTS.append(("pay", self.amount(state)))
+        record(("pay", self.amount(state)))
 
 
 @edit("key-renamed")
@@ -79,10 +79,10 @@ def rename_a_key_that_a_callable_object_reads(new):
     return chain(schema(**{key: int}), ok=logged(ok), pay=Payer(key))
 
 
-@edit("key-renamed", needs_old=True)
+@edit("key-renamed")
 def rename_a_key_that_is_read_out_of_sight(new):
     key = "total" if new else "amount"
-    return chain(schema(**{key: int}), ok=ok, pay=lambda state: EVENTS.append(dict(state).get(key, 0)))
+    return chain(schema(**{key: int}), ok=ok, pay=lambda state: record(dict(state).get(key, 0)))
 
 
 @edit()
@@ -96,7 +96,7 @@ def supply_a_new_key_from_a_decorator(new):
 
     @with_rate
     def convert(state):
-        EVENTS.append(("pay", state["amount"] * state["rate"]))
+        pay({**state, "amount": state["amount"] * state["rate"]})
 
     return chain(schema(amount=int, rate=int) if new else State, ok=ok, pay=convert if new else pay)
 
@@ -105,7 +105,7 @@ def supply_a_new_key_from_a_decorator(new):
 def default_a_new_key_in_place(new):
     def convert(state):
         state.setdefault("rate", 1)
-        EVENTS.append(("pay", state["amount"] * state["rate"]))
+        pay({**state, "amount": state["amount"] * state["rate"]})
 
     return chain(schema(amount=int, rate=int) if new else State, ok=ok, pay=convert if new else pay)
 
@@ -113,7 +113,7 @@ def default_a_new_key_in_place(new):
 @edit()
 def supply_a_new_key_from_a_parallel_branch(new):
     def convert(state):
-        EVENTS.append(("pay", state["amount"] * state["rate"]))
+        pay({**state, "amount": state["amount"] * state["rate"]})
 
     if not new:
         return chain(ok=ok, pay=pay)
@@ -126,12 +126,14 @@ def supply_a_new_key_from_a_parallel_branch(new):
 @edit()
 def supply_a_new_key_through_a_send(new):
     def convert(state):
-        EVENTS.append(("pay", state["due"]))
+        record(("pay", state["due"]))
 
     if not new:
         return chain(ok=ok, pay=pay)
     graph = chain(schema(amount=int, due=int), ok=ok).add_node("pay", convert)
-    return graph.add_conditional_edges("ok", lambda state: [Send("pay", {"due": state["amount"]})])
+    return graph.add_conditional_edges(
+        "ok", lambda state: [Send("pay", {"due": state["amount"]})] if state["approved"] else []
+    )
 
 
 @edit()
@@ -162,7 +164,7 @@ def wrap_a_subgraph_in_a_function(new):
     return chain(sub=call if new else inner, pay=pay)
 
 
-@edit("subgraph-lost", needs_old=True)
+@edit("effects-differ", needs_old=True)
 def call_another_subgraph_first(new):
     first, second = chain(one=idle).compile(), chain(side=loud, ok=ok, pay=pay).compile()
 
@@ -182,7 +184,7 @@ if hasattr(channels, "DeltaChannel"):
         return [*state, *(item for write in writes for item in write)]
 
     def with_a_log(channel):
-        return chain(schema(log=channel), prep=prep, ok=ok, pay=lambda state: EVENTS.append(state.get("log")))
+        return chain(schema(log=channel), prep=prep, ok=ok, pay=lambda state: record(state.get("log")))
 
     @edit()
     def turn_a_reducer_into_a_delta_channel(new):

@@ -3,7 +3,7 @@
 import logging
 
 from agents import ASKING
-from kit import EVENTS, chain, edit, idle, loud, ok, pay, prep, wired
+from kit import EVENTS, chain, edit, idle, loud, ok, pay, prep, record, wired
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
 from langgraph.func import entrypoint, task
@@ -48,16 +48,16 @@ def swap_two_finished_tasks_in_a_node(new):
     return chain(ok=after if new else before)
 
 
-@edit("task-changed", needs_old=True)
+@edit("effects-differ", needs_old=True)
 def call_the_same_task_once_more_first(new):
     def before(state):
         due = look_up(40).result()
-        EVENTS.append((due, interrupt("Pay?")))
+        record((due, interrupt("Pay?")))
 
     def shifted(state):
         fee = look_up(7).result()
         due = look_up(40).result()
-        EVENTS.append((due + fee - 7, interrupt("Pay?")))
+        record((due + fee - 7, interrupt("Pay?")))
 
     return chain(ok=shifted if new else before)
 
@@ -69,7 +69,7 @@ def stop_wrapping_finished_work_in_a_task(new):
         interrupt("Pay?")
 
     def after(state):
-        EVENTS.append(("reserve", 40))
+        record(("reserve", 40))
         interrupt("Pay?")
 
     return chain(ok=after if new else before)
@@ -123,7 +123,7 @@ def gated(name, function):
 
 
 def refund(cents: int):
-    EVENTS.append(("pay", cents))
+    record(("pay", cents))
 
 
 @edit("tool-missing", input=ASKING, needs_old=True)
@@ -134,7 +134,7 @@ def rename_a_tool_whose_call_awaits_approval(new):
 @edit("tool-changed", input=ASKING)
 def add_a_required_argument_to_a_tool(new):
     def wider(cents: int, reason: str):
-        EVENTS.append(("pay", cents))
+        record(("pay", cents))
 
     return gated("refund", wider if new else refund)
 
@@ -142,7 +142,7 @@ def add_a_required_argument_to_a_tool(new):
 @edit("tool-changed", input=ASKING)
 def rename_an_optional_argument_of_a_tool(new):
     def renamed(amount: int = 0):
-        EVENTS.append(("pay", amount))
+        record(("pay", amount))
 
     return gated("refund", renamed if new else refund)
 
@@ -150,7 +150,7 @@ def rename_an_optional_argument_of_a_tool(new):
 @edit(input=ASKING)
 def add_an_optional_argument_to_a_tool(new):
     def wider(cents: int, reason: str = ""):
-        EVENTS.append(("pay", cents))
+        record(("pay", cents))
 
     return gated("refund", wider if new else refund)
 
@@ -174,21 +174,21 @@ def keep_the_old_waiting_node_and_its_way_on(new):
     return graph.add_node("ok", ok).add_edge("ok", "pay") if new else graph
 
 
-@edit("work-repeated", needs_old=True)
+@edit("effects-differ", needs_old=True)
 def move_a_finished_step_into_the_waiting_subgraph(new):
     if new:
         return chain(sub=chain(ok=ok, side=loud).compile(), pay=pay)
     return chain(side=loud, sub=chain(ok=ok).compile(), pay=pay)
 
 
-@edit("work-skipped", needs_old=True)
+@edit("effects-differ", needs_old=True)
 def move_a_step_into_the_waiting_subgraph_before_its_wait(new):
     if new:
         return chain(sub=chain(side=loud, ok=ok).compile(), pay=pay)
     return chain(sub=chain(ok=ok).compile(), side=loud, pay=pay)
 
 
-@edit("question-uncertain", answer=False, needs_old=True, only_warns=True)
+@edit("answer-ignored", answer=False)
 def put_the_question_behind_a_threshold(new):
     def large_only(state):
         return {"approved": interrupt("Pay?") if state["amount"] > 100 else True}
@@ -196,7 +196,7 @@ def put_the_question_behind_a_threshold(new):
     return chain(ok=large_only if new else ok, pay=pay)
 
 
-@edit("question-removed", answer=False)
+@edit("answer-ignored", answer=False)
 def remove_the_question_from_a_node_that_logs(new):
     log = logging.getLogger("shop")
 
@@ -211,7 +211,7 @@ def remove_the_question_from_a_node_that_logs(new):
     return chain(ok=after if new else before, pay=pay)
 
 
-@edit("question-moved")
+@edit("answer-misrouted")
 def ask_in_a_loop_after_a_new_first_question(new):
     def before(state):
         while not isinstance(answer := interrupt("Pay?"), bool):
@@ -276,7 +276,7 @@ def mend_a_node_that_failed_after_its_answer(new):
     return chain(ok=ok if new else flaky, pay=pay)
 
 
-@edit("question-moved", earlier_answers=(False,))
+@edit("answer-misrouted", earlier_answers=(False,))
 def remove_the_question_that_was_answered(new):
     def twice(state):
         interrupt("Is it urgent?")

@@ -12,7 +12,7 @@ import kit
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
-from truth import THREAD, build, judge, questions
+from truth import judge, questions, thread_of
 
 from replayproof.worker.copies.databases import OpenDatabase
 from replayproof.worker.copies.rows import Undecoded
@@ -38,9 +38,9 @@ def cuts_of(edit, graph):
     saver = Snapshots()
     graph = graph.copy(update={"checkpointer": saver})
     kit.EVENTS[:] = ["running"]
-    graph.invoke(edit.input, THREAD)
+    graph.invoke(edit.input, thread_of(edit))
     for answer in (*edit.earlier_answers, edit.answer or ""):
-        graph.invoke(Command(resume=answer) if questions(graph) else None, THREAD)
+        graph.invoke(Command(resume=answer) if questions(graph, edit) else None, thread_of(edit))
     for content in saver.taken:
         with contextlib.closing(sqlite3.connect(":memory:", check_same_thread=False)) as connection:
             connection.deserialize(content)
@@ -48,24 +48,24 @@ def cuts_of(edit, graph):
                 yield connection
 
 
-def objections(graph, outline, connection):
+def objections(edit, graph, outline, connection):
     def rows(query, parameters):
         return connection.execute(query, parameters).fetchall()
 
     inspector = Inspector(JsonPlusSerializer())
     saver = SqliteSaver(connection, serde=Undecoded())
-    judged = judge(OpenDatabase(saver, rows, (), ""), inspector, outline, outline)
+    judged = judge(OpenDatabase(saver, rows, (), ""), edit, inspector, outline, outline)
     if judged is None:
-        tasks = graph.copy(update={"checkpointer": SqliteSaver(connection)}).get_state(THREAD).tasks
+        tasks = graph.copy(update={"checkpointer": SqliteSaver(connection)}).get_state(thread_of(edit)).tasks
         return ["taken for finished"] if tasks else []
-    return [reason.detail for reason in judged.reasons]
+    return [fault.code for fault in judged.faults]
 
 
 if __name__ == "__main__":
     logging.disable()
     found = []
     for name, edit in kit.EDITS.items():
-        graph = build(edit, False)
+        graph = kit.build(edit, False)
         outline = outline_of(graph)
-        found += [(name, objections(graph, outline, each)) for each in cuts_of(edit, graph)]
-    print(json.dumps({"cuts": len(found), "objections": [each for each in found if each[1]]}))
+        found += [(name, objections(edit, graph, outline, cut)) for cut in cuts_of(edit, graph)]
+    print(json.dumps({"cuts": len(found), "objections": [(name, codes) for name, codes in found if codes]}))

@@ -5,14 +5,14 @@ import enum
 import operator
 from typing import Annotated
 
-from kit import EVENTS, chain, edit, idle, ok, pay, prep, stored, wired
+from kit import chain, edit, idle, ok, pay, prep, record, stored, wired
 from langgraph.graph import END, START
 from state import holding, model, schema
 
 WARNS = {"needs_old": True, "only_warns": True}
 
 
-@edit("key-defaulted", **WARNS)
+@edit("effects-differ")
 def route_on_a_key_that_an_earlier_node_now_sets(new):
     if not new:
         return chain(prep=idle, ok=ok, pay=pay)
@@ -22,10 +22,10 @@ def route_on_a_key_that_an_earlier_node_now_sets(new):
     )
 
 
-@edit("key-defaulted", **WARNS)
+@edit("effects-differ", needs_old=True)
 def hand_another_key_to_the_waiting_subgraph(new):
     def report(state):
-        EVENTS.append(state.get("amount", 0))
+        record(state.get("amount", 0))
 
     if new:
         return chain(sub=chain(schema(amount=int), ok=ok, pay=report).compile())
@@ -35,13 +35,13 @@ def hand_another_key_to_the_waiting_subgraph(new):
 @edit("key-defaulted", **WARNS)
 def change_a_default_of_a_pydantic_state(new):
     state = model("Paying", amount=int, currency=(str, "USD" if new else "EUR"), approved=(bool, False))
-    return chain(state, ok=ok, pay=lambda state: EVENTS.append(state.currency))
+    return chain(state, ok=ok, pay=lambda state: record(state.currency))
 
 
 @edit("value-changed", input={"account": "007"}, **WARNS)
 def let_a_pydantic_state_convert_a_key(new):
     state = model("Paying", account=int if new else str, approved=(bool, False))
-    return chain(state, ok=ok, pay=lambda state: EVENTS.append(state.account))
+    return chain(state, ok=ok, pay=lambda state: record(state.account))
 
 
 @edit()
@@ -49,7 +49,7 @@ def add_a_branch_that_only_new_threads_take(new):
     if not new:
         return chain(ok=ok, pay=pay)
     graph = chain(schema(amount=int, kind=str, rate=int), ok=ok).add_node(pay)
-    graph.add_node("convert", lambda state: EVENTS.append(state["rate"]))
+    graph.add_node("convert", lambda state: record(state["rate"]))
     return graph.add_conditional_edges("ok", lambda state: "convert" if state.get("kind") else "pay")
 
 
@@ -83,7 +83,7 @@ def beside_the_wait(kind, side):
         prep=prep,
         side=side,
         ok=ok,
-        pay=lambda state: EVENTS.append(state["log"]),
+        pay=lambda state: record(state["log"]),
     )
 
 

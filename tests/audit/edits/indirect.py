@@ -1,20 +1,17 @@
-"""Edits to code that the scan sees only in part. Run like truth.py: unchanged code gets a warning here."""
+"""Edits to code that asks or calls in ways that no reading of it can follow."""
 
-import json
 import logging
 import sys
 import types
-from pathlib import Path
 
 import kit
-import truth
-from kit import EVENTS, State, chain, edit, ok, pay
+from kit import State, chain, edit, ok, pay, record
 from langchain_core.runnables import RunnableLambda
 from langgraph.graph import START, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import interrupt
-
-kit.EDITS.clear()
+from state import schema
+from structure import reserve
 
 
 class Gate:
@@ -39,7 +36,7 @@ def ask_through_a_namespace(new):
     return asking_through({"pay": types.SimpleNamespace(get=lambda amount: interrupt(amount))})
 
 
-@edit("question-uncertain", answer=False)
+@edit("answer-ignored", answer=False)
 def swap_the_helper_in_a_table(new):
     gates = {"pay": (lambda state: {"approved": True}) if new else ok}
 
@@ -52,7 +49,7 @@ def swap_the_helper_in_a_table(new):
 def pay_and_log(state):
     logging.info("paying")
     if state["approved"]:
-        EVENTS.append(("pay", state["amount"]))
+        record(("pay", state["amount"]))
 
 
 @edit()
@@ -68,8 +65,25 @@ def keep_tools_with_fallbacks(new):
     return chain(ok=ok, pay=pay).add_node("tools", tools)
 
 
-if __name__ == "__main__":
-    logging.disable()
-    print(
-        json.dumps({name: truth.observe(each, Path(sys.argv[1], name)) for name, each in kit.EDITS.items()})
-    )
+@edit()
+def call_a_task_that_is_looked_up(new):
+    def before(state):
+        reserve(40).result()
+        return ok(state)
+
+    def after(state):
+        vars(sys.modules["structure"])["reserve"](40).result()
+        return ok(state)
+
+    return chain(ok=after if new else before, pay=pay)
+
+
+@edit(input={"amount": 40, "note": "urgent"}, needs_old=True)
+def rename_a_key_that_is_only_logged(new):
+    key = "remark" if new else "note"
+
+    def log_and_pay(state):
+        logging.info("paying: %s", state.get(key))
+        pay(state)
+
+    return chain(schema(amount=int, **{key: str}), ok=ok, pay=log_and_pay)

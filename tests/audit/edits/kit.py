@@ -17,15 +17,16 @@ EDITS = {}
 class Edit:
     build: Callable
     code: str | None
-    """The reason that the scan must give, if the edit is harmful."""
+    """Of the finding that an audit must give, if the edit is harmful."""
     needs_old: bool = False
+    """Without the old code, an audit gets it wrong."""
     only_warns: bool = False
-    """No reading of the source can be sure of the harm."""
+    """A fresh thread does the same, so the change may be meant."""
     input: dict = field(default_factory=lambda: {"amount": 40})
     earlier_answers: tuple = ()
     answer: object = True
     repair: Callable | None = None
-    """Done to the thread under the new code, before the scan."""
+    """Done to the thread under the new code, before the audit. The old code no longer suits it then."""
 
 
 def edit(code=None, **details):
@@ -47,9 +48,16 @@ def stored(kind):
 STORED = []
 
 
-def forget_classes():
+def build(edit, new):
     while STORED:
         globals().pop(STORED.pop(), None)
+    graph = edit.build(new)
+    return graph.compile() if hasattr(graph, "compile") else graph
+
+
+def record(event):
+    """The one effect of every edit."""
+    EVENTS.append(event)
 
 
 class State(TypedDict, total=False):
@@ -68,7 +76,7 @@ def ok(state):
 
 def pay(state):
     if state["approved"]:
-        EVENTS.append(("pay", state["amount"]))
+        record(("pay", state["amount"]))
 
 
 def idle(state):
@@ -76,7 +84,7 @@ def idle(state):
 
 
 def loud(state):
-    EVENTS.append(("side",))
+    record(("side",))
 
 
 def chain(schema=State, **nodes):

@@ -1,7 +1,7 @@
 """Edits to a `create_agent` app with the approval middleware."""
 
 from agents import ASKING
-from kit import EVENTS, edit
+from kit import edit, record
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, before_model
 from langchain_core.language_models import BaseChatModel
@@ -28,7 +28,7 @@ class Model(BaseChatModel):
 
 def paying(name):
     def act(cents: int):
-        EVENTS.append((name, cents))
+        record((name, cents))
 
     return tool(name, description="Pay.")(act)
 

@@ -4,7 +4,7 @@ import dataclasses
 import operator
 from typing import Annotated, Literal, NotRequired, TypedDict
 
-from kit import EVENTS, chain, edit, idle, ok, prep, stored
+from kit import chain, edit, idle, ok, prep, record, stored
 from langchain_core.messages import AnyMessage
 from langgraph.func import entrypoint
 from langgraph.graph import add_messages
@@ -16,13 +16,13 @@ ORDER = {"order": {"total": 40}}
 
 
 def reading(annotation, read):
-    return chain(schema(order=annotation), ok=ok, pay=lambda state: EVENTS.append(read(state["order"])))
+    return chain(schema(order=annotation), ok=ok, pay=lambda state: record(read(state["order"])))
 
 
 @edit("field-missing", input=ORDER)
 def rename_a_field_of_a_typed_dict(new):
     def price(state):
-        EVENTS.append(state["order"]["price"])
+        record(state["order"]["price"])
 
     if not new:
         return reading(TypedDict("Order", {"total": int}), lambda order: order["total"])
@@ -32,7 +32,7 @@ def rename_a_field_of_a_typed_dict(new):
 @edit("field-renamed", input={"order": [{"total": 40}]}, needs_old=True)
 def rename_an_optional_field_of_typed_dicts_in_a_list(new):
     def price(state):
-        EVENTS.append(sum(line.get("price", 0) for line in state["order"]))
+        record(sum(line.get("price", 0) for line in state["order"]))
 
     if not new:
         return reading(list[TypedDict("Line", {"total": int}, total=False)], lambda order: order[0]["total"])
@@ -51,7 +51,7 @@ def add_a_field_that_nothing_reads_to_a_typed_dict(new):
     return reading(TypedDict("Order", fields), lambda order: order["total"])
 
 
-@edit("value-type", input=ORDER, needs_old=True)
+@edit("value-type", input=ORDER)
 def turn_a_dict_into_a_model(new):
     class Order(BaseModel):
         total: int
@@ -59,7 +59,7 @@ def turn_a_dict_into_a_model(new):
     return reading(Order, lambda order: order.total) if new else reading(dict, lambda order: order["total"])
 
 
-@edit("value-type", input={"order": ["Refund me."]}, needs_old=True)
+@edit("value-type", input={"order": ["Refund me."]})
 def turn_a_list_of_texts_into_messages(new):
     if new:
         return reading(Annotated[list[AnyMessage], add_messages], lambda order: order[-1].content)
@@ -85,7 +85,7 @@ def change_the_type_of_a_key_that_nothing_ahead_reads(new):
 @edit("resume-raises")
 def add_a_required_field_to_a_dataclass_state(new):
     fields = [("amount", int), *([("currency", str)] if new else []), ("approved", bool, False)]
-    return chain(dataclasses.make_dataclass("State", fields), ok=ok, pay=lambda state: EVENTS.append("pay"))
+    return chain(dataclasses.make_dataclass("State", fields), ok=ok, pay=lambda state: record("pay"))
 
 
 @edit("field-missing", input={"amount": 40})
@@ -95,11 +95,11 @@ def rename_a_field_inside_a_send(new):
 
     def before(state):
         if interrupt("Pay?"):
-            EVENTS.append(state["line"]["total"])
+            record(state["line"]["total"])
 
     def after(state):
         if interrupt("Pay?"):
-            EVENTS.append(state["line"]["price"])
+            record(state["line"]["price"])
 
     before.__annotations__ = after.__annotations__ = {"state": TypedDict("Each", {"line": line})}
     graph = chain(prep=prep).add_node("each", after if new else before)
@@ -112,7 +112,7 @@ def rename_a_key_of_a_send_that_is_read_with_a_default(new):
 
     def each(state):
         if interrupt("Pay?"):
-            EVENTS.append(state.get(key, 0))
+            record(state.get(key, 0))
 
     graph = chain(prep=prep).add_node("each", each)
     return graph.add_conditional_edges("prep", lambda state: [Send("each", {key: 40})], ["each"])
@@ -125,7 +125,7 @@ def add_a_required_field_to_a_model_in_a_send(new):
 
     def each(state):
         if interrupt("Pay?"):
-            EVENTS.append(state["order"].total * (state["order"].rate if new else 1))
+            record(state["order"].total * (state["order"].rate if new else 1))
 
     graph = chain(prep=prep).add_node("each", each)
     return graph.add_conditional_edges("prep", lambda _: [Send("each", {"order": order(total=4)})], ["each"])
@@ -138,6 +138,6 @@ def rename_a_key_of_an_entrypoints_input(new):
     @entrypoint()
     def flow(order):
         if interrupt("Pay?"):
-            EVENTS.append(order.get(key, 0))
+            record(order.get(key, 0))
 
     return flow

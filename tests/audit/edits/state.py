@@ -5,7 +5,7 @@ import enum
 import operator
 from typing import Annotated, Any, TypedDict
 
-from kit import EVENTS, State, chain, edit, idle, ok, pay, prep, stored, wired
+from kit import State, chain, edit, idle, ok, pay, prep, record, stored, wired
 from langgraph.channels import UntrackedValue
 from langgraph.graph import END, START
 from pydantic import AliasChoices, BaseModel, Field
@@ -16,14 +16,14 @@ def schema(**keys):
 
 
 def report(state):
-    EVENTS.append(("pay", state["value"]))
+    record(("pay", state["value"]))
 
 
 @edit("key-renamed")
 def rename_a_key(new):
     if not new:
         return chain(ok=ok, pay=pay)
-    return chain(schema(total=int), ok=ok, pay=lambda state: EVENTS.append(("pay", state["total"])))
+    return chain(schema(total=int), ok=ok, pay=lambda state: record(("pay", state["total"])))
 
 
 @edit("key-renamed")
@@ -33,13 +33,13 @@ def rename_a_key_that_is_read_with_a_default(new):
 
     if not new:
         return chain(ok=ok, pay=pay)
-    return chain(schema(total=int), ok=ok, pay=lambda state: EVENTS.append(("pay", total(state))))
+    return chain(schema(total=int), ok=ok, pay=lambda state: record(("pay", total(state))))
 
 
 @edit("key-renamed")
 def rename_a_key_inside_a_subgraph(new):
     def settle(state):
-        EVENTS.append(("pay", state.get("due", 0)))
+        record(("pay", state.get("due", 0)))
 
     if not new:
         return chain(sub=chain(ok=ok, pay=pay).compile())
@@ -49,10 +49,10 @@ def rename_a_key_inside_a_subgraph(new):
 @edit("key-renamed")
 def rename_a_key_with_a_reducer(new):
     def before(state):
-        EVENTS.append(state["log"])
+        record(state["log"])
 
     def after(state):
-        EVENTS.append(state["history"])
+        record(state["history"])
 
     if not new:
         return chain(prep=prep, ok=ok, pay=before)
@@ -62,18 +62,18 @@ def rename_a_key_with_a_reducer(new):
 @edit("key-missing")
 def add_a_required_key(new):
     def convert(state):
-        EVENTS.append(("pay", state["amount"] * state["rate"]))
+        record(("pay", state["amount"] * state["rate"]))
 
     if not new:
         return chain(prep=idle, ok=ok, pay=pay)
     return chain(schema(amount=int, rate=int), prep=lambda state: {"rate": 1}, ok=ok, pay=convert)
 
 
-@edit("key-missing", needs_old=True)
+@edit("key-missing")
 def add_a_required_key_behind_a_route(new):
     def convert(state):
         if state["approved"]:
-            EVENTS.append(("pay", state["amount"] * state["rate"]))
+            record(("pay", state["amount"] * state["rate"]))
 
     graph = chain(schema(amount=int, rate=int) if new else State, ok=ok).add_node(
         "pay", convert if new else pay
@@ -85,7 +85,7 @@ def add_a_required_key_behind_a_route(new):
 def add_an_optional_key(new):
     def convert(state):
         rate = state["rate"] if "rate" in state else state.get("fallback", 1)
-        EVENTS.append(("pay", state["amount"] * rate))
+        pay({**state, "amount": state["amount"] * rate})
 
     return chain(
         schema(amount=int, rate=int, fallback=int) if new else State, ok=ok, pay=convert if new else pay
@@ -95,7 +95,7 @@ def add_an_optional_key(new):
 @edit()
 def add_a_key_that_a_later_node_writes(new):
     def convert(state):
-        EVENTS.append(("pay", state["amount"] * state["rate"]))
+        pay({**state, "amount": state["amount"] * state["rate"]})
 
     if not new:
         return chain(ok=ok, pay=pay)
@@ -130,7 +130,7 @@ def remove_a_reducer_that_finished_siblings_rely_on(new):
     return wired(edges, schema(amount=int, log=kind), a=prep, b=prep, ok=ok, pay=pay)
 
 
-def with_pydantic_state(state_class, settle=lambda state: EVENTS.append(("pay", state.amount)), **before):
+def with_pydantic_state(state_class, settle=lambda state: record(("pay", state.amount)), **before):
     return chain(state_class, **before, ok=ok, pay=settle)
 
 
@@ -163,12 +163,12 @@ def rename_a_default_field_of_a_pydantic_state(new):
 
     if not new:
         return with_pydantic_state(Plain)
-    return with_pydantic_state(Renamed, lambda state: EVENTS.append(("pay", state.total)))
+    return with_pydantic_state(Renamed, lambda state: record(("pay", state.total)))
 
 
 def holding(make, read):
     def settle(state):
-        EVENTS.append(("pay", read(state["value"])))
+        record(("pay", read(state["value"])))
 
     return chain(schema(value=Any), prep=lambda state: {"value": make()}, ok=ok, pay=settle)
 
@@ -192,7 +192,7 @@ def rename_a_model_that_a_pydantic_state_rebuilds(new):
     order = model("Purchase" if new else "Order", total=int)
     state = model("Holder", value=(order | None, None), approved=(bool, False))
     return with_pydantic_state(
-        state, lambda state: EVENTS.append(state.value.total), prep=lambda state: {"value": order(total=40)}
+        state, lambda state: record(state.value.total), prep=lambda state: {"value": order(total=40)}
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from kit import EVENTS, State, chain, edit, idle, loud, ok, pay, prep, wired
+from kit import EVENTS, State, chain, edit, idle, loud, ok, pay, prep, record, wired
 from langgraph.func import entrypoint, task
 from langgraph.graph import END, START
 from langgraph.types import Command, Send, interrupt
@@ -112,7 +112,7 @@ def rename_inside_the_second_graph_that_a_node_calls(new):
     return chain(both=both, pay=pay)
 
 
-@edit("subgraph-lost")
+@edit("answer-ignored")
 def replace_a_subgraph_by_a_function(new):
     return chain(sub=(lambda state: {"approved": False}) if new else chain(ok=ok).compile(), pay=pay)
 
@@ -243,7 +243,7 @@ class Item(TypedDict):
 
 def each(state: Item):
     if state["item"] and interrupt("Pay?"):
-        EVENTS.append(("pay", state["item"]))
+        record(("pay", state["item"]))
 
 
 def fan_out(name, node, key="item"):
@@ -256,11 +256,11 @@ def rename_the_target_of_a_send(new):
     return fan_out("b" if new else "a", each)
 
 
-@edit("key-missing")
+@edit("run-raises")
 def rename_a_key_of_a_send(new):
     def by_row(state):
         if state["row"] and interrupt("Pay?"):
-            EVENTS.append(("pay", state["row"]))
+            record(("pay", state["row"]))
 
     return fan_out("a", by_row, "row") if new else fan_out("a", each)
 
@@ -274,12 +274,12 @@ def rename_a_send_that_lies_ahead(new):
 
 @task
 def reserve(amount):
-    EVENTS.append(("reserve", amount))
+    record(("reserve", amount))
 
 
 @task
 def book(amount):
-    EVENTS.append(("reserve", amount))
+    record(("reserve", amount))
 
 
 @task
@@ -292,7 +292,7 @@ def workflow(name, first):
     def body(order):
         first(order["amount"]).result()
         if confirm().result():
-            EVENTS.append(("pay", order["amount"]))
+            record(("pay", order["amount"]))
 
     body.__name__ = name
     return entrypoint()(body)
@@ -310,19 +310,19 @@ def rename_a_finished_task(new):
 
 def two_questions(state):
     payee = interrupt("Who is paid?")
-    EVENTS.append(("pay", payee, interrupt(f"How much of {state['amount']}?")))
+    record(("pay", payee, interrupt(f"How much of {state['amount']}?")))
 
 
-@edit("question-moved", earlier_answers=("Ann",))
+@edit("answer-misrouted", earlier_answers=("Ann",))
 def swap_two_questions(new):
     def swapped(state):
         amount = interrupt(f"How much of {state['amount']}?")
-        EVENTS.append(("pay", interrupt("Who is paid?"), amount))
+        record(("pay", interrupt("Who is paid?"), amount))
 
     return chain(ok=swapped if new else two_questions)
 
 
-@edit("question-moved")
+@edit("answer-misrouted")
 def insert_an_earlier_question(new):
     def longer(state):
         interrupt("Is it urgent?")
@@ -331,7 +331,7 @@ def insert_an_earlier_question(new):
     return chain(ok=longer if new else ok, pay=pay)
 
 
-@edit("question-removed", answer=False)
+@edit("answer-ignored", answer=False)
 def remove_the_question(new):
     return chain(ok=(lambda state: {"approved": True}) if new else ok, pay=pay)
 

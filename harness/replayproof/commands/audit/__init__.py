@@ -3,6 +3,6 @@
 from replayproof.commands.audit.auditing import audit
 from replayproof.commands.audit.merging import merge_audits
 from replayproof.commands.audit.results import Audit
-from replayproof.model.audit import Cause, Reason, Summary, Thread
+from replayproof.model.audit import AuditFinding, Cause, Reason, Summary, Thread
 
-__all__ = ["Audit", "Cause", "Reason", "Summary", "Thread", "audit", "merge_audits"]
+__all__ = ["Audit", "AuditFinding", "Cause", "Reason", "Summary", "Thread", "audit", "merge_audits"]

@@ -11,35 +11,46 @@ import msgspec
 
 from replayproof.apps.command_line import saved_command
 from replayproof.apps.database_reader import DatabaseReader
+from replayproof.apps.graph_line import graph_line
 from replayproof.apps.options import AppOptions
-from replayproof.commands.audit.causes import Tally
 from replayproof.commands.audit.changes import SourceFacts
 from replayproof.commands.audit.deploy import Deploy, deploy_of
+from replayproof.commands.audit.findings import AuditTally, GraphPlace
 from replayproof.commands.audit.limits import finished_left_out, not_seen
-from replayproof.commands.audit.lists import ThreadLists
+from replayproof.commands.audit.lists import numbered_lists
 from replayproof.commands.audit.rehearsal import Rehearsal
 from replayproof.commands.audit.results import Audit, save_threads
 from replayproof.commands.audit.scanners import Scanners
 from replayproof.commands.audit.scanning import Scan, Scanned
 from replayproof.errors import HarnessError, InputError, ReplayproofError
-from replayproof.model.audit import LISTS_FOLDER, SUMMARY_FILE, THREADS_FOLDER, Cause, Summary, Thread
+from replayproof.judging.faults import Fault
+from replayproof.model.audit import LISTS_FOLDER, SUMMARY_FILE, THREADS_FOLDER, Summary
+from replayproof.model.check import HISTORIES_FOLDER
 from replayproof.model.digests import canonical_digest
 from replayproof.model.manifest import Shard
+from replayproof.model.verdicts import Judgement
 from replayproof.receipts import RunFolder, open_run
 from replayproof.receipts.layout import MANIFEST, RECEIPTS
 from replayproof.report.audit import page as audit_page
-from replayproof.runner import Case, Options, Recorder, Workbench
+from replayproof.runner import Options, Recorder, Workbench
 from replayproof.runner.fleet.shards import parse_shard
 from replayproof.runner.scrubbing import Scrubber
-from replayproof.story import Hazard, Lab
+from replayproof.story import Lab
+from replayproof.story.backstage import Backstage
 from replayproof.story.definition import Subject
 
 _TO_GUESS_FROM = 3
-_SCAN = "The new code can take up each unfinished thread as it was stored."
-_REHEARSAL = (
-    "A copy of each thread does under the new code what its reviewer was shown, and what it does under the "
-    "old code or what a fresh one does."
-)
+_CASES = {
+    "scan": (
+        "stored_threads_suit_the_new_code",
+        "The new code can take up each unfinished thread as it was stored.",
+    ),
+    "rehearsal": (
+        "rehearsed_threads_come_to_no_harm",
+        "A copy of each thread does under the new code what its reviewer was shown, and what it does under "
+        "the old code or what a fresh one does.",
+    ),
+}
 
 
 def audit(
@@ -120,11 +131,12 @@ class _Auditor:
             is_whole=deploy.is_whole,
             rehearse=rehearse,
         )
-        sample = (self._options.sample or _TO_GUESS_FROM) * rehearse
+        sample = (self._options.sample or _TO_GUESS_FROM) if rehearse else 0
         self._scan = Scan(self._new.database, bench.scratch, sample, shard)
         self._hashes = self._scanners.hashes
-        self._tally = Tally(bench.scratch)
-        self._kept: ThreadLists[str] = ThreadLists(bench.scratch, lambda _: "kept-node")
+        self._scrubber = Scrubber({}, bench.options.secrets)
+        self._tally = AuditTally(bench.scratch, _places(deploy), self._options.accept, self._scrubber.text)
+        self._kept = numbered_lists(bench.scratch, "kept-node")
         self._pages = self._need_old_code = self._unproven = 0
 
     def record(self, folder: RunFolder, arguments: Sequence[str]) -> Summary:
@@ -136,12 +148,11 @@ class _Auditor:
             folder, self._bench, [], kind="audit", shard=self._shard, plan=self._plan(), render=False
         ) as recorder:
             rehearsal = self._save_threads(folder, facts)
-            scrub = Scrubber({}, self._deploy.options.secrets)
-            command = saved_command(arguments, scrub, show_values=self._options.show_values)
-            summary = msgspec.structs.replace(self._summary(rehearsal, facts), command=command)
-            self._keep(recorder, self._scanned(None if rehearsal else summary))
+            command = saved_command(arguments, self._scrubber, show_values=self._options.show_values)
+            summary = msgspec.structs.replace(self._summary(folder, rehearsal, facts), command=command)
+            self._keep(recorder, "scan", None if rehearsal else summary)
             if rehearsal:
-                self._keep(recorder, self._rehearsed(rehearsal, summary))
+                self._keep(recorder, "rehearsal", summary)
             recorder.not_tested += summary.not_seen
             folder.add_file(SUMMARY_FILE, msgspec.json.format(msgspec.json.encode(summary)))
             interrupted = False
@@ -153,31 +164,19 @@ class _Auditor:
         """What the shards of one audit have in common."""
         given, pins = self._options, [lock.pins for lock in self._bench.locks.values()]
         how = [self._rehearse, given.finished, given.sample, given.threads, self._new.database.name]
+        how += sorted(given.accept)
         return canonical_digest([self._hashes, pins, how, repr([given.old_answers, given.old_rejections])])
 
-    def _scanned(self, summary: Summary | None) -> Case:
-        """`summary` if the scan is all that was done."""
+    def _keep(self, recorder: Recorder, of_pass: str, summary: Summary | None) -> None:
+        """Saves the receipt of a pass. The last is given the `summary`, and errs if that is no verdict."""
 
         def story(lab: Lab, **_: str) -> None:
-            lab.check("threads that the scan blocks", self._scan.tally.counts["blocked"], 0)
-            _check_causes(lab, self._scan.tally.causes())
-            if summary:
-                _refuse_to_pass(summary)
+            for judgement in self._tally.judgements(of_pass):
+                Backstage(lab).record(judgement)
+            if summary and audit_page.doubts(summary):
+                Backstage(lab).record(Judgement("every thread can be judged", False, True, "error"))
 
-        return self._new.case("stored_threads_suit_the_new_code", story, _SCAN, hashes=self._hashes)
-
-    def _rehearsed(self, rehearsal: Rehearsal, summary: Summary) -> Case:
-        def story(lab: Lab, **_: str) -> None:
-            lab.check("threads that the rehearsal blocks", rehearsal.blocked, 0)
-            causes = self._tally.causes()
-            _check_causes(lab, [each for each in causes if each.code.startswith("rehearsal-")])
-            for symptom in (each for cause in causes for each in cause.symptoms):
-                lab.check(f"{symptom.code}: {symptom.detail}", symptom.count, 0)
-            _refuse_to_pass(summary)
-
-        return self._new.case("rehearsed_threads_come_to_no_harm", story, _REHEARSAL, hashes=self._hashes)
-
-    def _keep(self, recorder: Recorder, case: Case) -> None:
+        case = self._new.case(*_CASES[of_pass], story, self._hashes)
         if shard := self._shard:
             case = dataclasses.replace(case, parameters={"shard": f"{shard.index}/{shard.total}"})
         if unusable := self._bench.prepare([case]):
@@ -190,38 +189,36 @@ class _Auditor:
         if self._rehearse:
             graphs = self._scanners.as_loaded()
             store = self._deploy.store
-            with Rehearsal(self._bench, self._reader, graphs, self._scan, store, facts) as rehearsal:
+            with Rehearsal(
+                self._bench, self._reader, graphs, self._scan, store, facts, self._tally
+            ) as rehearsal:
                 for page in rehearsal.pages():
                     self._save_page(folder, page, facts)
         else:
             for scanned in filter(None, self._scan.pages()):
-                self._save_page(folder, [(each, each.as_thread([])) for each in scanned], facts)
+                self._save_page(folder, [(thread, thread.faults, False) for thread in scanned], facts)
         for lists in (self._tally.lists, self._kept, self._scan.apart):
             lists.save(folder)
         return rehearsal
 
-    def _save_page(self, folder: RunFolder, page: list[tuple[Scanned, Thread]], facts: SourceFacts) -> None:
+    def _save_page(
+        self, folder: RunFolder, page: list[tuple[Scanned, list[Fault], bool]], facts: SourceFacts
+    ) -> None:
         threads = []
-        for scanned, thread in page:
+        for scanned, faults, rehearsed in page:
+            is_unproven = facts.may_have_changed and bool(scanned.graph) and not rehearsed
+            threads.append(
+                thread := self._tally.add(scanned, faults, rehearsed=rehearsed, is_unproven=is_unproven)
+            )
+            self._unproven += is_unproven and thread.status != "blocked"
             is_harmed = thread.status == "blocked" and thread.state != "unreadable"
             self._need_old_code += is_harmed or bool(scanned.needs)
-            if (
-                facts.may_have_changed
-                and scanned.graph
-                and not thread.rehearsed
-                and thread.status != "blocked"
-            ):
-                self._unproven += 1
-                if thread.status == "ok":
-                    thread = msgspec.structs.replace(thread, status="unproven")
-            threads.append(thread)
             for node in scanned.needs:
                 name = f"{scanned.graph} {node}" if len(self._deploy.graphs) > 1 else node
                 self._kept.add(name, thread.thread_id)
-        self._tally.add(threads)
         self._pages = save_threads(folder, threads, self._pages)
 
-    def _summary(self, rehearsal: Rehearsal | None, facts: SourceFacts) -> Summary:
+    def _summary(self, folder: RunFolder, rehearsal: Rehearsal | None, facts: SourceFacts) -> Summary:
         graphs, is_sampled = self._deploy.graphs, bool(rehearsal and self._options.sample)
         limits = not_seen(
             has_old=self._old is not None,
@@ -233,9 +230,10 @@ class _Auditor:
             left_out=self._scan.left_out * is_sampled,
         )
         notes = [*self._scanners.factory_notes(), *(rehearsal.notes() if rehearsal else ())]
+        causes, findings = self._tally.conclusions()
         return Summary(
-            graph=", ".join(each.new.app.project.name for each in graphs),
-            old=", ".join(each.old.app.project.name for each in graphs if each.old) or None,
+            graph=", ".join(new.app.project.name for new, _ in graphs),
+            old=", ".join(old.app.project.name for _, old in graphs if old) or None,
             database=self._new.database.name,
             counts=self._tally.counts,
             finished=self._scan.finished,
@@ -245,12 +243,18 @@ class _Auditor:
             need_old_code=self._need_old_code,
             unproven=self._unproven,
             changed_variables=facts.changed_variables,
-            causes=self._tally.causes(),
+            causes=causes,
+            findings=[
+                rehearsal.histories.saved(folder, finding) if rehearsal else finding for finding in findings
+            ],
+            unmatched_acceptances=[
+                accepted for accepted in self._options.accept if accepted not in self._tally.matched
+            ],
             rehearsal=rehearsal.totals() if rehearsal else None,
             not_seen=[
-                *map(Scrubber({}, self._bench.options.secrets).text, notes),
+                *map(self._scrubber.text, notes),
                 *finished_left_out(0 if self._options.finished else self._scan.finished),
-                *map(Scrubber({}, self._bench.options.secrets).text, limits),
+                *map(self._scrubber.text, limits),
             ],
             shard=f"{self._shard.index}/{self._shard.total}" if self._shard else None,
         )
@@ -260,17 +264,15 @@ def _discard(folder: RunFolder) -> None:
     """Half an audit is no evidence, and would stand in the way of the next."""
     for name in (*folder.files, MANIFEST):
         (folder.path / name).unlink(missing_ok=True)
-    for name in (RECEIPTS, "locks", THREADS_FOLDER, LISTS_FOLDER):
+    for name in (RECEIPTS, "locks", THREADS_FOLDER, LISTS_FOLDER, HISTORIES_FOLDER):
         shutil.rmtree(folder.path / name, ignore_errors=True)
 
 
-def _refuse_to_pass(summary: Summary) -> None:
-    if doubts := audit_page.doubts(summary):
-        raise HarnessError(" ".join(doubts))
-
-
-def _check_causes(lab: Lab, causes: list[Cause]) -> None:
-    for cause in (cause for cause in causes if cause.status != "unproven"):
-        hazards = [cause.count] if cause.status == "warning" else []
-        because = Hazard(cause.consequence, cause.repair)
-        lab.check(f"{cause.code}: {cause.detail}", cause.count, 0, hazards=hazards, because=because)
+def _places(deploy: Deploy) -> dict[str | None, GraphPlace]:
+    projects = [new.app.project for new, _ in deploy.graphs]
+    places: dict[str | None, GraphPlace] = {
+        project.name: GraphPlace(project.target.rpartition("/")[2], graph_line(project))
+        for project in projects
+    }
+    config = projects[0].config
+    return places | {None: GraphPlace("", config.name if config else graph_line(projects[0]))}

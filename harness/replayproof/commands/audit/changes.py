@@ -9,10 +9,10 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from replayproof.apps.code_versions import AuditedGraph, CodeVersion
 from replayproof.apps.masks import looks_secret, masked
 from replayproof.apps.project import Project
 from replayproof.apps.spelling import words_of
-from replayproof.commands.audit.sides import AuditedGraph, CodeVersion
 from replayproof.confinement.project_copy import is_tool_folder
 from replayproof.receipts.layout import MANIFEST
 from replayproof.wire.projects import Loaded

@@ -8,14 +8,14 @@ from pathlib import Path
 import msgspec
 
 from replayproof.apps import loading
+from replayproof.apps.code_versions import AuditedGraph, CodeVersion
 from replayproof.apps.database import Database, locate_database
 from replayproof.apps.launch import App, running
 from replayproof.apps.options import AppOptions
 from replayproof.apps.project import Project, as_variable, graph_names, locate
 from replayproof.apps.settings import AppSettings, load_settings
 from replayproof.commands.audit.changes import missing_env_file
-from replayproof.commands.audit.sides import AuditedGraph, CodeVersion
-from replayproof.commands.audit.ways import refuse_contradictions
+from replayproof.commands.audit.plans import refuse_contradictions
 from replayproof.environments import Lock, of_project, resolve_lock
 from replayproof.environments.env_forms import UPGRADED
 from replayproof.errors import InputError

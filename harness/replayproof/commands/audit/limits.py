@@ -8,8 +8,7 @@ _ALWAYS = [
     "What callers really send on resume, and what the app keeps in other services, was not looked at.",
 ]
 _SCAN_ONLY = (
-    "A scan runs no node. It misses changes in what a node computes, and in interrupt() calls or key reads "
-    "that the source does not spell out. A rehearsal finds those."
+    "A scan runs no node. It misses changes in what a node computes or asks. A rehearsal finds those."
 )
 _NO_OLD = (
     "Without --old, a change that a fresh thread shares can go unnoticed, such as a step that moved across "

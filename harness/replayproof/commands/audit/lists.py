@@ -26,18 +26,16 @@ class _IdList:
 
 class ThreadLists(Generic[_Key]):
     def __init__(self, scratch: Path, label: Callable[[_Key], str]) -> None:
+        """`label` names the file of a new key."""
         self._folder, self._label = Path(tempfile.mkdtemp(dir=scratch)), label
         self._lists: dict[_Key, _IdList] = {}
-
-    def __contains__(self, key: _Key) -> bool:
-        return key in self._lists
 
     def __len__(self) -> int:
         return len(self._lists)
 
     def add(self, key: _Key, thread_id: str) -> None:
         if key not in self._lists:
-            self._lists[key] = _IdList(f"{self._label(key)}-{len(self._lists) + 1}")
+            self._lists[key] = _IdList(self._label(key))
         ids = self._lists[key]
         ids.count += 1
         if ids.count <= _SAMPLE_IDS:
@@ -62,7 +60,8 @@ class ThreadLists(Generic[_Key]):
             with (self._folder / ids.name).open("rb") as file:
                 parts = iter(lambda: file.read(_PART_BYTES) + file.readline(), b"")
                 for number, part in enumerate(parts, 1):
-                    folder.add_file(f"{LISTS_FOLDER}{ids.name}{f'.{number}' * (number > 1)}.txt", part)
+                    name = f"{ids.name}.{number}" if number > 1 else ids.name
+                    folder.add_file(f"{LISTS_FOLDER}{name}.txt", part)
 
     def _flush(self, ids: _IdList) -> None:
         with (self._folder / ids.name).open("a", encoding="utf-8") as file:
@@ -70,6 +69,7 @@ class ThreadLists(Generic[_Key]):
         ids.unwritten.clear()
 
 
-def quoted_id(thread_id: str) -> str:
-    """For a message, in which it must stay on one line."""
-    return json.dumps(thread_id, ensure_ascii=False)
+def numbered_lists(scratch: Path, prefix: str) -> ThreadLists[str | None]:
+    """For keys that cannot name a file."""
+    lists: ThreadLists[str | None] = ThreadLists(scratch, lambda _: f"{prefix}-{len(lists) + 1}")
+    return lists

@@ -1,17 +1,29 @@
 """Joins the shards of one audit."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from replayproof.commands.audit.causes import Tally
+from replayproof.commands.audit.findings import MOST_SYMPTOMS, in_order
 from replayproof.commands.audit.limits import NEVER_FIRED, finished_left_out
-from replayproof.commands.audit.lists import ThreadLists
+from replayproof.commands.audit.lists import ThreadLists, numbered_lists
 from replayproof.commands.audit.results import Audit, save_threads, saved_threads
-from replayproof.model.audit import LISTS_FOLDER, SCHEMA, SUMMARY_FILE, THREADS_FOLDER, Summary, Thread
+from replayproof.model.audit import (
+    LISTS_FOLDER,
+    SCHEMA,
+    STATUSES,
+    SUMMARY_FILE,
+    THREADS_FOLDER,
+    AuditFinding,
+    Cause,
+    Summary,
+    Symptom,
+    ThreadGroup,
+)
+from replayproof.model.check import HISTORIES_FOLDER
 from replayproof.receipts import RunFolder, SavedRun, open_run
 from replayproof.report.audit import page as audit_page
 from replayproof.report.audit.thread_lists import saved_ids
@@ -26,57 +38,104 @@ def merge_audits(*shards: str | Path, out: str | Path | None = None) -> Audit:
     with scratch_folder() as scratch:
         summary = _joined(runs, folder, scratch)
     folder.add_file(SUMMARY_FILE, msgspec.json.format(msgspec.json.encode(summary)))
-    manifest = joined_manifest(runs, folder, without=(SUMMARY_FILE, THREADS_FOLDER, LISTS_FOLDER))
+    rewritten = SUMMARY_FILE, THREADS_FOLDER, LISTS_FOLDER, HISTORIES_FOLDER
+    manifest = joined_manifest(runs, folder, without=rewritten)
     folder.write_manifest(replace(manifest, not_tested=summary.not_seen))
     return Audit(folder.path, summary, audit_page.render(open_run(folder.path), folder.path))
 
 
 def _joined(runs: Sequence[SavedRun], folder: RunFolder, scratch: Path) -> Summary:
-    parts = [run.conclusion(SUMMARY_FILE, Summary, SCHEMA) for run in runs]
-    tally = Tally(scratch)
+    shards = [(run, run.conclusion(SUMMARY_FILE, Summary, SCHEMA)) for run in runs]
+    parts, first = [part for _, part in shards], shards[0][1]
+    save_threads(folder, heapq.merge(*map(saved_threads, runs), key=lambda thread: thread.thread_id), 0)
 
-    def tallied() -> Iterator[Thread]:
-        for thread in heapq.merge(*map(saved_threads, runs), key=lambda each: each.thread_id):
-            tally.add([thread])
-            yield thread
+    def joined_groups(label: str, groups: Iterable[tuple[SavedRun, ThreadGroup]]) -> list[ThreadGroup]:
+        lists = numbered_lists(scratch, label)
+        for run, group in groups:
+            for thread_id in saved_ids(run, group.file):
+                lists.add(group.name, thread_id)
+        lists.save(folder)
+        return list(lists.groups().values())
 
-    save_threads(folder, tallied(), 0)
-    apart: ThreadLists[str | None] = ThreadLists(scratch, lambda _: "apart")
-    kept: ThreadLists[str | None] = ThreadLists(scratch, lambda _: "kept-node")
-    for run, part in zip(runs, parts, strict=True):
-        for lists, groups in ((apart, part.apart), (kept, part.kept_nodes)):
-            for group in groups:
-                for thread_id in saved_ids(run, group.file):
-                    lists.add(group.name, thread_id)
-    for each in (tally.lists, apart, kept):
-        each.save(folder)
-    finished, first = sum(each.finished for each in parts), parts[0]
-    said = (line for each in parts for line in each.not_seen if line not in finished_left_out(each.finished))
-    rehearsals = [each.rehearsal for each in parts if each.rehearsal]
+    causes, finished = _joined_causes(shards, folder, scratch), sum(part.finished for part in parts)
+    said = (line for part in parts for line in part.not_seen if line not in finished_left_out(part.finished))
+    rehearsals = [part.rehearsal for part in parts if part.rehearsal]
     return replace(
         first,
-        counts=tally.counts,
+        counts={status: sum(part.counts.get(status, 0) for part in parts) for status in STATUSES},
         finished=finished,
-        causes=tally.causes(),
-        apart=list(apart.groups().values()),
-        kept_nodes=list(kept.groups().values()),
-        need_old_code=sum(each.need_old_code or 0 for each in parts),
-        unproven=sum(each.unproven for each in parts),
+        causes=causes,
+        findings=[_joined_finding(cause, shards, folder) for cause in causes if cause.finding],
+        unmatched_acceptances=[
+            accepted
+            for accepted in first.unmatched_acceptances
+            if all(accepted in part.unmatched_acceptances for part in parts)
+        ],
+        apart=joined_groups("apart", ((run, group) for run, part in shards for group in part.apart)),
+        kept_nodes=joined_groups(
+            "kept-node", ((run, group) for run, part in shards for group in part.kept_nodes)
+        ),
+        need_old_code=sum(part.need_old_code or 0 for part in parts),
+        unproven=sum(part.unproven for part in parts),
         not_seen=[
             *finished_left_out(0 if first.finished_judged else finished),
             *(
                 line
                 for line in dict.fromkeys(said)
-                if NEVER_FIRED not in line or all(line in each.not_seen for each in parts)
+                if NEVER_FIRED not in line or all(line in part.not_seen for part in parts)
             ),
         ],
         shard=None,
         rehearsal=first.rehearsal
         and replace(
             first.rehearsal,
-            threads=sum(each.threads for each in rehearsals),
-            kinds=max(each.kinds for each in rehearsals),
-            inconclusive=sum(each.inconclusive for each in rehearsals),
-            guessed=list(dict.fromkeys(what for each in rehearsals for what in each.guessed)),
+            threads=sum(rehearsal.threads for rehearsal in rehearsals),
+            kinds=max(rehearsal.kinds for rehearsal in rehearsals),
+            inconclusive=sum(rehearsal.inconclusive for rehearsal in rehearsals),
+            guessed=list(dict.fromkeys(what for rehearsal in rehearsals for what in rehearsal.guessed)),
         ),
     )
+
+
+def _joined_causes(
+    shards: Sequence[tuple[SavedRun, Summary]], folder: RunFolder, scratch: Path
+) -> list[Cause]:
+    """Each keeps the examples of its first thread."""
+    alike: dict[Hashable, list[tuple[SavedRun, Cause]]] = {}
+    found = ((run, cause) for run, part in shards for cause in part.causes)
+    for run, cause in sorted(found, key=lambda pair: pair[1].sample_ids):
+        # A cause of format 1 has no finding.
+        alike.setdefault(cause.finding or (cause.code, cause.detail, cause.status), []).append((run, cause))
+    lists: ThreadLists[str] = ThreadLists(scratch, str)
+    firsts = {}
+    for number, group in enumerate(alike.values(), 1):
+        cause = group[0][1]
+        name = f"{cause.code}-{cause.finding or number}"
+        firsts[name] = replace(cause, symptoms=_joined_symptoms(own for _, own in group))
+        for thread_id in heapq.merge(*(saved_ids(run, own.file) for run, own in group if own.file)):
+            lists.add(name, thread_id)
+    lists.save(folder)
+    return in_order(
+        replace(firsts[name], count=listed.count, sample_ids=listed.sample_ids, file=listed.file)
+        for name, listed in lists.groups().items()
+    )
+
+
+def _joined_symptoms(causes: Iterable[Cause]) -> list[Symptom]:
+    joined: dict[tuple[str, str], Symptom] = {}
+    for symptom in (symptom for cause in causes for symptom in cause.symptoms):
+        known = joined.get(key := (symptom.code, symptom.detail))
+        joined[key] = replace(known, count=known.count + symptom.count) if known else symptom
+    return list(joined.values())[:MOST_SYMPTOMS]
+
+
+def _joined_finding(
+    cause: Cause, shards: Sequence[tuple[SavedRun, Summary]], folder: RunFolder
+) -> AuditFinding:
+    found = (
+        (run, finding) for run, part in shards for finding in part.findings if finding.id == cause.finding
+    )
+    run, finding = min(found, key=lambda pair: (not pair[1].history, pair[1].thread_id or ""))
+    if finding.history:
+        folder.add_file(finding.history, run.read(finding.history))
+    return replace(finding, count=cause.count)

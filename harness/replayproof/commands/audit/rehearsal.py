@@ -7,33 +7,34 @@ import functools
 import itertools
 import json
 import queue
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self
 
 import msgspec
-from msgspec.structs import replace
 
 from replayproof.apps.answers import as_answer
+from replayproof.apps.code_versions import AuditedGraph
 from replayproof.apps.database import Database
 from replayproof.apps.database_reader import DatabaseReader
+from replayproof.apps.hosts.copies import CopyHosts, SharedResources
+from replayproof.apps.workarounds import EVERY_TOOL, Workarounds
 from replayproof.commands.audit.changes import SourceFacts
+from replayproof.commands.audit.findings import AuditTally, pass_of
+from replayproof.commands.audit.histories import FirstHistories
 from replayproof.commands.audit.limits import NEVER_FIRED
+from replayproof.commands.audit.plans import ways_of
+from replayproof.commands.audit.references import CopiedThread, RehearsedGraph
 from replayproof.commands.audit.scanning import Kind, Scan, Scanned
-from replayproof.commands.audit.sides import EVERY_TOOL, AuditedGraph
-from replayproof.commands.audit.takes import CopiedThread, Staging
-from replayproof.commands.audit.verdicts import PlainYes, ThreadVerdict, guess_plain_yes, rehearse
-from replayproof.commands.audit.ways import Way, ways_of
-from replayproof.commands.audit.workers import SharedResources, Workarounds, WorkerPool
+from replayproof.commands.audit.verdicts import GuessedAnswers, ThreadVerdict, guess_answers, rehearse
 from replayproof.errors import InputError
-from replayproof.judging.checkers.deploys.harms import CompareRules
+from replayproof.judging.checkers.deploys.references import DeployRules
 from replayproof.judging.differences import Generated
-from replayproof.model.audit import Reason, Rehearsed, Thread, status_of
+from replayproof.judging.faults import Fault
+from replayproof.model.audit import Rehearsed
 from replayproof.runner import Workbench
 from replayproof.runner.meter import Meter
 from replayproof.runner.pool import DaemonPool
-from replayproof.runner.scrubbing import Scrubber
 from replayproof.wire.audits import (
     DatabaseAccess,
     Exported,
@@ -45,13 +46,8 @@ from replayproof.wire.audits import (
 from replayproof.wire.records import Operation
 
 _BATCH, _BATCHES_AHEAD = 25, 20
-_ALIKE = Reason("rehearsal-alike", "a thread of the same kind is blocked in rehearsal", "warning")
-_UNPLAYED = Reason(
-    "rehearsal-inconclusive",
-    "the thread has no stored input to send again, or no readable rows",
-    "unproven",
-    "unplayed",
-)
+_ALIKE = Fault("alike", "hazard", how="deploy")
+_UNPLAYED = Fault("inconclusive", "unknown", how="deploy/unplayed")
 
 
 class Rehearsal:
@@ -63,32 +59,42 @@ class Rehearsal:
         scan: Scan,
         store: Database | None,
         facts: SourceFacts,
+        tally: AuditTally,
     ) -> None:
         self._bench, self._reader, self._scan, self._store = bench, reader, scan, store
         self._new = graphs[0].new
         self._options = given = self._new.app.settings.options
         known = [given.then, given.configurable, self._new.app.settings.stubs, given.context or None]
-        known += [as_answer(each).value for each in (*given.answers, *given.rejections, *given.old_answers)]
+        known += [
+            as_answer(written).value for written in (*given.answers, *given.rejections, *given.old_answers)
+        ]
         spelled = None if given.show_values else facts.words
         generated = Generated(ignore=tuple(given.ignore), spelled=spelled).knowing(msgspec.to_builtins(known))
         gated = frozenset(effect.name for effect in self._new.app.settings.effects if not effect.ungated)
-        rules = CompareRules(generated, given.show_values, bool(given.effects), gated, facts.words)
-        self._may_have_changed = facts.may_have_changed
-        self._stagings = {
-            graph.new.app.project.name: Staging(
-                {side.label: side.for_rehearsal() for side in graph if side}, rules, facts.masked_variables
+        rules = DeployRules(
+            generated,
+            show_values=given.show_values,
+            names_effects=bool(given.effects),
+            gated=gated,
+            words=facts.words,
+        )
+        self._facts, self._tally = facts, tally
+        self.histories = FirstHistories(bench.scratch, bench.options.secrets, show_values=given.show_values)
+        self._graphs = {
+            graph.new.app.project.name: RehearsedGraph(
+                {version.label: version.for_rehearsal() for version in graph if version},
+                dataclasses.replace(rules, has_old=graph.old is not None),
             )
             for graph in graphs
         }
         self._guesses = not given.answers and bool(scan.states & {"waiting", "finished"})
         self._ways = ways_of(given, guesses_approvals=self._guesses)
-        self._plain: dict[Kind, PlainYes] = {}
+        self._plain: dict[Kind, GuessedAnswers] = {}
         self._pool = DaemonPool(bench.options.job_count)
-        self._idle: queue.LifoQueue[WorkerPool] = queue.LifoQueue()
+        self._idle: queue.LifoQueue[CopyHosts] = queue.LifoQueue()
         self._meter = Meter(bench.options.progress, "threads rehearsed")
         self._due: int | None = None
-        self._scrubber = Scrubber({}, list(bench.options.secrets))
-        self._rehearsed = self._unplayable = self._unproven = self.blocked = 0
+        self._rehearsed = self._unplayable = self._unproven = 0
         self._stuck: collections.Counter[object] = collections.Counter()
         self._passable: set[object] = set()
 
@@ -104,9 +110,7 @@ class Rehearsal:
                 f'--store-db: {self._store.name} has no table "store" of a SqliteStore or PostgresStore.'
             )
         has_tables = database.path and not self._absent(lambda access: ExportOwnTables(access, str(tables)))
-        self._shared = SharedResources(
-            bench, None if lacks_store else store, tables if has_tables else None, self._guesses
-        )
+        self._shared = SharedResources(bench, None if lacks_store else store, tables if has_tables else None)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -116,8 +120,8 @@ class Rehearsal:
             while not self._idle.empty():
                 self._idle.get().close()
 
-    def pages(self) -> Iterator[list[tuple[Scanned, Thread]]]:
-        """The scan's pages, each thread with its verdict."""
+    def pages(self) -> Iterator[list[tuple[Scanned, list[Fault], bool]]]:
+        """The scan's pages, each thread with its faults and with whether it was rehearsed."""
         sample = list(filter(self._is_playable, self._scan.sample()))
         if self._guesses:
             self._guess(sample)
@@ -129,35 +133,40 @@ class Rehearsal:
         pages, harmed = self._scan.pages(), set[Kind]()
         if self._options.sample:
             verdicts = self._play(sample)
-            harmed = {each.kind for each in sample if _blocks(verdicts.get(each.thread_id))}
+            harmed = {thread.kind for thread in sample if self._blocks(thread, verdicts[thread.thread_id])}
         ahead = _BATCH * _BATCHES_AHEAD * self._bench.options.job_count
         while page := list(itertools.chain.from_iterable(_until(pages, ahead))):
             if not self._options.sample:
                 verdicts = self._play(list(filter(self._is_playable, page)))
-            yield [(each, self._thread(each, verdicts, harmed)) for each in page]
+            yield [
+                (thread, self._counted(thread, verdict), True)
+                if (verdict := verdicts.get(thread.thread_id))
+                else (thread, self._unrehearsed(thread, thread.thread_id in verdicts, harmed), False)
+                for thread in page
+            ]
 
     def totals(self) -> Rehearsed:
         """Threads that the old code fails on are at fault themselves only if their like get through."""
         stuck = sum(count for place, count in self._stuck.items() if place not in self._passable)
         answers = len(self._options.answers) + len(self._options.rejections)
-        kinds = len({each.kind for each in self._scan.sample()})
+        kinds = len({thread.kind for thread in self._scan.sample()})
         return Rehearsed(
             self._rehearsed, kinds, answers, self._unproven + stuck, self._options.sample, self._guessed()
         )
 
     def notes(self) -> list[str]:
-        stagings, settings = self._stagings.values(), self._new.app.settings
+        graphs, settings = self._graphs.values(), self._new.app.settings
         named = [effect for effect in settings.effects if effect != EVERY_TOOL]
         notes = [
             f"{effect.name} {NEVER_FIRED}"
             for effect in named
-            if not any(effect.covers(name) for each in stagings for name in each.fired)
+            if not any(effect.covers(name) for graph in graphs for name in graph.fired)
         ]
         if not named:
             notes.append("No --effect was named, so of the calls only those of tools were compared.")
-        if refused := sorted({name for each in stagings for name in each.refused}):
+        if refused := sorted({name for graph in graphs for name in graph.refused}):
             notes.append(f"The app was refused {'; '.join(refused)}. What depends on that was not rehearsed.")
-        if any(each.lacks_store for each in stagings):
+        if any(graph.lacks_store for graph in graphs):
             why = self._store_failure or "Name its database with --store-db"
             notes.append(f"The app read the cross-thread store, of which there was no copy. {why}.")
         unclear = {node for kind, plain in self._plain.items() if not plain.is_proven for node in kind[2]}
@@ -171,39 +180,36 @@ class Rehearsal:
         return notes
 
     def _guessed(self) -> list[str]:
-        plain = sorted({json.dumps(each.new) for each in self._plain.values()})
-        found = {name for each in self._stagings.values() for name in each.guessed}
-        stubbed = ", ".join(sorted({name for each in self._stagings.values() for name in each.stubbed}))
-        return [
-            *(
-                [f"the answers (--answer): by each question's form, or else {' or '.join(plain)}"]
-                if plain
-                else []
+        graphs, said = self._graphs.values(), [guessed.new for guessed in self._plain.values()]
+        plain = " or ".join(
+            sorted({json.dumps(yes) for new in said for yes in (new.others, *new.by_site.values())})
+        )
+        stubbed = ", ".join(sorted({name for graph in graphs for name in graph.stubbed}))
+        is_guessed = {
+            f"the answers (--answer): by each question's form, or else {plain}": plain,
+            "the rejections (--reject)": "waiting" in self._scan.states and not self._options.rejections,
+            "the model's replies (--replies), which call no tool": any(
+                graph.made_up_replies for graph in graphs
             ),
-            *(
-                ["the rejections (--reject)"]
-                if "waiting" in self._scan.states and not self._options.rejections
-                else []
-            ),
-            *(["the model's replies (--replies), which call no tool"] if "model" in found else []),
-            *(["the runtime context (--context)"] if "context" in found else []),
-            *([f"stubs (--stub) for what fails under the old code: {stubbed}"] if stubbed else []),
-        ]
+            "the runtime context (--context)": any(graph.made_up_context for graph in graphs),
+            f"stubs (--stub) for what fails under the old code: {stubbed}": stubbed,
+        }
+        return [what for what in is_guessed if is_guessed[what]]
 
     def _is_playable(self, thread: Scanned) -> bool:
-        return thread.state != "unreadable" and thread.graph in self._stagings
+        return thread.state != "unreadable" and thread.graph in self._graphs
 
     def _guess(self, sample: list[Scanned]) -> None:
-        """One thread of each kind tells its plain yes, or a few if the first is no help."""
+        """One thread of each kind tells its answers, or a few if the first is no help."""
         kinds: dict[Kind, list[Scanned]] = {}
         for thread in sample:
             kinds.setdefault(thread.kind, []).append(thread)
 
-        def guess(threads: list[Scanned]) -> tuple[Kind, PlainYes]:
-            found = PlainYes()
+        def guess(threads: list[Scanned]) -> tuple[Kind, GuessedAnswers]:
+            found = GuessedAnswers()
             with self._copied(threads[:3]) as copies:
                 for copy in copies:
-                    if (found := guess_plain_yes(copy)).is_proven:
+                    if (found := guess_answers(copy)).is_proven:
                         break
             return threads[0].kind, found
 
@@ -213,100 +219,109 @@ class Rehearsal:
     def _play(self, threads: list[Scanned]) -> dict[str, ThreadVerdict | None]:
         def play(batch: list[Scanned]) -> dict[str, ThreadVerdict | None]:
             with self._copied(batch) as copies:
-                found = {each.scanned.thread_id: rehearse(each) for each in copies}
-            if any(each and each.reasons for each in found.values()):
+                found = {copy.scanned.thread_id: self._verdict(copy) for copy in copies}
+            if any(verdict and verdict.faults for verdict in found.values()):
                 self._bench.require_room()
-            return {each.thread_id: found.get(each.thread_id) for each in batch}
+            return {thread.thread_id: found.get(thread.thread_id) for thread in batch}
 
         verdicts: dict[str, ThreadVerdict | None] = {}
-        threads = sorted(threads, key=lambda each: each.graph or "")
+        threads = sorted(threads, key=lambda thread: thread.graph or "")
         for found in self._pool.map(
             play, (threads[at : at + _BATCH] for at in range(0, len(threads), _BATCH))
         ):
             verdicts |= found
-            self._unplayable += sum(each is None for each in found.values())
-            self._rehearsed += sum(each is not None for each in found.values())
+            self._unplayable += sum(verdict is None for verdict in found.values())
+            self._rehearsed += sum(verdict is not None for verdict in found.values())
             self._meter.show(self._rehearsed + self._unplayable, self._due)
         return verdicts
+
+    def _verdict(self, copy: CopiedThread) -> ThreadVerdict | None:
+        """With the doubts that come of guessing, and without the plays, which would fill the memory."""
+        thread, guessed = copy.scanned, self._guessed_for(copy.scanned) or GuessedAnswers()
+        verdict = rehearse(copy, lambda faults: self._tally.status(faults, thread.graph) == "blocked")
+        if verdict is None:
+            return None
+        for fault, reason in zip(
+            verdict.faults, self._tally.reasons(verdict.faults, thread.graph), strict=True
+        ):
+            if plays := verdict.plays.get(fault):
+                self.histories.offer(reason.finding, thread.thread_id, plays, is_finished=thread.is_finished)
+        doubts = guessed.format_change
+        if not self._blocks(thread, verdict):
+            if (masked := self._facts.masked_variables) and copy.host("new").app.strict:
+                doubts.append(
+                    Fault("inconclusive", "unknown", how="deploy/masked", facts={"variables": masked})
+                )
+            if (nodes := guessed.unreached) and self._facts.may_have_changed:
+                doubts.append(
+                    Fault("inconclusive", "unknown", how="deploy/unguessed", facts={"nodes": nodes})
+                )
+        return ThreadVerdict([*verdict.faults, *doubts], verdict.got_through, {})
+
+    def _blocks(self, thread: Scanned, verdict: ThreadVerdict | None) -> bool:
+        """True if the rehearsal has found a block of its own that is not accepted."""
+        faults = verdict.faults if verdict else []
+        found = zip(faults, self._tally.reasons(faults, thread.graph), strict=True)
+        return any(
+            fault.verdict == "violated" and pass_of(fault) == "rehearsal" and not reason.accepted
+            for fault, reason in found
+        )
 
     @contextlib.contextmanager
     def _copied(self, batch: list[Scanned]) -> Iterator[list[CopiedThread]]:
         try:
-            workers = self._idle.get_nowait()
+            hosts = self._idle.get_nowait()
         except queue.Empty:
-            workers = WorkerPool(self._shared, Path(tempfile.mkdtemp(dir=self._bench.scratch)))
+            hosts = CopyHosts(self._shared)
         try:
-            ids, finished = (
-                [each.thread_id for each in batch],
-                [each.thread_id for each in batch if each.is_finished],
-            )
-            absent = self._absent(lambda access: ExportThreads(access, ids, finished, str(workers.folder)))
+            ids = [thread.thread_id for thread in batch]
+            finished = [thread.thread_id for thread in batch if thread.is_finished]
+            absent = self._absent(lambda access: ExportThreads(access, ids, finished, str(hosts.folder)))
             yield [
-                self._copy(each, workers.folder / str(number), workers)
-                for number, each in enumerate(batch)
-                if each.thread_id not in absent
+                self._copy(thread, hosts.folder / str(number), hosts)
+                for number, thread in enumerate(batch)
+                if thread.thread_id not in absent
             ]
         finally:
-            self._idle.put(workers)
+            self._idle.put(hosts)
 
-    def _copy(self, thread: Scanned, file: Path, workers: WorkerPool) -> CopiedThread:
+    def _copy(self, thread: Scanned, file: Path, hosts: CopyHosts) -> CopiedThread:
         @functools.cache
         def past() -> Path | None:
             whole = file.with_name("past")
             return None if self._absent(lambda access: ExportPast(access, str(file), str(whole))) else whole
 
-        staging = self._stagings[thread.graph or ""]
+        graph, guessed = self._graphs[thread.graph or ""], self._guessed_for(thread)
+        ways = [way.saying(guessed.old, guessed.new) for way in self._ways] if guessed else self._ways
         # Where approvals are guessed the app is held strictly anyway, so a model costs no second try.
-        workarounds = Workarounds(model=self._guesses and staging.sides["new"].app.automatic_model)
-        return CopiedThread(thread, file, past, staging, workers, self._ways_for(thread), workarounds)
+        needs = Workarounds(self._guesses, model=self._guesses and graph.versions["new"].app.automatic_model)
+        return CopiedThread(thread, file, past, graph, hosts, ways, dict.fromkeys(graph.versions, needs))
 
-    def _ways_for(self, thread: Scanned) -> list[Way]:
-        plain = self._plain_for(thread)
-        return [way.saying(plain.old, plain.new) for way in self._ways] if plain else self._ways
-
-    def _plain_for(self, thread: Scanned) -> PlainYes | None:
-        """A kind that came too late for the sample takes the yes of another at its place."""
-        at_its_place = (each for kind, each in self._plain.items() if kind[:3] == thread.kind[:3])
+    def _guessed_for(self, thread: Scanned) -> GuessedAnswers | None:
+        """A kind that came too late for the sample takes the answers of another at its place."""
+        at_its_place = (guessed for kind, guessed in self._plain.items() if kind[:3] == thread.kind[:3])
         return self._plain.get(thread.kind) or next(at_its_place, None)
 
-    def _thread(
-        self, scanned: Scanned, verdicts: dict[str, ThreadVerdict | None], harmed: set[Kind]
-    ) -> Thread:
-        if (verdict := verdicts.get(scanned.thread_id)) is None:
-            is_blocked = scanned.as_thread([]).status == "blocked"
-            if scanned.thread_id in verdicts and self._may_have_changed and not is_blocked:
-                self._unproven += 1
-                return scanned.as_thread([_UNPLAYED])
-            return scanned.as_thread([_ALIKE] if scanned.kind in harmed and not is_blocked else [])
-        reasons = [replace(each, values=self._scrubber.text(each.values)) for each in verdict.reasons]
-        plain = self._plain_for(scanned)
-        if plain and plain.old is not plain.new:
-            detail = (
-                f"a yes is {json.dumps(plain.old)} to the old code, and {json.dumps(plain.new)} to the new"
-            )
-            reasons = [*reasons, Reason("rehearsal-answer-format", detail, "warning")]
-        if plain and plain.unreached and self._may_have_changed and not _blocks(verdict):
-            nodes = ", ".join(f'"{node}"' for node in plain.unreached)
-            detail = f"no guessed answer decides anything, or leads to {nodes}"
-            reasons = [*reasons, Reason("rehearsal-inconclusive", detail, "unproven", "unguessed")]
-        thread = (scanned.without_doubts() if verdict.got_through else scanned).as_thread(
-            reasons, rehearsed=True
-        )
-        self.blocked += _blocks(verdict)
-        if thread.status == "unproven":
+    def _unrehearsed(self, thread: Scanned, was_tried: bool, harmed: set[Kind]) -> list[Fault]:
+        if self._tally.status(thread.faults, thread.graph) == "blocked":
+            return thread.faults
+        if was_tried and self._facts.may_have_changed:
+            self._unproven += 1
+            return [*thread.faults, _UNPLAYED]
+        return [*thread.faults, _ALIKE] if thread.kind in harmed else thread.faults
+
+    def _counted(self, thread: Scanned, verdict: ThreadVerdict) -> list[Fault]:
+        status = self._tally.status(verdict.faults, thread.graph)
+        if status == "unproven":
             self._unproven += 1
         elif verdict.got_through:
-            self._passable.update([] if scanned.is_jammed else [scanned.kind[:3]])
-        elif thread.status != "blocked":
-            self._stuck[scanned.kind[:3]] += 1
-        return thread
+            self._passable.update([] if thread.is_jammed else [thread.kind[:3]])
+        elif status != "blocked":
+            self._stuck[thread.kind[:3]] += 1
+        return verdict.faults
 
     def _absent(self, request: Callable[[DatabaseAccess], Operation[Exported]]) -> list[str]:
         return self._reader.read(self._new.database, request).absent
-
-
-def _blocks(verdict: ThreadVerdict | None) -> bool:
-    return verdict is not None and status_of(verdict.reasons) == "blocked"
 
 
 def _until(pages: Iterator[list[Scanned]], threads: int) -> Iterator[list[Scanned]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from replayproof.model.audit import THREADS_FOLDER, Summary, Thread
+from replayproof.model.audit import THREADS_FOLDER, AuditFinding, Summary, Thread
 from replayproof.receipts import RunFolder, SavedRun, open_run
 from replayproof.report.audit.page import headline
 
@@ -19,6 +19,10 @@ class Audit:
     path: Path
     summary: Summary
     report: Path
+
+    @property
+    def findings(self) -> list[AuditFinding]:
+        return self.summary.findings
 
     def threads(self) -> Iterator[Thread]:
         """Every thread that was judged, in order of id."""

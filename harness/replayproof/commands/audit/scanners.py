@@ -2,19 +2,18 @@
 
 import contextlib
 import dataclasses
+import json
 from pathlib import Path
 from typing import Self
 
-import msgspec
-
 from replayproof.apps import loading
+from replayproof.apps.code_versions import AuditedGraph, CodeVersion
 from replayproof.apps.database_reader import DatabaseReader
 from replayproof.commands.audit.changes import SourceFacts, facts_of
-from replayproof.commands.audit.lists import quoted_id
-from replayproof.commands.audit.scanning import Scanned
-from replayproof.commands.audit.sides import AuditedGraph, CodeVersion
+from replayproof.commands.audit.scanning import Scanned, unpacked
 from replayproof.errors import HarnessError
-from replayproof.model.audit import STATUSES
+from replayproof.judging.checkers.deploys.references import any_blocks
+from replayproof.judging.faults import Fault
 from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.runner import Workbench
 from replayproof.story import Process
@@ -152,23 +151,23 @@ class Scanners:
                     raise
                 done[rest[at - 1]] = self._stalled(place, rest[at - 1], failure)
             else:
-                done |= {each.thread_id: each for each in msgspec.json.decode(text, type=list[Scanned])}
+                done |= {thread.thread_id: thread for thread in unpacked(text.encode())}
         for thread in done.values():
             thread.graph = self._graphs[place].new.app.project.name if place in thread.owners else None
         return [done[each] for each in ids]
 
     def _stalled(self, place: int, thread_id: str, failure: ProcessFailure) -> Scanned:
         self._stalls += 1
+        quoted = json.dumps(thread_id, ensure_ascii=False)
         if self._stalls > _MOST_STALLS:
             raise HarnessError(
                 f"more than {_MOST_STALLS} threads hang or crash as they load, "
-                f"such as {quoted_id(thread_id)}.\n"
+                f"such as {quoted}.\n"
                 "Call get_state on it to see where. --thread picks others, and --timeout waits longer."
             )
-        self._bench.options.progress(f"Thread {quoted_id(thread_id)} is passed over: {failure}")
+        self._bench.options.progress(f"Thread {quoted} is passed over: {failure}")
         self._start(place).request(self._begins[place])
-        detail = "loading the thread hangs, or ends the process"
-        return Scanned(thread_id, "unreadable", [], [("blocked", "unreadable/stalls", detail)])
+        return Scanned(thread_id, "unreadable", [], [Fault("unreadable", "violated", how="stalls")])
 
     def _start(self, place: int) -> Process:
         new = self._graphs[place].new
@@ -205,9 +204,7 @@ def _milder(first: Scanned, second: Scanned) -> Scanned:
     """Of the verdicts of two graphs that a thread fits alike."""
     if first.state == "elsewhere" or second.state == INCOMPLETE:
         return second
-    mild, harsh = sorted((first, second), key=lambda each: STATUSES.index(each.as_thread([]).status))
-    if mild.as_thread([]).status != harsh.as_thread([]).status == "blocked":
-        mild.reasons.append(
-            ("warning", "graph-uncertain", f"the thread also fits {harsh.graph}, which would harm it")
-        )
+    mild, harsh = sorted((first, second), key=lambda thread: (any_blocks(thread.faults), bool(thread.faults)))
+    if any_blocks(harsh.faults) and not any_blocks(mild.faults):
+        mild.faults.append(Fault("graph-uncertain", "hazard", harsh.graph or ""))
     return mild

@@ -6,30 +6,28 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Protocol
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from replayproof.apps.database import Database
-from replayproof.commands.audit.causes import Tally
-from replayproof.commands.audit.lists import ThreadLists
+from replayproof.commands.audit.lists import numbered_lists
 from replayproof.errors import HarnessError, InputError
-from replayproof.model.audit import Reason, Status, Thread, status_of
+from replayproof.judging.faults import Fault
 from replayproof.model.digests import sha256
 from replayproof.model.manifest import Shard
 from replayproof.runner.meter import Meter
+from replayproof.wire.messages import pack, unpack
 
 MOST_KINDS = 50
-_DOUBTS = ("question-uncertain", "question-removed/unseen", "subgraph-unseen", "old-format")
 
-Kind = tuple[str | None, str, tuple[str, ...], tuple[str, ...], int]
+Kind = tuple[str | None, str, tuple[str, ...], tuple[tuple[str, str], ...], int]
 
 
-class Scanned(Struct, array_like=True, gc=False):
+class Scanned(Struct, gc=False):
     thread_id: str
     state: str
     at: list[str]
-    reasons: list[tuple[Status, str, str]]
-    """A code may end with `/topic`."""
+    faults: list[Fault]
     question: int = 0
     needs: list[str] = []
     """Nodes ahead of it that a new thread cannot reach."""
@@ -48,24 +46,20 @@ class Scanned(Struct, array_like=True, gc=False):
 
     @property
     def is_jammed(self) -> bool:
-        return any(code == "jammed-already" for _, code, _ in self.reasons)
+        return any(fault.code == "jammed-already" for fault in self.faults)
 
     @property
     def kind(self) -> Kind:
-        codes = tuple(code for _, code, _ in self.reasons)
+        codes = tuple((fault.code, fault.how) for fault in self.faults)
         return self.graph, self.state, tuple(self.at), codes, self.question
 
-    def without_doubts(self) -> "Scanned":
-        """What the scan could not see, a rehearsal has settled."""
-        sure = [each for each in self.reasons if not each[1].startswith(_DOUBTS)]
-        return msgspec.structs.replace(self, reasons=sure)
 
-    def as_thread(self, further: list[Reason], rehearsed: bool = False) -> Thread:
-        if not self.reasons and not further:
-            return Thread(self.thread_id, "ok", [], self.state, self.at, rehearsed, self.graph)
-        own = ((status, *code.partition("/")[::2], detail) for status, code, detail in self.reasons)
-        reasons = [*(Reason(code, detail, status, topic) for status, code, topic, detail in own), *further]
-        return Thread(self.thread_id, status_of(reasons), reasons, self.state, self.at, rehearsed, self.graph)
+def packed(threads: list[Scanned]) -> bytes:
+    return pack({"threads": list(map(astuple, threads))})
+
+
+def unpacked(line: bytes) -> list[Scanned]:
+    return [Scanned(*fields) for fields in unpack(line)["threads"]]
 
 
 class ThreadSource(Protocol):
@@ -75,8 +69,7 @@ class ThreadSource(Protocol):
 
 class Scan:
     def __init__(self, database: Database, scratch: Path, sample_size: int, shard: Shard | None) -> None:
-        self.tally = Tally(scratch)
-        self.apart: ThreadLists[str | None] = ThreadLists(scratch, lambda _: "apart")
+        self.apart = numbered_lists(scratch, "apart")
         self.finished = 0
         self.states: set[str] = set()
         """Of the threads that were judged."""
@@ -93,7 +86,7 @@ class Scan:
             meter.show(0, due)
             for chosen in _pages_of_ids(source, patterns):
                 ours = list(filter(self._is_ours, chosen))
-                spool.write(msgspec.json.encode(self._take(source.judge(ours))) + b"\n")
+                spool.write(packed(self._take(source.judge(ours))))
                 total, done = total + len(chosen), done + len(ours)
                 meter.show(done, due)
         if not total and patterns:
@@ -105,8 +98,7 @@ class Scan:
 
     def pages(self) -> Iterator[list[Scanned]]:
         with self._spool.open("rb") as spool:
-            for line in spool:
-                yield msgspec.json.decode(line, type=list[Scanned])
+            yield from map(unpacked, spool)
 
     def sample(self) -> list[Scanned]:
         return [thread for members in self._samples.values() for _, thread in members]
@@ -137,7 +129,6 @@ class Scan:
                 self.states.add(thread.state)
                 if self._sample_size and thread.state != "unreadable":
                     self._offer(thread)
-        self.tally.add(each.as_thread([]) for each in judged)
         return judged
 
     def _offer(self, thread: Scanned) -> None:
@@ -154,8 +145,8 @@ def _pages_of_ids(source: ThreadSource, patterns: list[str]) -> Iterator[list[st
     after = None
     while ids := source.ids(after):
         after = ids[-1]
-        yield [each for each in ids if not patterns or _matches(each, patterns)]
+        yield [thread_id for thread_id in ids if not patterns or _matches(thread_id, patterns)]
 
 
 def _matches(thread_id: str, patterns: list[str]) -> bool:
-    return thread_id in patterns or any(fnmatch.fnmatchcase(thread_id, each) for each in patterns)
+    return thread_id in patterns or any(fnmatch.fnmatchcase(thread_id, pattern) for pattern in patterns)

@@ -1,176 +1,192 @@
 """One thread's rehearsal: every way to answer it, and what the checkers make of that."""
 
 import dataclasses
+import functools
+import json
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
-from replayproof.commands.audit.takes import (
+from replayproof.apps.answer_search import AnswerSearch, Attempt, PlainAnswers
+from replayproof.apps.database_reach import withheld_behind
+from replayproof.apps.hosts.copies import PlayTrouble
+from replayproof.commands.audit.references import (
     CopiedThread,
-    MachineFailedError,
     NeedsWorkaroundError,
     NoNextTurnError,
-    ThreadTakes,
+    ThreadPlays,
 )
-from replayproof.judging.checkers.deploys import judge
-from replayproof.judging.checkers.deploys.alone import judge_alone, judge_decision_alone
-from replayproof.judging.checkers.deploys.decisions import judge_decision, tells_apart
-from replayproof.judging.checkers.deploys.harms import Harm
-from replayproof.judging.checkers.deploys.refusals import sifted
-from replayproof.model.audit import Reason, status_of
-from replayproof.plays.guesses import PLAIN_PAIRS
+from replayproof.judging.checkers.deploys import faults_of_answer, faults_of_decision
+from replayproof.judging.checkers.deploys.decisions import tells_apart
+from replayproof.judging.checkers.deploys.histories import CopyHistory
+from replayproof.judging.checkers.deploys.references import EXAMPLES, any_blocks
+from replayproof.judging.checkers.deploys.scan_guesses import settled
+from replayproof.judging.faults import Fault
+from replayproof.judging.refusals import REFUSED
 
-_T = TypeVar("_T")
+_Result = TypeVar("_Result")
 
 
 class ThreadVerdict(NamedTuple):
-    reasons: list[Reason]
+    faults: list[Fault]
+    """With those of the scan that still stand."""
     got_through: bool
-    """With some answer, the old code and the new could be compared to the end."""
+    """True if some approval let the old code and the new be compared to the end."""
+    plays: dict[Fault, ThreadPlays]
+    """Those that show each fault."""
 
 
-class PlainYes(NamedTuple):
-    """For questions that do not tell in which form they are answered."""
+class GuessedAnswers(NamedTuple):
+    """For one kind of thread, whose questions do not tell in which form they are answered."""
 
-    old: Any = True
-    new: Any = True
+    old: PlainAnswers = PlainAnswers({})
+    new: PlainAnswers = PlainAnswers({})
     is_proven: bool = False
-    """The old code tells it from its no, or asks no such question."""
+    """True if the old code tells a yes from its no, or asks no such question."""
     unreached: tuple[str, ...] = ()
     """If not: the nodes ahead to which no guess led."""
 
+    @property
+    def format_change(self) -> list[Fault]:
+        pairs = zip(self.old.by_site.values(), self.new.by_site.values(), strict=False)
+        changes = [{"before": json.dumps(old), "after": json.dumps(new)} for old, new in pairs if old != new]
+        return [Fault("answer-format", "hazard", how="deploy", facts=facts) for facts in changes[:1]]
 
-def rehearse(thread: CopiedThread) -> ThreadVerdict | None:
-    """`None` if there is nothing to play."""
+
+def rehearse(thread: CopiedThread, blocks: Callable[[list[Fault]], bool]) -> ThreadVerdict | None:
+    """`None` if there is nothing to play. `blocks` is true for faults with a block that is not accepted."""
     try:
-        return _with_workarounds(thread, _verdict)
-    except MachineFailedError as trouble:
-        return ThreadVerdict([Reason("rehearsal-inconclusive", str(trouble), "unproven", "machine")], False)
+        return _with_workarounds(thread, functools.partial(_verdict, thread, blocks))
+    except PlayTrouble as trouble:
+        fault = Fault("inconclusive", "unknown", how="deploy/machine", facts={"trouble": str(trouble)})
+        return ThreadVerdict([*thread.scanned.faults, fault], False, {})
 
 
-def guess_plain_yes(thread: CopiedThread) -> PlainYes:
+def guess_answers(thread: CopiedThread) -> GuessedAnswers:
     try:
-        return _with_workarounds(thread, _plain_yes) or PlainYes()
-    except MachineFailedError:
-        return PlainYes()
+        return _with_workarounds(thread, functools.partial(_guessed_answers, thread)) or GuessedAnswers()
+    except PlayTrouble:
+        return GuessedAnswers()
 
 
-def _with_workarounds(thread: CopiedThread, work: Callable[[CopiedThread], _T]) -> _T | None:
-    thread.workers.make_room()
+def _with_workarounds(thread: CopiedThread, work: Callable[[], _Result]) -> _Result | None:
+    thread.hosts.make_room()
     while True:
         try:
-            return work(thread)
-        except NeedsWorkaroundError as need:
-            thread = dataclasses.replace(thread, workarounds=need.workarounds)
+            return work()
+        except NeedsWorkaroundError:
+            continue
         except NoNextTurnError:
             return None
 
 
-def _verdict(thread: CopiedThread) -> ThreadVerdict:
-    first, *others = (ThreadTakes(thread, way) for way in thread.ways)
-    can_reject = first.old_take.summary.can_reject | first.new_take.summary.can_reject
-    played = [first, *(each for each in others if can_reject or not each.way.rejects)]
+def _verdict(thread: CopiedThread, blocks: Callable[[list[Fault]], bool]) -> ThreadVerdict:
+    first, *others = (ThreadPlays(thread, way) for way in thread.ways)
+    can_reject = first.of_old.summary.can_reject | first.of_new.summary.can_reject
     # A rejection that we made up, and that the old code does not take, shows nothing.
-    played = [
-        each
-        for each in played
-        if not (each.way.rejects and each.way.is_guessed and each.old_take.summary.raised)
+    played = [first] + [
+        plays
+        for plays in others
+        if not plays.way.rejects or (can_reject and not (plays.way.is_guessed and plays.of_old.raised))
     ]
-    found = {takes: _judged(thread, takes) for takes in played}
-    harms: dict[Harm, list[ThreadTakes]] = {}
-    for takes, own in found.items():
-        for harm in own:
-            harms.setdefault(harm, []).append(takes)
-    reasons = [
-        _reason(
-            harm, "" if len(ways) == len(played) else " and ".join(each.way.label for each in ways) + ", "
-        )
-        for harm, ways in _merged(harms).items()
-    ]
-    if status_of(reasons) != "blocked":
-        reasons += (_reason(harm, "") for other in played[1:] for harm in _decision(thread, first, other))
-    if status_of(reasons) != "blocked" and first.is_strict and (names := thread.staging.masked_changes):
-        detail = f"a changed variable was masked like a secret in both codes: {', '.join(names)}"
-        reasons.append(Reason("rehearsal-inconclusive", detail, "unproven", "masked"))
-    if status_of(reasons) == "blocked":
-        reasons = [each for each in reasons if each.topic not in ("meant", "alone")]
-    got_through = any(
-        not takes.way.rejects and not any(harm.code.startswith("inconclusive") for harm in own)
-        for takes, own in found.items()
-    )
-    return _unless_jammed(thread, ThreadVerdict(list(dict.fromkeys(reasons)), got_through), first)
-
-
-def _judged(thread: CopiedThread, takes: ThreadTakes) -> list[Harm]:
-    if thread.staging.today == "new":
-        return judge_alone(takes, state=thread.scanned.state, rejects=takes.way.rejects)
-    return [] if _went_alike(takes) else judge(takes)
-
-
-def _decision(thread: CopiedThread, yes: ThreadTakes, no: ThreadTakes) -> list[Harm]:
-    if thread.staging.today == "new":
-        harms = list(judge_decision_alone(yes, no)) if no.way.rejects else []
-    else:
-        harms = [] if _went_alike(yes) and _went_alike(no) else list(judge_decision(yes, no))
-    return sifted(no, sifted(yes, harms)) if harms else []
-
-
-def _went_alike(takes: ThreadTakes) -> bool:
-    old, new = takes.old_take.summary, takes.new_take.summary
-    return old.fingerprint == new.fingerprint and not (old.raised or new.raised)
-
-
-def _merged(harms: dict[Harm, list[ThreadTakes]]) -> dict[Harm, list[ThreadTakes]]:
-    """One cause is one finding, whatever its values under each answer."""
-    firsts: dict[tuple[str, str, str], Harm] = {}
-    merged: dict[Harm, list[ThreadTakes]] = {}
-    for harm, ways in harms.items():
-        own = merged.setdefault(firsts.setdefault(harm[:3], harm), [])
-        own += (each for each in ways if each not in own)
-    return merged
-
-
-def _unless_jammed(thread: CopiedThread, verdict: ThreadVerdict, first: ThreadTakes) -> ThreadVerdict:
-    """A thread that the old code cannot continue, whatever it is sent, is not one with a bad answer."""
-    scanned, today = thread.scanned, thread.staging.today
-    if verdict.got_through or not first.old.raised or status_of(verdict.reasons) == "unproven":
-        return verdict
-    others = [each for each in verdict.reasons if each.code != "rehearsal-inconclusive"]
-    if scanned.is_jammed:
-        return ThreadVerdict(others, got_through=True)
-    if scanned.state == "failed" and today == "old":
-        detail = f"the thread has failed, and under the old code it raises {first.old.raised.type} again"
-        return ThreadVerdict(
-            [*others, Reason("jammed-already", detail, "warning", "raises")], got_through=True
-        )
+    verdict = _judged(thread, played, looks_past_blocks=False)
+    if any_blocks(verdict.faults) and not blocks(verdict.faults):
+        return _judged(thread, played, looks_past_blocks=True)
     return verdict
 
 
-def _reason(harm: Harm, label: str) -> Reason:
-    code, _, topic = harm.code.partition("/")
-    return Reason(f"rehearsal-{code}", label + harm.detail, harm.status, topic, harm.paths, harm.values)
+def _judged(thread: CopiedThread, played: list[ThreadPlays], *, looks_past_blocks: bool) -> ThreadVerdict:
+    first, scanned = played[0], thread.scanned
+    judged = functools.cache(functools.partial(ThreadPlays.to_be_judged, looks_past_blocks=looks_past_blocks))
+    found = {plays: [] if plays.went_alike else faults_of_answer(judged(plays)) for plays in played}
+    shown_by = _with_their_ways(found)
+    if looks_past_blocks or not any_blocks(shown_by):
+        for other in (plays for plays in played[1:] if not (first.went_alike and plays.went_alike)):
+            if thread.graph.rules.has_old or other.way.rejects:
+                shown_by |= dict.fromkeys(faults_of_decision(judged(first), judged(other)), other)
+    if any_blocks(shown_by) and not looks_past_blocks:
+        shown_by = {fault: plays for fault, plays in shown_by.items() if not _may_be_meant(fault)}
+    got_through = any(
+        not plays.way.rejects and not any(fault.code in ("inconclusive", REFUSED) for fault in faults)
+        for plays, faults in found.items()
+    )
+    of_the_scan = scanned.faults and list(
+        settled(scanned.faults, list(map(judged, played)), got_through=got_through)
+    )
+    shown_by = dict.fromkeys(of_the_scan, first) | {
+        _as_reported(fault, thread): plays for fault, plays in shown_by.items()
+    }
+    return _unless_jammed(thread, ThreadVerdict(list(shown_by), got_through, shown_by), first)
 
 
-def _plain_yes(thread: CopiedThread) -> PlainYes:
-    """The first yes that both codes tell from its no. Failing that, each code's own."""
-    taken: list[Any] = []
-    understood: dict[str, list[Any]] = {"old": [], "new": []}
-    generated, ran = thread.staging.rules.generated, set[str]()
-    for yes, _ in PLAIN_PAIRS:
-        approval, rejection = (
-            ThreadTakes(thread, way.saying(yes, yes))
-            for way in (thread.ways[0], next(each for each in thread.ways if each.rejects))
-        )
-        if not approval.old.guessed_answers:
-            return PlainYes(is_proven=approval.old.raised is None)
-        ran.update(approval.new.steps, rejection.new.steps)
-        taken += [] if approval.old.raised else [yes]
-        for side, courses in (("old", (approval.old, rejection.old)), ("new", (approval.new, rejection.new))):
-            if not any(each.raised for each in courses) and tells_apart(*courses, generated):
-                understood[side].append(yes)
-        if all(each and each[-1] is yes for each in understood.values()):
-            return PlainYes(yes, yes, is_proven=True)
-    old = [*understood["old"], *taken, True][0]
-    new = understood["new"][0] if all(understood.values()) else old
-    if understood["old"]:
-        return PlainYes(old, new, is_proven=True)
-    return PlainYes(old, new, unreached=tuple(sorted(set(thread.scanned.ahead) - ran)) if taken else ())
+def _with_their_ways(found: dict[ThreadPlays, list[Fault]]) -> dict[Fault, ThreadPlays]:
+    """One cause is one fault, whatever its values. It names its ways to answer, unless all show it."""
+    groups: dict[Fault, dict[ThreadPlays, Fault]] = {}
+    for plays, faults in found.items():
+        for fault in faults:
+            groups.setdefault(fault.without_facts(*EXAMPLES), {}).setdefault(plays, fault)
+    merged = {}
+    for group in groups.values():
+        plays, fault = next(iter(group.items()))
+        ways = [(other.way.rejects, other.way.number) for other in group]
+        merged[fault if len(group) == len(found) else fault.with_facts(ways=ways)] = plays
+    return merged
+
+
+def _may_be_meant(fault: Fault) -> bool:
+    return fault.how.startswith(("deploy/meant", "deploy/alone"))
+
+
+def _as_reported(fault: Fault, thread: CopiedThread) -> Fault:
+    """A refusal of the audited database has a remedy of its own."""
+    if fault.code != REFUSED:
+        return fault
+    for version in thread.graph.versions.values():
+        if names := withheld_behind(fault.facts["refusal"], version.app.settings.variables):
+            return Fault(
+                REFUSED, "unknown", names[0], how="deploy/refused/database", facts={"variables": names}
+            )
+    return dataclasses.replace(fault, how="deploy/refused")
+
+
+def _unless_jammed(thread: CopiedThread, verdict: ThreadVerdict, first: ThreadPlays) -> ThreadVerdict:
+    """A thread that the old code cannot continue, whatever it is sent, is not one with a bad answer."""
+    if verdict.got_through or not first.old.raised:
+        return verdict
+    if any(fault.verdict == "unknown" for fault in verdict.faults) and not any_blocks(verdict.faults):
+        return verdict
+    others = [fault for fault in verdict.faults if fault.code not in ("inconclusive", REFUSED)]
+    if thread.scanned.is_jammed:
+        return ThreadVerdict(others, True, verdict.plays)
+    if thread.scanned.state == "failed" and thread.graph.rules.has_old:
+        jam = Fault("jammed-already", "hazard", how="deploy/raises", facts={"raised": first.old.raised.type})
+        return ThreadVerdict([*others, jam], True, verdict.plays | {jam: first})
+    return verdict
+
+
+def _guessed_answers(thread: CopiedThread) -> GuessedAnswers:
+    """Each code gets the yes that it tells from its no. If the new code tells none, it gets the old one's."""
+    generated, ran = thread.graph.rules.generated, set[str]()
+
+    def is_told(yes: CopyHistory, no: CopyHistory) -> bool:
+        return not (yes.raised or no.raised) and tells_apart(yes, no, generated)
+
+    def search_in(side: str) -> AnswerSearch:
+        def play(answers: PlainAnswers) -> Attempt:
+            plays = ThreadPlays(thread, thread.ways[0].saying(answers, answers))
+            history = (plays.of_old if side == "old" else plays.of_new).history
+            ran.update(history.steps if side == "new" else ())
+            return Attempt(history)
+
+        return AnswerSearch(play, is_told)
+
+    new_search = search_in("new")
+    old_search = search_in("old") if thread.graph.rules.has_old else new_search
+    attempt, old = old_search.best()
+    if not attempt.plain_sites:
+        return GuessedAnswers(is_proven=not attempt.history.end.raised)
+    _, new = new_search.best()
+    if not (old_search.proven and new_search.proven):
+        new = PlainAnswers(dict(zip(new.by_site, old.by_site.values(), strict=False)), old.others)
+    if old_search.proven or attempt.history.end.raised:
+        return GuessedAnswers(old, new, is_proven=bool(old_search.proven))
+    return GuessedAnswers(old, new, unreached=tuple(sorted(set(thread.scanned.ahead) - ran)))

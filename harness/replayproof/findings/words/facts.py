@@ -1,6 +1,7 @@
 """The words for the records that faults have among their facts."""
 
 from replayproof.findings.words.entries import IfFact, Text
+from replayproof.judging.checkers.deploys.culprits import StaleValue
 from replayproof.judging.departures import Departure
 from replayproof.judging.differences import Change
 
@@ -16,6 +17,11 @@ PHRASES: dict[type, dict[str, Text]] = {
         ),
         "missing": "{path}: missing",
         "added": "{path}: added",
+    },
+    StaleValue: {
+        **dict.fromkeys(("value", "type", "length"), "{path} is {stored}, and {fresh} in a fresh thread"),
+        "added": "{path} is missing, and {fresh} in a fresh thread",
+        "missing": "{path} is {stored}, and missing in a fresh thread",
     },
     Departure: {
         "raised": "it raised {raised}",

@@ -1,19 +1,25 @@
 """An audit's report, drawn from its saved run alone."""
 
+import functools
 from pathlib import Path
 
-from replayproof.model.audit import SCHEMA, SUMMARY_FILE, Cause, Summary, Symptom
+from replayproof.model.audit import SCHEMA, SUMMARY_FILE, AuditFinding, Cause, Summary, Symptom
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
-from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT
+from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT, JUNIT_REPORT
 from replayproof.report.audit.thread_lists import page_lists
+from replayproof.report.check.saved_plays import saved_plays
+from replayproof.report.check.story import Beat, story_of
+from replayproof.report.junit import JUnit
 from replayproof.report.pages import templates, write_page
 from replayproof.report.run.case_details import Extra
 from replayproof.report.run.page import write_reports
+from replayproof.report.run.spool import spool
 from replayproof.report.run_links import RunLinks
 from replayproof.report.wording import counted
 
 _MOST_APART = 5
+_PLAYS = {"old": "The old code", "new": "The new code", "fresh": "A fresh thread of the new code"}
 
 
 def render(run: SavedRun, folder: Path) -> Path:
@@ -21,22 +27,55 @@ def render(run: SavedRun, folder: Path) -> Path:
     saved_command = vars(templates().get_template("parts.html").module)["saved_command"]
     extra = Extra(again=saved_command(summary.command) if summary.command else "")
     write_reports(run, folder, html_name=CASES_REPORT, extras=lambda _: extra)
+    if summary.schema == SCHEMA:  # In format 1, the receipts have the words.
+        _write_junit(summary, run, folder)
     verdict, sentence = headline(summary)
     lists = page_lists(run, summary, folder / HTML_REPORT)
     return write_page(
         folder / HTML_REPORT,
         "audit.html",
         run,
-        page_parts=list(dict.fromkeys(part for each in lists.values() for part in each.parts)),
+        page_parts=list(dict.fromkeys(part for listed in lists.values() for part in listed.parts)),
         summary=summary,
         manifest=run.manifest,
         verdict=verdict,
         sentence=sentence,
         remarks=remarks(summary),
         example_of=example_of,
+        findings={finding.id: finding for finding in summary.findings},
+        stories_of=functools.partial(_stories, run),
         lists=lists,
         links=RunLinks.of(run, folder),
     )
+
+
+def _stories(run: SavedRun, finding: AuditFinding) -> list[tuple[str, list[Beat]]]:
+    """Each saved play of its first thread, with a heading."""
+    plays = dict(saved_plays(run, finding.id, None))
+    return [
+        (heading, story_of(plays[name], finding.where if name == "new" else ""))
+        for name, heading in _PLAYS.items()
+        if name in plays
+    ]
+
+
+def _write_junit(summary: Summary, run: SavedRun, folder: Path) -> None:
+    with spool(folder) as tests:
+        junit = JUnit(tests)
+        for finding in (finding for finding in summary.findings if finding.verdict != "unknown"):
+            junit.add_finding(
+                "audit",
+                finding,
+                [
+                    f"{finding.verdict}: {finding.where}: {finding.summary}",
+                    f"Stored threads: {finding.count:,}",
+                    f"Cause: {finding.cause}",
+                    f"Remedy: {finding.remedy}",
+                ],
+            )
+        reasons = " ".join(doubts(summary))
+        junit.add_test("audit", "every thread can be judged", "error" if reasons else None, reasons)
+        junit.write(folder / JUNIT_REPORT, run)
 
 
 def example_of(cause: Cause | Symptom) -> str | None:
@@ -61,6 +100,8 @@ def doubts(summary: Summary) -> list[str]:
 def remarks(summary: Summary) -> list[str]:
     """What the counts leave unsaid."""
     found = [f"This is only shard {summary.shard}: `replayproof merge` joins them."] if summary.shard else []
+    for accepted in () if summary.shard else summary.unmatched_acceptances:
+        found.append(f"The acceptance of {accepted} matches no finding.")
     if summary.rehearsal and summary.rehearsal.guessed:
         found.append(f"Guessed: {'; '.join(summary.rehearsal.guessed)}.")
     for group in summary.apart[:_MOST_APART]:
@@ -89,6 +130,13 @@ def remarks(summary: Summary) -> list[str]:
 
 
 def headline(summary: Summary) -> tuple[Verdict, str]:
+    verdict, sentence = _outcome(summary)
+    if accepted := sum(finding.accepted for finding in summary.findings):
+        sentence = f"Apart from {counted(accepted, 'accepted finding')}, {sentence[0].lower()}{sentence[1:]}"
+    return verdict, sentence
+
+
+def _outcome(summary: Summary) -> tuple[Verdict, str]:
     counts, rehearsal = summary.counts, summary.rehearsal
     unfinished = counted(sum(counts.values()), "thread" if summary.finished_judged else "unfinished thread")
     if counts["blocked"]:

@@ -60,6 +60,12 @@ class OpenDatabase(NamedTuple):
         query = f"SELECT DISTINCT thread_id FROM checkpoints WHERE {among} AND checkpoint_ns > ''"
         return set(self.column(query, tuple(thread_ids)))
 
+    def task_paths(self, thread_id: str) -> dict[str, str]:
+        """By task id. Older savers store none."""
+        tables = [table for table in ("checkpoint_writes", "writes") if "task_path" in self.columns_of(table)]
+        query = "SELECT DISTINCT task_id, task_path FROM {} WHERE thread_id = ?"
+        return dict(self.rows(query.format(tables[0]), (thread_id,))) if tables else {}
+
     def namespaces(self, thread_id: str, since: str | None = None) -> list[str]:
         """Of its subgraphs. With `since`, those that have a later checkpoint than that one."""
         query = "SELECT DISTINCT checkpoint_ns FROM checkpoints WHERE thread_id = ? AND checkpoint_ns > ''"

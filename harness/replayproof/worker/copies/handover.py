@@ -11,6 +11,7 @@ from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 
+from replayproof.judging.faults import Fault
 from replayproof.worker.copies import rows as copies
 from replayproof.worker.copies.databases import OpenDatabase
 
@@ -20,7 +21,10 @@ class NotHandedOverError(Exception):
 
 
 class RowError(Exception):
-    """A thread's rows cannot be read. The message is safe to show."""
+    """A thread's rows cannot be read."""
+
+    def __init__(self, how: str, **facts: Any) -> None:
+        self.fault = Fault("unreadable", "violated", how=how, facts=facts)
 
 
 def pack(database: OpenDatabase, thread_id: str, *, is_nested: bool, whole: bool) -> bytes:
@@ -63,7 +67,7 @@ class HandedThread(BaseCheckpointSaver[Any]):
 
     def get_tuple(self, config: Any) -> CheckpointTuple | None:
         if self._error:
-            raise RowError(f"loading the latest checkpoint raises {self._error}")
+            raise RowError("", error=(self._error, ()))
         where = config["configurable"]
         key = where.get("checkpoint_ns", ""), where.get("checkpoint_id")
         if row := self._rows.get(key):

@@ -11,8 +11,9 @@ import random
 from collections.abc import Callable
 from typing import Any
 
-from replayproof.confinement.refusals import Refusal
-from replayproof.judging.checkers.deploys.course import Course
+from replayproof.judging.checkers.deploys.histories import CopyHistory, checksum
+from replayproof.judging.deeds import calls_of
+from replayproof.judging.refusals import met_in
 from replayproof.plays.conversation import Answer, Conversation
 from replayproof.plays.copy_requests import (
     BeginRehearsal,
@@ -24,7 +25,7 @@ from replayproof.plays.copy_requests import (
 from replayproof.plays.driver import Driver, play
 from replayproof.plays.history import Exchange, History, Stop
 from replayproof.plays.host import Host, Request, Response
-from replayproof.plays.plan import Look, Move, Order, Plan, Respond, Send
+from replayproof.plays.plan import Look, Order, Plan, Respond, Send
 from replayproof.wire.messages import pack
 from replayproof.wire.values import encode
 from replayproof.worker.apps.models.conversations import as_json, replies_in
@@ -46,7 +47,7 @@ _MOST_FURTHER_PAUSES = 20
 
 
 class ThisProcess(Host):
-    """A host that cannot restart. The controller gives each play a process of its own."""
+    """The side of a `CopyHost` that runs beside the graph."""
 
     def __init__(self, session: Session, request: BeginRehearsal) -> None:
         self._session, self._given = session, session.base_config
@@ -90,35 +91,34 @@ def play_copy(session: Session, request: PlayCopy) -> PlaySummary | None:
     def played() -> History | None:
         if request.file:
             _host.take_up(request.file)
-        conversation = request.conversation
-        reject = list(range(1000)) if request.rejects else []
-        moves: list[Move] = [Look(), Respond(pauses=1, reject=reject, insists=True), Respond(reject=reject)]
-        if request.is_finished:
-            inputs = conversation.inputs or pasts.last_input(_host.rows, _host.serde)
-            if not inputs:
+        plan = request.plan
+        if not plan.conversation.inputs and any(isinstance(move, Send) for move in plan.moves):
+            if not (inputs := pasts.last_input(_host.rows, _host.serde)):
                 return None
-            conversation = dataclasses.replace(conversation, inputs=inputs)
-            moves[1:] = (each for turn in range(len(inputs)) for each in (Send(turn), Respond(reject=reject)))
+            plan = dataclasses.replace(
+                plan, conversation=dataclasses.replace(plan.conversation, inputs=inputs)
+            )
         random.seed(request.seed)
         own_functions.entered.clear()
-        return play(Plan(moves, conversation, "free"), _host)
+        return play(plan, _host)
 
     if (history := _or_raised(played)) is None:
         return None
-    course = Course(history, functions=frozenset(own_functions.entered))
-    errors = [call.raised for call in course.calls if call.raised]
-    errors += [f"{course.raised.type}: {course.raised.text}"] if course.raised else []
+    calls, raised = [moment.event for moment in calls_of(history)], history.end.raised
+    errors = [call.raised for call in calls if call.raised]
+    errors += [f"{raised.type}: {raised.text}"] if raised else []
     return PlaySummary(
-        course.fingerprint(),
-        raised=course.raised is not None,
+        checksum(history),
+        raised=raised is not None,
         can_reject=any(delivery.can_reject for delivery in history.deliveries),
-        effects=sorted({call.effect for call in course.calls}),
+        effects=sorted({call.effect for call in calls}),
         history=pack({"history": history}).decode(),
-        functions=sorted(course.functions),
-        refused=list(dict.fromkeys(moment.event for moment in history.each(Refusal))),
-        error_type=course.raised.type if course.raised else "",
+        functions=sorted(own_functions.entered),
+        refused=met_in(history),
+        error_type=raised.type if raised else "",
         errors=" ".join(errors),
-        is_cut_short=bool(request.file) and is_cut_short(session.graph, _host.rows, course),
+        is_cut_short=bool(request.file)
+        and is_cut_short(session.graph, _host.rows, CopyHistory(history.exchanges)),
         lacks_store=_host.store.was_missed,
     )
 
@@ -138,7 +138,7 @@ def retrace(session: Session, request: Retrace) -> History | None:
         turns, history = pasts.turns_of(pasts.line_of(_host.rows, _host.serde)), None
         random.seed()
         for turn in turns:
-            answers = [_as_sent_now(each, request.reworded) for each in turn.answers]
+            answers = [_as_sent_now(stored, request.reworded) for stored in turn.answers]
             history = _replayed(turn.input, answers, request, request.at if turn is turns[-1] else [])
             if history.end.raised:
                 break
@@ -156,10 +156,10 @@ def _replayed(given: Any, answers: list[Answer], request: Retrace, at: list[str]
     exchanges: list[Exchange] = []
     for _ in range(most):
         end = history.end
-        has_answers = sum(each.answer.kind == "value" for each in history.deliveries) < len(answers)
-        nodes = {node for each in end.questions for node in each.node.split(", ")}
-        is_there = any(f"{node}/".startswith(f"{each}/") for node in nodes for each in at)
-        is_there |= not at and any(each.kind == "interrupt" for each in end.questions)
+        has_answers = sum(given.answer.kind == "value" for given in history.deliveries) < len(answers)
+        nodes = {node for question in end.questions for node in question.node.split(", ")}
+        is_there = any(f"{node}/".startswith(f"{due}/") for node in nodes for due in at)
+        is_there |= not at and any(question.kind == "interrupt" for question in end.questions)
         if not end.waits or (is_there and (exchanges or not has_answers)):
             break
         if not has_answers and not exchanges:

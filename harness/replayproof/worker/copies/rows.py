@@ -55,6 +55,8 @@ class Row(NamedTuple):
     checkpoint: Any
     metadata: Any
     writes: Any
+    task_paths: Any = None
+    """By task id. A delta channel replays the writes of parallel tasks in this order."""
 
     @property
     def namespace(self) -> str:
@@ -71,9 +73,7 @@ def rows_of(database: OpenDatabase, thread_id: str, *, is_nested: bool = True) -
     for namespace in ("", *(database.namespaces(thread_id) if is_nested else ())):
         rows += _listed(database, thread_id, {"checkpoint_ns": namespace}, limit=2)
     # A delta channel is rebuilt from the writes of earlier steps.
-    return (
-        whole_rows_of(database, thread_id) if any(DELTA_COUNTERS in each.metadata for each in rows) else rows
-    )
+    return whole_rows_of(database, thread_id) if _has_deltas(rows) else rows
 
 
 def last_input_of(database: OpenDatabase, thread_id: str) -> list[Row]:
@@ -81,9 +81,13 @@ def last_input_of(database: OpenDatabase, thread_id: str) -> list[Row]:
 
 
 def whole_rows_of(database: OpenDatabase, thread_id: str) -> list[Row]:
-    return sorted(
-        _listed(database, thread_id, {}), key=lambda each: (not each.namespace, each.id), reverse=True
-    )
+    rows = sorted(_listed(database, thread_id, {}), key=lambda row: (not row.namespace, row.id), reverse=True)
+    paths = database.task_paths(thread_id) if _has_deltas(rows) else None
+    return [row._replace(task_paths=paths) for row in rows]
+
+
+def _has_deltas(rows: list[Row]) -> bool:
+    return any(DELTA_COUNTERS in row.metadata for row in rows)
 
 
 def _listed(database: OpenDatabase, thread_id: str, where: dict[str, str], **how: Any) -> list[Row]:
@@ -161,12 +165,12 @@ def saver_with(rows: list[Row], serde: Any, *, whole: bool = False) -> InMemoryS
     """A saver that holds the exported thread and nothing else. Without `whole`, what a resume reads of it."""
     saver = _Copy(serde=_Replaying(serde))
     seen: set[str] = set()
-    whole = whole or any(DELTA_COUNTERS in each.metadata for each in rows)
+    whole = whole or _has_deltas(rows)
     for row in rows:
-        config, parent, checkpoint, metadata, writes = row
+        config, parent, checkpoint, metadata, writes, _ = row
         if row.namespace in seen and not whole:
             # Older formats keep a step's sends among the writes of the step before.
-            _put_writes(saver, config, [each for each in writes or () if each[1] == SENDS])
+            _put_writes(saver, row, [write for write in writes or () if write[1] == SENDS])
             continue
         seen.add(row.namespace)
         if isinstance(checkpoint, _Bytes):  # SQLite keeps the values inside the checkpoint.
@@ -187,7 +191,7 @@ def saver_with(rows: list[Row], serde: Any, *, whole: bool = False) -> InMemoryS
             "checkpoint_id": parent and parent["configurable"]["checkpoint_id"],
         }
         saver.put({"configurable": where}, checkpoint, metadata, checkpoint["channel_versions"])
-        _put_writes(saver, config, writes or [])
+        _put_writes(saver, row, writes or [])
     return saver
 
 
@@ -207,10 +211,11 @@ def _each(stored: list[_Bytes], serde: Any) -> list[Any]:
     return [serde.loads_typed(each) for each in stored]
 
 
-def _put_writes(saver: InMemorySaver, config: Any, writes: list[tuple[str, str, Any]]) -> None:
+def _put_writes(saver: InMemorySaver, row: Row, writes: list[tuple[str, str, Any]]) -> None:
     by_task: dict[str, list[tuple[str, Any]]] = {}
     for task, channel, value in writes:
         by_task.setdefault(task, []).append((channel, value))
     for task, own in by_task.items():
         # A write is numbered by its place in the list, so the special ones must not take up a place.
-        saver.put_writes(config, sorted(own, key=lambda write: write[0] in _SPECIAL_WRITES), task)
+        own.sort(key=lambda write: write[0] in _SPECIAL_WRITES)
+        saver.put_writes(row.config, own, task, (row.task_paths or {}).get(task, ""))

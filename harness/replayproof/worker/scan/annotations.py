@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import collections.abc as abc
 import dataclasses
-import enum
 import functools
 import inspect
 import sys
@@ -38,8 +37,6 @@ class Shape:
     classes: set[str] = dataclasses.field(default_factory=set)
     literals: set[str] = dataclasses.field(default_factory=set)
     containers: list[_Container] = dataclasses.field(default_factory=list)
-    members: set[str] = dataclasses.field(default_factory=set)
-    """The attributes of `classes`."""
 
     def field(self, name: str) -> Shape | None:
         return next((each.fields.get(name) for each in self.containers if each.fields), None)
@@ -51,8 +48,6 @@ class Misfit(NamedTuple):
     path: str
     name: str
     """Of the stored type, or of the field."""
-    lacks: frozenset[str] = frozenset()
-    """Attributes that the annotation promises and the value does not have."""
 
 
 def shape_of(annotation: Any, depth: int = 0) -> Shape | None:
@@ -81,8 +76,6 @@ def _allow(shape: Shape, annotation: Any, depth: int) -> bool:
         return False
     else:
         shape.classes.add(kind.__name__)
-        shape.members.update(dir(kind), *map(_annotated, kind.__mro__))
-        shape.members.update(("name", "value") if issubclass(kind, enum.Enum) else ())
     return True
 
 
@@ -118,7 +111,7 @@ def misfits(value: Any, shape: Shape | None, path: str = "") -> set[Misfit]:
     if shape is None or value is None or not shape.classes.isdisjoint(names := _names_of(value.__class__)):
         return set()
     if not fits(value, shape):
-        return {Misfit("type", path, type(value).__name__, frozenset(shape.members - set(dir(value))))}
+        return {Misfit("type", path, type(value).__name__)}
     readings = (set(_inside(value, each, path)) for each in shape.containers if each.name in names)
     return min(readings, key=lambda found: sum(each.kind != "optional" for each in found), default=set())
 

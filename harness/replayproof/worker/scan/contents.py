@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator
 from typing import Any
 
+from replayproof.judging.faults import Fault
 from replayproof.worker.scan.annotations import Misfit, Shape, misfits
-from replayproof.worker.scan.field_use import FieldUse
 from replayproof.worker.scan.outline import Outline
 from replayproof.worker.scan.position import Position, Stored, is_done, is_sent
-from replayproof.worker.scan.reasons import Objection, blocked, warning
-from replayproof.worker.scan.routes import code_ahead
+from replayproof.worker.scan.reasons import blocked, warning
+from replayproof.worker.scan.routes import names_ahead
 
 _Held = tuple[str, Any, Shape | None, Shape | None]
 """A key and its value, with its annotation in the new code and in the old."""
@@ -19,22 +18,23 @@ _Held = tuple[str, Any, Shape | None, Shape | None]
 
 def judge_contents(
     new: Outline, old: Outline | None, at: Position, values: dict[str, Any], stored: Stored, tasks: list[Any]
-) -> Iterator[Objection]:
+) -> Iterator[Fault]:
     for key, value, shape, old_shape in _held(new, old, values, stored, tasks):
         if not (found := misfits(value, shape, key)):
             continue
         # A pydantic state converts what it can, and has raised by now over what it cannot.
         converts = any(hasattr(type(task.input), "model_fields") for task in tasks)
         found -= misfits(value, old_shape, key)
-        use, earlier = _use_of(new, at, key), _use_of(old, at, key) if old else None
-        for misfit in sorted(found, key=lambda each: each[:3]):
+        for misfit in sorted(found):
             if misfit.kind in ("required", "optional"):
-                spare = {each.name for each in found if (each.kind, each.path) == ("unknown", misfit.path)}
-                yield from _judge_absent(misfit, bool(spare - use.looked_up), use, earlier)
+                spare = {
+                    other.name for other in found if (other.kind, other.path) == ("unknown", misfit.path)
+                }
+                yield from _judge_absent(new, old, at, misfit, spare)
             elif misfit.kind == "type" and not converts:
-                yield _judge_type(misfit, use, earlier)
-            elif misfit.kind == "type" and earlier and misfit.name != "dict":
-                yield warning("value-changed", f'the state converts the {misfit.name} in "{misfit.path}"')
+                yield warning("value-type", "", misfit.name, path=misfit.path)
+            elif misfit.kind == "type" and old and misfit.name != "dict":
+                yield warning("value-changed", "converted", misfit.name, path=misfit.path)
 
 
 def _held(
@@ -55,34 +55,16 @@ def _held(
             yield key, value, new.keys[key].shape, old.keys[key].shape if old and key in old.keys else None
 
 
-@functools.lru_cache(maxsize=4096)
-def _use_of(outline: Outline, at: Position, key: str) -> FieldUse:
-    code = (facts for _, facts in code_ahead(outline, at))
-    return FieldUse.of_all(facts.fields for facts in code if key in facts.reads or facts.reads_unseen)
-
-
 def _judge_absent(
-    absent: Misfit, has_spare: bool, use: FieldUse, earlier: FieldUse | None
-) -> Iterator[Objection]:
-    """Annotations are often loose, so one sign alone blocks nothing."""
-    name = absent.name
-    if name not in use.looked_up or (earlier and name in earlier.looked_up):
+    new: Outline, old: Outline | None, at: Position, absent: Misfit, spare: set[str]
+) -> Iterator[Fault]:
+    """`spare` are the stored fields beside it that are no longer declared."""
+    name, code = absent.name, names_ahead(new, at)
+    if name not in code.lookups or (old and name in names_ahead(old, at).lookups):
         return
-    signs = (absent.kind == "required") + has_spare + (earlier is not None)
-    certain = signs > 1 and name not in use.written
-    if name not in use.tested:
-        if certain or signs > (name in use.written):
-            detail = f'"{absent.path}" lacks "{name}", which the code ahead reads'
-            yield (blocked if certain else warning)("field-missing", detail)
-    elif has_spare:
-        detail = (
-            f'"{absent.path}" holds a field that it no longer declares, and the code ahead reads "{name}"'
-        )
-        yield (blocked if certain else warning)("field-renamed", detail)
-
-
-def _judge_type(misfit: Misfit, use: FieldUse, earlier: FieldUse | None) -> Objection:
-    detail = f'"{misfit.path}" holds a value of type {misfit.name} that its annotation does not allow'
-    if earlier and not use.checks_types and (lacking := misfit.lacks & use.attributes - earlier.attributes):
-        return blocked("value-type", f"{detail}, and the code ahead reads its .{min(lacking)}")
-    return warning("value-type", detail)
+    is_renamed = bool(spare - code.lookups)
+    # Annotations are often loose, so one sign alone blocks nothing.
+    is_sure = is_renamed and (old or absent.kind == "required") and name not in code.texts
+    if is_renamed or name not in code.gets:
+        kind = "field-renamed" if name in code.gets else "field-missing"
+        yield (blocked if is_sure else warning)(kind, "dict", name, path=absent.path, is_guess=True)

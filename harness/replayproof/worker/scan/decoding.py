@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import ormsgpack
 
+from replayproof.judging.faults import Fault
 from replayproof.worker.compat.serializers import (
     CONSTRUCTED,
     DELTA_SNAPSHOT,
@@ -26,13 +27,13 @@ from replayproof.worker.compat.serializers import (
 from replayproof.worker.scan.enums import Members, judge_member
 from replayproof.worker.scan.models import judge_fields, judge_model
 from replayproof.worker.scan.outline import Outline
-from replayproof.worker.scan.reasons import Objection, blocked, warning
+from replayproof.worker.scan.reasons import blocked, warning
 
 _RECORDS = {*CONSTRUCTED, *PYDANTIC, DELTA_SNAPSHOT}
 
 
 class Flaw(NamedTuple):
-    reason: Objection
+    fault: Fault
     raw: bool = False
     """The value came back as its plain contents, from which a pydantic state can rebuild it."""
 
@@ -104,8 +105,7 @@ class Inspector:
             # The app ran as a script, so there its module was `__main__`.
             setattr(sys.modules[module], name, getattr(self.script, name))
             value = self._build(code, data)
-            detail = f"{name} was stored by a script, and loads only while the app is run as one"
-            flaws.append(Flaw(warning("class-in-script", detail)))
+            flaws.append(Flaw(warning("class-in-script", "", name)))
         flaws.extend(_judge(code, module, name, contents, value, self._reader))
         if isinstance(value, enum.Enum):
             flaws.extend(map(Flaw, judge_member(value, self.old_members.get((module, name), {}))))
@@ -123,16 +123,11 @@ def _judge(code: int, module: str, name: str, contents: Any, value: Any, reader:
         return
     if value is not None and kind is not None and not isinstance(kind, type):
         return  # A function that builds the value, such as `re.compile`.
-    becomes = "None" if value is None else f"a plain {type(value).__name__}"
     if kind is None:
-        reason = blocked("class-missing", f"{module}.{name} cannot be loaded, so the value becomes {becomes}")
-    elif allows(reader, module, name) or value is None:
-        reason = blocked(
-            "value-rejected", f"{module}.{name} rejects what was stored, so the value becomes {becomes}"
-        )
+        cause = "class-missing"
     else:
-        reason = blocked("class-not-allowed", f"the serializer refuses {module}.{name} and returns {becomes}")
-    yield Flaw(reason, raw=value is not None)
+        cause = "value-rejected" if allows(reader, module, name) or value is None else "class-not-allowed"
+    yield Flaw(blocked(cause, "", f"{module}.{name}", becomes=type(value).__name__), raw=value is not None)
 
 
 def take_flaws(value: Any, flaws: list[Flaw]) -> Any:

@@ -7,7 +7,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from replayproof.worker.scan.reasons import Objection, blocked
+from replayproof.judging.faults import Fault
+from replayproof.worker.scan.reasons import blocked
 
 Members = dict[tuple[str, str], dict[Any, str]]
 """For each enum, by module and name, the name of the member that has each value."""
@@ -19,14 +20,14 @@ def imported_members() -> Members:
     while kinds:
         kinds += (kind := kinds.pop()).__subclasses__()
         if getattr(sys.modules.get(kind.__module__), "__dict__", {}).get(kind.__name__) is kind:
-            plain = (each for each in kind if type(each.value) in (int, str))
-            found[kind.__module__, kind.__name__] = {each.value: each.name for each in plain}
+            plain = (member for member in kind if type(member.value) in (int, str))
+            found[kind.__module__, kind.__name__] = {member.value: member.name for member in plain}
     return found
 
 
-def judge_member(member: enum.Enum, old_names: dict[Any, str]) -> Iterator[Objection]:
+def judge_member(member: enum.Enum, old_names: dict[Any, str]) -> Iterator[Fault]:
     kind = type(member)
     was = old_names.get(member.value) if type(member.value) in (int, str) else None
     # A member that only has a new name means the same.
     if kind.__members__.get(was or "", member) is not member:
-        yield blocked("value-changed", f"a stored {kind.__module__}.{kind.__name__} loads as another member")
+        yield blocked("value-changed", "member", f"{kind.__module__}.{kind.__name__}")

@@ -3,30 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from replayproof.worker.compat.channels import (
-    DELTA_COUNTERS,
-    NO_TASK,
-    START,
-    is_state_key,
-)
+from replayproof.judging.faults import Fault
+from replayproof.worker.compat.channels import DELTA_COUNTERS, NO_TASK, START, is_state_key
 from replayproof.worker.scan.annotations import fits
-from replayproof.worker.scan.code_facts import CodeFacts
 from replayproof.worker.scan.outline import Outline
 from replayproof.worker.scan.position import Position, Stored
-from replayproof.worker.scan.reasons import Objection, blocked, quoted, warning
-from replayproof.worker.scan.routes import ahead, code_ahead
-
-
-class _Gap(NamedTuple):
-    """A key with no value that the code ahead reads before anything is seen to write it."""
-
-    reader: str
-    raises: bool
-    on_every_path: bool
-    unwritten: bool
-    """No code that we cannot read could write it first."""
+from replayproof.worker.scan.reasons import blocked, warning
+from replayproof.worker.scan.routes import ahead, names_ahead
 
 
 def held_values(new: Outline, saved: Any, stored: Stored, *, is_subgraph: bool) -> dict[str, Any]:
@@ -56,94 +41,44 @@ def possible_renames(
 
 def judge_keys(
     new: Outline, old: Outline | None, at: Position, renames: frozenset[tuple[str, str]], *, is_subgraph: bool
-) -> Iterator[Objection]:
-    dropped, code = at.keys - new.keys.keys(), code_ahead(new, at)
-    gaps = {key: _gap(new, at, key) for key in sorted(new.keys.keys() - at.keys)}
-    added = gaps.keys() - old.keys.keys() if old else set()
+) -> Iterator[Fault]:
+    dropped = at.keys - new.keys.keys()
     # A key that no code ahead would have read has not been renamed for this thread.
-    needed = {key for key in dropped if not old or _may_read(code_ahead(old, at), key)}
-    # A read behind a test of another new key is meant for new threads only.
-    guarded = any((gap := gaps[key]) and not gap.raises for key in added)
-    renamed: set[str] = set()
-    for key, gap in gaps.items():
-        origins = {was for was in needed if (was, key) in renames} if key in added or not old else set()
-        if gap and old and key not in added and _is_no_news(gap, _gap(old, at, key)):
-            if old.keys[key].default != new.keys[key].default:
-                yield warning(
-                    "key-defaulted", f'"{gap.reader}" reads the default of "{key}", which has changed'
-                )
-        elif origins and (gap or (key in added and _may_be_read(new, at, key))):
-            renamed |= origins
-            yield blocked(
-                "key-renamed", f'the thread holds {quoted(origins)}, and the new code reads "{key}"'
-            )
-        elif gap and gap.raises:
-            detail = f'"{gap.reader}" reads "{key}", which the thread lacks'
-            if gap.unwritten and (gap.on_every_path or (key in added and not guarded)):
-                yield blocked("key-missing", detail)
-            elif old or gap.on_every_path or not any(key in facts.mentions for _, facts in code):
-                yield warning("key-missing", detail)
-        elif gap and old and ((is_subgraph and key in added) or _is_newly_written_behind(new, old, at, key)):
-            yield warning(
-                "key-defaulted", f'"{gap.reader}" reads a default for "{key}", which new threads have'
-            )
-    for key in sorted(dropped - renamed):
-        if readers := [name for name, facts in code if key in facts.reads]:
-            yield blocked("key-dropped", f'"{key}" is no longer in the state, yet {quoted(readers)} reads it')
-        elif old is None or key in old.keys:
-            yield warning("key-dropped", f'"{key}" is no longer in the state, so its stored value is lost')
-
-
-def is_read_first(outline: Outline, at: Position, key: str) -> bool:
-    """Whether the code ahead may read the stored value before it is replaced."""
-    return _gap(outline, at, key) is not None or _may_be_read(outline, at, key)
-
-
-def _is_no_news(gap: _Gap, before: _Gap | None) -> bool:
-    """A read that is sure to raise counts even so: the thread may be older than the old code."""
-    certain = gap.raises and gap.on_every_path and gap.unwritten
-    return before is not None and before.raises >= gap.raises and not certain
-
-
-def _may_read(code: list[tuple[str, CodeFacts]], key: str) -> bool:
-    return any(key in facts.reads or facts.reads_unseen for _, facts in code)
-
-
-def _is_newly_written_behind(new: Outline, old: Outline, at: Position, key: str) -> bool:
-    behind = new.nodes.keys() - at.pending - at.sent - (ahead(new, at) - at.ran)
-    writers = (name for name in behind if new.nodes[name].may_write(key))
-    return any(name not in old.nodes or not old.nodes[name].may_write(key) for name in writers)
-
-
-def _may_be_read(outline: Outline, at: Position, key: str) -> bool:
-    code = [facts for _, facts in code_ahead(outline, at)]
-    # Code that reads the state out of sight may mention the key in order to read it.
-    written = any(key in facts.mentions and not facts.reads_unseen for facts in code)
-    written &= not outline.keys[key].reduced
-    return any(facts.reads_unseen for facts in code) and not written
-
-
-def _gap(outline: Outline, at: Position, key: str) -> _Gap | None:
-    reduced = outline.keys[key].reduced
-    writers = set() if reduced else {name for name, node in outline.nodes.items() if node.may_write(key)}
-    certain = ahead(outline, at, surely=True)
-    gaps = []
-    for name in sorted(ahead(outline, at, stop_at=writers)):
-        node = outline.nodes[name]
-        before = ahead(outline, at, stop_at={name}) - {name}
-        if writers & certain & before:  # A parallel branch may get there first.
+    needed = dropped & names_ahead(old, at).reads if old else dropped
+    for key in sorted(new.keys.keys() - at.keys):
+        if not (readers := first_readers(new, at, key)):
             continue
-        own_input = name in at.entered or name in at.sent - at.pending
-        readers = [*([] if own_input else [node.code]), *([] if name in writers else node.routing)]
-        for facts in readers:
-            if key in facts.reads:
-                earlier = before if facts is node.code else before | {name}
-                gaps.append(
-                    _Gap(
-                        name,
-                        raises=key in facts.indexes and not reduced,
-                        on_every_path=key in facts.needs and name in certain,
-                        unwritten=not any(outline.nodes[each].code.returns_unseen for each in earlier),
-                    )
-                )
-    return max(gaps, key=lambda gap: gap[1:], default=None)
+        origins = {was for was in needed if (was, key) in renames}
+        # A node that also writes the name may have read it from another value, such as its answer.
+        only_read = [name for name in readers if key not in new.nodes[name].code.texts]
+        if old and key in old.keys and old.keys[key].default != new.keys[key].default:
+            yield warning("key-defaulted", "", key, readers[0])
+        elif origins and (key not in old.keys if old else only_read or new.keys[key].reduced):
+            dropped -= origins
+            yield blocked("key-renamed", "", key, held=origins, is_guess=True)
+        elif only_read and key in names_ahead(new, at).indexes and not new.keys[key].reduced:
+            yield warning("key-missing", "", key, only_read[0], is_guess=True)
+        elif only_read and old and key not in old.keys and (is_subgraph or _writers(new, key)):
+            yield warning("key-defaulted", "new", key, only_read[0], is_guess=True)
+    for key in sorted(dropped):
+        if old is None or key in old.keys:
+            yield warning("key-dropped", "", key)
+
+
+def first_readers(outline: Outline, at: Position, key: str) -> list[str]:
+    """The nodes ahead that may read the key before another is seen to write it."""
+    writers = set() if outline.keys[key].reduced else _writers(outline, key)
+    own_input = at.entered | (at.sent - at.pending)
+    return [
+        name
+        for name in sorted(ahead(outline, at, stop_at=writers))
+        if (key in outline.nodes[name].code.reads and name not in own_input)
+        or (key in outline.nodes[name].routing.reads and name not in writers)
+    ]
+
+
+def _writers(outline: Outline, key: str) -> set[str]:
+    """A routing function counts, because it fills the input of the nodes that it sends to."""
+    return {
+        name for name, node in outline.nodes.items() if key in node.code.texts or key in node.routing.texts
+    }

@@ -8,11 +8,10 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
+from replayproof.judging.faults import Fault
 from replayproof.worker.scan.reasons import (
-    Objection,
     blocked,
-    error_name,
-    quoted,
+    error_of,
     validation_problems,
     warning,
 )
@@ -20,18 +19,18 @@ from replayproof.worker.scan.reasons import (
 _PLAIN = frozenset({str, int, float, bool, type(None)})
 
 
-def judge_model(model: Any, stored: dict[str, Any]) -> Iterator[Objection]:
+def judge_model(model: Any, stored: dict[str, Any]) -> Iterator[Fault]:
     """`model` is what LangGraph made of `stored`: validated if it could be, and forced together if not."""
     kind = type(model)
     if absent := [field for field in _fields(model) if field not in vars(model)]:
-        yield blocked("field-missing", f"{_name(model)} loads without its required {quoted(absent)}")
+        yield blocked("field-missing", "", _name(model), absent=set(absent))
         return
     try:
         kind(**stored)
     except Exception as error:
         # A model with aliases is stored by field name, which it never accepted, and is whole all the same.
         if {problem for _, problem in validation_problems(error)} != {"missing"}:
-            yield blocked("value-rejected", f"{_name(model)} loads unvalidated after {error_name(error)}")
+            yield blocked("value-rejected", "unvalidated", _name(model), error=error_of(error))
             return
     if not _is_flat_and_as_stored(model, stored):
         yield from judge_fields(model, stored)
@@ -46,7 +45,7 @@ def _is_flat_and_as_stored(model: Any, stored: dict[str, Any]) -> bool:
     )
 
 
-def judge_fields(loaded: Any, stored: Any) -> Iterator[Objection]:
+def judge_fields(loaded: Any, stored: Any) -> Iterator[Fault]:
     """Compare models with the dicts that they were built from, at any depth."""
     if type(stored) in _PLAIN:
         return
@@ -63,19 +62,14 @@ def judge_fields(loaded: Any, stored: Any) -> Iterator[Objection]:
         # A validator or an alias that carries the old field over sets the new one.
         defaulted = added - set(getattr(loaded, "model_fields_set", ()))
         if lost and defaulted:
-            detail = (
-                f"{_name(loaded)} drops the stored {quoted(lost)} and takes a default for {quoted(defaulted)}"
-            )
-            yield blocked("field-renamed", detail)
+            yield blocked("field-renamed", "", _name(loaded), lost=lost, defaulted=defaulted)
         elif lost and not added:
-            yield warning("field-dropped", f"{_name(loaded)} drops the stored {quoted(lost)}")
+            yield warning("field-dropped", "", _name(loaded), lost=lost)
         dumped = _dump(loaded)
         for field in sorted(stored.keys() & set(fields)):
             yield from judge_fields(getattr(loaded, field, None), stored[field])
             if field in dumped and _is_altered(stored[field], dumped[field]):
-                yield blocked(
-                    "value-changed", f'{_name(loaded)} loads "{field}" as another value than was stored'
-                )
+                yield blocked("value-changed", "", _name(loaded), field=field)
 
 
 def _dump(loaded: Any) -> Any:

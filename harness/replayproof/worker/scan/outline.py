@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-from collections.abc import Iterable
 from typing import Any
 
 from langgraph.pregel import Pregel
@@ -15,9 +14,7 @@ from replayproof.worker.compat.channels import (
     is_state_key,
 )
 from replayproof.worker.scan.annotations import Shape, shape_of
-from replayproof.worker.scan.code_facts import CodeFacts
-from replayproof.worker.scan.code_reading import read_code
-from replayproof.worker.scan.field_use import FieldUse
+from replayproof.worker.scan.code_names import CodeNames, names_in
 from replayproof.worker.scan.tools import Gate, gate_of
 
 _MAX_DEPTH = 12
@@ -25,8 +22,9 @@ _MAX_DEPTH = 12
 
 @dataclasses.dataclass(eq=False)
 class Node:
-    code: CodeFacts
-    routing: list[CodeFacts]
+    code: CodeNames
+    """With that of its nodes, if it is a graph."""
+    routing: CodeNames
     always: set[str]
     """Nodes that a plain edge leads to."""
     maybe: set[str]
@@ -38,10 +36,8 @@ class Node:
     input: Shape | None = None
     """If it declares another input than the state."""
     gate: Gate | None = None
-
-    def may_write(self, key: str) -> bool:
-        # A routing function counts, because it fills the input of the nodes it sends to.
-        return any(key in facts.mentions for facts in (self.code, *self.routing))
+    guesses_routes: bool = False
+    """True if it does not declare where it leads, so that `maybe` rests on the names in its code."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -115,55 +111,37 @@ def _default_of(state: Any, key: str) -> str | None:
 def _node(graph: Pregel[Any], builder: Any, name: str, above: tuple[Any, ...]) -> Node:
     bound = graph.nodes[name].bound
     is_graph = isinstance(bound, Pregel)
-    code, called = (CodeFacts(), []) if name == START or is_graph else read_code(bound)
-    found = [bound] if is_graph else [*called, *graph.nodes[name].subgraphs]
-    inner = {id(each): each for each in found if isinstance(each, Pregel) and len(above) < _MAX_DEPTH}
-    subgraphs = [outline_of(each, above) for each in inner.values() if all(each is not up for up in above)]
-    if is_graph and subgraphs:
-        code = _as_one_node(subgraphs[0])
-    names = set(graph.nodes) - {START}
-    if builder is None:
-        return Node(code, [], set(), set(), False, is_graph, subgraphs)
+    code, called = names_in(bound)
+    inner = {
+        id(found): found for found in (*called, *graph.nodes[name].subgraphs) if isinstance(found, Pregel)
+    }
+    subgraphs = [
+        outline_of(found, above)
+        for found in inner.values()
+        if len(above) < _MAX_DEPTH and all(found is not parent for parent in above)
+    ]
+    for part in subgraphs[0].nodes.values() if is_graph and subgraphs else ():
+        code.include(part.code)
+        code.include(part.routing)
+    node = Node(code, CodeNames(), set(), set(), False, is_graph, subgraphs, gate=gate_of(bound))
+    if builder is not None:
+        _wire(node, builder, name, set(graph.nodes) - {START})
+    return node
+
+
+def _wire(node: Node, builder: Any, name: str, names: set[str]) -> None:
     spec = builder.nodes.get(name)
-    maybe = set(getattr(spec, "ends", None) or ())
-    if code.jumps and not maybe:
-        maybe = _destinations(code, names)
-    routing = []
+    node.always = {end for start, end in builder.edges if start == name} & names
+    node.maybe = set(getattr(spec, "ends", None) or ()) & names
+    undeclared = [node.code.texts & names] if "goto" in node.code.texts and not node.maybe else []
     for branch in builder.branches.get(name, {}).values():
-        facts, _ = read_code(branch.path)
-        routing.append(facts)
-        maybe |= set(branch.ends.values()) if branch.ends else _destinations(facts, names)
-    always = {end for start, end in builder.edges if start == name}
-    deferred = bool(getattr(spec, "defer", False))
+        routing, _ = names_in(branch.path)
+        node.routing.include(routing)
+        node.maybe |= set((branch.ends or {}).values()) & names
+        undeclared += [] if branch.ends else [routing.texts & names]
+    # Code that spells no node's name may lead to any.
+    node.maybe.update(*(spelled or names for spelled in undeclared))
+    node.guesses_routes = bool(undeclared)
+    node.deferred = bool(getattr(spec, "defer", False))
     given = getattr(spec, "input_schema", None) or getattr(spec, "input", None)  # Renamed in 0.6
-    shape = None if given in (None, state_of(builder)) else shape_of(given)
-    return Node(
-        code, routing, always & names, maybe & names, deferred, is_graph, subgraphs, shape, gate_of(bound)
-    )
-
-
-def _destinations(code: CodeFacts, names: set[str]) -> set[str]:
-    return names if code.returns_unseen else code.mentions & names
-
-
-def _as_one_node(inner: Outline) -> CodeFacts:
-    """What a subgraph asks of its parent's state, and may give back."""
-    parts = [facts for node in inner.nodes.values() for facts in (node.code, *node.routing)]
-    mentions = _union(facts.mentions for facts in parts)
-    first = [inner.nodes[name].code for name in inner.nodes[START].always] if START in inner.nodes else []
-    return CodeFacts(
-        reads=_union(facts.reads for facts in parts),
-        indexes=_union(facts.indexes for facts in parts) - mentions,
-        needs=_union(facts.needs for facts in first) - mentions,
-        mentions=mentions,
-        tools={name: tool for facts in parts for name, tool in facts.tools.items()},
-        fields=FieldUse.of_all(facts.fields for facts in parts),
-        jumps=any(facts.jumps for facts in parts),
-        reads_unseen=any(facts.reads_unseen for facts in parts),
-        returns_unseen=any(node.code.returns_unseen for node in inner.nodes.values()),
-        calls_unseen=True,
-    )
-
-
-def _union(sets: Iterable[set[str]]) -> set[str]:
-    return set().union(*sets)
+    node.input = None if given in (None, state_of(builder)) else shape_of(given)

@@ -1,36 +1,35 @@
-"""What the scan says about a thread."""
+"""How the scan's rules make faults. Their facts name nodes, keys and classes, and never a stored value.
+
+A fault that rests on the names in a node's code has the fact `is_guess`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import NamedTuple
+import dataclasses
+from typing import Any
+
+from replayproof.judging.faults import Fault
 
 
-class Objection(NamedTuple):
-    """`detail` names nodes, keys and classes, never values, so threads with one cause share it."""
-
-    status: str
-    code: str
-    detail: str
-
-
-def blocked(code: str, detail: str) -> Objection:
-    return Objection("blocked", code, detail)
+def blocked(code: str, how: str = "", subject: str = "", node: str = "", **facts: Any) -> Fault:
+    """A set among the facts is sorted."""
+    facts = {
+        name: sorted(fact) if isinstance(fact, set | frozenset) else fact for name, fact in facts.items()
+    }
+    return Fault(code, "violated", subject, node, None, how, facts)
 
 
-def warning(code: str, detail: str) -> Objection:
-    return Objection("warning", code, detail)
+def warning(code: str, how: str = "", subject: str = "", node: str = "", **facts: Any) -> Fault:
+    return as_warning(blocked(code, how, subject, node, **facts))
 
 
-def quoted(names: Iterable[str]) -> str:
-    return ", ".join(f'"{name}"' for name in sorted(set(names)))
+def as_warning(fault: Fault) -> Fault:
+    return dataclasses.replace(fault, verdict="hazard")
 
 
-def error_name(error: BaseException) -> str:
-    """An exception without its message, which tends to quote the value that caused it."""
-    problems = validation_problems(error)
-    listed = "; ".join(f"{field}: {kind}" for field, kind in problems)
-    return f"{type(error).__name__} ({listed})" if problems else type(error).__name__
+def error_of(error: BaseException) -> tuple[str, list[tuple[str, str]]]:
+    """Its type and its validation problems. Its message tends to quote the value that caused it."""
+    return type(error).__name__, validation_problems(error)
 
 
 def validation_problems(error: BaseException) -> list[tuple[str, str]]:

@@ -6,16 +6,17 @@ import functools
 from collections.abc import Iterable, Iterator, Set
 from typing import Any
 
+from replayproof.judging.faults import Fault
 from replayproof.worker.compat.channels import (
     BRANCH,
     INTERRUPT,
     START,
     is_reserved,
 )
-from replayproof.worker.scan.code_facts import CodeFacts
-from replayproof.worker.scan.outline import Outline
+from replayproof.worker.scan.code_names import CodeNames
+from replayproof.worker.scan.outline import Node, Outline
 from replayproof.worker.scan.position import Position
-from replayproof.worker.scan.reasons import Objection, blocked, quoted, warning
+from replayproof.worker.scan.reasons import blocked, warning
 
 
 def reach(
@@ -48,10 +49,14 @@ def ahead(
     return reach(outline, at.pending | at.sent, at.arrivals, surely=surely, stop_at=stop_at)
 
 
-def code_ahead(outline: Outline, at: Position) -> list[tuple[str, CodeFacts]]:
-    """Of each node that may yet run, and of its routing functions."""
-    nodes = ((name, outline.nodes[name]) for name in sorted(ahead(outline, at)))
-    return [(name, facts) for name, node in nodes for facts in (node.code, *node.routing)]
+@functools.lru_cache(maxsize=4096)
+def names_ahead(outline: Outline, at: Position) -> CodeNames:
+    """Of all nodes that may yet run, and of their routing functions."""
+    names = CodeNames()
+    for name in sorted(ahead(outline, at)):
+        names.include(outline.nodes[name].code)
+        names.include(outline.nodes[name].routing)
+    return names
 
 
 @functools.lru_cache(maxsize=4096)
@@ -68,38 +73,37 @@ def heirs_of(name: str, new: Outline, old: Outline | None, at: Position) -> set[
         return {name}
     unknown = new.nodes.keys() - at.ran - {START} - (old.nodes.keys() if old else set())
     was = old.nodes.get(name) if old else None
-    if twins := {
-        other
-        for other in unknown
-        if was and was.code.fingerprint and new.nodes[other].code.fingerprint == was.code.fingerprint
-    }:
-        return twins
-    if askers := {
-        other for other in unknown if new.nodes[other].code.questions or new.nodes[other].subgraphs
-    }:
-        unknown = askers
+    twins = {other for other in unknown if was and _has_the_same_code(was, new.nodes[other])}
+    askers = {other for other in unknown if new.nodes[other].code.asks or new.nodes[other].subgraphs}
+    unknown = twins or askers or unknown
     first = {other for other in unknown if other not in reach(new, unknown - {other})} or unknown
     return first or ((was.always | was.maybe) & new.nodes.keys() if was else set())
 
 
-def judge_routes(new: Outline, old: Outline | None, at: Position) -> Iterator[Objection]:
+def judge_routes(new: Outline, old: Outline | None, at: Position) -> Iterator[Fault]:
+    is_guess = any(node.guesses_routes for outline in (new, old or new) for node in outline.nodes.values())
+    for fault in _judge_edges(new, old, at):
+        yield fault.with_facts(is_guess=True) if is_guess and fault.verdict == "violated" else fault
+
+
+def _judge_edges(new: Outline, old: Outline | None, at: Position) -> Iterator[Fault]:
     passed_by = _passed_by(new, old, at)
     yield from _starved_joins(new, old, at, passed_by)
     was_ahead = ahead(old, at) if old else set()
     for name in sorted(passed_by):
         if name in was_ahead - ahead(new, at):
-            yield blocked("work-skipped", f'"{name}" lay ahead of the thread and now lies behind it')
+            yield blocked("work-skipped", node=name)
         elif not (old and _is_renamed(name, new, old, at)):
-            yield warning("node-never-ran", f'"{name}" lies behind the thread, which never ran it')
+            yield warning("node-never-ran", node=name)
     yield from _dead_ends(new, old, at)
     if old:
         waits = at.pending | at.sent
         for name in sorted((ahead(new, at, surely=True) & at.ran) - was_ahead):
             if reach(old, [name]) & waits and not reach(new, [name]) & waits:
-                yield blocked("work-repeated", f'"{name}" has run and now lies ahead, so it runs again')
+                yield blocked("work-repeated", node=name)
 
 
-def judge_breakpoints(new: Outline, checkpoint: Any, at: Position, *, stopped: bool) -> Iterator[Objection]:
+def judge_breakpoints(new: Outline, checkpoint: Any, at: Position, *, stopped: bool) -> Iterator[Fault]:
     """A resume passes `interrupt_before` by marking channels as seen, but only the new graph's."""
     before = new.graph.interrupt_before_nodes
     if not before and not (stopped and not new.graph.interrupt_after_nodes):
@@ -112,27 +116,24 @@ def judge_breakpoints(new: Outline, checkpoint: Any, at: Position, *, stopped: b
     ]
     if not stale:
         return
-    why = f"once {quoted(stale)} is gone from the graph"
     stops = new.nodes.keys() - {START} if before == "*" else set(before)
     if certain := stops & ahead(new, at, surely=True):
-        yield blocked("breakpoint-stuck", f"the breakpoint before {quoted(certain)} cannot be passed {why}")
+        yield blocked("breakpoint-stuck", nodes=certain, gone=set(stale))
     elif possible := stops & ahead(new, at):
-        yield warning("breakpoint-stuck", f"the breakpoint before {quoted(possible)} cannot be passed {why}")
+        yield warning("breakpoint-stuck", nodes=possible, gone=set(stale))
     elif not before:
-        yield warning("breakpoint-stuck", f"an interrupt_before that callers give cannot be passed {why}")
+        yield warning("breakpoint-stuck", "given", gone=set(stale))
 
 
-def _dead_ends(new: Outline, old: Outline | None, at: Position) -> Iterator[Objection]:
+def _dead_ends(new: Outline, old: Outline | None, at: Position) -> Iterator[Fault]:
     """A node that is kept only for stored threads must still lead on."""
     live = reach(new, [START])
     if START not in new.nodes or not (kept := (at.pending | at.sent) & new.nodes.keys() - live):
         return
     if old and (cut_off := (ahead(old, at) & live) - ahead(new, at) - at.ran):
-        yield blocked(
-            "work-skipped", f"{quoted(cut_off)} lay ahead, and {quoted(kept)} no longer leads there"
-        )
+        yield blocked("work-skipped", "cut off", nodes=cut_off, kept=kept)
     elif not old and not ahead(new, at) - kept:
-        yield warning("work-skipped", f"no edge is seen to lead to {quoted(kept)}, or on from there")
+        yield warning("work-skipped", "dead end", kept=kept)
 
 
 def _passed_by(new: Outline, old: Outline | None, at: Position) -> set[str]:
@@ -161,13 +162,15 @@ def _unavoidable(outline: Outline, at: Position) -> set[str]:
 
 def _is_renamed(name: str, new: Outline, old: Outline, at: Position) -> bool:
     gone = (at.ran & old.nodes.keys()) - new.nodes.keys()
-    fingerprint = new.nodes[name].code.fingerprint
-    return bool(fingerprint) and any(old.nodes[each].code.fingerprint == fingerprint for each in gone)
+    return any(_has_the_same_code(old.nodes[was], new.nodes[name]) for was in gone)
 
 
-def _starved_joins(
-    new: Outline, old: Outline | None, at: Position, passed_by: set[str]
-) -> Iterator[Objection]:
+def _has_the_same_code(was: Node, node: Node) -> bool:
+    before, now = was.code, node.code
+    return bool(now.bytecode) and (before.bytecode, before.texts) == (now.bytecode, now.texts)
+
+
+def _starved_joins(new: Outline, old: Outline | None, at: Position, passed_by: set[str]) -> Iterator[Fault]:
     """A join fires when all its sources have arrived, and arrivals are kept under the join's exact name."""
     possible, certain = ahead(new, at), ahead(new, at, surely=True)
     abandoned = {source for channel, source in at.arrivals if channel not in new.joins}
@@ -186,15 +189,10 @@ def _starved_joins(
         absent = (join.sources - arrived - coming) | (late - arrived)
         if not absent or not (arrived or coming or abandoned & join.sources):
             continue
-        detail = f'the join into "{join.target}" waits for {quoted(absent)}, which will not arrive'
-        if abandoned or absent & (at.ran | passed_by) or (old and join.target in ahead(old, at)):
-            yield blocked("join-never-fires", detail)
-        else:
-            yield warning("join-never-fires", detail)
+        is_sure = abandoned or absent & (at.ran | passed_by) or (old and join.target in ahead(old, at))
+        yield (blocked if is_sure else warning)("join-never-fires", node=join.target, absent=absent)
     for channel in sorted({channel for channel, _ in at.arrivals} - new.joins.keys()):
         target = channel.rpartition(":")[2]
         still_joined = any(join.target == target for join in new.joins.values())
         if target in new.nodes and target not in possible and not still_joined:
-            yield blocked(
-                "join-never-fires", f'the join into "{target}" is gone, and nothing else leads there'
-            )
+            yield blocked("join-never-fires", "gone", node=target)

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from replayproof.judging.faults import Fault
 from replayproof.wire.audits import BeginScan
 from replayproof.worker.compat import planning
 from replayproof.worker.compat.channels import (
@@ -20,7 +21,6 @@ from replayproof.worker.scan.contents import judge_contents
 from replayproof.worker.scan.decoding import Inspector
 from replayproof.worker.scan.finished import judge_finished
 from replayproof.worker.scan.keys import held_values, judge_keys, possible_renames
-from replayproof.worker.scan.moves import Level, judge_moves
 from replayproof.worker.scan.namespaces import Namespaces
 from replayproof.worker.scan.next_step import next_step_of
 from replayproof.worker.scan.outline import Node, Outline
@@ -36,13 +36,11 @@ from replayproof.worker.scan.position import (
     without_leftovers,
 )
 from replayproof.worker.scan.questions import judge_question
-from replayproof.worker.scan.reasons import Objection, blocked, error_name, warning
+from replayproof.worker.scan.reasons import blocked, error_of, warning
 from replayproof.worker.scan.routes import ahead, heirs_of, judge_breakpoints, judge_routes, kept_nodes_ahead
 from replayproof.worker.scan.tool_calls import judge_jams, judge_tool_calls, open_calls
 
 _OLDEST_FORMAT = 3
-# With one of these, the thread's place in the new graph is in doubt, or a move has been named already.
-_ASTRAY = ("node-missing", "task-", "subgraph-lost", "work-", "join-", "question-removed", "question-moved")
 _NOT_THE_THREADS_FAULT = (NotHandedOverError, MemoryError)
 
 
@@ -54,7 +52,7 @@ class Judged(NamedTuple):
     `elsewhere` if it was not judged, because it belongs to another graph.
     """
     at: list[str]
-    reasons: list[Objection]
+    faults: list[Fault]
     question: int = 0
     """The same for threads whose open questions look alike, so that a sample can cover each sort."""
     needs: tuple[str, ...] = ()
@@ -94,8 +92,7 @@ class ThreadScan:
             if saver.namespaces
             else None
         )
-        self.reasons: dict[Objection, None] = {}
-        self.levels: list[Level] = []
+        self.faults: dict[Fault, None] = {}
         self._inside: list[Outline] = []
 
     def judge(self, new: Outline, old: Outline | None) -> Judged | None:
@@ -108,8 +105,7 @@ class ThreadScan:
                 loaded = loaded._replace(
                     stored=read_stored(loaded.saved.checkpoint, loaded.saved.pending_writes)
                 )
-                detail = "the checkpoint predates LangGraph 0.4, and the scan does not know all of its format"
-                self.reasons[warning("old-format", detail)] = None
+                self.faults[warning("old-format", is_guess=True)] = None
             if begun:
                 owner = owner_of(begun.roster, loaded.saved, loaded.stored)
                 if begun.place not in owner.graphs and not owner.is_orphan:
@@ -117,26 +113,25 @@ class ThreadScan:
             if loaded.stored.finished and not (begun and begun.finished):
                 return None
             if begun and owner.is_orphan:
-                detail = f'the thread belongs to the graph "{owner.graph_id}", which the new code lacks'
                 is_removed = owner.graph_id in begun.roster.removed
-                self.reasons[(blocked if is_removed else warning)("graph-missing", detail)] = None
+                self.faults[
+                    (blocked if is_removed else warning)("graph-missing", "", owner.graph_id or "")
+                ] = None
             elif loaded.stored.finished:
-                self.reasons |= dict.fromkeys(self._judge_finished(new, old, loaded))
+                self.faults |= dict.fromkeys(self._judge_finished(new, old, loaded))
             else:
                 self._visit(new, old, loaded, ())
-            if old and not any(reason.code.startswith(_ASTRAY) for reason in self.reasons):
-                self.reasons |= dict.fromkeys(judge_moves(tuple(self.levels)))
         except RowError as error:
-            return Judged(self.thread_id, "unreadable", [], [blocked("unreadable", str(error))])
+            return Judged(self.thread_id, "unreadable", [], [error.fault])
         except _NOT_THE_THREADS_FAULT:
             raise
         except (Exception, SystemExit) as error:
-            self.reasons[blocked("resume-raises", f"taking up the thread raises {error_name(error)}")] = None
+            self.faults[blocked("resume-raises", error=error_of(error))] = None
         return Judged(
             self.thread_id,
             loaded.stored.state,
             sorted(self.at),
-            list(self.reasons),
+            list(self.faults),
             sum(self.shapes),
             tuple(self.needs),
             owner.graph_id,
@@ -144,12 +139,12 @@ class ThreadScan:
             tuple(self.ahead),
         )
 
-    def _judge_finished(self, new: Outline, old: Outline | None, loaded: _Loaded) -> Iterator[Objection]:
+    def _judge_finished(self, new: Outline, old: Outline | None, loaded: _Loaded) -> Iterator[Fault]:
         saved, stored, flaws = loaded
         planning.migrate(new.graph, saved.checkpoint)
         self.inspector.unplaced.clear()
         channels, _ = planning.restore_channels(new.graph, saved, self.saver)
-        yield from (flaw.reason for flaw in self.inspector.unplaced)
+        yield from (flaw.fault for flaw in self.inspector.unplaced)
         yield from judge_finished(new, old, saved, stored, flaws, channels)
         restored = (channels[key].get() for key in new.keys if channels[key].is_available())
         yield from judge_jams(new, restored, has_finished=True)
@@ -159,8 +154,8 @@ class ThreadScan:
                 if inner.graph.checkpointer is True and name in self.saver.namespaces:
                     child = self._load(name, [inner])
                     channels, _ = planning.restore_channels(inner.graph, child.saved, self.saver)
-                    for each in judge_finished(inner, None, *child, channels):
-                        yield each._replace(detail=f'inside "{name}": {each.detail}')
+                    for fault in judge_finished(inner, None, *child, channels):
+                        yield fault.with_facts(inside=name)
 
     def _load(self, namespace: str, graphs: Sequence[Outline] = ()) -> _Loaded:
         """`graphs` are the subgraphs that would load it, each of which allows the classes of its state."""
@@ -170,19 +165,19 @@ class ThreadScan:
         try:
             saved = self.saver.get_tuple(config)
             if saved is None:
-                raise RowError("the thread has checkpoints of subgraphs, but none of its own")
+                raise RowError("only subgraphs")
             flaws = value_rules.take_all_flaws(saved) if self.inspector.flagged else {}
             if not {"v", "id", "channel_versions", "versions_seen"} <= saved.checkpoint.keys():
-                raise RowError("the latest checkpoint lacks some of a checkpoint's fields")
+                raise RowError("fields")
             if not isinstance(saved.metadata, dict):
-                raise RowError("the latest checkpoint's metadata is no mapping")
+                raise RowError("metadata")
             return _Loaded(saved, read_stored(saved.checkpoint, saved.pending_writes), flaws)
         except RowError:
             raise
         except _NOT_THE_THREADS_FAULT:
             raise
         except (Exception, SystemExit) as error:
-            raise RowError(f"loading the latest checkpoint raises {error_name(error)}") from None
+            raise RowError("", error=error_of(error)) from None
         finally:
             self.inspector.flagging = False
 
@@ -193,13 +188,12 @@ class ThreadScan:
         self.at |= {"/".join((*path, name)) for name in names}
         if self._begun and self._begun.tells_questions_apart:
             self.shapes.add(question_shape(stored))
-        for reason in self._judge_level(new, old, loaded, path):
-            inside = f'inside "{"/".join(path)}": ' if path else ""
-            self.reasons[reason._replace(detail=inside + reason.detail)] = None
+        for fault in self._judge_level(new, old, loaded, path):
+            self.faults[fault.with_facts(inside="/".join(path)) if path else fault] = None
 
     def _judge_level(
         self, new: Outline, old: Outline | None, loaded: _Loaded, path: tuple[str, ...]
-    ) -> Iterator[Objection]:
+    ) -> Iterator[Fault]:
         saved, stored, flaws = loaded
         values = saved.checkpoint["channel_values"]
         if lost := list(task_rules.judge_triggers(new, values, stored)):
@@ -216,17 +210,17 @@ class ThreadScan:
         except _NOT_THE_THREADS_FAULT:
             raise
         except Exception as error:
-            yield blocked("resume-raises", f"building the state for the next step raises {error_name(error)}")
+            yield blocked("resume-raises", "step", error=error_of(error))
             yield from value_rules.judge_flaws(new, flaws, values, [])
             yield from self._judge_values_alone(new, old, loaded, path)
             return
-        yield from [flaw.reason for flaw in self.inspector.unplaced]
+        yield from [flaw.fault for flaw in self.inspector.unplaced]
         yield from value_rules.judge_flaws(new, flaws, values, tasks)
         yield from value_rules.judge_channels(new, old, saved, channels, tasks)
         if stored.finished:  # A subgraph that has ended only hands its values back.
             return
         yield from (lost := list(task_rules.judge_tasks(new, old, saved, stored, tasks)))
-        if lost and any(reason.status == "blocked" for reason in lost):
+        if any(fault.verdict == "violated" and not fault.facts.get("is_guess") for fault in lost):
             yield from self._judge_values_alone(new, old, loaded, path)
             return
         entered: set[str] = set()
@@ -239,7 +233,7 @@ class ThreadScan:
             node, was = new.nodes[task.name], old.nodes.get(task.name) if old else None
             below = self._namespaces.children(saved, task) if self._namespaces else []
             graphs = [*self._inside, *node.subgraphs]
-            children = [(each, self._load(each, graphs)) for each in below]
+            children = [(namespace, self._load(namespace, graphs)) for namespace in below]
             for namespace, child in children:
                 entered.add(task.name)
                 yield from self._enter(task, node, was, namespace, child, path)
@@ -249,13 +243,11 @@ class ThreadScan:
                 and self._namespaces
                 and self._namespaces.was_entered_under_another_id(saved, task, tasks)
             ):
-                yield blocked(
-                    "task-changed", f'"{task.name}" gets a new task id, so its subgraph starts over'
-                )
+                yield blocked("task-changed", "restart", node=task.name)
             # A parent keeps its subgraph's question until its own task ends.
             is_own = not (node.is_graph and children) and all(child.stored.finished for _, child in children)
             if is_waiting(writes) and is_own:
-                yield from judge_question(new, task.name, was, writes, calls)
+                yield from judge_question(new, task.name, writes, calls)
         held = held_values(new, saved, stored, is_subgraph=bool(path))
         at = position_of(saved.checkpoint, stored, tasks, entered, set(held))
         yield from _judge_position(new, old, at, possible_renames(new, stored, held, at), bool(path))
@@ -267,13 +259,11 @@ class ThreadScan:
         self.needs |= {"/".join((*path, name)) for name in kept_nodes_ahead(new, at)}
         if self._begun and self._begun.tells_questions_apart and START not in at.pending:
             self.ahead |= {"/".join((*path, name)) for name in ahead(new, at) if not is_reserved(name)}
-        if old:
-            self.levels.append(Level("".join(f"{name}/" for name in path), new, old, at))
         yield from value_rules.judge_writes(new, old, stored, channels, tasks)
 
     def _judge_values_alone(
         self, new: Outline, old: Outline | None, loaded: _Loaded, path: tuple[str, ...]
-    ) -> Iterator[Objection]:
+    ) -> Iterator[Fault]:
         """What else awaits a thread whose next step cannot be planned, once that has been repaired."""
         saved, stored, flaws = loaded
         held = held_values(new, saved, stored, is_subgraph=bool(path))
@@ -308,34 +298,20 @@ class ThreadScan:
 
     def _enter(
         self, task: Any, node: Node, was: Node | None, namespace: str, child: _Loaded, path: tuple[str, ...]
-    ) -> Iterator[Objection]:
+    ) -> Iterator[Fault]:
         inner = _best_match(node.subgraphs, child)
         if inner is None:
-            if child.stored.finished:
-                return
-            if not node.code.calls_unseen and not node.code.tasks:
-                yield blocked(
-                    "subgraph-lost", f'the thread is inside a subgraph that "{task.name}" no longer calls'
-                )
-            else:
-                yield warning(
-                    "subgraph-unseen", f'the scan cannot find the subgraph that "{task.name}" calls'
-                )
-                yield from (flaw.reason for flaws in child.flaws.values() for flaw in flaws)
+            if not child.stored.finished:
+                yield warning("subgraph-unseen", node=task.name, is_guess=True)
+                yield from (flaw.fault for flaws in child.flaws.values() for flaw in flaws)
             return
         own_saver = inner.graph.checkpointer
         if not child.stored.finished and (
             own_saver is False or (own_saver is True) == (task.id in namespace)
         ):
-            yield blocked(
-                "subgraph-lost", f'the subgraph of "{task.name}" has another `checkpointer` setting'
-            )
+            yield blocked("subgraph-lost", node=task.name)
             return
         earlier = _best_match(was.subgraphs, child) if was else None
-        in_order = was and not (was.code.subgraphs_vary or node.code.subgraphs_vary)
-        if was and earlier and in_order and was.subgraphs.index(earlier) != node.subgraphs.index(inner):
-            yield blocked("subgraph-lost", f'"{task.name}" calls its subgraphs in another order')
-            return
         self._inside.append(inner)
         self._visit(inner, earlier, child, (*path, task.name))
         self._inside.pop()
@@ -355,12 +331,12 @@ def _best_match(candidates: list[Outline], child: _Loaded) -> Outline | None:
     """A namespace does not say which of a node's subgraphs wrote it, but the names in it do."""
     checkpoint = child.saved.checkpoint
     names = {*checkpoint["versions_seen"], *child.stored.due, *checkpoint["channel_values"]}
-    names.update(channel.removeprefix(BRANCH) for each in child.stored.writes.values() for channel, _ in each)
-    return max(candidates, key=lambda each: len(names & {*each.nodes, *each.keys}), default=None)
+    names.update(channel.removeprefix(BRANCH) for own in child.stored.writes.values() for channel, _ in own)
+    return max(candidates, key=lambda inner: len(names & {*inner.nodes, *inner.keys}), default=None)
 
 
 @functools.lru_cache(maxsize=4096)
 def _judge_position(
     new: Outline, old: Outline | None, at: Position, renames: frozenset[tuple[str, str]], is_subgraph: bool
-) -> tuple[Objection, ...]:
+) -> tuple[Fault, ...]:
     return (*judge_routes(new, old, at), *judge_keys(new, old, at, renames, is_subgraph=is_subgraph))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import gc
-import json
 import logging
 import mmap
 import pickle
@@ -15,6 +14,7 @@ from typing import Any, TypedDict
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import StateGraph
 
+from replayproof.judging.refusals import refused
 from replayproof.wire.audits import (
     INCOMPLETE,
     MARKER,
@@ -24,6 +24,7 @@ from replayproof.wire.audits import (
     OutlineCode,
     ScanThreads,
 )
+from replayproof.wire.messages import pack
 from replayproof.worker.apps.confinement import refusals_from_now
 from replayproof.worker.compat.channels import (
     START,
@@ -37,7 +38,6 @@ from replayproof.worker.handlers import serves
 from replayproof.worker.scan.decoding import Inspector
 from replayproof.worker.scan.enums import imported_members
 from replayproof.worker.scan.outline import Outline, outline_of
-from replayproof.worker.scan.reasons import Objection
 from replayproof.worker.scan.scan import Judged, ThreadScan
 from replayproof.worker.session import Session
 
@@ -96,7 +96,7 @@ def scan_threads(session: Session, request: ScanThreads) -> str:
                 break
     finally:
         marker[:] = bytes(4)
-    return json.dumps(judged)
+    return pack({"threads": judged}).decode()
 
 
 def _judged(thread_id: str, packed: bytes) -> Judged:
@@ -106,10 +106,9 @@ def _judged(thread_id: str, packed: bytes) -> Judged:
         judged = scan.judge(_scan.new, _scan.old) or Judged(thread_id, "left-out", [], [])
     except NotHandedOverError:
         return Judged(thread_id, INCOMPLETE, [], [])
-    if any(reason.code in _OF_LOADING for reason in judged.reasons) and (refused := refusals()):
-        detail = f"loading the thread's values was refused {refused[-1]}. {refused[-1].remedy}"
-        others = [reason for reason in judged.reasons if reason.code not in _OF_LOADING]
-        return judged._replace(reasons=[*others, Objection("unproven", "refused", detail)])
+    if any(fault.code in _OF_LOADING for fault in judged.faults) and (met := refusals()):
+        others = [fault for fault in judged.faults if fault.code not in _OF_LOADING]
+        return judged._replace(faults=[*others, dataclasses.replace(refused(met[-1]), how="loading")])
     return judged
 
 
@@ -129,5 +128,5 @@ def _check_release() -> None:
     graph("a").invoke({"count": 1}, {"configurable": {"thread_id": "probe"}})
     inspector = Inspector(saver.serde)
     judged = (ThreadScan(saver, inspector, "probe").judge(outline_of(graph(name)), None) for name in "ab")
-    if [each and [reason.code for reason in each.reasons] for each in judged] != [[], ["node-missing"]]:
+    if [thread and [fault.code for fault in thread.faults] for thread in judged] != [[], ["node-missing"]]:
         raise Refused("cannot judge: under this release of LangGraph, the scan misjudges a known thread.")

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
+from replayproof.judging.faults import Fault
+from replayproof.worker.compat import planning
 from replayproof.worker.compat.channels import (
     BRANCH,
     ERROR_SOURCE,
@@ -16,13 +18,22 @@ from replayproof.worker.compat.channels import (
 )
 from replayproof.worker.scan.outline import Outline
 from replayproof.worker.scan.position import Stored, is_deferred, is_done, is_sent, is_waiting
-from replayproof.worker.scan.reasons import Objection, blocked, quoted, warning
-from replayproof.worker.scan.task_calls import find_calls, judge_order
+from replayproof.worker.scan.reasons import blocked, warning
 
 _HOOKS = (".before_agent", ".before_model", ".after_model", ".after_agent")
+# A call that was cut off has stored nothing, so the numbers of the stored ones can have gaps.
+_LONGEST_GAP = 12
 
 
-def judge_triggers(new: Outline, values: dict[str, Any], stored: Stored) -> Iterator[Objection]:
+class _StoredCall(NamedTuple):
+    node: str
+    place: int
+    name: str
+    is_nested: bool
+    """Another task made the call."""
+
+
+def judge_triggers(new: Outline, values: dict[str, Any], stored: Stored) -> Iterator[Fault]:
     """Work that is stored under a name or in a form that the new graph does not have."""
     due = (stored.due | stored.deferred) - {START}
     sent = {send.node for send in stored.sends if hasattr(send, "node")}
@@ -33,87 +44,96 @@ def judge_triggers(new: Outline, values: dict[str, Any], stored: Stored) -> Iter
             elif channel == SENDS and hasattr(value, "node"):
                 sent.add(value.node)
     for name in sorted(due.difference(new.nodes)):
-        detail = f'the thread is due to run "{name}", which the new graph lacks'
-        yield (
-            blocked("node-missing/middleware", detail)
-            if name.endswith(_HOOKS)
-            else blocked("node-missing", detail)
-        )
+        yield blocked("node-missing", "middleware" if name.endswith(_HOOKS) else "", node=name)
     for name in sorted(sent.difference(new.nodes)):
-        yield blocked(
-            "node-missing/send", f'a stored Send is addressed to "{name}", which the new graph lacks'
-        )
+        yield blocked("node-missing", "send", node=name)
     for channel, value in values.items():
         if channel.startswith((BRANCH, JOIN)) and channel in new.graph.channels:
             name = channel.rpartition(":")[2]
             released = channel.startswith(BRANCH) and is_deferred(value) and value[1]
             if is_deferred(value) != new.nodes[name].deferred and not released:
-                yield blocked("channel-changed", f'"{name}" was triggered under another setting of `defer`')
+                yield blocked("channel-changed", "defer", node=name)
 
 
 def judge_tasks(
     new: Outline, old: Outline | None, saved: Any, stored: Stored, tasks: list[Any]
-) -> Iterator[Objection]:
+) -> Iterator[Fault]:
     planned = {task.name for task in tasks}
     addressed = {send.node for send in stored.sends if hasattr(send, "node")}
     if unplanned := (stored.due | addressed) - planned - {START}:
-        yield blocked("task-lost", f"{quoted(unplanned)} is due, but the new graph would not start it")
+        yield blocked("task-lost", nodes=unplanned)
         return
     if not tasks:
-        yield blocked("task-lost", "the thread has stored work, but the new graph would start nothing")
+        yield blocked("task-lost", "nothing")
         return
     strays = stored.writes.keys() - {task.id for task in tasks} - {NO_TASK}
     if strays:
         yield from _judge_strays(new, old, saved, stored, tasks, strays)
     for task in tasks:
         own_input = is_sent(task) or START not in new.nodes  # An entrypoint has no START node.
-        if own_input and type(task.input) is dict and not is_done(stored.writes.get(task.id, [])):
-            yield from _judge_input(new, old, task)
-
-
-def _judge_input(new: Outline, old: Outline | None, task: Any) -> Iterator[Objection]:
-    code = new.nodes[task.name].code
-    was = old.nodes[task.name].code if old and task.name in old.nodes else None
-    if lacking := code.needs - task.input.keys():
-        yield blocked("key-missing", f'"{task.name}" reads {quoted(lacking)}, which its stored input lacks')
-    elif was and (lacking := code.reads - was.reads - task.input.keys()):
-        if dropped := (was.reads - code.reads) & task.input.keys():
-            detail = (
-                f'the stored input of "{task.name}" holds {quoted(dropped)}, and it reads {quoted(lacking)}'
-            )
-            yield blocked("key-renamed", detail)
-        elif lacking := lacking & code.indexes:
-            yield warning(
-                "key-missing", f'"{task.name}" may read {quoted(lacking)}, which its stored input lacks'
-            )
+        is_due = not is_done(stored.writes.get(task.id, []))
+        if own_input and is_due and type(task.input) is dict and old and task.name in old.nodes:
+            before, now = (outline.nodes[task.name].code.lookups for outline in (old, new))
+            held, lacking = (before - now) & task.input.keys(), now - before - task.input.keys()
+            if held and lacking:
+                yield blocked("key-renamed", "input", min(lacking), task.name, held=held, is_guess=True)
 
 
 def _judge_strays(
     new: Outline, old: Outline | None, saved: Any, stored: Stored, tasks: list[Any], strays: set[str]
-) -> Iterator[Objection]:
+) -> Iterator[Fault]:
     """Stored results and questions of tasks that the plan lacks: `@task` calls, or tasks with a new id."""
-    calls = find_calls(new, saved, tasks, strays)
+    calls = _stored_calls(new, saved, tasks, strays)
+    for node in sorted({call.node for call in calls.values()}):
+        order = [call.name for call in sorted(calls.values()) if call.node == node and not call.is_nested]
+        was = old.nodes[node].code.tasks if old and node in old.nodes else None
+        yield from _judge_order(node, order, was, new.nodes[node].code.tasks)
     strays = strays - calls.keys()
-    if old or not strays:  # Otherwise calls out of sight may account for the order.
-        for call in sorted(calls.values(), key=str):
-            yield from judge_order(new, old, call)
     writes = [stored.writes[task] for task in strays]
-    results = [each for each in writes if any(channel == RETURN for channel, _ in each)]
-    others = [each for each in writes if each not in results]
-    unstarted = [task.name for task in tasks if task.id not in stored.writes]
-    handling_error = any(c == ERROR_SOURCE for each in stored.writes.values() for c, _ in each)
+    others = [own for own in writes if RETURN not in dict(own)]
+    unstarted = {task.name for task in tasks if task.id not in stored.writes}
+    callers = {task.name for task in tasks if not is_done(stored.writes.get(task.id, []))}
+    handles_an_error = any(ERROR_SOURCE in dict(own) for own in stored.writes.values())
     if unstarted and any(map(is_waiting, others)):
-        detail = f"{quoted(unstarted)} gets a new task id, so its open question and earlier answers are lost"
-        yield blocked("task-changed", detail)
-    elif unstarted and any(map(is_done, others)) and not handling_error:
-        yield blocked("task-changed", f"{quoted(unstarted)} gets a new task id, so finished work runs again")
-    elif results or any(map(is_waiting, others)):
-        callers = [task.name for task in tasks if not is_done(stored.writes.get(task.id, []))]
-        unseen = any(new.nodes[name].code.calls_unseen for name in callers)
-        if old and find_calls(old, saved, tasks, strays):
-            unseen = False
-        elif old and unseen:
-            return
-        detail = f"{quoted(callers)} has stored the work of a @task that its new code is not seen to call"
-        if callers:
-            yield (warning if unseen else blocked)("task-changed", detail)
+        yield blocked("task-changed", "question", nodes=unstarted)
+    elif unstarted and any(map(is_done, others)) and not handles_an_error:
+        yield blocked("task-changed", "finished", nodes=unstarted)
+    elif callers and (len(others) < len(writes) or any(map(is_waiting, others))):
+        if old and not _stored_calls(old, saved, tasks, strays):
+            return  # The old code calls it out of sight too.
+        is_in_sight = old or any(new.nodes[name].code.tasks for name in callers)
+        yield (blocked if is_in_sight else warning)("task-changed", "uncalled", nodes=callers, is_guess=True)
+
+
+def _judge_order(node: str, stored: list[str], before: list[str] | None, now: list[str]) -> Iterator[Fault]:
+    """A stored result is found by the task's name and by how many calls came before it."""
+    for name in dict.fromkeys(stored):
+        earlier = now[: now.index(name)]
+        if before is None:
+            if set(earlier) - set(stored[: stored.index(name)]):
+                yield warning("task-changed", "order", name, node, is_guess=True)
+        elif name in before and before[: before.index(name)] != earlier:
+            yield blocked("task-changed", "order", name, node, is_guess=True)
+        elif 0 < before.count(name) < now.count(name):
+            yield warning("task-changed", "again", name, node, is_guess=True)
+
+
+def _stored_calls(outline: Outline, saved: Any, tasks: list[Any], ids: set[str]) -> dict[str, _StoredCall]:
+    """Those of `ids` that belong to a `@task` which the code of one of `tasks` names."""
+    found: dict[str, _StoredCall] = {}
+    for task in tasks:
+        names = set(outline.nodes[task.name].code.tasks if task.name in outline.nodes else ())
+        first = planning.as_caller(saved, task)
+        callers = [first]
+        while callers and names and len(found) < len(ids):
+            caller, index, last = callers.pop(0), 0, _LONGEST_GAP
+            while index <= last and len(found) < len(ids):
+                for name in names:
+                    call = planning.call_of(saved, caller, name, index)
+                    if call.id in ids:
+                        found[call.id] = _StoredCall(task.name, index, name, caller is not first)
+                        last = index + _LONGEST_GAP
+                    if call.id in ids or (caller is first and index < _LONGEST_GAP):
+                        callers.append(call)
+                index += 1
+    return found

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sized
 from typing import Any
 
+from replayproof.judging.faults import Fault
 from replayproof.worker.compat.channels import (
     DELTA_COUNTERS,
     ERROR,
@@ -18,7 +19,7 @@ from replayproof.worker.scan.decoding import Flaw, take_flaws
 from replayproof.worker.scan.models import judge_fields
 from replayproof.worker.scan.outline import Outline
 from replayproof.worker.scan.position import Stored, is_done
-from replayproof.worker.scan.reasons import Objection, blocked, error_name, warning
+from replayproof.worker.scan.reasons import as_warning, blocked, error_of, warning
 
 Flaws = dict[str, list[Flaw]]
 """By channel."""
@@ -37,17 +38,20 @@ def take_all_flaws(saved: Any) -> Flaws:
     return flaws
 
 
-def judge_flaws(new: Outline, flaws: Flaws, values: dict[str, Any], tasks: list[Any]) -> Iterator[Objection]:
+def judge_flaws(new: Outline, flaws: Flaws, values: dict[str, Any], tasks: list[Any]) -> Iterator[Fault]:
     for channel, found in flaws.items():
         if channel == ERROR or (is_state_key(channel) and channel not in new.keys):
             continue
-        holder = f'in "{channel}"' if is_state_key(channel) else "in a stored input, result or answer"
-        for reason, raw in found:
+        for fault, raw in found:
             if channel == INTERRUPT:
                 # The node builds its question anew, so only what a reviewer is shown has changed.
-                yield warning(reason.code, f"in the open question, {reason.detail}")
+                yield as_warning(fault.with_facts(is_in_question=True))
             elif not (raw and _is_rebuilt(channel, values.get(channel), tasks)):
-                yield reason._replace(detail=f"{holder}, {reason.detail}")
+                yield (
+                    fault.with_facts(key=channel)
+                    if is_state_key(channel)
+                    else fault.with_facts(is_in_work=True)
+                )
 
 
 def _is_rebuilt(key: str, value: Any, tasks: list[Any]) -> bool:
@@ -66,7 +70,7 @@ def _is_rebuilt(key: str, value: Any, tasks: list[Any]) -> bool:
 
 def judge_channels(
     new: Outline, old: Outline | None, saved: Any, channels: Any, tasks: list[Any]
-) -> Iterator[Objection]:
+) -> Iterator[Fault]:
     values = saved.checkpoint["channel_values"]
     state = next((task.input for task in tasks if hasattr(type(task.input), "model_fields")), None)
     for key, spec in new.keys.items():
@@ -76,35 +80,32 @@ def judge_channels(
             kept_as_deltas = key in (saved.metadata.get(DELTA_COUNTERS) or ())
             written = key in saved.checkpoint["channel_versions"]
             if kept_as_deltas and written and not hasattr(channel, "replay_writes") and not value:
-                yield blocked(
-                    "channel-changed", f'"{key}" was stored as deltas, which its new channel ignores'
-                )
+                yield blocked("channel-changed", "deltas", key)
             elif written and type(channel).__name__ == "LastValue":
-                yield warning("key-missing", f'"{key}" was written, but the checkpoint has lost its value')
+                yield warning("key-missing", "lost", key)
         elif is_wrapper(value) or (values[key] and not channel.is_available()):
-            yield blocked("channel-changed", f'the new channel of "{key}" does not restore its stored value')
+            yield blocked("channel-changed", "", key)
         elif state is not None and hasattr(state, key):
             yield from judge_fields(getattr(state, key), value)
         elif not fits(value, spec.shape):
             if not (old and old.keys.get(key) == spec):
                 yield from _judge_reducer(key, channel, value)
         elif old and type(value) is str and value in old.nodes and value not in new.nodes:
-            yield warning("value-names-node", f'"{key}" holds the name of a node that the new graph lacks')
+            yield warning("value-names-node", "", key)
 
 
-def _judge_reducer(key: str, channel: Any, value: Any) -> Iterator[Objection]:
+def _judge_reducer(key: str, channel: Any, value: Any) -> Iterator[Fault]:
     blank = channel.__class__(channel.typ, channel.operator) if hasattr(channel, "operator") else None
     if blank is not None and blank.is_available():
         try:
             channel.operator(value, blank.get())
         except Exception as error:
-            detail = f'the reducer of "{key}" raises {error_name(error)} on its stored {type(value).__name__}'
-            yield blocked("channel-changed", detail)
+            yield blocked("channel-changed", "reducer", key, error=error_of(error), held=type(value).__name__)
 
 
 def judge_writes(
     new: Outline, old: Outline | None, stored: Stored, channels: Any, tasks: list[Any]
-) -> Iterator[Objection]:
+) -> Iterator[Fault]:
     """Merge what finished tasks have stored, as the end of this step will."""
     updates: dict[str, list[Any]] = {}
     for task in tasks:
@@ -115,14 +116,11 @@ def judge_writes(
     for key, values in updates.items():
         was, now = old and old.keys.get(key), new.keys[key]
         if was and was.reducer != now.reducer and _holds_something(channels[key]):
-            detail = f'a stored write to "{key}" is merged by another reducer than it was made for'
-            yield (warning if was.reduced and now.reduced else blocked)("channel-changed", detail)
+            yield (warning if was.reduced and now.reduced else blocked)("channel-changed", "merged", key)
         try:
             channels[key].copy().update(values)
         except Exception as error:
-            yield blocked(
-                "channel-changed", f'merging the stored writes to "{key}" raises {error_name(error)}'
-            )
+            yield blocked("channel-changed", "unmerged", key, error=error_of(error))
 
 
 def _holds_something(channel: Any) -> bool:

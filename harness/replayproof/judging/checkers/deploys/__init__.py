@@ -8,28 +8,35 @@ and so is a call that breaks what the reviewer was shown, or that repeats one un
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from replayproof.judging.checkers.deploys import answers, calls, endings, keys
+from replayproof.judging.checkers.deploys import alone, answers, calls, decisions, endings, keys
 from replayproof.judging.checkers.deploys.culprits import with_culprits
-from replayproof.judging.checkers.deploys.harms import Harm, Takes
-from replayproof.judging.checkers.deploys.refusals import sifted
+from replayproof.judging.checkers.deploys.references import RehearsedPlay, any_blocks
+from replayproof.judging.checkers.deploys.refusals import sifted_by_references
+from replayproof.judging.faults import Fault
 
 
-def judge(takes: Takes) -> list[Harm]:
-    """Of one way to answer. What merely follows from a graver finding is left out."""
-    old, new = takes.old, takes.new
-    found = list(answers.judge_wait(takes))
-    is_astray = _blocks(found)
-    found += endings.judge_raising(takes) if old.raised or new.raised else endings.judge_failed_calls(takes)
-    found += keys.judge_keys(takes)
-    if bool(old.raised) == bool(new.raised) and not _blocks(found, "raises"):
-        found += calls.judge_calls(takes, is_astray=is_astray)
-    if not (old.raised or new.raised or _blocks(found)):
-        found += answers.judge_later_questions(takes)
-        found += endings.judge_result(takes)
-    return with_culprits(takes, sifted(takes, found), has_old=True)
+def faults_of_answer(play: RehearsedPlay) -> list[Fault]:
+    """The faults under one way to answer. What merely follows from a graver one is left out."""
+    found = _against_the_old_code(play) if play.rules.has_old else alone.judge_alone(play)
+    return with_culprits(play, sifted_by_references(play, found))
 
 
-def _blocks(harms: Sequence[Harm], code: str | None = None) -> bool:
-    return any(each.status == "blocked" and code in (None, each.code) for each in harms)
+def faults_of_decision(yes: RehearsedPlay, no: RehearsedPlay) -> list[Fault]:
+    """The faults that show only when two answers are held against each other."""
+    judge = decisions.judge_decision if yes.rules.has_old else alone.judge_decision_alone
+    return sifted_by_references(no, sifted_by_references(yes, list(judge(yes, no))))
+
+
+def _against_the_old_code(play: RehearsedPlay) -> list[Fault]:
+    old, new = play.old, play.history
+    found = list(answers.judge_wait(play))
+    is_astray = any_blocks(found)
+    found += endings.judge_raising(play) if old.raised or new.raised else endings.judge_failed_calls(play)
+    found += keys.judge_keys(play)
+    raises = [fault for fault in found if fault.code == "run-raises"]
+    if bool(old.raised) == bool(new.raised) and not play.ends_at(raises):
+        found += calls.judge_calls(play, is_astray=is_astray)
+    if not (old.raised or new.raised or play.ends_at(found)):
+        found += answers.judge_later_questions(play)
+        found += endings.judge_result(play)
+    return found

@@ -3,82 +3,80 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from replayproof.judging.checkers.deploys.course import Course, arguments_of
-from replayproof.judging.checkers.deploys.harms import Harm, Takes
+from replayproof.judging.checkers.deploys.histories import CopyHistory
+from replayproof.judging.checkers.deploys.references import RehearsedPlay
 from replayproof.judging.differences import Generated, differences
-from replayproof.plays.events import Call
+from replayproof.judging.faults import Fault
+from replayproof.judging.matching import CallIndex
 from replayproof.wire.values import same_encoded
 
 
-def judge_decision(yes: Takes, no: Takes) -> Iterator[Harm]:
+def judge_decision(approval: RehearsedPlay, rejection: RehearsedPlay) -> Iterator[Fault]:
     """A fresh thread would misread the answer too, so it is no excuse."""
-    if any(course.raised for takes in (yes, no) for course in (takes.old, takes.new)):
+    old_yes, old_no, yes, no = approval.old, rejection.old, approval.history, rejection.history
+    if any(history.raised for history in (old_yes, old_no, yes, no)):
         return
-    is_guessed = yes.new.guessed_answers or no.new.guessed_answers
-    generated = yes.rules.generated
-    gated, still_gated = _deeds(yes.old) - _deeds(no.old), _deeds(yes.new) - _deeds(no.new)
-    if not still_gated & gated and (swapped := gated & (_deeds(no.new) - _deeds(yes.new))):
+    is_guessed, generated = yes.guessed_answers or no.guessed_answers, approval.rules.generated
+    gated, still_gated = _work(old_yes) - _work(old_no), _work(yes) - _work(no)
+    if not still_gated & gated and (swapped := gated & (_work(no) - _work(yes))):
         # No other form of answer explains that, so it does not rest on the guess.
-        yield _misread(f"{min(swapped)} now runs on a rejection, and not on an approval", is_guessed=False)
+        is_node, name = min(swapped)
+        yield _misread("node" if is_node else "swapped", name, is_guessed=False)
         return
-    stopped = _counts(yes.old) - _counts(no.old)
-    for effect in sorted(stopped.keys() & (_counts(no.new) - _counts(no.old)).keys()):
-        calls = [call for call in (*yes.old.calls, *yes.new.calls) if call.effect == effect]
-        # The same function may rightly be called to say no, with other arguments.
-        if _twins(no.new.calls, calls, generated) > _twins(no.old.calls, calls, generated):
-            yield _misread(f"a rejection no longer stops {effect}", is_guessed=is_guessed)
+    # The same function may rightly be called to say no, with other arguments.
+    approved = CallIndex(generated, [*old_yes.calls, *yes.calls])
+    for effect in sorted(
+        (_counts(old_yes) - _counts(old_no)).keys() & (_counts(no) - _counts(old_no)).keys()
+    ):
+        before, after = (
+            sum(bool(approved.like(call)) for call in side.calls_to(effect)) for side in (old_no, no)
+        )
+        if after > before:
+            yield _misread("unstopped", effect, is_guessed=is_guessed)
             return
-    functions = yes.old.functions - no.old.functions
-    if not still_gated and (leaked := functions & no.new.functions):
-        yield _misread(f"a rejection no longer stops {min(leaked)}", is_guessed=is_guessed)
-    elif tells_apart(yes.old, no.old, generated) and not tells_apart(yes.new, no.new, generated):
+    functions = old_yes.functions - old_no.functions
+    if not still_gated and (leaked := functions & no.functions):
+        yield _misread("unstopped", min(leaked), is_guessed=is_guessed)
+    elif tells_apart(old_yes, old_no, generated) and not tells_apart(yes, no, generated):
         # A function may have been inlined, and then does its work unseen.
-        if _differ_beyond_functions(yes.old, no.old, generated):
-            yield _misread("an approval and a rejection now lead to the same", is_guessed=is_guessed)
+        if _differ_beyond_functions(old_yes, old_no, generated):
+            yield _misread("same", "", is_guessed=is_guessed)
         elif functions:
-            detail = f"an approval no longer runs {min(functions)}, and is not seen to do anything else"
-            yield Harm("warning", "answer-ignored/unseen", detail)
+            yield Fault("answer-ignored", "hazard", min(functions), how="deploy/unseen/function")
 
 
-def tells_apart(yes: Course, no: Course, generated: Generated) -> bool:
-    """Whether the answer changed anything but the place where it is stored."""
+def tells_apart(yes: CopyHistory, no: CopyHistory, generated: Generated) -> bool:
+    """True if the answer changed anything but the place where it is stored."""
     return yes.functions != no.functions or _differ_beyond_functions(yes, no, generated)
 
 
-def _differ_beyond_functions(yes: Course, no: Course, generated: Generated) -> bool:
+def _differ_beyond_functions(yes: CopyHistory, no: CopyHistory, generated: Generated) -> bool:
     if (yes.steps, yes.writes, _counts(yes)) != (no.steps, no.writes, _counts(no)):
         return True
-    ends = [[list(map(arguments_of, course.calls)), course.state] for course in (yes, no)]
-    answers = [[given.answer.value for given in course.history.deliveries[:1]] for course in (yes, no)]
-    echoes = differences(answers[0], answers[1], generated)
+    ends = [[[call.arguments for call in side.calls], side.state] for side in (yes, no)]
+    pairs = zip(yes.deliveries, no.deliveries, strict=False)
+    echoes = [
+        echo for one, other in pairs for echo in differences(one.answer.value, other.answer.value, generated)
+    ]
     return any(
         not any(same_encoded([change.left, change.right], [echo.left, echo.right]) for echo in echoes)
         for change in differences(ends[0], ends[1], generated.between(yes.span, no.span))
     )
 
 
-def _deeds(course: Course) -> set[str]:
-    return {*_counts(course), *course.functions, *(f'the node "{node}"' for node in course.steps)}
+def _work(history: CopyHistory) -> set[tuple[bool, str]]:
+    """The effects, functions and nodes that ran, each with whether it is a node."""
+    called = {(False, name) for name in (*_counts(history), *history.functions)}
+    return called | {(True, node) for node in history.steps}
 
 
-def _misread(detail: str, *, is_guessed: bool) -> Harm:
+def _misread(sign: str, subject: str, *, is_guessed: bool) -> Fault:
     if is_guessed:
-        return Harm("warning", "answer-ignored/guessed", f"with guessed answers, {detail}")
-    return Harm("blocked", "answer-ignored/misread", detail)
+        return Fault("answer-ignored", "hazard", subject, how=f"deploy/guessed/{sign}")
+    return Fault("answer-ignored", "violated", subject, how=f"deploy/misread/{sign}")
 
 
-def _counts(course: Course) -> collections.Counter[str]:
-    return collections.Counter(call.effect for call in course.calls)
-
-
-def _twins(calls: Sequence[Call], others: Sequence[Call], generated: Generated) -> int:
-    return sum(
-        any(
-            call.effect == other.effect
-            and not differences(arguments_of(call), arguments_of(other), generated)
-            for other in others
-        )
-        for call in calls
-    )
+def _counts(history: CopyHistory) -> collections.Counter[str]:
+    return collections.Counter(call.effect for call in history.calls)

@@ -5,158 +5,124 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator
 
-from replayproof.judging.checkers.deploys.course import Course
-from replayproof.judging.checkers.deploys.harms import (
-    Gravity,
-    Harm,
-    Takes,
-    harm_at,
-    lenient,
-    sound,
-    touches,
-    weigh_count,
-)
+from replayproof.judging.checkers.deploys.histories import CopyHistory
+from replayproof.judging.checkers.deploys.references import RehearsedPlay, touches, weigh_count
 from replayproof.judging.differences import Difference, Generated, differences
-
-_WRITES = {
-    "file": "writes to files",
-    "database": "writes to a database",
-    "request": "requests",
-    "subprocess": "subprocesses",
-}
+from replayproof.judging.faults import Fault, Severity
 
 
-def judge_raising(takes: Takes) -> Iterator[Harm]:
-    old, new = takes.old, takes.new
+def judge_raising(play: RehearsedPlay) -> Iterator[Fault]:
+    old, new = play.old, play.history
     if old.raised:
-        yield raising(takes, old, "warning", "inconclusive", "the old code raises {}")
+        yield inconclusive(play, old).with_facts(side="old")
     if new.raised is None or (old.raised and old.raised.type == new.raised.type):
         return
-    if old.raised or new.hindrance or new.rests_on_a_guess:
+    if old.raised or new.lacks_reply or new.rests_on_a_guess:
         # Then only a fresh thread that gets further shows that the stored one is at fault.
-        fresh = takes.fresh
-        is_shared = fresh is None or (fresh.before and fresh.before.raised) or _ends_alike(fresh, new)
-        if is_shared and new.hindrance:
-            yield raising(takes, new, "warning", "inconclusive", "the new code raises {}")
-        elif is_shared and not old.raised:
-            yield raising(
-                takes, new, "unproven", "raises/guessed", "with what was guessed, the new code raises {}"
-            )
-        if is_shared:
+        fresh = play.references.fresh
+        ends_alike = fresh and fresh.raised and fresh.raised.type == new.raised.type
+        if fresh is None or (fresh.before and fresh.before.raised) or ends_alike:
+            if new.lacks_reply:
+                yield inconclusive(play, new)
+            elif not old.raised:
+                yield raising(play, new, "run-raises", "unknown", "deploy/guessed")
             return
-    yield raising(takes, new, "blocked", "raises", "the new code raises {}")
+    yield raising(play, new, "run-raises", "violated", "deploy")
 
 
-def judge_failed_calls(takes: Takes) -> Iterator[Harm]:
+def raising(play: RehearsedPlay, history: CopyHistory, code: str, verdict: Severity, how: str) -> Fault:
+    raised = history.raised
+    assert raised is not None
+    message = (raised.text or raised.message) if play.rules.show_values else ""
+    facts = {"raised": raised.type, "side": "new", "values": [message] if message else []}
+    return Fault(code, verdict, "", "" if raised.line else raised.node, raised.line, how, facts)
+
+
+def inconclusive(play: RehearsedPlay, history: CopyHistory) -> Fault:
+    if history.lacks_reply:
+        return raising(play, history, "inconclusive", "unknown", "deploy/hindered")
+    return raising(play, history, "inconclusive", "hazard", "deploy")
+
+
+def judge_failed_calls(play: RehearsedPlay) -> Iterator[Fault]:
     """An agent turns a tool's exception into a message, and carries on as if the approval had been used."""
-    old, new = takes.old, takes.new
-    before = _failures(old)
-    for effect, error in sorted(_failures(new) - before):
-        if not any(each.effect == effect for each in old.calls) or any(effect == each for each, _ in before):
+    old, new = play.old, play.history
+    for effect, error in sorted(new.failures - old.failures):
+        if not old.calls_to(effect) or effect in dict(old.failures):
             continue
-        detail = f"{effect} raises {error}, which the app catches"
-        is_doubtful = new.hindrance or new.calls_rest_on_a_guess
-        if not is_doubtful or ((fresh := sound(takes.fresh)) and (effect, error) not in _failures(fresh)):
-            yield Harm("blocked", "raises", detail)
+        is_doubtful, facts = new.lacks_reply or new.calls_rest_on_a_guess, {"raised": error}
+        if not is_doubtful or (play.fresh and (effect, error) not in play.fresh.failures):
+            yield Fault("run-raises", "violated", effect, how="deploy/caught", facts=facts)
+        elif new.lacks_reply:
+            yield Fault("inconclusive", "unknown", effect, how="deploy/hindered/caught", facts=facts)
         else:
-            yield Harm("unproven", "inconclusive/hindered" if new.hindrance else "raises/guessed", detail)
+            yield Fault("run-raises", "unknown", effect, how="deploy/guessed/caught", facts=facts)
 
 
-def _failures(course: Course) -> set[tuple[str, str]]:
-    return {(each.effect, str(each.raised)) for each in course.calls if each.has_failed}
-
-
-def judge_result(takes: Takes) -> Iterator[Harm]:
+def judge_result(play: RehearsedPlay) -> Iterator[Fault]:
     """With a named effect the calls decide, and all of this is at most a warning."""
-    old, new = takes.old, takes.new
-    grave: Gravity = "warning" if takes.rules.names_effects else "blocked"
-    for kind in sorted(key for key in {*old.writes, *new.writes} if old.writes[key] != new.writes[key]):
-        verdict = weigh_count(takes, functools.partial(_writes, kind))
-        detail = f"there are {'more' if new.writes[kind] > old.writes[kind] else 'fewer'} {_WRITES[kind]}"
-        yield Harm(
-            grave if verdict == "harm" else "warning", "writes-differ", f"{detail} than under the old code"
-        )
-    found = differences(old.state, new.state, takes.rules.generated)
-    skipped = [] if takes.rules.names_effects else sorted(old.steps.keys() - new.steps.keys())
-    unrun = sorted(old.functions - new.functions) if not skipped else []
-    if not found and not skipped and not unrun:
+    old, new = play.old, play.history
+    grave: Severity = "hazard" if play.rules.names_effects else "violated"
+    for kind in sorted(kind for kind in {*old.writes, *new.writes} if old.writes[kind] != new.writes[kind]):
+        is_harm = weigh_count(play, functools.partial(_writes, kind)) == "harm"
+        facts = {"is_more": new.writes[kind] > old.writes[kind]}
+        yield Fault("writes-differ", grave if is_harm else "hazard", kind, how="deploy", facts=facts)
+    found = differences(old.state, new.state, play.rules.generated)
+    has_other_work = old.steps.keys() != new.steps.keys() or old.functions - new.functions
+    if not found and (play.rules.names_effects or not has_other_work):
         return
-    fresh = sound(takes.fresh)
-    if fresh and new.steps.keys() - old.steps.keys() - fresh.steps.keys():
-        grave = "warning"  # It took a path that is there for stored threads alone.
-    for node in skipped:
-        if fresh and node in fresh.steps and weigh_count(takes, functools.partial(_runs, node)) == "harm":
-            yield Harm(
-                grave, "step-skipped", f'"{node}" is skipped, which the old code and a fresh thread both run'
-            )
-    for function in unrun:
-        if fresh and function in fresh.functions:
-            yield Harm(
-                grave,
-                "step-skipped",
-                f"{function} is skipped, which the old code and a fresh thread both run",
-            )
-            break
-    yield from _judge_state(takes, found, fresh, grave)
+    if play.fresh and new.steps.keys() - old.steps.keys() - play.fresh.steps.keys():
+        grave = "hazard"  # It took a path that is there for stored threads alone.
+    if not play.rules.names_effects:
+        yield from _judge_work(play, grave)
+    yield from _judge_state(play, found, grave)
 
 
-def _judge_state(
-    takes: Takes, found: list[Difference], fresh: Course | None, grave: Gravity
-) -> Iterator[Harm]:
-    generated = takes.rules.generated
-    loosely = lenient(takes, fresh)
-    strayed = differences(fresh.state, takes.new.state, loosely) if fresh else found
-    if meant := [each for each in found if not touches(each, strayed)]:
-        sentence = "the result differs at {}, as it does in a fresh thread"
-        yield harm_at(takes, "warning", "state-differs/meant", sentence, meant)
-    if not (found := [each for each in found if touches(each, strayed)]):
+def _judge_work(play: RehearsedPlay, grave: Severity) -> Iterator[Fault]:
+    old, new, fresh = play.old, play.history, play.fresh
+    if not fresh:
+        return
+    for node in sorted(old.steps.keys() ^ new.steps.keys()):
+        runs = functools.partial(CopyHistory.runs_of, name=node.rpartition("/")[2])
+        if bool(runs(old)) == bool(runs(new)) or weigh_count(play, runs) != "harm":
+            continue
+        if runs(old):
+            yield Fault("work-skipped", grave, node=node, how="deploy")
+        elif runs(fresh) == runs(new):
+            yield Fault("work-repeated", grave, node=node, how="deploy")
+    if old.steps.keys() <= new.steps.keys() and (unrun := (old.functions - new.functions) & fresh.functions):
+        yield Fault("work-skipped", grave, min(unrun), how="deploy/function")
+
+
+def _judge_state(play: RehearsedPlay, found: list[Difference], grave: Severity) -> Iterator[Fault]:
+    generated, fresh = play.rules.generated, play.fresh
+    loosely = play.lenient(fresh)
+    strayed = differences(fresh.state, play.history.state, loosely) if fresh else found
+    if meant := [change for change in found if not touches(change, strayed)]:
+        yield play.placed(Fault("state-differs", "hazard", how="deploy/meant"), meant)
+    if not (found := [change for change in found if touches(change, strayed)]):
         return
     chance = [
-        each
-        for one, other in takes.repeats
-        for each in differences(one.state, other.state, generated.between(one.span, other.span))
+        change
+        for one, other in play.references.repeats
+        for change in differences(one.state, other.state, generated.between(one.span, other.span))
     ]
-    if varying := [each for each in found if touches(each, chance)]:
-        yield harm_at(takes, "warning", "unstable", "{} varies from run to run", varying)
-    found = [each for each in found if not touches(each, chance)]
-    moved = differences(takes.old.state, fresh.state, loosely) if fresh else found
-    if lost := [each for each in found if not touches(each, moved) and not _only_gains(each, generated)]:
-        sentence = "the result differs at {}, where the old code and a fresh thread agree"
-        yield harm_at(takes, grave, "state-differs", sentence, lost)
+    if varying := [change for change in found if touches(change, chance)]:
+        yield play.placed(Fault("unstable", "hazard", how="deploy"), varying)
+    found = [change for change in found if not touches(change, chance)]
+    moved = differences(play.old.state, fresh.state, loosely) if fresh else found
+    if lost := [change for change in found if not (touches(change, moved) or _only_gains(change, generated))]:
+        yield play.placed(Fault("state-differs", grave, how="deploy/lost"), lost)
     elif found:
-        yield harm_at(takes, "warning", "state-differs", "the result differs at {}", found)
+        yield play.placed(Fault("state-differs", "hazard", how="deploy"), found)
 
 
-def _writes(kind: str, course: Course) -> int:
-    return course.writes[kind]
+def _writes(kind: str, history: CopyHistory) -> int:
+    return history.writes[kind]
 
 
-def _runs(node: str, course: Course) -> int:
-    return course.steps[node]
-
-
-def _only_gains(difference: Difference, generated: Generated) -> bool:
-    if difference.kind != "length":
-        return difference.kind == "added"
-    remaining = iter(difference.right)
-    return all(
-        any(not differences(item, other, generated) for other in remaining) for item in difference.left
-    )
-
-
-def _ends_alike(left: Course, right: Course) -> bool:
-    return bool(left.raised and right.raised and left.raised.type == right.raised.type)
-
-
-def raising(takes: Takes, course: Course, status: Gravity, code: str, sentence: str) -> Harm:
-    raised = course.raised
-    assert raised is not None
-    what = raised.type + (f" at {raised.line}" if raised.line else f' in "{raised.node}"' * bool(raised.node))
-    if course.hindrance and code == "inconclusive":
-        status, code, what = "unproven", f"{code}/hindered", f"{what} after {course.hindrance}"
-    return Harm(
-        status,
-        code,
-        sentence.format(what),
-        values=(raised.text or raised.message) if takes.rules.show_values else "",
-    )
+def _only_gains(change: Difference, generated: Generated) -> bool:
+    if change.kind != "length":
+        return change.kind == "added"
+    remaining = iter(change.right)
+    return all(any(not differences(item, other, generated) for other in remaining) for item in change.left)

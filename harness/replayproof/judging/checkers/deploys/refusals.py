@@ -1,52 +1,51 @@
-"""A result that confinement may have caused leaves the thread unproven, and is no finding about the app."""
+"""Which refusals the plays of a stored thread clear of having caused a fault."""
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from replayproof.confinement.refusals import Refusal
-from replayproof.judging.checkers.deploys.course import Course
-from replayproof.judging.checkers.deploys.culprits import WITNESSED
-from replayproof.judging.checkers.deploys.harms import Harm, Takes, sound
+from replayproof.judging.checkers.deploys.culprits import spares_a_fresh_thread
+from replayproof.judging.checkers.deploys.histories import CopyHistory
+from replayproof.judging.checkers.deploys.references import RehearsedPlay
+from replayproof.judging.faults import Fault
+from replayproof.judging.refusals import REFUSED, sifted
 
-_OF_THE_ANSWER = ("answer-ignored", "answer-misdirected", "question-differs")
-
-
-def sifted(takes: Takes, harms: list[Harm]) -> list[Harm]:
-    """The harms that stand, and the refusal in the place of the others."""
-    standing, errors = [], []
-    for harm in harms:
-        if refused := _may_have_caused(takes, harm):
-            errors.append(Harm("unproven", "inconclusive/refused", f"a play was {refused}"))
-        else:
-            standing.append(harm)
-    return list(dict.fromkeys([*standing, *errors]))
+_OF_THE_ANSWER = ("answer-ignored", "answer-misrouted", "question-changed")
 
 
-def _may_have_caused(takes: Takes, harm: Harm) -> str | None:
-    old, new = takes.old, takes.new
-    if harm.code == "effects-differ/unwitnessed" and not (old.refused or new.refused):
-        # It is the fresh thread that would have told whether the change is meant.
-        witnesses = [takes.fresh, takes.fresh and takes.retraced]
-        return next((course.refused[-1] for course in witnesses if course and course.refused), None)
-    if harm.code in ("wait-lost", "key-changed", "inconclusive/refused") or not (old.refused or new.refused):
-        return None
-    if harm.code in _OF_THE_ANSWER and all(map(_is_refused_only_later, (old, new))):
-        return None
-    one_sided = [
-        refusal
-        for refusal in (*old.refused, *new.refused)
-        if refusal not in old.refused or refusal not in new.refused
-    ]
-    if not one_sided and not old.raised:
+def sifted_by_references(play: RehearsedPlay, faults: list[Fault]) -> list[Fault]:
+    old, new = play.old, play.history
+    met = [*old.refused, *new.refused]
+    shared = set(old.refused) & set(new.refused)
+
+    def is_unwitnessed(fault: Fault) -> bool:
+        return fault.how.startswith("deploy/unwitnessed")
+
+    def cleared(fault: Fault) -> Collection[Refusal]:
+        if fault.code in ("key-changed", REFUSED) or (fault.code, fault.how) == ("question-lost", "deploy"):
+            return met
+        is_of_the_answer = fault.code in _OF_THE_ANSWER and fault.how in ("deploy", "deploy/next")
+        if is_of_the_answer and all(map(_is_refused_only_later, (old, new))):
+            return met
+        if shared != set(met):
+            return shared
+        if old.raised:
+            return ()
         # Both codes got over the same refusals, as they do over telemetry that cannot be sent.
-        fresh = sound(takes.fresh) if harm.status == "blocked" and harm.code in WITNESSED else None
-        if harm.status == "warning" or (fresh and set(new.refused) <= set(fresh.refused)):
-            return None
-    return (one_sided or new.refused or old.refused)[-1]
+        fresh = play.fresh if spares_a_fresh_thread(fault) else None
+        return met if fault.verdict == "hazard" or (fresh and shared <= set(fresh.refused)) else ()
+
+    if met or not any(map(is_unwitnessed, faults)):
+        return sifted(faults, met, cleared)
+    # It is a fresh thread that would have told whether the change is meant.
+    witnesses = [play.references.fresh and play.references.retraced, play.references.fresh]
+    theirs = [refusal for history in witnesses if history for refusal in history.refused]
+    return sifted(faults, theirs, lambda fault: () if is_unwitnessed(fault) else theirs)
 
 
-def _is_refused_only_later(course: Course) -> bool:
-    """Whether the node that takes the answer was refused nothing."""
-    first = (event for exchange in course.history.exchanges[1:2] for event in exchange.events)
-    refusals = [event for event in first if isinstance(event, Refusal)]
-    raised = course.raised
-    return not refusals or bool(len(refusals) == 1 and raised and raised.node not in ("", *course.stands_at))
+def _is_refused_only_later(history: CopyHistory) -> bool:
+    """True if the node that takes the answer was refused nothing."""
+    refusals = [event for event in history.first_events if isinstance(event, Refusal)]
+    raised = history.raised
+    return not refusals or bool(len(refusals) == 1 and raised and raised.node not in ("", *history.stands_at))

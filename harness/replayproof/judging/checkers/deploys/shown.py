@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from replayproof.judging.checkers.deploys.course import Course
+from replayproof.judging.checkers.deploys.histories import CopyHistory
 from replayproof.judging.differences import Difference, texts
 
 _NUMBER = re.compile(r"(?<![\w.,])\d(?:[\d,.]*\d)?(?!\w)")
@@ -23,8 +23,8 @@ class Shown:
         self._numbers = {number for text in self._texts for number in _numbers_in(text)}
 
     @classmethod
-    def to_the_reviewer_of(cls, course: Course) -> Shown:
-        return cls((question.value for question in course.shown or ()), course.stored_state)
+    def to_the_reviewer_of(cls, history: CopyHistory) -> Shown:
+        return cls((question.value for question in history.shown or ()), history.stored_state)
 
     @staticmethod
     def numbers_of(text: str) -> list[str]:

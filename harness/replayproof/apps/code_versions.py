@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from replayproof.apps import loading
 from replayproof.apps.database import Database
-from replayproof.apps.database_reach import explaining_withheld, told, withheld_variables
-from replayproof.apps.effects import NamedEffect
+from replayproof.apps.database_reach import explaining_withheld, withheld_variables
 from replayproof.apps.launch import App
 from replayproof.apps.project import graph_names, locate
-from replayproof.confinement.refusals import Refusal
+from replayproof.apps.workarounds import watching_tools, with_options, with_settings
 from replayproof.environments import Lock
 from replayproof.errors import InputError, ReplayproofError
 from replayproof.processes import ProcessFailure
@@ -22,7 +21,6 @@ from replayproof.story import Lab, Process, Scenario
 from replayproof.wire.audits import NameAsAegra, RedirectSqlite
 from replayproof.wire.records import Operation
 
-EVERY_TOOL = NamedEffect("tool:*")
 _AES_KEY = "LANGGRAPH_AES_KEY"
 
 
@@ -34,7 +32,7 @@ class CodeVersion:
     database: Database
     store: Database | None
 
-    def case(self, name: str, story: Callable[[Lab], None], about: str, hashes: dict[str, str]) -> Case:
+    def case(self, name: str, about: str, story: Callable[[Lab], None], hashes: dict[str, str]) -> Case:
         """With no store: the graph keeps its own saver, which is never used but names the serializer."""
         on = self.app.subject
         scenario = Scenario(
@@ -83,33 +81,19 @@ class CodeVersion:
             process.request(NameAsAegra([self.graph_id]))
         return process
 
-    def told(self, refusal: Refusal) -> str:
-        return told(refusal, self.app.settings.variables)
-
     def kept_from_the_databases(self) -> "CodeVersion":
         """No variable leads to one, not even a variable in `.env`."""
         settings = self.app.settings
         # A store in a SQLite file of its own is the app's to open, as a private copy.
         databases = [self.database, *([self.store] if self.store and not self.store.path else ())]
         withheld = withheld_variables(settings, self.app.project.root, databases)
-        settings = dataclasses.replace(
-            settings,
-            options=dataclasses.replace(settings.options, db=None, store_db=None),
-            variables={**settings.variables, **withheld},
-        )
-        return dataclasses.replace(self, app=dataclasses.replace(self.app, settings=settings))
+        app = with_settings(self.app, variables={**settings.variables, **withheld})
+        return dataclasses.replace(self, app=with_options(app, db=None, store_db=None))
 
     def for_rehearsal(self) -> "CodeVersion":
-        """Every tool is watched."""
-        settings = self.app.settings
-        given = settings.options
-        settings = dataclasses.replace(
-            settings,
-            # In strict mode its processes still need the key to the copies.
-            options=dataclasses.replace(given, pass_variables=[*given.pass_variables, _AES_KEY]),
-            effects=tuple(dict.fromkeys((EVERY_TOOL, *settings.effects))),
-        )
-        return dataclasses.replace(self, app=dataclasses.replace(self.app, settings=settings))
+        """Every tool is watched. In strict mode its processes still need the key to the copies."""
+        passed = [*self.app.settings.options.pass_variables, _AES_KEY]
+        return dataclasses.replace(self, app=watching_tools(with_options(self.app, pass_variables=passed)))
 
 
 class AuditedGraph(NamedTuple):

@@ -1,21 +1,24 @@
 """The ways in which a rehearsal answers a thread: once with each answer, and once with each rejection."""
 
 import dataclasses
-from typing import Any
 
+from replayproof.apps.answer_search import PlainAnswers
 from replayproof.apps.answers import as_answer
 from replayproof.apps.options import AppOptions
 from replayproof.errors import InputError
 from replayproof.plays.conversation import Answer, Conversation
+from replayproof.plays.plan import Look, Move, Plan, Respond, Send
 from replayproof.wire.values import encode
 
 _FURTHER_PAUSES = 5
+_EVERY_QUESTION = list(range(200))
 
 
 @dataclasses.dataclass(frozen=True)
-class Way:
-    label: str
+class AnsweringWay:
     rejects: bool
+    number: int
+    """Of its `--answer` or `--reject`, from 1. It is 0 if there are no others."""
     conversations: dict[str, Conversation]
     """For the `old` code and the `new`."""
 
@@ -24,14 +27,23 @@ class Way:
         old = self.conversations["old"]
         return not (old.rejections if self.rejects else old.answers)
 
-    def saying(self, old_yes: Any, new_yes: Any) -> "Way":
-        """To questions that do not tell in which form they are answered."""
-        said = {"old": old_yes, "new": new_yes}
-        conversations = {
-            side: dataclasses.replace(each, plain_yes=Answer("value", encode(said[side])))
-            for side, each in self.conversations.items()
-        }
-        return dataclasses.replace(self, conversations=conversations)
+    def plan(self, side: str, *, is_finished: bool) -> Plan:
+        """A finished thread that is given no next turn gets one all the same: its own last input."""
+        conversation, reject = self.conversations[side], _EVERY_QUESTION if self.rejects else []
+        moves: list[Move] = [Look()]
+        if is_finished:
+            for turn in range(len(conversation.inputs) or 1):
+                moves += [Send(turn), Respond(reject=reject)]
+        else:
+            moves += [Respond(pauses=1, reject=reject, insists=True), Respond(reject=reject)]
+        return Plan(moves, conversation, "free")
+
+    def saying(self, old: PlainAnswers, new: PlainAnswers) -> "AnsweringWay":
+        """With these answers to the questions that do not tell in which form they are answered."""
+        given = self.conversations
+        return dataclasses.replace(
+            self, conversations={"old": old.given_in(given["old"]), "new": new.given_in(given["new"])}
+        )
 
 
 def refuse_contradictions(given: AppOptions) -> None:
@@ -44,11 +56,11 @@ def refuse_contradictions(given: AppOptions) -> None:
                 f"Give one --old-{flag} for each --{flag}, in the same order: "
                 "what the old code's callers send, and what the new code's will."
             )
-    if any(each is None for each in given.then):
+    if any(turn is None for turn in given.then):
         raise InputError("--then needs an input, and null only continues.")
 
 
-def ways_of(given: AppOptions, *, guesses_approvals: bool) -> list[Way]:
+def ways_of(given: AppOptions, *, guesses_approvals: bool) -> list[AnsweringWay]:
     """The first one approves."""
     said = {
         "new": (given.answers, given.rejections),
@@ -59,31 +71,30 @@ def ways_of(given: AppOptions, *, guesses_approvals: bool) -> list[Way]:
         ),
     }
 
-    def way(flag: str, word: str, place: int, count: int) -> Way:
-        yes, no = (0, place) if flag == "reject" else (place, 0)
+    def way(rejects: bool, place: int, count: int) -> AnsweringWay:
+        yes, no = (0, place) if rejects else (place, 0)
         conversations = {
             side: Conversation(
-                [encode(each) for each in given.then],
-                [as_answer(each) for each in answers[yes : yes + 1]],
-                [as_answer(each) for each in rejections[no : no + 1]],
+                list(map(encode, given.then)),
+                list(map(as_answer, answers[yes : yes + 1])),
+                list(map(as_answer, rejections[no : no + 1])),
                 1 + (given.pauses or _FURTHER_PAUSES),
                 Answer("value", True),
                 guesses_approvals,
             )
             for side, (answers, rejections) in said.items()
         }
-        return Way(
-            f"with --{flag} {place + 1}" if count > 1 else f"on {word}", flag == "reject", conversations
-        )
+        return AnsweringWay(rejects, place + 1 if count > 1 else 0, conversations)
 
-    counts = {("answer", "approval"): len(given.answers), ("reject", "rejection"): len(given.rejections)}
-    return [way(*names, place, count) for names, count in counts.items() for place in range(count or 1)]
+    counts = {False: len(given.answers), True: len(given.rejections)}
+    return [way(rejects, place, count) for rejects, count in counts.items() for place in range(count or 1)]
 
 
-def reworded_answers(ways: list[Way]) -> list[list[Answer]]:
+def reworded_answers(ways: list[AnsweringWay]) -> list[list[Answer]]:
     """Each answer of the old code's callers, with what the new code's send in its place."""
     pairs: list[tuple[Answer | None, Answer | None]] = []
     for old, new in ((way.conversations["old"], way.conversations["new"]) for way in ways):
+        pairs += zip(old.by_site.values(), new.by_site.values(), strict=False)
         pairs += [(next(iter(old.answers), old.plain_yes), next(iter(new.answers), new.plain_yes))]
         pairs += zip(old.rejections, new.rejections, strict=False)
     return [[before, now] for before, now in pairs if before and now]
