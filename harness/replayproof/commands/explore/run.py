@@ -134,7 +134,7 @@ class _Searching:
     ) -> bool:
         """Whether it is worth going on."""
         self._recorder.expect(wave)
-        before, total = self._played, sum(each.parameters["count"] for each in wave) if is_all else None
+        before, total = self._played, sum(batch.parameters["count"] for batch in wave) if is_all else None
         meter.show(self._taken, total)
         for batch, receipt in self._in_order(wave, execute(wave)):
             if _was_played(receipt):
@@ -156,15 +156,17 @@ class _Searching:
 
     def _in_order(self, wave: list[Case], results: Iterable[Evidence]) -> Iterator[tuple[Case, Receipt]]:
         """So that the same case is shrunk first, whichever batch is quickest."""
-        due, waiting = {each.id: each for each in wave}, {}
+        due, waiting = {batch.id: batch for batch in wave}, {}
         for result in results:
             self._record(result)
             if result.receipt.case not in due:  # The one receipt of an environment that cannot be used.
                 unusable = [
-                    each for each in due.values() if result.receipt.run.environments[0] in each.environments
+                    batch
+                    for batch in due.values()
+                    if result.receipt.run.environments[0] in batch.environments
                 ]
                 yield unusable[0], result.receipt
-                due = {name: each for name, each in due.items() if each not in unusable}
+                due = {name: batch for name, batch in due.items() if batch not in unusable}
             waiting[result.receipt.case] = result.receipt
             while (first := next(iter(due), None)) in waiting:
                 yield due.pop(first), waiting.pop(first)

@@ -34,7 +34,7 @@ Seen = dict[str, Any]
 
 class Model:
     def __init__(self, case: Calls) -> None:
-        self._threads = {each.number: each.thread for each in case.calls if isinstance(each, Put)}
+        self._threads = {call.number: call.thread for call in case.calls if isinstance(call, Put)}
         self._checkpoints: dict[int, Seen] = {}
         self._writes: dict[int, dict[tuple[int, str, int], tuple[int, str, Any]]] = collections.defaultdict(
             dict
@@ -44,7 +44,7 @@ class Model:
         """What the line's expression must give."""
         match call := line.call:
             case Put() if call.number not in self._checkpoints:
-                changes = {each.key: _value(value_of(each, call.number)) for each in call.changes}
+                changes = {pair.key: _value(value_of(pair, call.number)) for pair in call.changes}
                 self._put(call, call.number, call.parent, changes, {m.key: m.value for m in call.metadata})
                 return call.number
             case Put():
@@ -59,7 +59,7 @@ class Model:
                     self._writes[call.number][place] = call.task, key, _value(source)
             case Get():
                 found = self._newest_first(call.thread, call.namespace)
-                return [self._seen(each) for each in found if call.number in (None, each)][:1]
+                return [self._seen(number) for number in found if call.number in (None, number)][:1]
             case List():
                 found = [
                     number
@@ -71,7 +71,7 @@ class Model:
             case Delete():
                 for number in self._newest_first(call.thread, None):
                     del self._checkpoints[number]
-                for number in (each for each, thread in self._threads.items() if thread == call.thread):
+                for number in (number for number, thread in self._threads.items() if thread == call.thread):
                     self._writes.pop(number, None)
         return None
 
@@ -85,7 +85,7 @@ class Model:
         }
 
     def _newest_first(self, thread: str | None, namespace: str | None) -> list[int]:
-        places = (each["checkpoint"] for each in reversed(self._checkpoints.values()))
+        places = (seen["checkpoint"] for seen in reversed(self._checkpoints.values()))
         return [number for own, ns, number in places if thread in (None, own) and namespace in (None, ns)]
 
     def _seen(self, number: int) -> Seen:
