@@ -5,7 +5,10 @@ import re
 
 import pytest
 
+from replayproof.api import AppOptions, audit
+from replayproof.receipts import open_run
 from support import replayproof
+from support.rewording import MARK, reword
 from support.schemas import validator
 
 pytestmark = pytest.mark.slow
@@ -74,3 +77,14 @@ def test_an_accepted_finding_fails_nothing_in_any_output_even_after_a_merge(shop
     ]
     assert {found["level"] for found in results if found["ruleId"] == "effects-differ"} == {"note"}
     assert replayproof("verify", tmp_path / "all").exit_code == 0
+
+
+def test_rewording_every_sentence_changes_no_digest_and_no_id(shop, seeded, blocked, monkeypatch, tmp_path):
+    (shop.new / "replayproof.toml").unlink(missing_ok=True)
+    reword(monkeypatch)
+    old, effects = f"{shop.old}/app.py:graph", ["call:bank.transfer"]
+    given = AppOptions(db=str(seeded), old=old, answers=[True], rejections=[False], effects=effects)
+    (finding,) = audit(f"{shop.new}/app.py:graph", given, out=tmp_path / "out").findings
+    before, out = blocked
+    assert (MARK in finding.summary, finding.id) == (True, before.json["findings"][0]["id"])
+    assert open_run(tmp_path / "out").manifest.digest == open_run(out).manifest.digest

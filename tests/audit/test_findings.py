@@ -7,12 +7,12 @@ import re
 import pytest
 
 from replayproof.commands.audit.findings import MOST_CAUSES, AuditTally, GraphPlace
-from replayproof.commands.audit.scanning import Scanned
-from replayproof.findings.words import CODES, deploys
-from replayproof.findings.words.entries import Advice
+from replayproof.findings.words import deploys
+from replayproof.judging.checkers.deploys.scanned import Scanned
 from replayproof.judging.faults import Fault
 from replayproof.plays.events import CodeLine
 from support import ROOT
+from support.rewording import MARK, reword
 
 GRAPHS = {name: GraphPlace(f"app.py:{name}", "app.py:1") for name in ("refund", "leave")}
 GONE = Fault("node-missing", "violated", node="review")
@@ -61,20 +61,12 @@ def test_an_id_survives_other_values_and_a_moved_line_but_not_another_fault(tall
 
 
 def test_rewording_changes_no_id_and_no_receipt(tallied, monkeypatch):
-    def recorded():
-        tally = tallied([GONE, LOST], [MOVED], [UNPLAYED])
-        summaries = [finding.summary for finding in tally.conclusions()[1]]
-        return (ids(tally), tally.judgements("scan"), tally.judgements("rehearsal")), summaries
-
-    before, words = recorded()
-    for code, entry in deploys.CODES.items():
-        reworded = {
-            how: Advice("A cause.", "A remedy.", "new words", code=advice.code)
-            for how, advice in entry.items()
-        }
-        monkeypatch.setitem(CODES, code, reworded)
-    assert recorded() == (before, ["new words"] * 3)
-    assert "new words" not in words
+    before = tallied([GONE, LOST], [MOVED], [UNPLAYED])
+    found, judgements = ids(before), before.judgements("scan") + before.judgements("rehearsal")
+    reword(monkeypatch)
+    after = tallied([GONE, LOST], [MOVED], [UNPLAYED])
+    assert (ids(after), after.judgements("scan") + after.judgements("rehearsal")) == (found, judgements)
+    assert [MARK in finding.summary for finding in after.conclusions()[1]] == [True] * 3
 
 
 def test_accepting_a_cause_takes_its_symptoms_along_and_no_other_finding(tallied):

@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 
 from receipts.made_up import edit_json, replayproof
+from replayproof.model import audit
 from replayproof.model.bisection import BISECTION_SCHEMA
 from replayproof.model.check import CHECK_SCHEMA
 from replayproof.model.comparison import COMPARISON_SCHEMA
@@ -46,6 +47,10 @@ OF_AN_APP = {
         "1611e5b3855ee2e879c01095cca42c737aac729bfce2b5fe6e55fc80e0b5ed76",
         ["would harm 1 of 1 unfinished thread", "rehearsal-answer-ignored", "lists/question-removed-1.txt"],
     ),
+    "audit-2.zip": (
+        "3eacac0ff21dfb598ef0156ec01d222ca6e4a86c1d6a306ab8442beb6623e808",
+        ["would harm 3 of 3 unfinished threads", "232cc5aa", "What happens to", "bank.transfer is called"],
+    ),
 }
 
 
@@ -56,6 +61,7 @@ def test_the_current_formats_have_a_sample():
     conclusions = (open_run(SAMPLES / name).read(f"{name.partition('-')[0]}.json") for name in HEADLINES)
     assert {COMPARISON_SCHEMA, BISECTION_SCHEMA} <= {json.loads(one)["schema"] for one in conclusions}
     assert json.loads(open_run(SAMPLES / "check-2.zip").read("check.json"))["schema"] == CHECK_SCHEMA
+    assert json.loads(open_run(SAMPLES / "audit-2.zip").read("audit.json"))["schema"] == audit.SCHEMA
 
 
 @pytest.mark.parametrize("name", DIGESTS)
@@ -109,7 +115,9 @@ def test_a_sample_of_a_search_still_verifies_and_renders_with_its_script(tmp_pat
     assert (tmp_path / "run-1" / summary["findings"][0]["script"]).is_file()
 
 
-@pytest.mark.parametrize("sample", [*HEADLINES, "audit-1.zip", "audit-1-every-thread.zip", "check-2.zip"])
+@pytest.mark.parametrize(
+    "sample", [*HEADLINES, "audit-1.zip", "audit-1-every-thread.zip", "audit-2.zip", "check-2.zip"]
+)
 def test_a_saved_conclusion_fits_its_schema_and_a_damaged_one_does_not(sample):
     name = sample.partition("-")[0]
     document, schema = json.loads(open_run(SAMPLES / sample).read(f"{name}.json")), validator(name)

@@ -11,19 +11,8 @@ from replayproof.runner.scrubbing import Scrubber
 from replayproof.wire.points import Point
 from replayproof.wire.records import Record
 
-_VALUES = {
-    "arguments",
-    "key",
-    "value",
-    "answer",
-    "target",
-    "before",
-    "after",
-    "state",
-    "returned",
-    "nodes",
-    "schema",
-}
+_OF_EVENTS = {"arguments", "key", "value", "answer", "target", "before", "after", "nodes"}
+_VALUES = {*_OF_EVENTS, "state", "returned", "schema"}
 _MESSAGES = {"message", "unrealistic"}
 # `text` is for the terminal alone, and the last three hold a plan's values. The others differ on every run.
 _LEFT_OUT = {"checkpoint", "mark", "prompt", "text", "conversation", "replies", "reseeded"}

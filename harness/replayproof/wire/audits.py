@@ -74,6 +74,8 @@ class BeginScan(Operation[bool]):
     roster: Roster
     place: int
     """Of this process's graph in the roster."""
+    name: str
+    """Of its project."""
     finished: bool
     tells_questions_apart: bool
     """Only a rehearsal needs the kinds of question."""

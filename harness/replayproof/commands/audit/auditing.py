@@ -21,8 +21,9 @@ from replayproof.commands.audit.lists import numbered_lists
 from replayproof.commands.audit.rehearsal import Rehearsal
 from replayproof.commands.audit.results import Audit, save_threads
 from replayproof.commands.audit.scanners import Scanners
-from replayproof.commands.audit.scanning import Scan, Scanned
+from replayproof.commands.audit.scanning import Scan
 from replayproof.errors import HarnessError, InputError, ReplayproofError
+from replayproof.judging.checkers.deploys.scanned import Scanned
 from replayproof.judging.faults import Fault
 from replayproof.model.audit import LISTS_FOLDER, SUMMARY_FILE, THREADS_FOLDER, Summary
 from replayproof.model.check import HISTORIES_FOLDER

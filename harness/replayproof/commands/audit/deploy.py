@@ -44,7 +44,7 @@ class Deploy:
     @property
     def first_pair(self) -> AuditedGraph:
         """All graphs of a side share their pins and options."""
-        return next((each for each in self.graphs if each.old), self.graphs[0])
+        return next((graph for graph in self.graphs if graph.old), self.graphs[0])
 
 
 @contextlib.contextmanager
@@ -73,7 +73,7 @@ def deploy_of(
         options = loading.run_options(app, options)
         databases = [database, *filter(None, [store])]
         lock = _new_lock(
-            app, {name: text for each in databases for name, text in each.packages.items()}, options
+            app, {name: text for source in databases for name, text in source.packages.items()}, options
         )
         new, old = CodeVersion("new", app, lock, database, store), None
         if old_project := next(filter(None, earlier), None):
@@ -81,10 +81,10 @@ def deploy_of(
             old_app = dataclasses.replace(app, project=old_project, settings=own)
             old = _old_side(dataclasses.replace(new, label="old", app=old_app), old_env, options)
         secrets = [*options.secrets, *(old.app.secrets() if old else ())]
-        secrets += (secret for each in databases for secret in each.secrets)
+        secrets += (secret for source in databases for secret in source.secrets)
         graphs = [
-            AuditedGraph(_serving(new, each), _serving(old, was) if old and was else None)
-            for each, was in zip(projects, earlier or [None] * len(projects), strict=True)
+            AuditedGraph(_serving(new, project), _serving(old, was) if old and was else None)
+            for project, was in zip(projects, earlier or [None] * len(projects), strict=True)
         ]
         preloaded = [options.variables[PRELOAD], *_OF_A_SCAN, *(_OF_A_REHEARSAL if rehearse else ())]
         variables = {**options.variables, PRELOAD: ",".join(preloaded)}
@@ -154,8 +154,8 @@ def _old_projects(projects: list[Project], old: str) -> Sequence[Project | None]
     found = list(map(locate, graph_names(old)))
     if len(found) == len(projects) == 1:
         return found
-    by_name = {each.name.partition("#")[2]: each for each in found if "#" in each.name}
-    paired = [by_name.get(each.name.partition("#")[2]) for each in projects]
+    by_name = {project.name.partition("#")[2]: project for project in found if "#" in project.name}
+    paired = [by_name.get(project.name.partition("#")[2]) for project in projects]
     if not any(paired):
         raise InputError("--old has no graph of the same name as GRAPH.\nName one graph in each, with #name.")
     return paired

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from replayproof.commands.audit.lists import ThreadLists
-from replayproof.commands.audit.scanning import Scanned
 from replayproof.findings.grouping import FaultSighting, finding_id, finding_of
 from replayproof.findings.words import words_for
 from replayproof.findings.words.deploys import FURTHER_CAUSES, TOPICS
 from replayproof.judging.checkers.deploys.references import EXAMPLES
+from replayproof.judging.checkers.deploys.scanned import Scanned
 from replayproof.judging.faults import Fault, Severity
 from replayproof.model.audit import STATUSES, AuditFinding, Cause, Reason, Status, Symptom, Thread, status_of
 from replayproof.model.verdicts import Judgement

@@ -11,7 +11,7 @@ from replayproof.plays.plan import Look, Move, Plan, Respond, Send
 from replayproof.wire.values import encode
 
 _FURTHER_PAUSES = 5
-_EVERY_QUESTION = list(range(200))
+_EVERY_QUESTION = list(range(1000))
 
 
 @dataclasses.dataclass(frozen=True)

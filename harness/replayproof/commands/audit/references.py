@@ -12,9 +12,9 @@ from replayproof.apps.code_versions import CodeVersion
 from replayproof.apps.hosts.copies import CopyHost, CopyHosts, PlayedCopy
 from replayproof.apps.workarounds import Workarounds, failing_tools, needs_async
 from replayproof.commands.audit.plans import AnsweringWay, reworded_answers
-from replayproof.commands.audit.scanning import Scanned
 from replayproof.judging.checkers.deploys.histories import CopyHistory
 from replayproof.judging.checkers.deploys.references import DeployReferences, DeployRules, RehearsedPlay
+from replayproof.judging.checkers.deploys.scanned import Scanned
 from replayproof.plays.copy_requests import PlayCopy, Retrace
 
 _END = "__end__"

@@ -25,10 +25,11 @@ from replayproof.commands.audit.histories import FirstHistories
 from replayproof.commands.audit.limits import NEVER_FIRED
 from replayproof.commands.audit.plans import ways_of
 from replayproof.commands.audit.references import CopiedThread, RehearsedGraph
-from replayproof.commands.audit.scanning import Kind, Scan, Scanned
+from replayproof.commands.audit.scanning import Scan
 from replayproof.commands.audit.verdicts import GuessedAnswers, ThreadVerdict, guess_answers, rehearse
 from replayproof.errors import InputError
 from replayproof.judging.checkers.deploys.references import DeployRules
+from replayproof.judging.checkers.deploys.scanned import Scanned, ThreadKind
 from replayproof.judging.differences import Generated
 from replayproof.judging.faults import Fault
 from replayproof.model.audit import Rehearsed
@@ -89,7 +90,7 @@ class Rehearsal:
         }
         self._guesses = not given.answers and bool(scan.states & {"waiting", "finished"})
         self._ways = ways_of(given, guesses_approvals=self._guesses)
-        self._plain: dict[Kind, GuessedAnswers] = {}
+        self._plain: dict[ThreadKind, GuessedAnswers] = {}
         self._pool = DaemonPool(bench.options.job_count)
         self._idle: queue.LifoQueue[CopyHosts] = queue.LifoQueue()
         self._meter = Meter(bench.options.progress, "threads rehearsed")
@@ -130,7 +131,7 @@ class Rehearsal:
         else:
             self._due = sum(sum(map(self._is_playable, page)) for page in self._scan.pages())
         self._meter.show(0, self._due)
-        pages, harmed = self._scan.pages(), set[Kind]()
+        pages, harmed = self._scan.pages(), set[ThreadKind]()
         if self._options.sample:
             verdicts = self._play(sample)
             harmed = {thread.kind for thread in sample if self._blocks(thread, verdicts[thread.thread_id])}
@@ -201,11 +202,11 @@ class Rehearsal:
 
     def _guess(self, sample: list[Scanned]) -> None:
         """One thread of each kind tells its answers, or a few if the first is no help."""
-        kinds: dict[Kind, list[Scanned]] = {}
+        kinds: dict[ThreadKind, list[Scanned]] = {}
         for thread in sample:
             kinds.setdefault(thread.kind, []).append(thread)
 
-        def guess(threads: list[Scanned]) -> tuple[Kind, GuessedAnswers]:
+        def guess(threads: list[Scanned]) -> tuple[ThreadKind, GuessedAnswers]:
             found = GuessedAnswers()
             with self._copied(threads[:3]) as copies:
                 for copy in copies:
@@ -302,7 +303,7 @@ class Rehearsal:
         at_its_place = (guessed for kind, guessed in self._plain.items() if kind[:3] == thread.kind[:3])
         return self._plain.get(thread.kind) or next(at_its_place, None)
 
-    def _unrehearsed(self, thread: Scanned, was_tried: bool, harmed: set[Kind]) -> list[Fault]:
+    def _unrehearsed(self, thread: Scanned, was_tried: bool, harmed: set[ThreadKind]) -> list[Fault]:
         if self._tally.status(thread.faults, thread.graph) == "blocked":
             return thread.faults
         if was_tried and self._facts.may_have_changed:

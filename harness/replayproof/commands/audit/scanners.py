@@ -10,9 +10,9 @@ from replayproof.apps import loading
 from replayproof.apps.code_versions import AuditedGraph, CodeVersion
 from replayproof.apps.database_reader import DatabaseReader
 from replayproof.commands.audit.changes import SourceFacts, facts_of
-from replayproof.commands.audit.scanning import Scanned, unpacked
 from replayproof.errors import HarnessError
 from replayproof.judging.checkers.deploys.references import any_blocks
+from replayproof.judging.checkers.deploys.scanned import Scanned, unpacked
 from replayproof.judging.faults import Fault
 from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.runner import Workbench
@@ -70,10 +70,11 @@ class Scanners:
                 process = self._start(place)
                 self.hashes |= self._hashes_of(new, process)
                 parts.append(process.request(ListGraphParts()))
-            roster = self._roster(parts, [each for _, each in olds])
+            roster = self._roster(parts, [old for _, old in olds])
             serializer = self._graphs[0].new.app.settings.options.serializer
             for place, (old, _) in enumerate(olds):
-                begin = BeginScan(old, serializer, roster, place, self._finished, self._rehearse)
+                name = self._graphs[place].new.app.project.name
+                begin = BeginScan(old, serializer, roster, place, name, self._finished, self._rehearse)
                 self._begins.append(begin)
                 self.inspects_classes &= self.process(place).request(begin)
             self._labs = self._labs.pop_all()
@@ -92,7 +93,7 @@ class Scanners:
 
     def as_loaded(self) -> list[AuditedGraph]:
         """With what loading them has shown."""
-        tools = sorted({tool for each in self._loaded.values() for tool in each.tools})
+        tools = sorted({tool for loaded in self._loaded.values() for tool in loaded.tools})
         # Either code may lack a tool that the other has.
         loading.refuse_mistyped_stubs(self._graphs[0].new.app, tools)
 
@@ -107,10 +108,10 @@ class Scanners:
 
     def factory_notes(self) -> list[str]:
         return [
-            f"The factory of the {label} {name} fails when it is called for a run ({each.cannot_run}), "
+            f"The factory of the {label} {name} fails when it is called for a run ({loaded.cannot_run}), "
             "so this is about the graph that it gives for reading."
-            for (label, name), each in self._loaded.items()
-            if each.cannot_run
+            for (label, name), loaded in self._loaded.items()
+            if loaded.cannot_run
         ]
 
     def ids(self, after: str | None) -> list[str]:
@@ -136,13 +137,13 @@ class Scanners:
         threads = self._ask(0, ids)
         for place in range(1, len(self._graphs)):
             theirs = [index for index, thread in enumerate(threads) if place in thread.owners]
-            for index, thread in zip(theirs, self._ask(place, [ids[each] for each in theirs]), strict=True):
+            for index, thread in zip(theirs, self._ask(place, [ids[index] for index in theirs]), strict=True):
                 threads[index] = _milder(threads[index], thread)
         return threads
 
     def _ask(self, place: int, ids: list[str]) -> list[Scanned]:
         done: dict[str, Scanned] = {}
-        while rest := [each for each in ids if each not in done]:
+        while rest := [thread_id for thread_id in ids if thread_id not in done]:
             try:
                 text = self.process(place).request(ScanThreads(self._page, rest, self._seconds))
             except ProcessFailure as failure:
@@ -152,9 +153,7 @@ class Scanners:
                 done[rest[at - 1]] = self._stalled(place, rest[at - 1], failure)
             else:
                 done |= {thread.thread_id: thread for thread in unpacked(text.encode())}
-        for thread in done.values():
-            thread.graph = self._graphs[place].new.app.project.name if place in thread.owners else None
-        return [done[each] for each in ids]
+        return [done[thread_id] for thread_id in ids]
 
     def _stalled(self, place: int, thread_id: str, failure: ProcessFailure) -> Scanned:
         self._stalls += 1

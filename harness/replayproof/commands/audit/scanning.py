@@ -6,60 +6,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Protocol
 
-from msgspec import Struct
-from msgspec.structs import astuple
-
 from replayproof.apps.database import Database
 from replayproof.commands.audit.lists import numbered_lists
 from replayproof.errors import HarnessError, InputError
-from replayproof.judging.faults import Fault
+from replayproof.judging.checkers.deploys.scanned import Scanned, ThreadKind, packed, unpacked
 from replayproof.model.digests import sha256
 from replayproof.model.manifest import Shard
 from replayproof.runner.meter import Meter
-from replayproof.wire.messages import pack, unpack
 
 MOST_KINDS = 50
-
-Kind = tuple[str | None, str, tuple[str, ...], tuple[tuple[str, str], ...], int]
-
-
-class Scanned(Struct, gc=False):
-    thread_id: str
-    state: str
-    at: list[str]
-    faults: list[Fault]
-    question: int = 0
-    needs: list[str] = []
-    """Nodes ahead of it that a new thread cannot reach."""
-    graph_id: str | None = None
-    """As stored."""
-    owners: list[int] = []
-    """Places in the roster of the graphs that it may belong to."""
-    ahead: list[str] = []
-    """Nodes that it may yet run."""
-    graph: str | None = None
-    """The name of the project that it was judged against. `None` if its graph is gone or unknown."""
-
-    @property
-    def is_finished(self) -> bool:
-        return self.state == "finished"
-
-    @property
-    def is_jammed(self) -> bool:
-        return any(fault.code == "jammed-already" for fault in self.faults)
-
-    @property
-    def kind(self) -> Kind:
-        codes = tuple((fault.code, fault.how) for fault in self.faults)
-        return self.graph, self.state, tuple(self.at), codes, self.question
-
-
-def packed(threads: list[Scanned]) -> bytes:
-    return pack({"threads": list(map(astuple, threads))})
-
-
-def unpacked(line: bytes) -> list[Scanned]:
-    return [Scanned(*fields) for fields in unpack(line)["threads"]]
 
 
 class ThreadSource(Protocol):
@@ -77,7 +32,7 @@ class Scan:
         self.left_out = 0
         """Threads of the kinds that came after the first `MOST_KINDS`."""
         self._database, self._spool, self._sample_size = database, scratch / "pages", sample_size
-        self._samples: dict[Kind, list[tuple[str, Scanned]]] = {}
+        self._samples: dict[ThreadKind, list[tuple[str, Scanned]]] = {}
 
     def run(self, source: ThreadSource, patterns: list[str], progress: Callable[[str], None]) -> None:
         total = done = 0

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from replayproof.judging.checkers.deploys.scanned import Scanned
 from replayproof.judging.faults import Fault
 from replayproof.wire.audits import BeginScan
 from replayproof.worker.compat import planning
@@ -44,26 +45,6 @@ _OLDEST_FORMAT = 3
 _NOT_THE_THREADS_FAULT = (NotHandedOverError, MemoryError)
 
 
-class Judged(NamedTuple):
-    thread_id: str
-    state: str
-    """`waiting`, `failed`, `stopped` (at a breakpoint, or cut off), `finished` or `unreadable`.
-
-    `elsewhere` if it was not judged, because it belongs to another graph.
-    """
-    at: list[str]
-    faults: list[Fault]
-    question: int = 0
-    """The same for threads whose open questions look alike, so that a sample can cover each sort."""
-    needs: tuple[str, ...] = ()
-    """Nodes ahead of it that a new thread cannot reach."""
-    graph_id: str | None = None
-    owners: tuple[int, ...] = ()
-    """Places in the roster of the graphs that it may belong to."""
-    ahead: tuple[str, ...] = ()
-    """Nodes that it may yet run. Only a rehearsal is told."""
-
-
 class _Loaded(NamedTuple):
     saved: Any
     stored: Stored
@@ -95,7 +76,7 @@ class ThreadScan:
         self.faults: dict[Fault, None] = {}
         self._inside: list[Outline] = []
 
-    def judge(self, new: Outline, old: Outline | None) -> Judged | None:
+    def judge(self, new: Outline, old: Outline | None) -> Scanned | None:
         """`None` if the thread has finished, and such threads were not asked for."""
         begun, owner = self._begun, Ownership((), None)
         try:
@@ -109,7 +90,7 @@ class ThreadScan:
             if begun:
                 owner = owner_of(begun.roster, loaded.saved, loaded.stored)
                 if begun.place not in owner.graphs and not owner.is_orphan:
-                    return Judged(self.thread_id, "elsewhere", [], [], 0, (), owner.graph_id, owner.graphs)
+                    return Scanned(self.thread_id, "elsewhere", [], [], 0, (), owner.graph_id, owner.graphs)
             if loaded.stored.finished and not (begun and begun.finished):
                 return None
             if begun and owner.is_orphan:
@@ -122,12 +103,12 @@ class ThreadScan:
             else:
                 self._visit(new, old, loaded, ())
         except RowError as error:
-            return Judged(self.thread_id, "unreadable", [], [error.fault])
+            return Scanned(self.thread_id, "unreadable", [], [error.fault])
         except _NOT_THE_THREADS_FAULT:
             raise
         except (Exception, SystemExit) as error:
             self.faults[blocked("resume-raises", error=error_of(error))] = None
-        return Judged(
+        return Scanned(
             self.thread_id,
             loaded.stored.state,
             sorted(self.at),
@@ -137,6 +118,7 @@ class ThreadScan:
             owner.graph_id,
             owner.graphs,
             tuple(self.ahead),
+            begun.name if begun and begun.place in owner.graphs else None,
         )
 
     def _judge_finished(self, new: Outline, old: Outline | None, loaded: _Loaded) -> Iterator[Fault]:

@@ -14,6 +14,7 @@ from typing import Any, TypedDict
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import StateGraph
 
+from replayproof.judging.checkers.deploys.scanned import Scanned, packed
 from replayproof.judging.refusals import refused
 from replayproof.wire.audits import (
     INCOMPLETE,
@@ -24,7 +25,6 @@ from replayproof.wire.audits import (
     OutlineCode,
     ScanThreads,
 )
-from replayproof.wire.messages import pack
 from replayproof.worker.apps.confinement import refusals_from_now
 from replayproof.worker.compat.channels import (
     START,
@@ -38,7 +38,7 @@ from replayproof.worker.handlers import serves
 from replayproof.worker.scan.decoding import Inspector
 from replayproof.worker.scan.enums import imported_members
 from replayproof.worker.scan.outline import Outline, outline_of
-from replayproof.worker.scan.scan import Judged, ThreadScan
+from replayproof.worker.scan.scan import ThreadScan
 from replayproof.worker.session import Session
 
 # What comes of a constructor, a validator or a reducer that raises or falls back.
@@ -96,16 +96,16 @@ def scan_threads(session: Session, request: ScanThreads) -> str:
                 break
     finally:
         marker[:] = bytes(4)
-    return pack({"threads": judged}).decode()
+    return packed(judged).decode()
 
 
-def _judged(thread_id: str, packed: bytes) -> Judged:
-    scan = ThreadScan(HandedThread(packed, _scan.inspector.serde), _scan.inspector, thread_id, _scan.request)
+def _judged(thread_id: str, rows: bytes) -> Scanned:
+    scan = ThreadScan(HandedThread(rows, _scan.inspector.serde), _scan.inspector, thread_id, _scan.request)
     refusals = refusals_from_now()
     try:
-        judged = scan.judge(_scan.new, _scan.old) or Judged(thread_id, "left-out", [], [])
+        judged = scan.judge(_scan.new, _scan.old) or Scanned(thread_id, "left-out", [], [])
     except NotHandedOverError:
-        return Judged(thread_id, INCOMPLETE, [], [])
+        return Scanned(thread_id, INCOMPLETE, [], [])
     if any(fault.code in _OF_LOADING for fault in judged.faults) and (met := refusals()):
         others = [fault for fault in judged.faults if fault.code not in _OF_LOADING]
         return judged._replace(faults=[*others, dataclasses.replace(refused(met[-1]), how="loading")])

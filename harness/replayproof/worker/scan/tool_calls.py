@@ -17,7 +17,7 @@ def open_calls(values: dict[str, Any], stored: Stored) -> list[dict[str, Any]]:
     """Those of the last message of each list of messages, if only tool messages follow it."""
     written = [value for writes in stored.writes.values() for _, value in writes]
     results = [item for value in written for item in (value if type(value) is list else [value])]
-    answered = {getattr(each, "tool_call_id", None) for each in results} - {None}
+    answered = {getattr(result, "tool_call_id", None) for result in results} - {None}
     calls: list[dict[str, Any]] = []
     for messages in (value for value in values.values() if type(value) is list):
         for message in reversed(messages):

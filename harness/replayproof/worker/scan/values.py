@@ -65,7 +65,9 @@ def _is_rebuilt(key: str, value: Any, tasks: list[Any]) -> bool:
         )
 
     states = [task.input for task in tasks]
-    return bool(states) and all(hasattr(each, key) and rebuilt(getattr(each, key), value) for each in states)
+    return bool(states) and all(
+        hasattr(state, key) and rebuilt(getattr(state, key), value) for state in states
+    )
 
 
 def judge_channels(
