@@ -167,6 +167,7 @@ def test_with_no_effect_named_a_step_that_moved_is_blocked_and_a_wrong_guess_is_
         "move_a_finished_step_into_the_waiting_subgraph": "work-repeated",
         "move_a_step_into_the_waiting_subgraph_before_its_wait": "work-skipped",
         "rename_a_key_that_is_read_out_of_sight": "key-renamed",
+        "stop_wrapping_finished_work_in_a_task": "task-changed",
         "call_a_task_that_is_looked_up": None,
         "wrap_the_steps_ahead_in_a_subgraph": None,
     }

@@ -45,7 +45,18 @@ def _is_overruled(guess: Fault, plays: Sequence[RehearsedPlay]) -> bool:
     shows_values = rules.names_effects and rules.has_old and any(play.history.calls for play in plays)
     if guess.code in _OF_VALUES and not shows_values:
         return False
+    if guess.code == "task-changed" and not (rules.names_effects or _calls_the_same_tasks(plays[0])):
+        return False
     return all(map(_acts_as_it_should, plays))
+
+
+def _calls_the_same_tasks(play: RehearsedPlay) -> bool:
+    """Before the wait. Work that is no longer a task is done again, and no step shows that."""
+    fresh, retraced = play.fresh, play.retraced
+    if not (fresh and fresh.before and retraced and retraced.before):
+        return False
+    tasks = {started.by.node for started in retraced.before.events(Started) if started.is_sent}
+    return tasks <= fresh.before.steps.keys()
 
 
 def _acts_as_it_should(play: RehearsedPlay) -> bool:
@@ -55,4 +66,4 @@ def _acts_as_it_should(play: RehearsedPlay) -> bool:
         return False
     if unmatched(new.calls, reference.calls, play.lenient(reference)):
         return False
-    return play.rules.names_effects or (new.steps == reference.steps and new.functions <= reference.functions)
+    return play.rules.names_effects or new.steps == reference.steps
