@@ -6,13 +6,14 @@ from replayproof.findings import words
 from replayproof.findings.words.entries import IfFact, parts_of
 
 MARK = "Reworded"
+_TEXTS = ("summary", "cause", "remedy", "seen")
 
 
 def reword(monkeypatch):
     """Each text keeps its facts and loses all its words, so that nothing can find one of them any more."""
     for entry in words.CODES.values():
         for how, advice in entry.items():
-            texts = {name: _reworded(getattr(advice, name)) for name in ("summary", "cause", "remedy")}
+            texts = {name: _reworded(getattr(advice, name)) for name in _TEXTS}
             monkeypatch.setitem(entry, how, advice._replace(**texts))
     for phrases in words.PHRASES.values():
         for kind, text in phrases.items():
