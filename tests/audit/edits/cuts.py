@@ -54,7 +54,13 @@ def objections(edit, graph, outline, connection):
 
     inspector = Inspector(JsonPlusSerializer())
     saver = SqliteSaver(connection, serde=Undecoded())
-    judged = judge(OpenDatabase(saver, rows, (), ""), edit, inspector, outline, outline)
+    judged = judge(
+        OpenDatabase(saver, rows, (), "SELECT name FROM pragma_table_info(?)"),
+        edit,
+        inspector,
+        outline,
+        outline,
+    )
     if judged is None:
         tasks = graph.copy(update={"checkpointer": SqliteSaver(connection)}).get_state(thread_of(edit)).tasks
         return ["taken for finished"] if tasks else []

@@ -1,5 +1,7 @@
 """Edits to code that asks or calls in ways that no reading of it can follow."""
 
+import enum
+import functools
 import logging
 import sys
 import types
@@ -87,3 +89,13 @@ def rename_a_key_that_is_only_logged(new):
         pay(state)
 
     return chain(schema(amount=int, **{key: str}), ok=ok, pay=log_and_pay)
+
+
+@edit("key-renamed")
+def rename_a_key_that_a_partial_reads_through_an_enum(new):
+    keys = enum.Enum("Keys", {"DUE": "total" if new else "amount"}, type=str)
+
+    def settle(state, fee):
+        record(("pay", state.get(keys.DUE, 0) + fee))
+
+    return chain(schema(**{keys.DUE.value: int}), ok=ok, pay=functools.partial(settle, fee=1))

@@ -9,11 +9,12 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import dis
+import functools
 import inspect
 import itertools
 import sysconfig
 import types
-from typing import Any
+from typing import Any, cast
 
 from langchain_core.tools import BaseTool
 from langgraph.func import task
@@ -99,6 +100,8 @@ class _Walk:
         elif kind in (dict, list, tuple, frozenset):
             for member in list(value.values() if kind is dict else value)[:_MOST_MEMBERS]:
                 self.visit(member)
+        elif kind is functools.partial:
+            self.visit(value.func)
         elif kind in (types.MethodType, staticmethod):
             self.visit(value.__func__, getattr(value, "__self__", None))
         else:
@@ -142,10 +145,11 @@ class _Walk:
                 value = (outer if step.opname == "LOAD_GLOBAL" else known).get(last)
             else:
                 value, is_in_get = None, False
-            if type(value) is str and (following.opname == "BINARY_SUBSCR" or following.argrepr == "[]"):
-                names.indexes.add(value)
-            elif type(value) is str and is_in_get:
-                names.gets.add(value)
+            text = str.__str__(cast(str, value)) if issubclass(type(value), str) else None
+            if text and (following.opname == "BINARY_SUBSCR" or following.argrepr == "[]"):
+                names.indexes.add(text)
+            elif text and is_in_get:
+                names.gets.add(text)
                 is_in_get = False
             elif type(value) is types.CodeType:
                 self._read_code(value, outer, known)
