@@ -161,18 +161,23 @@ def test_without_the_old_code_only_edits_that_leave_no_sure_trace_are_misjudged(
 
 
 @SLOW
-def test_with_no_effect_named_a_step_that_moved_is_blocked_and_a_wrong_guess_is_overruled(corpus):
+def test_the_default_audit_blocks_each_harm_that_a_fresh_thread_is_spared_and_overrules_wrong_guesses(corpus):
     folder, edits = corpus(None)
+    unsure = [name for name, seen in harmful(edits).items() if not is_surely_blocked(seen["with_old"])]
+    harmless = ["call_a_task_that_is_looked_up", "call_the_same_task_once_more_last"]
+    harmless += ["wrap_the_steps_ahead_in_a_subgraph"]
+    found = audited(folder, [*unsure, *harmless], *OLD)
+    warned = {name for name in unsure if edits[name]["only_warns"]}
+    warned.add("hand_another_key_to_the_waiting_subgraph")  # Only a named effect's arguments show it.
+    assert {name for name, (status, _) in found.items() if status != "blocked"} == {*warned, *harmless}
+    assert {found[name][0] for name in warned} == {"warning"}
     due = {
         "move_a_finished_step_into_the_waiting_subgraph": "work-repeated",
         "move_a_step_into_the_waiting_subgraph_before_its_wait": "work-skipped",
         "rename_a_key_that_is_read_out_of_sight": "key-renamed",
         "stop_wrapping_finished_work_in_a_task": "task-changed",
-        "call_a_task_that_is_looked_up": None,
-        "wrap_the_steps_ahead_in_a_subgraph": None,
     }
-    found = audited(folder, due, *OLD, *ANSWERS)
-    assert misjudged({name: edits[name] | {"code": code} for name, code in due.items()}, found) == {}
+    assert {name: code for name, code in due.items() if code not in found[name][1]} == {}
 
 
 @SLOW

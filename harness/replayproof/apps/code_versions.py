@@ -3,12 +3,13 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from replayproof.apps import loading
 from replayproof.apps.database import Database
 from replayproof.apps.database_reach import explaining_withheld, withheld_variables
+from replayproof.apps.effects import watch
 from replayproof.apps.launch import App
 from replayproof.apps.project import graph_names, locate
 from replayproof.apps.workarounds import watching_tools, with_options, with_settings
@@ -19,7 +20,6 @@ from replayproof.runner import Case
 from replayproof.runner.machine_trouble import MachineTrouble, outage_in, said_by, shortage_in
 from replayproof.story import Lab, Process, Scenario
 from replayproof.wire.audits import NameAsAegra, RedirectSqlite
-from replayproof.wire.records import Operation
 
 _AES_KEY = "LANGGRAPH_AES_KEY"
 
@@ -60,13 +60,13 @@ class CodeVersion:
                     found[name] = locate(graph).target
         return found
 
-    def process(self, lab: Lab, name: str, first: Sequence[Operation[None]] = ()) -> Process:
+    def process(self, lab: Lab, name: str, *, covers: bool = False) -> Process:
         """The app's own connections to an audited SQLite file get a private one."""
-        if self.database.path:
-            status = self.database.path.stat()
-            first = [RedirectSqlite(status.st_dev, status.st_ino), *first]
+        status, settings = self.database.path and self.database.path.stat(), self.app.settings
+        first = [RedirectSqlite(status.st_dev, status.st_ino)] if status else []
+        watching = watch(settings.effects, settings.stubs, covers=covers)
         try:
-            process = self.app.process(lab, name, first=first)
+            process = self.app.process(lab, name, first=first, watching=watching)
         except ProcessFailure as failure:
             said = said_by(failure)
             if trouble := shortage_in(said) or outage_in(said, was_cut=False, is_our_connection=False):

@@ -7,25 +7,35 @@ import collections
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from replayproof.apps.options import OPTIONS
 from replayproof.runner.scrubbing import Scrubber
 
 _NOT_REPLAYED = {"--out", "--plan", "--shard", "--scheduler", "--sarif", "--json", "--write-options"}
+_URLS = {"--db": "DATABASE_URL", "--store": "STORE_URL", "--store-db": "STORE_URL"}
 _WITH_VALUES = {option.flag for option in OPTIONS.values() if option.form in ("id", "json", "answer")}
 _TELLS_NOTHING = re.compile(r"true|false|null|leave|\{\}|(edit:)?@.+|call:.+")
 _FOLDER = re.compile(r"(@|edit:@|)(/.*)/([^/]+)/?", re.DOTALL)
 
 
-def replay_command(arguments: Sequence[str], plan: str) -> str:
-    """For one plan. What may be a secret is left to their environment."""
-    words = []
+def typed_command(arguments: Sequence[str], *, without: Collection[str] = ()) -> str:
+    """For the terminal. What may be a secret is left to their environment."""
+    words = ["replayproof"]
     for flag, value in _replayed(arguments):
-        is_url = flag in ("--store", "--db") and "://" in (value or "")
-        words += [word for word in (flag, "URL" if is_url else value) if word is not None]
-    return shlex.join(["replayproof", *words, "--plan", plan])
+        if flag in without:
+            continue
+        words += [flag] if flag else []
+        if flag in _URLS and "://" in (value or "") and not (value or "").startswith("sqlite"):
+            words.append(f'"${_URLS[flag]}"')
+        elif value is not None:
+            words.append(shlex.quote(value))
+    return " ".join(words)
+
+
+def replay_command(arguments: Sequence[str], plan: str) -> str:
+    return f"{typed_command(arguments)} --plan {plan}"
 
 
 def saved_command(arguments: Sequence[str], scrub: Scrubber, *, show_values: bool) -> str | None:

@@ -1,4 +1,3 @@
-import shlex
 import sys
 from pathlib import Path
 from typing import Any
@@ -52,6 +51,7 @@ def command(
     graphs. It scans each thread, and then runs your nodes on a copy of it, confined.
     Exits 1 if a thread is blocked, and 3 if none is but some are unproven.
     """
+    from replayproof.apps.command_line import typed_command
     from replayproof.cli.audit_summary import conclude
     from replayproof.commands.audit import audit
     from replayproof.runner import Options
@@ -69,24 +69,5 @@ def command(
         arguments=typed_arguments(),
     )
     sarif.write_audit(sarif_file, result, graph)
-    sys.exit(conclude(result, fail_on=fail_on, as_json=as_json, proof=_proving_command()))
-
-
-def _proving_command() -> str:
-    """This command as a whole rehearsal, without its folder and without what may be a secret."""
-    context = click.get_current_context()
-    words = ["replayproof", "audit", shlex.quote(context.params["graph"])]
-    for option in context.command.params:
-        name = option.name or ""
-        if not isinstance(option, click.Option) or name in ("out", "as_json", "sample", "rehearse"):
-            continue
-        if context.get_parameter_source(name) is not click.core.ParameterSource.COMMANDLINE:
-            continue
-        flag, given = max(option.opts, key=len), context.params[name]
-        for value in map(str, given if option.multiple else [given]):
-            if flag in ("--db", "--store-db") and "://" in value and not value.startswith("sqlite"):
-                words += [flag, '"$DATABASE_URL"' if flag == "--db" else '"$STORE_URL"']
-            else:
-                shown = value.partition("=")[0] if flag == "--var" else value
-                words += [flag] if option.is_flag else [flag, shlex.quote(shown)]
-    return " ".join(words)
+    proof = typed_command(typed_arguments(), without=("--sample", "--no-rehearse"))
+    sys.exit(conclude(result, fail_on=fail_on, as_json=as_json, proof=proof))

@@ -42,23 +42,12 @@ option = click.option(
 def write_check(file: Path | None, run: CheckRun, graph: str) -> None:
     if file is None:
         return
-    import msgspec
-
-    from replayproof.apps.graph_line import graph_line
     from replayproof.apps.project import graph_names, locate
     from replayproof.report.check.page import headline
     from replayproof.report.sarif import write_sarif
 
-    projects = {project.name: project for project in map(locate, graph_names(graph))}
-    # One with no line of its own goes by its graph's name, which is no file.
-    findings = [
-        msgspec.structs.replace(finding, where=graph_line(projects[finding.graph]))
-        if finding.where == finding.graph
-        else finding
-        for finding in run.findings
-    ]
     errors = (run.summary.errors or [headline(run.summary, run.manifest)[1]]) if run.exit_code() == 3 else []
-    write_sarif(file, "check", findings, next(iter(projects.values())).root, errors)
+    write_sarif(file, "check", run.findings, locate(graph_names(graph)[0]).root, errors)
 
 
 def write_exploration(file: Path | None, run: ExploreRun) -> None:

@@ -13,13 +13,6 @@ from replayproof.wire.records import Operation, Record
 
 
 @dataclass(frozen=True)
-class WatchFunctions(Operation[None]):
-    """Before the app is imported: have each play tell which of the project's functions it ran."""
-
-    served_by = "copies.own_functions"
-
-
-@dataclass(frozen=True)
 class BeginRehearsal(Operation[None]):
     served_by = "copies.rehearsing"
     serializer: str | None

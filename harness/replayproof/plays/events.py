@@ -40,6 +40,8 @@ class Started(Record):
     """The task inside which its graph runs, or nothing."""
     is_sent: bool = False
     """A `Send` or a `@task` call made it, and no edge."""
+    given: int | None = None
+    """A checksum of a `@task`'s arguments."""
 
 
 @dataclass(frozen=True)

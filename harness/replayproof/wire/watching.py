@@ -52,7 +52,7 @@ class BeginWatching(Operation[None]):
 
 @dataclass(frozen=True)
 class Reached(Record):
-    lines: dict[str, list[int]]
+    lines: list[tuple[str, int]]
     tools: list[str]
 
 
@@ -92,8 +92,6 @@ class Anatomy(Record):
     """The source and target of each conditional edge."""
     lines: dict[str, list[int]]
     """Within functions, by file."""
-    where: str | None
-    """The line that makes the graph."""
     is_async: bool
     has_state: bool
     edges: list[list[str]]
@@ -108,8 +106,6 @@ class Anatomy(Record):
 class Dissect(Operation[Anatomy]):
     served_by = "apps.anatomy"
     files: list[str]
-    name: str
-    """Of the graph's attribute."""
 
 
 @dataclass(frozen=True)

@@ -164,7 +164,7 @@ def wrap_a_subgraph_in_a_function(new):
     return chain(sub=call if new else inner, pay=pay)
 
 
-@edit("effects-differ", needs_old=True)
+@edit("subgraph-lost", needs_old=True)
 def call_another_subgraph_first(new):
     first, second = chain(one=idle).compile(), chain(side=loud, ok=ok, pay=pay).compile()
 

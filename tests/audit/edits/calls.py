@@ -48,7 +48,7 @@ def swap_two_finished_tasks_in_a_node(new):
     return chain(ok=after if new else before)
 
 
-@edit("effects-differ", needs_old=True)
+@edit("task-changed", needs_old=True)
 def call_the_same_task_once_more_first(new):
     def before(state):
         due = look_up(40).result()
@@ -60,6 +60,20 @@ def call_the_same_task_once_more_first(new):
         record((due + fee - 7, interrupt("Pay?")))
 
     return chain(ok=shifted if new else before)
+
+
+@edit()
+def call_the_same_task_once_more_last(new):
+    def before(state):
+        due = look_up(40).result()
+        record((due, interrupt("Pay?")))
+
+    def longer(state):
+        due = look_up(40).result()
+        look_up(7).result()
+        record((due, interrupt("Pay?")))
+
+    return chain(ok=longer if new else before)
 
 
 @edit("task-changed")

@@ -39,7 +39,6 @@ from replayproof.plays.copy_requests import (
     PlaySummary,
     ReadReplies,
     Retrace,
-    WatchFunctions,
 )
 from replayproof.plays.history import AppError, Exchange, History, Stop
 from replayproof.plays.host import Host, Request, Response
@@ -256,9 +255,8 @@ class CopyHost(Host):
             self._resources.callback(lab.abandon)  # It has nothing to save, and may be stuck.
             if shared.own_tables:
                 shutil.copyfile(shared.own_tables, lab.dir / PRIVATE_DATABASE)
-            process = version.process(
-                lab, f"{version.label} code", [] if given.effects else [WatchFunctions()]
-            )
+            # With no effect named, any of the project's functions may be the payment.
+            process = version.process(lab, f"{version.label} code", covers=not given.effects)
             store = str(shared.store) if shared.store else None
             process.request(BeginRehearsal(given.serializer, store, self.app.drives_async))
             log = self._resources.enter_context(contextlib.closing(CaseLog(str(lab.dir.resolve()))))

@@ -141,7 +141,7 @@ class LabHost(AppHost):
         if self._process and self.covers:
             reached = self._process.request(ListReached())
             self.tools.update(reached.tools)
-            self.lines.update((file, number) for file, numbers in reached.lines.items() for number in numbers)
+            self.lines.update((file, number) for file, number in reached.lines)
             self.refused += self.app.refused(self._process)
 
     def _open(self, name: str = "") -> Process:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from replayproof.apps.graph_line import graph_line
 from replayproof.commands.check.excerpts import excerpt
 from replayproof.commands.check.trial import AppTrial, PlanSighting
 from replayproof.findings.grouping import finding_of, gravest_first, grouped
@@ -12,7 +13,6 @@ from replayproof.model.check import AppFinding, GatedCall, GateRow, GateTable, p
 from replayproof.plays.events import CodeLine
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.story.journal import without_generated_ids
-from replayproof.wire.watching import Anatomy
 
 
 def findings_of(sightings: Iterable[PlanSighting], scrub: Scrubber) -> list[AppFinding]:
@@ -42,14 +42,14 @@ def _plainness(sighting: PlanSighting) -> tuple[Any, ...]:
 def _finding(identity: tuple[str, ...], sightings: list[PlanSighting], scrub: Scrubber) -> AppFinding:
     shortest = sightings[0]
     fault, trial = shortest.fault, shortest.trial
-    options, place = trial.options, where(fault.line, fault.node, trial.anatomy)
+    options, place = trial.options, where(fault.line, fault.node, trial)
     is_a_tool = fault.subject.startswith("tool:") and not fault.is_split_off
     return finding_of(
         AppFinding,
         # With the verdict, so that accepting a hazard does not accept the violation that it may become.
         [*identity, fault.verdict],
         sightings,
-        where=place or trial.app.project.name,
+        where=place,
         accept=options.accept,
         context={
             "is_guessed_effect": is_a_tool and "effects" in trial.baseline.rules.guessed,
@@ -65,15 +65,15 @@ def _finding(identity: tuple[str, ...], sightings: list[PlanSighting], scrub: Sc
     )
 
 
-def where(line: CodeLine | None, node: str, anatomy: Anatomy) -> str:
+def where(line: CodeLine | None, node: str, trial: AppTrial) -> str:
     """The line itself; else its node's, or that of the nearest node around it; else the graph's."""
     parts = node.partition(", ")[0].split("/")
-    around = (anatomy.nodes.get("/".join(parts[:depth])) for depth in range(len(parts), 0, -1))
-    return str(line or next(filter(None, around), None) or anatomy.where or "")
+    around = (trial.anatomy.nodes.get("/".join(parts[:depth])) for depth in range(len(parts), 0, -1))
+    return str(line or next(filter(None, around), None) or graph_line(trial.app.project))
 
 
 def gate_tables(trial: AppTrial) -> Iterator[GateTable]:
-    anatomy, rules = trial.anatomy, trial.baseline.rules
+    rules = trial.baseline.rules
     for turn in range(trial.control.turns):
         deeds = approved_deeds(trial.approved, turn, rules)
         rows = []
@@ -84,9 +84,9 @@ def gate_tables(trial: AppTrial) -> Iterator[GateTable]:
                 if gate.stops is None
                 else [any(deed is stopped for stopped in gate.stops) for deed in deeds]
             )
-            rows.append(GateRow(question.node, where(question.line, question.node, anatomy), stops))
+            rows.append(GateRow(question.node, where(question.line, question.node, trial), stops))
         calls = [
-            GatedCall(call.effect, where(call.line, call.by.node, anatomy), not rules.needs_approval(call))
+            GatedCall(call.effect, where(call.line, call.by.node, trial), not rules.needs_approval(call))
             for call in (deed.call for deed in deeds)
         ]
         if calls and any(row.stops is not None for row in rows):

@@ -81,7 +81,7 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
                 raise
             raise InputError(Scrubber({}, app.secrets()).log(failure.cause)) from None
         files = [app.inside(lab, file) for file in loaded.files]
-        anatomy = process.request(Dissect(files, app.project.target.rpartition(":")[2].partition(".")[0]))
+        anatomy = process.request(Dissect(files))
         host.take_stock()  # What runs as the app is loaded counts as reached.
     if not guesses.shape_the_run and not conversation.answers:
         # An approval is made up only in strict mode, should another run meet a question.

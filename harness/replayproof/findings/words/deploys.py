@@ -148,8 +148,11 @@ CODES: dict[str, dict[str, Advice]] = {
     ),
     "subgraph-lost": _advice(
         "The subgraph's progress and its open question are abandoned.",
-        f"Keep calling the subgraph from this node, compiled as before, {_DRAIN}",
-        'the subgraph of "{node}" has another `checkpointer` setting',
+        f"Keep calling the subgraph from this node, in its place and compiled as before, {_DRAIN}",
+        {
+            "": 'the subgraph of "{node}" has another `checkpointer` setting',
+            "order": '"{node}" calls its subgraphs in another order',
+        },
     ),
     "subgraph-unseen": _advice(
         "Its nodes and keys were not checked.",

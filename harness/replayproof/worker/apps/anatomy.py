@@ -13,7 +13,7 @@ from langgraph.pregel import Pregel
 from replayproof.wire.watching import Anatomy, Dissect
 from replayproof.worker.apps.code_lines import defined_at
 from replayproof.worker.apps.confinement import project_file
-from replayproof.worker.apps.line_watch import FUNCTIONS, statements_of
+from replayproof.worker.apps.line_watch import statements_of
 from replayproof.worker.apps.own_saver import frail_saver
 from replayproof.worker.apps.question_sites import question_sites
 from replayproof.worker.compat import channels
@@ -41,13 +41,19 @@ def dissect(session: Session, request: Dissect) -> Anatomy:
         with contextlib.suppress(Exception):  # LangGraph draws by a dry run, which can fail on a sound graph.
             edges = graph.copy(update={"checkpointer": None}).get_graph().edges
             branches += [[prefix + each.source, prefix + each.target] for each in edges if each.conditional]
-    trees = {project_file(file): _parsed(file) for file in request.files if file.endswith(".py")}
-    own = project_file(str(session.module.__file__))
+    trees = {
+        project_file(file): ast.parse(Path(file).read_bytes())
+        for file in request.files
+        if file.endswith(".py")
+    }
     return Anatomy(
         nodes=nodes,
         branches=branches,
-        lines={file: sorted(set(statements_of(tree).values())) for file, tree in trees.items() if file},
-        where=own and f"{own}:{_line_that_binds(request.name, _parsed(str(session.module.__file__)))}",
+        lines={
+            file: sorted({statement.lineno for statement, _ in statements_of(tree)})
+            for file, tree in trees.items()
+            if file
+        },
         is_async=session.is_async,
         has_state=hasattr(session.graph, "builder"),
         edges=fixed,
@@ -68,21 +74,3 @@ def _ends(routers: dict[str, Any], prefix: str) -> list[str] | None:
     if not all(router.ends for router in routers.values()):
         return None
     return [prefix + str(end) for router in routers.values() for end in router.ends.values()]
-
-
-def _parsed(file: str) -> ast.Module:
-    return ast.parse(Path(file).read_bytes())
-
-
-def _line_that_binds(name: str, tree: ast.Module) -> int:
-    for statement in reversed(tree.body):
-        stored = (
-            each.id
-            for each in ast.walk(statement)
-            if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
-        )
-        if getattr(statement, "name", None) == name or (
-            not isinstance(statement, FUNCTIONS) and name in stored
-        ):
-            return statement.lineno
-    return 1

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import ast
 import builtins
-import collections
 from collections.abc import Iterator
 from importlib.machinery import SourceFileLoader
 from types import CodeType
@@ -16,13 +15,14 @@ from typing import Any
 
 from replayproof.worker.apps.confinement import project_file
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _NOTE = "__replayproof_reached__"
 
+reached: set[tuple[str, int, str]] = set()
+"""The file, line and function of each statement that has run since `install`."""
 
-def watch_lines() -> dict[str, set[int]]:
-    """What it returns fills as the process runs."""
-    lines: dict[str, set[int]] = collections.defaultdict(set)
+
+def install() -> None:
     plain = SourceFileLoader.get_code
 
     def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
@@ -30,48 +30,44 @@ def watch_lines() -> dict[str, set[int]]:
         if not (file := project_file(path)):
             return plain(loader, fullname)
         tree = ast.parse(loader.get_data(path), path)
-        noted = _Noting(file, statements_of(tree)).visit(tree)
+        noted = _Noting(file, dict(statements_of(tree))).visit(tree)
         code: CodeType = compile(noted, path, "exec", dont_inherit=True)
         return code
 
-    setattr(builtins, _NOTE, lambda file, number: lines[file].add(number))
+    setattr(builtins, _NOTE, reached.add)
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
-    return lines
 
 
-def statements_of(tree: ast.Module) -> dict[ast.AST, int]:
-    """Those in functions that run code of their own, each with its line."""
-    return {each: each.lineno for each in _statements(tree, in_function=False) if not _is_silent(each)}
-
-
-def _statements(node: ast.AST, *, in_function: bool) -> Iterator[ast.stmt]:
-    for child in (each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.expr)):
-        if in_function and isinstance(child, ast.stmt):
-            yield child
-        if not isinstance(child, FUNCTIONS):
-            yield from _statements(child, in_function=in_function)
+def statements_of(node: ast.AST, function: str = "") -> Iterator[tuple[ast.stmt, str]]:
+    """Those in functions that run code of their own, each with its function's name."""
+    for child in (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)):
+        if function and isinstance(child, ast.stmt) and not _is_silent(child):
+            yield child, function
+        if not isinstance(child, _FUNCTIONS):
+            yield from statements_of(child, function)
         # What Numba or JAX compiles cannot call back into Python.
-        elif not any("jit" in ast.unparse(each) for each in child.decorator_list):
-            yield from _statements(child, in_function=True)
+        elif not any("jit" in ast.unparse(decorator) for decorator in child.decorator_list):
+            yield from statements_of(child, child.name)
 
 
 def _is_silent(statement: ast.stmt) -> bool:
     return (
-        isinstance(statement, (ast.Global, ast.Nonlocal, ast.Pass, ast.Try, ast.ClassDef, *FUNCTIONS))
+        isinstance(statement, (ast.Global, ast.Nonlocal, ast.Pass, ast.Try, ast.ClassDef, *_FUNCTIONS))
         or (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
         or (isinstance(statement, ast.AnnAssign) and statement.value is None)
     )
 
 
 class _Noting(ast.NodeTransformer):
-    def __init__(self, file: str, statements: dict[ast.AST, int]) -> None:
+    def __init__(self, file: str, statements: dict[ast.stmt, str]) -> None:
         self._file, self._statements = file, statements
 
     def visit(self, node: ast.AST) -> Any:
         if not isinstance(node, ast.expr):
             self.generic_visit(node)
-        if node not in self._statements:
+        if not isinstance(node, ast.stmt) or node not in self._statements:
             return node
-        arguments: list[ast.expr] = [ast.Constant(self._file), ast.Constant(self._statements[node])]
-        note = ast.Expr(ast.Call(ast.Name(_NOTE, ast.Load()), arguments, []))
-        return [ast.fix_missing_locations(ast.copy_location(note, node)), node]
+        (note,) = ast.parse(f"{_NOTE}({(self._file, node.lineno, self._statements[node])!r})").body
+        for part in ast.walk(note):
+            ast.copy_location(part, node)
+        return [note, node]

@@ -64,7 +64,7 @@ class TaskWatch(NodeWatch):
             return
         if not is_step:
             arrival.task_arrives(metadata["langgraph_path"][-2])
-        started = self._start(metadata)
+        started = self._start(metadata, None if is_step else self._witness.checksum(inputs))
         if announcer().tells_progress:
             self._size = rough_size(inputs)
             announcer().tell_progress(started.node, self._size)
@@ -110,7 +110,7 @@ class TaskWatch(NodeWatch):
         prompt = self._prompts.pop(others.get("run_id"), None)
         self._witness.see(Made(self._witness.current(), "model", self._witness.portable(said), prompt))
 
-    def _start(self, metadata: dict[str, Any]) -> Execution:
+    def _start(self, metadata: dict[str, Any], given: int | None) -> Execution:
         witness, namespace = self._witness, metadata["langgraph_checkpoint_ns"]
         parts = namespace.split("|")
         outer = (witness.executions.get("|".join(parts[:depth])) for depth in range(len(parts) - 1, 0, -1))
@@ -119,5 +119,5 @@ class TaskWatch(NodeWatch):
         step = int(metadata.get("langgraph_step", 0))
         started = Execution(path_of(namespace), f"{parent}/{step} {place}", next(self._ids))
         witness.executions[namespace] = witness.latest = started
-        witness.see(Started(started, step, parent, channels.PUSH in place))
+        witness.see(Started(started, step, parent, channels.PUSH in place, given))
         return started

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 from replayproof.wire.values import decode
 from replayproof.wire.watching import EFFECT_KINDS, BeginWatching, ListReached, Reached, Watch
-from replayproof.worker.apps import arrival, clock, own_saver, storage
+from replayproof.worker.apps import arrival, clock, line_watch, own_saver, storage
 from replayproof.worker.apps.door import Door
 from replayproof.worker.apps.effects import Effects
-from replayproof.worker.apps.line_watch import watch_lines
 from replayproof.worker.apps.questions import QuestionWatch
 from replayproof.worker.apps.witness import Witness
 from replayproof.worker.apps.writes import WriteWatch
@@ -26,7 +25,6 @@ _KINDS = [importlib.import_module(f"{__package__}.effect_kinds.{kind}") for kind
 class Watchers:
     effects: Effects
     questions: QuestionWatch
-    lines: dict[str, set[int]]
     through: str | None
     door: Door | None = None
 
@@ -51,9 +49,10 @@ def watch(session: Session, request: Watch) -> None:
     WriteWatch(effects).install()
     if request.covers:
         own_saver.watch_savers()
+        line_watch.install()
     for kind in _KINDS:
         kind.install(effects)
-    _watchers = Watchers(effects, questions, watch_lines() if request.covers else {}, request.through)
+    _watchers = Watchers(effects, questions, request.through)
 
 
 @serves(BeginWatching)
@@ -71,5 +70,5 @@ def begin(session: Session, request: BeginWatching) -> None:
 
 @serves(ListReached)
 def reached(session: Session, request: ListReached) -> Reached:
-    lines = {file: sorted(numbers) for file, numbers in _watchers.lines.items()}
+    lines = [(file, number) for file, number, _ in line_watch.reached]
     return Reached(lines, sorted(_watchers.effects.tools_run))

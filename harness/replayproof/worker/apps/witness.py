@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextvars
 import os
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -64,6 +65,9 @@ class Witness:
 
     def portable(self, value: Any) -> Any:
         return portable(value, self._folder)
+
+    def checksum(self, value: Any) -> int:
+        return zlib.crc32(ascii(self.portable(value)).encode())
 
     def see(self, event: AppEvent) -> None:
         self._events.append(event)

@@ -22,8 +22,15 @@ from replayproof.wire.audits import (
     ListThreads,
 )
 from replayproof.worker.copies import databases, handover
-from replayproof.worker.copies import rows as copies
 from replayproof.worker.copies.databases import OpenDatabase
+from replayproof.worker.copies.rows import (
+    Undecoded,
+    last_input_of,
+    read_rows,
+    rows_of,
+    whole_rows_of,
+    write_rows,
+)
 from replayproof.worker.copies.store_copy import copy_store
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
@@ -69,8 +76,8 @@ def export_thread(session: Session, request: ExportThread) -> Exported:
     def write(database: OpenDatabase) -> Exported:
         rows = []
         with _unless_corrupt(database):
-            rows = copies.whole_rows_of(database, request.thread)
-        copies.write_rows(rows, Path(request.file))
+            rows = whole_rows_of(database, request.thread)
+        write_rows(rows, Path(request.file))
         return Exported(absent=[] if rows else [request.thread])
 
     return _reading(request.database, write)
@@ -83,10 +90,10 @@ def export_threads(session: Session, request: ExportThreads) -> Exported:
         for number, thread_id in enumerate(request.threads):
             rows = []
             with _unless_corrupt(database):
-                rows = copies.rows_of(database, thread_id, is_nested=thread_id in nested)
+                rows = rows_of(database, thread_id, is_nested=thread_id in nested)
                 if thread_id in request.finished:
-                    rows += [each for each in copies.last_input_of(database, thread_id) if each not in rows]
-            copies.write_rows(rows, Path(request.folder, str(number)))
+                    rows += [each for each in last_input_of(database, thread_id) if each not in rows]
+            write_rows(rows, Path(request.folder, str(number)))
             absent += [] if rows else [thread_id]
         return Exported(absent=absent)
 
@@ -95,7 +102,7 @@ def export_threads(session: Session, request: ExportThreads) -> Exported:
 
 @serves(ExportPast)
 def export_past(session: Session, request: ExportPast) -> Exported:
-    copied = copies.read_rows(request.copy)
+    copied = read_rows(request.copy)
     thread_id, latest = copied[0].config["configurable"]["thread_id"], max(each.id for each in copied)
 
     def write(database: OpenDatabase) -> Exported:
@@ -103,11 +110,9 @@ def export_past(session: Session, request: ExportPast) -> Exported:
             # The app may have gone on with the thread since it was copied.
             known = {each.id: each for each in copied}
             rows = [
-                known.get(each.id, each)
-                for each in copies.whole_rows_of(database, thread_id)
-                if each.id <= latest
+                known.get(each.id, each) for each in whole_rows_of(database, thread_id) if each.id <= latest
             ]
-            copies.write_rows(rows, Path(request.file))
+            write_rows(rows, Path(request.file))
             return Exported(absent=[] if rows else [thread_id])
         return Exported(absent=[thread_id])
 
@@ -145,9 +150,7 @@ def _reading(
 ) -> Exported:
     try:
         scratch = Path(access.scratch)
-        return databases.read(
-            access.address, copies.Undecoded(), work, scratch, of_checkpoints=of_checkpoints
-        )
+        return databases.read(access.address, Undecoded(), work, scratch, of_checkpoints=of_checkpoints)
     except databases.UnreadableError as error:
         return Exported(unreadable=str(error), outage=error.outage)
 

@@ -12,8 +12,8 @@ from typing import Any
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 
 from replayproof.judging.faults import Fault
-from replayproof.worker.copies import rows as copies
 from replayproof.worker.copies.databases import OpenDatabase
+from replayproof.worker.copies.rows import Row, decoded, row_of, whole_rows_of
 
 
 class NotHandedOverError(Exception):
@@ -28,10 +28,10 @@ class RowError(Exception):
 
 
 def pack(database: OpenDatabase, thread_id: str, *, is_nested: bool, whole: bool) -> bytes:
-    """`database` must have been opened with `copies.Undecoded`."""
+    """`database` must have been opened with `Undecoded`."""
     namespaces = database.namespaces(thread_id) if is_nested else []
     try:
-        rows = copies.whole_rows_of(database, thread_id) if whole else _latest(database, thread_id, is_nested)
+        rows = whole_rows_of(database, thread_id) if whole else _latest(database, thread_id, is_nested)
     except database.outages:
         raise
     except Exception as error:
@@ -39,11 +39,11 @@ def pack(database: OpenDatabase, thread_id: str, *, is_nested: bool, whole: bool
     return pickle.dumps((list(map(tuple, rows)), namespaces, whole, None))
 
 
-def _latest(database: OpenDatabase, thread_id: str, is_nested: bool) -> list[copies.Row]:
-    def latest_of(namespace: str) -> list[copies.Row]:
+def _latest(database: OpenDatabase, thread_id: str, is_nested: bool) -> list[Row]:
+    def latest_of(namespace: str) -> list[Row]:
         config = {"configurable": {"thread_id": thread_id, "checkpoint_ns": namespace}}
         saved = database.saver.get_tuple(config)
-        return [copies.row_of(saved)] if saved else []
+        return [row_of(saved)] if saved else []
 
     rows = latest_of("")
     # A long conversation has ended many subgraphs in earlier steps, which no resume reads.
@@ -60,8 +60,8 @@ class HandedThread(BaseCheckpointSaver[Any]):
         rows, namespaces, self._is_whole, self._error = pickle.loads(packed)
         self.namespaces: list[str] = namespaces
         """Those of subgraphs."""
-        self._rows: dict[tuple[str, str | None], copies.Row] = {}
-        for row in map(copies.Row._make, rows):
+        self._rows: dict[tuple[str, str | None], Row] = {}
+        for row in map(Row._make, rows):
             self._rows[row.namespace, row.id] = row
             self._rows.setdefault((row.namespace, None), row)
 
@@ -71,7 +71,7 @@ class HandedThread(BaseCheckpointSaver[Any]):
         where = config["configurable"]
         key = where.get("checkpoint_ns", ""), where.get("checkpoint_id")
         if row := self._rows.get(key):
-            return copies.decoded(row, self.serde)
+            return decoded(row, self.serde)
         if self._is_whole:
             return None
         raise NotHandedOverError

@@ -12,7 +12,7 @@ from replayproof.worker.apps.models.conversations import (
     without_abandoned_branches,
 )
 from replayproof.worker.compat.channels import START
-from replayproof.worker.copies import rows as copies
+from replayproof.worker.copies.rows import Row, saver_with
 
 _LANGGRAPHS_OWN = ("source", "step", "thread_id", "run_id")
 _ITS_PREFIXES = ("checkpoint_", "langgraph_", "ls_", "lc_", "__")
@@ -23,7 +23,7 @@ class StoredTurn(NamedTuple):
     answers: list[Any]
 
 
-def configurable_of(rows: list[copies.Row]) -> dict[str, Any]:
+def configurable_of(rows: list[Row]) -> dict[str, Any]:
     """Savers copy a run's plain `configurable` entries, such as a user's id, into the metadata."""
     metadata = rows[0].metadata if isinstance(rows[0].metadata, dict) else {}
     return {
@@ -35,9 +35,9 @@ def configurable_of(rows: list[copies.Row]) -> dict[str, Any]:
     }
 
 
-def line_of(rows: list[copies.Row], serde: Any) -> list[Any]:
+def line_of(rows: list[Row], serde: Any) -> list[Any]:
     """The checkpoints that led to the latest, oldest first, with those of subgraphs."""
-    saved = copies.saver_with(rows, serde, whole=True).list(None)
+    saved = saver_with(rows, serde, whole=True).list(None)
     return without_abandoned_branches(sorted(saved, key=lambda each: each.checkpoint["id"]))
 
 
@@ -53,10 +53,10 @@ def turns_of(line: list[Any]) -> list[StoredTurn]:
     return [StoredTurn(_input_of(saved[0])[0], answers_in(saved)) for saved in turns.values()]
 
 
-def last_input(rows: list[copies.Row], serde: Any) -> list[Any]:
+def last_input(rows: list[Row], serde: Any) -> list[Any]:
     """As a new turn: a message with its old id would replace the stored one."""
     own = [each for each in rows if not each.namespace and each.metadata.get("source") == "input"]
-    found = copies.saver_with(own[:1], serde).list(None)
+    found = saver_with(own[:1], serde).list(None)
     return [_without_ids(given) for each in found for given in _input_of(each)]
 
 

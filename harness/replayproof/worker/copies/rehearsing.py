@@ -28,14 +28,15 @@ from replayproof.plays.host import Host, Request, Response
 from replayproof.plays.plan import Look, Order, Plan, Respond, Send
 from replayproof.wire.messages import pack
 from replayproof.wire.values import encode
+from replayproof.worker.apps import line_watch
 from replayproof.worker.apps.models.conversations import as_json, replies_in
 from replayproof.worker.apps.requests import carry_out
 from replayproof.worker.apps.stops import app_error
 from replayproof.worker.apps.storage import is_async_only
 from replayproof.worker.compat.savers import save_in_place
-from replayproof.worker.copies import own_functions, pasts
-from replayproof.worker.copies import rows as copies
+from replayproof.worker.copies import pasts
 from replayproof.worker.copies.cuts import is_cut_short
+from replayproof.worker.copies.rows import Row, read_rows, saver_with
 from replayproof.worker.copies.serializers import serializer_of
 from replayproof.worker.copies.store_copy import StoreCopy
 from replayproof.worker.endings import Lacks, Refused
@@ -53,15 +54,15 @@ class ThisProcess(Host):
         self._session, self._given = session, session.base_config
         self.serde = serializer_of(session, request.serializer)
         self.store = StoreCopy(session, request.store)
-        self.rows: list[copies.Row] = []
+        self.rows: list[Row] = []
         session.is_async = request.drives_async or is_async_only(session.graph)
         session.graph = copy.copy(session.graph)
 
     def take_up(self, file: str, *, afresh: bool = False) -> None:
-        session, self.rows = self._session, copies.read_rows(file)
+        session, self.rows = self._session, read_rows(file)
         session.thread = self.rows[0].config["configurable"]["thread_id"]
         session.base_config = {"configurable": pasts.configurable_of(self.rows) | self._given["configurable"]}
-        session.graph.checkpointer = copies.saver_with([] if afresh else self.rows, self.serde)
+        session.graph.checkpointer = saver_with([] if afresh else self.rows, self.serde)
 
     def send(self, request: Request, order: Order) -> Response:
         try:
@@ -99,7 +100,7 @@ def play_copy(session: Session, request: PlayCopy) -> PlaySummary | None:
                 plan, conversation=dataclasses.replace(plan.conversation, inputs=inputs)
             )
         random.seed(request.seed)
-        own_functions.entered.clear()
+        line_watch.reached.clear()
         return play(plan, _host)
 
     if (history := _or_raised(played)) is None:
@@ -113,7 +114,7 @@ def play_copy(session: Session, request: PlayCopy) -> PlaySummary | None:
         can_reject=any(delivery.can_reject for delivery in history.deliveries),
         effects=sorted({call.effect for call in calls}),
         history=pack({"history": history}).decode(),
-        functions=sorted(own_functions.entered),
+        functions=sorted({f"{function}() of {file}" for file, _, function in line_watch.reached}),
         refused=met_in(history),
         error_type=raised.type if raised else "",
         errors=" ".join(errors),
@@ -126,7 +127,7 @@ def play_copy(session: Session, request: PlayCopy) -> PlaySummary | None:
 @serves(ReadReplies)
 def read_replies(session: Session, request: ReadReplies) -> list[dict[str, Any]]:
     try:
-        return list(as_json(replies_in(pasts.line_of(copies.read_rows(request.file), _host.serde))))
+        return list(as_json(replies_in(pasts.line_of(read_rows(request.file), _host.serde))))
     except Exception:  # An early checkpoint need not load. `Retrace` meets it too.
         return []
 

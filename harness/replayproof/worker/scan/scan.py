@@ -294,6 +294,9 @@ class ThreadScan:
             yield blocked("subgraph-lost", node=task.name)
             return
         earlier = _best_match(was.subgraphs, child) if was else None
+        # A node's subgraphs find their checkpoints by the order in which it calls them.
+        if was and earlier and was.subgraphs.index(earlier) != node.subgraphs.index(inner):
+            yield blocked("subgraph-lost", "order", node=task.name, is_guess=True)
         self._inside.append(inner)
         self._visit(inner, earlier, child, (*path, task.name))
         self._inside.pop()

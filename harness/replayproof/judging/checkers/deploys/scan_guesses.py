@@ -30,11 +30,24 @@ def _confirms(play: RehearsedPlay, fault: Fault) -> bool:
     new = play.history
     if fault.code in _QUOTED_BY_ERRORS:
         return bool(new.raised and f"'{fault.subject}'" in new.raised.text)
-    if fault.code != "task-changed" or play.rules.has_old or not (play.fresh and play.fresh.before):
+    if fault.code != "task-changed" or not (play.fresh and play.fresh.before):
         return False
+    if play.rules.has_old:
+        return fault.how == "again" and _has_moved(play, fault.subject)
     if fault.how == "uncalled":
         return not any(started.is_sent for started in play.fresh.before.events(Started))
     return fault.how == "order" and new.runs_of(fault.subject) > play.fresh.runs_of(fault.subject)
+
+
+def _has_moved(play: RehearsedPlay, task: str) -> bool:
+    """True if a call of the task comes at another place before the wait, so that another gets its result."""
+    before, now = (
+        [started.given for started in history.before.events(Started) if started.by.node.endswith(f"/{task}")]
+        if history and history.before
+        else []
+        for history in (play.retraced, play.fresh)
+    )
+    return any(given in now and now[place : place + 1] != [given] for place, given in enumerate(before))
 
 
 def _is_overruled(guess: Fault, plays: Sequence[RehearsedPlay]) -> bool:

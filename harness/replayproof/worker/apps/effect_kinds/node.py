@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zlib
 from typing import Any
 
 from replayproof.plays.events import Call, Execution
@@ -14,9 +13,8 @@ def install(effects: Effects) -> None:
     def started(by: Execution, given: Any) -> None:
         for name in dict.fromkeys([f"node:{by.node}", f"node:{by.node.rpartition('/')[2]}"]):
             if name[5:] in effects.named("node"):
-                path, portable = effects.key_of(name), effects.witness.portable
+                path, witness = effects.key_of(name), effects.witness
                 key = take_key({"state": as_data(given)}, f"state.{path}")[0] if path else None
-                checksum = zlib.crc32(ascii(portable(given)).encode())
-                effects.report(Call(by, name, {}, portable(key), given=checksum))
+                effects.report(Call(by, name, {}, witness.portable(key), given=witness.checksum(given)))
 
     effects.tasks.on_start.append(started)
