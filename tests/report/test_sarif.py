@@ -4,10 +4,12 @@ import json
 
 import msgspec
 import pytest
+from markdown_it import MarkdownIt
 
 from replayproof.apps.graph_line import graph_line
 from replayproof.apps.project import locate
 from replayproof.model.finding import Finding
+from replayproof.report.job_summary import job_summary
 from replayproof.report.sarif import write_sarif
 from support import replayproof, write
 
@@ -74,7 +76,7 @@ def test_a_result_has_all_that_github_requires(project):
     )
     assert [each["level"] for each in run["results"]] == ["error", "warning"]
     assert first["message"]["text"].startswith("it pays twice.\nCause: Why.\nRemedy: How.")
-    assert first["partialFingerprints"] == {"primaryLocationLineHash": "a2e8379b"}
+    assert first["partialFingerprints"] == {"findingId/v1": "a2e8379b"}
     assert place(first) == ("my%20caf%C3%A9/app.py", 2)
     region = first["locations"][0]["physicalLocation"]["region"]
     assert (region["endLine"], region["startColumn"], region["endColumn"]) == (2, 5, 13)
@@ -91,6 +93,14 @@ def test_a_run_that_could_not_judge_is_no_all_clear(project):
     (invocation,) = written(project, errors=["It never asks."])["invocations"]
     assert not invocation["executionSuccessful"]
     assert invocation["toolExecutionNotifications"][0]["message"]["text"] == "It never asks."
+
+
+def test_a_jobs_summary_tells_each_finding_and_error_and_keeps_users_text_as_text():
+    marked_up = msgspec.structs.replace(TWICE, id="2", summary="<img src=x> [a](b)\n# c", accepted=True)
+    html = MarkdownIt().render(job_summary("check", "1 violation", [TWICE, marked_up], ["It *never* asks."]))
+    assert "<strong>violated</strong> at <code>app.py:2</code>: it pays twice" in html
+    assert "<strong>accepted</strong> at <code>app.py:2</code>: &lt;img src=x&gt; [a](b)\\n# c" in html
+    assert (html.count("How."), "It *never* asks." in html) == (1, True)
 
 
 def test_users_text_is_no_placeholder_and_no_link(project):
@@ -119,11 +129,15 @@ def test_a_check_puts_its_finding_on_the_line_of_the_call(project, tmp_path):
     write(project, {"app.py": APP, "replayproof.toml": 'skip = ["kills", "races", "streams", "failures"]'})
     written(project, TWICE)  # An earlier run's file gives way.
     given = ("--input", '{"order": 7}', "--answer", "true", "--effect", "call:app.pay:ungated", "--json")
-    result = replayproof("check", "app.py:graph", *given, "--sarif", "out/found.sarif", cwd=project)
+    job = write(tmp_path, {"summary.md": "An earlier line.\n"}) / "summary.md"
+    given += ("--sarif", "out/found.sarif")
+    result = replayproof("check", "app.py:graph", *given, cwd=project, env={"GITHUB_STEP_SUMMARY": str(job)})
     assert result.exit_code == 1, result.output
     results = run_of(project / "out/found.sarif")["results"]
-    assert [each["partialFingerprints"]["primaryLocationLineHash"] for each in results] == [
+    assert [each["partialFingerprints"]["findingId/v1"] for each in results] == [
         each["id"] for each in result.json["findings"]
     ]
     assert (results[0]["ruleId"], place(results[0])) == ("effect-repeated", ("my%20caf%C3%A9/app.py", 12))
     assert "--sarif" not in result.json["findings"][0]["replay"]
+    assert job.read_text().startswith("An earlier line.\n### replayproof check")
+    assert all(finding["id"] in job.read_text() for finding in result.json["findings"])

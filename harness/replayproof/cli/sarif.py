@@ -1,7 +1,9 @@
-"""`--sarif`: the option, and what each command hands to the writer."""
+"""What a command hands to CI: the file of `--sarif`, and a GitHub job's summary."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
     from replayproof.commands.audit import Audit
     from replayproof.commands.check import CheckRun
     from replayproof.commands.explore import ExploreRun
+    from replayproof.model.finding import Finding
 
 
 def _no_other_file(_context: click.Context, _option: click.Parameter, file: Path | None) -> Path | None:
@@ -40,43 +43,53 @@ option = click.option(
 
 
 def write_check(file: Path | None, run: CheckRun, graph: str) -> None:
-    if file is None:
-        return
-    from replayproof.apps.project import graph_names, locate
     from replayproof.report.check.page import headline
-    from replayproof.report.sarif import write_sarif
 
-    errors = (run.summary.errors or [headline(run.summary, run.manifest)[1]]) if run.exit_code() == 3 else []
-    write_sarif(file, "check", run.findings, locate(graph_names(graph)[0]).root, errors)
+    sentence = headline(run.summary, run.manifest)[1]
+    errors = (run.summary.errors or [sentence]) if run.exit_code() == 3 else []
+    _publish(file, "check", sentence, run.findings, graph, errors)
 
 
 def write_exploration(file: Path | None, run: ExploreRun) -> None:
     """Each finding stands on the line where its script decides."""
-    if file is None:
-        return
     from replayproof.report.exploration_page import headline
-    from replayproof.report.sarif import write_sarif
 
-    errors = run.summary.errors or [headline(run.summary, run.manifest)[1]] * (run.exit_code() == 3)
-    write_sarif(file, "explore", run.findings, run.path, errors)
+    sentence = headline(run.summary, run.manifest)[1]
+    errors = run.summary.errors or ([sentence] if run.exit_code() == 3 else [])
+    _publish(file, "explore", sentence, run.findings, run.path, errors)
 
 
 def write_audit(file: Path | None, audit: Audit, graph: str) -> None:
-    """Threads' ids and values stay out of a file that is uploaded."""
-    if file is None:
-        return
-    import msgspec
+    """Threads' ids and values stay out of what is uploaded."""
+    from msgspec.structs import replace
 
-    from replayproof.apps.project import graph_names, locate
-    from replayproof.report.audit.page import doubts
-    from replayproof.report.sarif import write_sarif
+    from replayproof.report.audit.page import doubts, headline
     from replayproof.report.wording import counted
 
     findings = [
-        msgspec.structs.replace(
-            finding, summary=f"{counted(finding.count, 'stored thread')}: {finding.summary}"
-        )
+        replace(finding, summary=f"{counted(finding.count, 'stored thread')}: {finding.summary}")
         for finding in audit.findings
         if finding.verdict != "unknown"
     ]
-    write_sarif(file, "audit", findings, locate(graph_names(graph)[0]).root, doubts(audit.summary))
+    _publish(file, "audit", headline(audit.summary)[1], findings, graph, doubts(audit.summary))
+
+
+def _publish(
+    file: Path | None,
+    command: str,
+    sentence: str,
+    findings: Sequence[Finding],
+    place: Path | str,
+    errors: Sequence[str],
+) -> None:
+    """The findings' paths start at the folder `place`, or at the project of that GRAPH."""
+    from replayproof.apps.project import graph_names, locate
+    from replayproof.report.job_summary import job_summary
+    from replayproof.report.sarif import write_sarif
+
+    if file:
+        folder = place if isinstance(place, Path) else locate(graph_names(place)[0]).root
+        write_sarif(file, command, findings, folder, errors)
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(summary, "a", encoding="utf-8") as opened:
+            opened.write(job_summary(command, sentence, findings, errors))

@@ -72,8 +72,8 @@ def _result(finding: Finding, rule: int, folder: Path, root: Path) -> dict[str, 
         "suppressions": [{"kind": "external", "status": "accepted"}] if finding.accepted else [],
         "message": _message("\n".join([*lines, f"Id: {finding.id}"])),
         "locations": [{"physicalLocation": _location(finding.where, folder, root)}],
-        # The only fingerprint that GitHub reads. Its own hash would merge two findings on one line.
-        "partialFingerprints": {"primaryLocationLineHash": finding.id},
+        # GitHub's upload adds `primaryLocationLineHash`, and warns of one that it has not made itself.
+        "partialFingerprints": {"findingId/v1": finding.id},
     }
 
 
