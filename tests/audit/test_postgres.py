@@ -4,6 +4,7 @@ import urllib.parse
 import pytest
 
 from replayproof.stores.cluster import Cluster, find_binaries
+from support import ROOT
 
 pytestmark = pytest.mark.slow
 WAITING = ("first-a", "first-b", "second")
@@ -85,6 +86,7 @@ def test_a_rehearsal_reads_a_copy_of_the_store(shop, server, reader):
     fill = f"""from langgraph.store.postgres import PostgresStore
 with PostgresStore.from_conn_string({server!r}) as store:
     store.setup()
+    store.put(("rates", "ch"), "fee", {{"cents": 3}})
     store.put(("rates", "eu"), "fee", {{"cents": 5}})"""
     subprocess.run([shop.python, "-c", fill], check=True)
     reads = (
@@ -108,6 +110,19 @@ def test_a_database_that_cannot_be_audited_is_bad_input(shop, server):
         assert (result.exit_code, result.stdout) == (2, "")
         assert cause in result.stderr
         assert PASSWORD not in result.stderr
+
+
+def test_tables_of_a_shallow_or_an_older_saver_are_refused_by_name(shop, server, reader):
+    sql(server, "ALTER TABLE checkpoint_writes DROP task_path")
+    older = shop.scan(shop.old, reader, "--env", ROOT / "locks/latest.lock")
+    assert (older.exit_code, "older than the new code's saver" in older.stderr) == (2, True)
+    sql(server, "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    shallow = f"""from langgraph.checkpoint.postgres import ShallowPostgresSaver
+with ShallowPostgresSaver.from_conn_string({server!r}) as saver:
+    saver.setup()"""
+    subprocess.run([shop.python, "-W", "ignore", "-c", shallow], check=True)
+    result = shop.scan(shop.old, server)
+    assert (result.exit_code, "ShallowPostgresSaver" in result.stderr) == (2, True)
 
 
 def test_uuid_columns_are_read_and_a_row_of_broken_json_blocks_one_thread(shop, server, reader):

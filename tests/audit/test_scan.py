@@ -191,6 +191,28 @@ def test_an_encrypted_database_is_read_with_its_key_and_blocked_without(shop, tm
 
 
 @pytest.mark.slow
+def test_rows_that_only_the_old_code_reads_are_told_from_damaged_ones(shop, tmp_path):
+    pickling = (
+        "class Order",
+        "import pickle\nfrom langgraph.checkpoint.memory import InMemorySaver\n"
+        "from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer\n"
+        "serde = JsonPlusSerializer(pickle_fallback=True)\n"
+        "serde.dumps_typed = lambda value: ('pickle', pickle.dumps(value))\n\n\nclass Order",
+    )
+    db = shop.seed(tmp_path / "pickled.sqlite", version=shop.version(pickling))
+    change(db, "UPDATE checkpoints SET checkpoint = x'c1ff00' WHERE thread_id = 'second'")
+    old = shop.version(pickling, ('(START, "prep")', '(START, "prep").compile(InMemorySaver(serde=serde))'))
+    result = shop.scan(shop.old, db, "--old", f"{old}/app.py:graph", "--json")
+    threads = result.json["threads"]
+    assert {thread["thread_id"]: thread["reasons"][0].get("topic") for thread in threads} == {
+        "first-a": "upgrade",
+        "first-b": "upgrade",
+        "second": None,
+    }
+    assert (result.json["counts"]["blocked"], result.json["finished"]) == (3, 1)
+
+
+@pytest.mark.slow
 def test_a_thread_that_is_older_than_the_old_code_is_not_excused_by_it(shop, db):
     both = shop.version(
         ("    paid: int", "    paid: int\n    rate: int"),

@@ -4,16 +4,8 @@ import pytest
 
 from replayproof.explore.stories import generated_cases_agree_with_their_oracle
 from replayproof.explore.workers import Workers
-from replayproof.runner import Options, Workbench, locks_for
 from replayproof.stores import parse_stores
 from support import ROOT
-
-
-@pytest.fixture(scope="package")
-def bench():
-    options = Options()
-    with Workbench(options, locks_for([], [], [], options)) as workbench:
-        yield workbench
 
 
 @pytest.fixture

@@ -19,13 +19,13 @@ class DatabaseReader:
         # libpq takes from these what the URL leaves out, such as the password.
         variables = {name: text for name, text in settings.variables.items() if name.startswith("PG")}
         self._process = lab.bare_process("reader", variables)
-        self._folder, self._settings = lab.dir, settings
+        self._folder, self.settings = lab.dir, settings
         self._opened: set[Database] = set()
         self._one_at_a_time = threading.Lock()
 
     def open(self, database: Database) -> None:
         """Refuses a database that cannot be read, or that --allow would let the app reach."""
-        refuse_allowed_server(database, self.read(database, FindServers).servers, self._settings.allowed)
+        refuse_allowed_server(database, self.read(database, FindServers).servers, self.settings.allowed)
         self._opened.add(database)
 
     def read(self, database: Database, request: Callable[[DatabaseAccess], Operation[Exported]]) -> Exported:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import json
 from pathlib import Path
 from typing import Self
@@ -17,6 +18,7 @@ from replayproof.judging.faults import Fault
 from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.runner import Workbench
 from replayproof.story import Process
+from replayproof.story.definition import Subject
 from replayproof.wire.audits import (
     INCOMPLETE,
     MARKER,
@@ -124,7 +126,26 @@ class Scanners:
         if wanting := [thread.thread_id for thread in threads if thread.state == INCOMPLETE]:
             again = dict(zip(wanting, self.judge(wanting, whole=True), strict=True))
             return [again.get(thread.thread_id, thread) for thread in threads]
+        unreadable = [thread.thread_id for thread in threads if _cannot_be_decoded(thread)]
+        if unreadable and self._of_the_old_code:
+            before = dict(zip(unreadable, self._of_the_old_code.judge(unreadable), strict=True))
+            return [_against(thread, before.get(thread.thread_id)) for thread in threads]
         return threads
+
+    @functools.cached_property
+    def _of_the_old_code(self) -> "Scanners | None":
+        """It tells a thread that is damaged from one that only the new code cannot read."""
+        if (old := next((old for _, old in self._graphs if old), None)) is None:
+            return None
+        reader = self._reader
+        if self._database.packages.keys() <= old.lock.pins.keys():
+            lab = self._labs.enter_context(self._bench.lab(Subject(self._bench.scratch), old.lock.name))
+            self._labs.callback(lab.abandon)
+            reader = DatabaseReader(lab, reader.settings)
+        graphs = [AuditedGraph(old, None)]
+        return self._labs.enter_context(
+            Scanners(self._bench, reader, graphs, finished=self._finished, is_whole=False, rehearse=False)
+        )
 
     def _hand_over(self, ids: list[str], whole: bool) -> list[str]:
         """Returns the first of them, which the page now holds."""
@@ -197,6 +218,19 @@ class Scanners:
         # A graph that the file does not list may be what serves any of its names.
         others = [] if self._is_whole or not ids[0] else sorted(now | before)
         return Roster(ids, new, old, others, sorted(before - now), self._is_whole)
+
+
+def _cannot_be_decoded(thread: Scanned) -> bool:
+    return thread.state == "unreadable" and all("error" in fault.facts for fault in thread.faults)
+
+
+def _against(thread: Scanned, before: Scanned | None) -> Scanned:
+    """`before` is what the old code makes of a thread that the new code cannot read."""
+    if before is None or before.state == "unreadable":
+        return thread
+    if before.state == "left-out":
+        return before
+    return thread._replace(faults=[dataclasses.replace(fault, how="upgrade") for fault in thread.faults])
 
 
 def _milder(first: Scanned, second: Scanned) -> Scanned:

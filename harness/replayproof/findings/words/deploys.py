@@ -8,7 +8,7 @@ from replayproof.report.wording import counted
 
 # The parts of a `how` that an audit's JSON gives as a reason's `topic`.
 TOPICS = frozenset(
-    {"approval-list", "middleware", "refused", "send", "stalls", "subgraph"}
+    {"approval-list", "middleware", "refused", "send", "stalls", "subgraph", "upgrade"}
     | {"alone", "astray", "guessed", "inverted", "later", "meant", "misread", "shown", "unseen"}
     | {"hindered", "machine", "masked", "raises", "unguessed", "unplayed", "unwitnessed"}
 )
@@ -338,6 +338,7 @@ CODES: dict[str, dict[str, Advice]] = {
     "unreadable": _advice(
         "The thread cannot be resumed, nor can it be told whether it has finished.",
         "If the database is encrypted or pickled, give --serializer or --var LANGGRAPH_AES_KEY. "
+        "If the saver or its serializer has changed, give --old, which tells whether today's code reads it. "
         "Otherwise compare the thread's rows with a backup.",
         {
             "": "loading the latest checkpoint raises {error:error}",
@@ -345,6 +346,11 @@ CODES: dict[str, dict[str, Advice]] = {
             "fields": "the latest checkpoint lacks some of a checkpoint's fields",
             "metadata": "the latest checkpoint's metadata is no mapping",
         },
+    )
+    | _advice(
+        "The thread is not damaged. The new code's saver or serializer cannot read what the old one wrote.",
+        f"Keep the saver's version and the serializer's settings, {_DRAIN}",
+        {"upgrade": "the old code loads the thread, and the new code raises {error:error}"},
     )
     | _advice(
         "A resume would do the same. Loading a thread runs the constructors and validators of its classes.",

@@ -113,6 +113,5 @@ def _run_setup(session: Session, setup: str) -> None:
 
 def _durable_store(session: Session, own: Any) -> InMemoryStore:
     """A store of any other kind is the user's real one, which must not be written to."""
-    return storage.make_durable(
-        own if isinstance(own, InMemoryStore) else InMemoryStore(), session.dir / "store"
-    )
+    store = own if isinstance(own, InMemoryStore) else InMemoryStore()
+    return storage.make_durable(store, session.dir / "store", is_a_database=store is not own)

@@ -18,6 +18,7 @@ from langgraph.store.base import PutOp
 from langgraph.store.memory import InMemoryStore
 
 from replayproof.wire.messages import STRICT_MSGPACK
+from replayproof.worker.apps.store_search import newest_first
 from replayproof.worker.compat.serializers import relist_allowed_classes
 
 # Where a runnable keeps others: with_fallbacks, with_retry and with_config, a chain, a ToolNode.
@@ -35,9 +36,10 @@ _PARTS = (
 )
 
 
-def make_durable(store: InMemoryStore, journal: Path) -> InMemoryStore:
+def make_durable(store: InMemoryStore, journal: Path, *, is_a_database: bool) -> InMemoryStore:
     """In place, so that it keeps what the app put in at import, and the app's references to it."""
-    apply, lock, read_to = store.batch, threading.Lock(), 0
+    apply = newest_first(store.batch) if is_a_database else store.batch
+    lock, read_to = threading.Lock(), 0
 
     def batch(_: Any, operations: Iterable[Any]) -> Any:
         nonlocal read_to

@@ -214,6 +214,11 @@ def _postgres(url: str, serde: Any) -> Iterator[OpenDatabase]:
                 columns,
                 lambda: _servers(connection, settings),
             )
+    except psycopg.errors.UndefinedColumn as error:
+        raise UnreadableError(
+            f"its tables are older than the new code's saver ({error.diag.message_primary}). No thread is "
+            "damaged, but none resumes until that saver's setup() has migrated them. Audit again after it"
+        ) from None
     except psycopg.Error as error:
         said = f"PostgreSQL says: {' '.join(str(error).split())}"
         if _POSTGRES_OUTAGE.search(said):
@@ -234,6 +239,11 @@ def _require_tables(columns_of: Callable[[str], list[str]], writes: str) -> None
     columns = set(columns_of("checkpoints"))
     if not columns:
         raise UnreadableError('it has no table "checkpoints", so no LangGraph saver has written to it')
+    if _COLUMNS - columns == {"checkpoint_id"}:
+        raise UnreadableError(
+            "its tables are those of ShallowPostgresSaver or AsyncShallowPostgresSaver, which LangGraph has "
+            "deprecated. Only those of PostgresSaver and SqliteSaver are read"
+        )
     if lacking := _COLUMNS - columns:
         raise UnreadableError(
             f'its table "checkpoints" lacks {", ".join(sorted(lacking))}, so it is not that of '

@@ -56,7 +56,7 @@ class Row(NamedTuple):
     metadata: Any
     writes: Any
     task_paths: Any = None
-    """By task id. A delta channel replays the writes of parallel tasks in this order."""
+    """By task id. A saver gives the writes and the sends of parallel tasks back in this order."""
 
     @property
     def namespace(self) -> str:
@@ -73,7 +73,7 @@ def rows_of(database: OpenDatabase, thread_id: str, *, is_nested: bool = True) -
     for namespace in ("", *(database.namespaces(thread_id) if is_nested else ())):
         rows += _listed(database, thread_id, {"checkpoint_ns": namespace}, limit=2)
     # A delta channel is rebuilt from the writes of earlier steps.
-    return whole_rows_of(database, thread_id) if _has_deltas(rows) else rows
+    return whole_rows_of(database, thread_id) if _has_deltas(rows) else _with_paths(database, thread_id, rows)
 
 
 def last_input_of(database: OpenDatabase, thread_id: str) -> list[Row]:
@@ -82,7 +82,12 @@ def last_input_of(database: OpenDatabase, thread_id: str) -> list[Row]:
 
 def whole_rows_of(database: OpenDatabase, thread_id: str) -> list[Row]:
     rows = sorted(_listed(database, thread_id, {}), key=lambda row: (not row.namespace, row.id), reverse=True)
-    paths = database.task_paths(thread_id) if _has_deltas(rows) else None
+    return _with_paths(database, thread_id, rows)
+
+
+def _with_paths(database: OpenDatabase, thread_id: str, rows: list[Row]) -> list[Row]:
+    is_parallel = any(len({task for task, _, _ in row.writes or ()}) > 1 for row in rows)
+    paths = database.task_paths(thread_id) if is_parallel else None
     return [row._replace(task_paths=paths) for row in rows]
 
 

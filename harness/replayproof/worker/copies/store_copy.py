@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import datetime
 import json
 import sqlite3
 import sys
@@ -12,14 +13,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from langgraph.store.base import GetOp, PutOp, SearchOp
+from langgraph.store.base import GetOp, Item, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
 from replayproof.wire.audits import PRIVATE_DATABASE
+from replayproof.worker.apps.store_search import newest_first
 from replayproof.worker.copies import databases
 from replayproof.worker.session import Session
 
-_COLUMNS = {"prefix", "key", "value"}
+_COLUMNS = {"prefix", "key", "value", "created_at", "updated_at"}
 _ITEMS_AT_A_TIME = 1000
 
 
@@ -28,15 +30,19 @@ def copy_store(database: databases.OpenDatabase, target: Path) -> bool:
     if not set(database.columns_of("store")) >= _COLUMNS:
         return False
     target.unlink(missing_ok=True)
+    # SQLite's times are whole seconds, and a search gives the items of one second as they were put.
+    place = "rowid" if isinstance(database.saver.conn, sqlite3.Connection) else "0"
+    columns = f"prefix, key, CAST(value AS text), created_at, updated_at, {place}"
+    query = f"SELECT {columns} FROM store {{}} ORDER BY prefix, key LIMIT {_ITEMS_AT_A_TIME}"
     with contextlib.closing(sqlite3.Connection(target)) as made, made:
-        made.execute("CREATE TABLE store (prefix TEXT, key TEXT, value, PRIMARY KEY (prefix, key))")
-        query = "SELECT prefix, key, CAST(value AS text) FROM store {} ORDER BY prefix, key LIMIT ?"
-        page = database.rows(query.format(""), (_ITEMS_AT_A_TIME,))
+        made.execute(
+            "CREATE TABLE store (prefix, key, value, created, updated, place, PRIMARY KEY (prefix, key))"
+        )
+        page = database.rows(query.format(""), ())
         while page:
-            made.executemany("INSERT INTO store VALUES (?, ?, ?)", page)
-            page = database.rows(
-                query.format("WHERE (prefix, key) > (?, ?)"), (*page[-1][:2], _ITEMS_AT_A_TIME)
-            )
+            texts = [(*map(str, item), place) for *item, place in page]
+            made.executemany("INSERT INTO store VALUES (?, ?, ?, ?, ?, ?)", texts)
+            page = database.rows(query.format("WHERE (prefix, key) > (?, ?)"), page[-1][:2])
     return True
 
 
@@ -58,7 +64,9 @@ class StoreCopy:
         self._is_filled = store is session.own_store and bool(store.list_namespaces(limit=1))
         self._lock = threading.RLock()
         self._overlay = InMemoryStore()
-        self._known: set[tuple[tuple[str, ...], str]] = set()
+        self._is_in_memory = store is session.own_store and self._copy is None
+        self._places: dict[tuple[tuple[str, ...], str], int] = {}
+        """Of each item that was loaded or put, among those of one second."""
         self.was_missed = False
 
         async def abatch(_: Any, operations: Iterable[Any]) -> Any:
@@ -69,19 +77,29 @@ class StoreCopy:
 
     def _batch(self, operations: Iterable[Any]) -> Any:
         operations = list(operations)
+        puts = [operation for operation in operations if isinstance(operation, PutOp)]
         with self._lock:
-            for each in operations:
-                if isinstance(each, PutOp):
-                    continue
+            for read in (operation for operation in operations if not isinstance(operation, PutOp)):
                 self.was_missed |= self._copy is None and not self._is_filled
-                for namespace, key, value in self._needed_by(each):
-                    if (namespace, key) not in self._known:
-                        self._known.add((namespace, key))
-                        self._overlay.batch([PutOp(namespace, key, value)])
-            self._known.update((each.namespace, each.key) for each in operations if isinstance(each, PutOp))
-            return self._overlay.batch(operations)
+                for item, place in self._needed_by(read):
+                    if (item.namespace, item.key) not in self._places:
+                        self._load(item, place)
+            self._places |= {(put.namespace, put.key): 0 for put in puts}
+            apply = self._overlay.batch
+            return apply(operations) if self._is_in_memory else newest_first(apply, self._recency)(operations)
 
-    def _needed_by(self, operation: Any) -> Iterator[tuple[tuple[str, ...], str, Any]]:
+    def _load(self, item: Item, place: int) -> None:
+        self._places[item.namespace, item.key] = place
+        self._overlay.batch([PutOp(item.namespace, item.key, item.value)])
+        loaded: Any = self._overlay.get(item.namespace, item.key)
+        loaded.created_at, loaded.updated_at = item.created_at, item.updated_at
+
+    def _recency(self, item: Item) -> tuple[datetime.datetime, int]:
+        """SQLite's times are in UTC, and have no zone."""
+        zone = item.updated_at.tzinfo or datetime.timezone.utc
+        return item.updated_at.replace(tzinfo=zone), -self._places[item.namespace, item.key]
+
+    def _needed_by(self, operation: Any) -> Iterator[tuple[Item, int]]:
         """Only these are loaded, so that a play costs the same however large the store is."""
         if isinstance(operation, GetOp):
             where, given = "prefix = ? AND key = ?", (".".join(operation.namespace), operation.key)
@@ -95,10 +113,10 @@ class StoreCopy:
             )
             imported = list(self._from_import.search(above, limit=sys.maxsize))
         rows = self._copy.execute(f"SELECT * FROM store WHERE {where}", given) if self._copy else ()
-        for prefix, key, value in rows:
-            yield tuple(prefix.split(".")), key, json.loads(value)
-        for item in filter(None, imported):
-            yield item.namespace, item.key, copy.deepcopy(item.value)
+        for prefix, key, value, created, updated, place in rows:
+            times = {"created_at": created, "updated_at": updated}  # An item parses them.
+            yield Item(namespace=tuple(prefix.split(".")), key=key, value=json.loads(value), **times), place
+        yield from ((copy.deepcopy(item), 0) for item in imported if item)
 
 
 def _of_its_own(session: Session) -> str | None:
