@@ -48,6 +48,7 @@ def story(tmp_path):
     return write(tmp_path, FILES) / "questions.py"
 
 
+@pytest.mark.slow
 def test_a_rollback_gives_the_wrong_answer_that_neither_release_gives(story, tmp_path):
     out = tmp_path / "out"
     result = replayproof("compare", "default", LATEST, story, "--store", "sqlite", "--out", out, "--json")

@@ -31,6 +31,7 @@ def test_a_signal_leaves_a_partial_run_and_nothing_else(gated, number, arguments
     assert "partial run" in replayproof("verify", gated.folder / "run").stdout
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_from_its_verified_receipts(gated, whole_digest):
     command, _ = gated.stop_at_the_gate("--jobs", "1", "--out", "run")
     (scratch,) = gated.temporary.glob("replayproof*")

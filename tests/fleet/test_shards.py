@@ -1,6 +1,9 @@
+import pytest
+
 from support import replayproof
 
 
+@pytest.mark.slow
 def test_shards_merge_to_the_whole_run_and_only_if_all_match(gated, whole_digest):
     def merge(*shards):
         return replayproof("merge", *shards, "--out", "merged", "--json", cwd=gated.folder)

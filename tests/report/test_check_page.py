@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import get_args
 
+import pytest
 from playwright.sync_api import expect
 
 from receipts.made_up import edit_json, replayproof
@@ -78,6 +79,7 @@ def test_a_finding_links_to_a_case_that_shows_it(visit, tmp_path):
     expect(opened.page.locator(".finding").first).to_be_visible()
 
 
+@pytest.mark.slow
 def test_source_is_shown_if_allowed_and_the_pages_command_plays_the_fault(visit, tmp_path):
     app = shutil.copytree(ROOT / "examples/refunds", tmp_path / "app")
     flags = ["--input", '{"order": 4711}', "--answer", "true", "--effect", "call:mail.send:ungated"]

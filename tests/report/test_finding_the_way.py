@@ -121,6 +121,7 @@ def test_a_case_links_to_its_receipt_and_source_wherever_it_is_rendered(visit, r
     assert shlex.split(opened.locator(".command").inner_text())[2] == str(run)
 
 
+@pytest.mark.slow
 def test_a_real_case_on_postgresql_is_reproduced_by_its_command(visit, tmp_path):
     require_postgres()
     ran = support.replayproof("run", "core", "--store", "postgres", "--out", tmp_path / "a run")

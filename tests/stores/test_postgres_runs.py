@@ -31,6 +31,7 @@ def contents(server):
     return server.execute(listing).fetchall(), server.execute("TABLE checkpoints").fetchall()
 
 
+@pytest.mark.slow
 def test_a_run_on_a_url_leaves_the_server_as_it_was_and_saves_no_address(server, postgres_url, tmp_path):  # noqa: F811
     before, url = contents(server), postgres_url.replace("@", f":{PASSWORD}@")
     stores = ["--store", url, "--store", "postgres-async"]
