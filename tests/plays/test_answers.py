@@ -128,6 +128,36 @@ def test_the_middleware_gets_an_allowed_decision_for_each_action():
     )
 
 
+def one_of(*kinds):
+    """As pydantic describes decisions that are told apart by their `type`."""
+    named = {kind: {"properties": {"type": {"const": kind}}, "required": ["type"]} for kind in kinds}
+    mapping = {kind: f"#/$defs/{kind}" for kind in kinds}
+    union = {"discriminator": {"mapping": mapping}, "oneOf": [{"$ref": ref} for ref in mapping.values()]}
+    return {"$defs": named, **union} if kinds[1:] else named[kinds[0]]
+
+
+APPROVE, REJECT = {"type": "approve"}, {"type": "reject"}
+UNCHANGED = {"type": "edit", "edited_action": {"name": "refund", "args": {"order": 7}}}
+
+
+@pytest.mark.parametrize(
+    ("allowed", "yes", "no"),
+    [
+        (("reject", "edit", "approve"), APPROVE, REJECT),
+        (("reject", "respond", "edit"), UNCHANGED, REJECT),
+        (("edit",), UNCHANGED, UNCHANGED),
+        (("reject",), REJECT, REJECT),
+    ],
+)
+def test_one_call_gets_the_nearest_to_a_yes_in_whatever_order_it_is_allowed(allowed, yes, no):
+    asked = {"type": "tool_approval", "tool_call_id": "1", "name": "refund", "args": {"order": 7}}
+    assert guessed(question(value=asked, schema=one_of(*allowed))) == (yes, no)
+
+
+def test_a_union_of_the_apps_own_that_lists_its_no_first_is_approved_with_its_yes():
+    assert guessed(question(schema=one_of("reject", "approve"))) == (APPROVE, REJECT)
+
+
 @pytest.mark.parametrize(
     ("config", "yes", "no"),
     [
@@ -135,12 +165,16 @@ def test_the_middleware_gets_an_allowed_decision_for_each_action():
         ({"allow_accept": True, "allow_respond": True}, "accept", "response"),
         ({"allow_accept": True}, "accept", None),
         ({"allow_accept": False, "allow_respond": True}, "response", None),
+        ({"allow_accept": False, "allow_edit": True}, "edit", None),
+        ({"allow_accept": False, "allow_edit": True, "allow_ignore": True}, "edit", "ignore"),
+        ({"allow_accept": False, "allow_ignore": True}, "ignore", None),
     ],
 )
 def test_the_inbox_gets_what_it_allows_in_the_shape_that_it_asked(config, yes, no):
     asked = {"action_request": {"action": "refund", "args": {}}, "config": config}
     approval, rejection = guessed(question(value=asked))
     assert (approval["type"], rejection and rejection["type"]) == (yes, no)
+    assert yes != "edit" or approval["args"] == asked["action_request"]
     assert guessed(question(value=[asked])) == ([approval], rejection and [rejection])
 
 

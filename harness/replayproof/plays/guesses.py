@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 
 from replayproof.plays.conversation import Answer
@@ -49,14 +50,18 @@ def _by_its_form(question: Question) -> tuple[Any, Any] | None:
     value = decode(question.value)
     if isinstance(value, dict) and isinstance(value.get("action_requests"), list):
         return _for_the_middleware(value)
+    if isinstance(value, dict) and value.get("type") == "tool_approval":
+        # The middleware's per-call mode, where only the schema tells which decisions are allowed.
+        return _decisions(value, _decision_types(decode(question.schema)))
     requests = value if isinstance(value, list) else [value]
     if requests and all(isinstance(request, dict) and "action_request" in request for request in requests):
-        yes, no = zip(*(_for_the_inbox(request.get("config") or {}) for request in requests), strict=True)
+        yes, no = zip(*map(_for_the_inbox, requests), strict=True)
         if not isinstance(value, list):
             return yes[0], no[0]
         return list(yes), None if None in no else list(no)
     if question.schema:
-        yes = _agreeing(example(_yes_first(decode(question.schema))))
+        schema = decode(question.schema)
+        yes = _agreeing(example(_yes_first(schema, schema)))
         return yes, _opposite(yes)
     return None
 
@@ -67,37 +72,66 @@ def _for_the_middleware(request: dict[str, Any]) -> tuple[Any, Any]:
         config.get("action_name"): config.get("allowed_decisions", ())
         for config in request.get("review_configs", ())
     }
-    yes, no = [], []
-    for action in request["action_requests"]:
-        choices = allowed.get(action.get("name")) or ("approve", "reject")
-        unchanged = {
-            "type": "edit",
-            "edited_action": {"name": action.get("name"), "args": action.get("args")},
-        }
-        other = unchanged if "edit" in choices else {"type": "respond", "message": "Yes."}
-        yes.append({"type": "approve"} if "approve" in choices else other)
-        no.append({"type": "reject"} if "reject" in choices else yes[-1])
-    return {"decisions": yes}, {"decisions": no}
+    pairs = [_decisions(action, allowed.get(action.get("name"))) for action in request["action_requests"]]
+    return {"decisions": [yes for yes, _ in pairs]}, {"decisions": [no for _, no in pairs]}
 
 
-def _for_the_inbox(config: dict[str, Any]) -> tuple[Any, Any]:
-    """Agent Inbox's `HumanInterrupt`. One that cannot be accepted asks for text, and is no approval."""
-    if not config.get("allow_accept", True):
-        return {"type": "response", "args": "Yes, go ahead."}, None
-    no = {"type": "ignore"} if config.get("allow_ignore") else {"type": "response", "args": "No."}
-    return {"type": "accept"}, no if config.get("allow_ignore") or config.get("allow_respond") else None
+def _decisions(action: dict[str, Any], allowed: Collection[str] | None) -> tuple[Any, Any]:
+    """The allowed decision that comes nearest to a yes, and the no. With no way to reject, both are equal."""
+    allowed = allowed or ("approve", "reject")
+    reject = {"type": "reject"}
+    yeses: list[dict[str, Any]] = [
+        {"type": "approve"},
+        {"type": "edit", "edited_action": {"name": action.get("name"), "args": action.get("args")}},
+        {"type": "respond", "message": "Yes."},
+    ]
+    yes = next((decision for decision in yeses if decision["type"] in allowed), reject)
+    return yes, reject if "reject" in allowed else yes
 
 
-def _yes_first(schema: Any) -> Any:
+def _decision_types(schema: Any) -> list[str]:
+    if not isinstance(schema, dict):
+        return []
+    if "discriminator" in schema:
+        return list(schema["discriminator"].get("mapping", ()))
+    only = schema.get("properties", {}).get("type", {}).get("const")
+    return [only] if only else []
+
+
+def _for_the_inbox(request: dict[str, Any]) -> tuple[Any, Any]:
+    """Agent Inbox's `HumanInterrupt`. One that cannot be accepted or edited is no approval."""
+    config = request.get("config") or {}
+    ignore, refuse = {"type": "ignore"}, {"type": "response", "args": "No."}
+    no = ignore if config.get("allow_ignore") else refuse if config.get("allow_respond") else None
+    if config.get("allow_accept", True):
+        return {"type": "accept"}, no
+    if config.get("allow_edit"):
+        return {"type": "edit", "args": request["action_request"]}, no
+    if config.get("allow_ignore") and not config.get("allow_respond"):
+        return ignore, None
+    return {"type": "response", "args": "Yes, go ahead."}, None
+
+
+def _yes_first(schema: Any, root: Any) -> Any:
     """An example takes the default or the first of a choice, and that may well be the no."""
     if isinstance(schema, list):
-        return [_yes_first(item) for item in schema]
+        return [_yes_first(item, root) for item in schema]
     if not isinstance(schema, dict):
         return schema
     choices = schema["enum"] if isinstance(schema.get("enum"), list) else []
-    if yeses := [choice for choice in choices if isinstance(choice, str) and choice in _NO_FOR]:
+    if yeses := list(filter(_says_yes, choices)):
         return {"const": yeses[0]}
-    return {key: _yes_first(item) for key, item in schema.items()}
+    for key in schema.keys() & {"anyOf", "oneOf"}:
+        named = {"$defs": root.get("$defs")}
+        agreeing = [part for part in schema[key] if _says_yes(example({**named, key: [part]}))]
+        schema = {**schema, key: agreeing or schema[key]}
+    return {key: _yes_first(item, root) for key, item in schema.items()}
+
+
+def _says_yes(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_says_yes, value.values()))
+    return isinstance(value, str) and value in _NO_FOR
 
 
 def _agreeing(value: Any) -> Any:
