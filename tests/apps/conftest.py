@@ -84,7 +84,7 @@ def opened(tmp_path_factory):
         yield open_app
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def with_packages(tmp_path_factory):
     """Like `opened`, in an environment of its own."""
     with contextlib.ExitStack() as stack:

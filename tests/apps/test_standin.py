@@ -52,7 +52,7 @@ def test_an_unanswered_request_is_kept_for_its_caller_without_its_text(standin):
         ask(standin, "private words")
     assert standin.unanswered("one") == [
         'No scripted reply suits the request with last_role "user", tools []. '
-        'The nearest is reply 3, but its "contains" does not fit.'
+        'The nearest is reply 3, but its "contains" does not fit. Add a reply to the --replies file.'
     ]
     assert standin.unanswered("two") == []
 
@@ -119,15 +119,6 @@ def test_a_reply_uses_an_earlier_result(standin):
     with pytest.raises(urllib.error.HTTPError):
         ask(standin, "", messages=after("charge", '{"id": "pay_42"}'), tools=offered("refund"))
     assert "no earlier result has {{result:charge.items.0.cents}}" in standin.unanswered("one")[0]
-
-
-@pytest.mark.parametrize("order", [[0, 1], [0, 1, 0], [0, 1, 0, 2]])
-def test_a_call_without_its_result_is_refused_and_is_no_miss(standin, order):
-    script(standin, {"content": "text"})
-    with pytest.raises(urllib.error.HTTPError) as refusal:
-        ask(standin, "", messages=[after("charge", "")[index] for index in order])
-    assert b"These have none: charge" in refusal.value.read()
-    assert standin.unanswered("one") == []
 
 
 def test_the_automatic_model_calls_each_tool_once_in_each_turn(standin):

@@ -16,8 +16,8 @@ NEW_FILES = {
     "worker/apps/models/acme.py": """
         import os
 
-        def install(url):
-            os.environ["ACME_BASE_URL"] = url
+        def install(stand_in):
+            os.environ["ACME_BASE_URL"] = stand_in.url
     """,
     "worker/apps/effect_kinds/audit.py": """
         import sys

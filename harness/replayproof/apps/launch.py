@@ -119,7 +119,11 @@ class App:
         handed = [parse_address(self.standin.address)] if stands_in else []
         prepare = [
             self._confine(copy, [*handed, *self._store_addresses(lab, copy)]),
-            *([StandInForModels(self.standin.url(_caller(lab), script))] if stands_in else []),
+            *(
+                [StandInForModels(self.standin.url(_caller(lab), script), [*settings.allowed])]
+                if stands_in
+                else []
+            ),
             *first,
             watching or watch(settings.effects, settings.stubs),
             project.load_request(

@@ -24,7 +24,7 @@ _TOKEN = re.compile(
       \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?
     | (?<![0-9A-Za-z])(?:
           [0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}
-        | (?:call|chatcmpl|msg|resp|fc|rs|toolu|req)[-_][0-9A-Za-z]{16,}
+        | (?:call|chatcmpl|msg|resp|fc|ctc|rs|toolu|req)[-_][0-9A-Za-z]{16,}
         | \d{10}\.\d+
         | [0-9a-f]{8,} | [0-9A-F]{8,}
       )(?![0-9A-Za-z])

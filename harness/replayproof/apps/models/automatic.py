@@ -9,11 +9,10 @@ from replayproof.wire.examples import example
 
 
 def automatic_reply(prompt: Prompt, *, calls_tools: bool = True) -> Reply:
-    offered = [] if prompt.choice == "none" else [prompt.forced] if prompt.forced else list(prompt.tools)
-    # An agent's structured output is its last tool, and calling that ends the turn.
-    due = [name for name in offered if calls_tools and name not in prompt.called] or offered[-1:] * (
-        prompt.choice == "required" or bool(prompt.forced and not calls_tools)
-    )
+    offered, called = prompt.callable_tools, prompt.called
+    due = [name for name in offered if calls_tools and name not in called]
+    if not due and prompt.demands_a_call:
+        due = offered[-1:]  # An agent's structured output is its last tool, and calling that ends the turn.
     if due:
         return Reply(tool_calls=[ToolCall(due[0], _arguments(prompt.tools.get(due[0]), prompt))])
     if prompt.schema:

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from replayproof.apps.models.prompts import Prompt, as_value
+from replayproof.apps.models.prompts import Prompt, PromptMessage, as_value
 from replayproof.apps.shapes import convert
 from replayproof.errors import InputError
 from replayproof.textfiles import parse_json, read_text
@@ -29,11 +29,12 @@ class When(Struct, frozen=True, forbid_unknown_fields=True):
     step: int | msgspec.UnsetType = msgspec.UNSET
 
     def misses(self, prompt: Prompt) -> list[str]:
-        role, last = prompt.messages[-1] if prompt.messages else ("", "")
+        last = prompt.messages[-1] if prompt.messages else PromptMessage("")
+        texts = (message.text for message in prompt.messages)
         fits = {
-            "contains": self.contains is None or any(self.contains in text for _, text in prompt.messages),
-            "last_contains": self.last_contains is None or self.last_contains in last,
-            "last_role": self.last_role in (None, role),
+            "contains": self.contains is None or any(self.contains in text for text in texts),
+            "last_contains": self.last_contains is None or self.last_contains in last.text,
+            "last_role": self.last_role in (None, last.role),
             "tool": self.tool is None or self.tool in prompt.tools,
             "schema": self.schema in (None, prompt.schema, *prompt.tools),
             "step": self.step in (msgspec.UNSET, prompt.step),
@@ -71,8 +72,12 @@ class Reply(Struct, frozen=True, forbid_unknown_fields=True):
         misses += [f'the tool "{name}" is not offered' for name in names if name not in prompt.tools]
         if prompt.forced and set(names) != {prompt.forced}:
             misses.append(f'the request demands a call of "{prompt.forced}"')
-        elif prompt.choice == ("none" if names else "required"):
-            misses.append(f"the request {'forbids' if names else 'demands'} a tool call")
+        elif prompt.demands_a_call and not names:
+            misses.append("the request demands a tool call")
+        elif forbidden := sorted({*names} & prompt.tools.keys() - {*prompt.callable_tools}):
+            misses.append(f'the request forbids a call of "{forbidden[0]}"')
+        if names[1:] and not prompt.parallel:
+            misses.append("the request forbids parallel tool calls")
         return reply, misses
 
     def _output_tool(self, prompt: Prompt) -> str | None:
@@ -81,7 +86,7 @@ class Reply(Struct, frozen=True, forbid_unknown_fields=True):
             return None
         if self.when.schema in prompt.tools:
             return self.when.schema
-        if prompt.forced or prompt.choice != "required":
+        if prompt.forced or not prompt.demands_a_call:
             return prompt.forced
         keys = set(self.structured or {})
         for name, schema in reversed(prompt.tools.items()):

@@ -1,22 +1,24 @@
-"""An OpenAI-compatible server on loopback that chooses every reply, whichever way the request came."""
+"""A server on loopback that speaks the providers' protocols, and chooses every reply."""
 
 import contextlib
 import json
+import logging
+import re
 import socketserver
 import threading
+import urllib.parse
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from replayproof.apps.models import openai_api
+from replayproof.apps.models.apis import APIS
+from replayproof.apps.models.apis.api import Json, ModelApi, ModelRequest, UnservedRequest
 from replayproof.apps.models.automatic import automatic_reply
+from replayproof.apps.models.kept_responses import KeptResponses
 from replayproof.apps.models.replies import choose
 from replayproof.plays.conversation import ModelScript
+from replayproof.wire.models import tokens_in
 
-_APIS = {
-    "chat/completions": (openai_api.completion, openai_api.completion_stream),
-    "responses": (openai_api.response, openai_api.response_stream),
-}
 MAX_REQUEST_BYTES = 64 * 2**20
 
 
@@ -31,7 +33,9 @@ class StandIn(socketserver.ThreadingTCPServer):
         self.scripts: dict[str, ModelScript] = {}
         self.address = f"127.0.0.1:{self.server_address[1]}"
         self.made_up_for: set[str] = set()
+        self.kept = KeptResponses()
         self._unanswered: dict[str, list[str]] = {}
+        self._told: set[str] = set()
 
     def url(self, caller: str, script: ModelScript) -> str:
         self.scripts[caller] = script
@@ -46,11 +50,20 @@ class StandIn(socketserver.ThreadingTCPServer):
         """Kept because an app may catch the error, and go on along a path that it never takes for real."""
         return list(self._unanswered.get(caller, []))
 
-    def note_unanswered(self, caller: str, why: str) -> None:
+    def note_unanswered(self, caller: str, why: str) -> str:
         self._unanswered.setdefault(caller, []).append(why)
+        return why
+
+    def note_unserved(self, caller: str, what: str) -> str:
+        """It is told at once, since an audit reports only that some reply was missing."""
+        why = f"The model's stand-in cannot serve {what}. Replace that call with --setup or --stub."
+        if why not in self._told:
+            self._told.add(why)
+            logging.getLogger(__name__).warning(why)
+        return self.note_unanswered(caller, why)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """Callers get killed in mid-request, and any other failure reaches them as a dropped connection."""
+        """Callers get killed in mid-request."""
 
 
 @contextlib.contextmanager
@@ -66,58 +79,66 @@ def serving() -> Iterator[StandIn]:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Every error is a 400, since clients do not retry that."""
+
     server: StandIn
 
-    def do_GET(self) -> None:
-        self.do_POST()
-
     def do_POST(self) -> None:
-        caller, _, api = self.path.partition("?")[0].lstrip("/").partition("/v1/")
+        caller, _, path = urllib.parse.unquote(self.path.partition("?")[0])[1:].partition("/v1")
+        api = next((api for api in APIS if re.search(f"{api.path}$", path) or _count_field(api, path)), None)
         length = int(self.headers.get("Content-Length", 0))
-        if length > MAX_REQUEST_BYTES:
-            return self._refuse(caller, f"A model request is larger than {MAX_REQUEST_BYTES} bytes.")
-        body = self.rfile.read(length)
-        if api not in _APIS:
-            return self._refuse(caller, f'The stand-in has no "{api}". Replace that client with --setup.')
+        body = self.rfile.read(min(length, MAX_REQUEST_BYTES))
+        if len(body) < min(length, MAX_REQUEST_BYTES):
+            return  # Its process was killed.
         try:
-            request = json.loads(body)
-            prompt = openai_api.read_prompt(request)
-        except (ValueError, AttributeError, TypeError, KeyError):
-            return self._refuse(caller, "A model request is not in OpenAI's format.")
-        if prompt.without_result:  # The app's own fault, so it is not noted against the script.
-            return self._reject(
-                "Each tool call must be followed by its tool result. "
-                f"These have none: {', '.join(prompt.without_result)}."
-            )
-        script = self.server.scripts.get(caller, ModelScript())
-        reply = choose(script.replies, prompt)
-        if isinstance(reply, str):
-            if not script.automatic:
-                return self._refuse(caller, reply)
-            reply = automatic_reply(prompt, calls_tools=script.calls_tools)
-            self.server.made_up_for.add(caller)
-        build, stream = _APIS[api]
-        whole = build(request, reply)
-        if not request.get("stream"):
-            return self._send(200, "application/json", json.dumps(whole))
-        events = [*map(json.dumps, stream(whole)), "[DONE]"]
-        return self._send(200, "text/event-stream", "".join(f"data: {event}\n\n" for event in events))
+            if api is None or self.command != "POST":
+                raise UnservedRequest(f"{self.command} {_endpoint(path)}")
+            if length > MAX_REQUEST_BYTES:
+                raise UnservedRequest(f"a request of more than {MAX_REQUEST_BYTES} bytes")
+            status, answer = self._answer(caller, api, ModelRequest(path, json.loads(body), self.server.kept))
+        except Exception as error:  # Whatever it is, it must not reach the app as a fault of its own.
+            what = str(error) if isinstance(error, UnservedRequest) else f"this form of {_endpoint(path)}"
+            status, answer = 400, (api or APIS[0]).error(self.server.note_unserved(caller, what))
+        self._send(status, answer)
+
+    do_GET = do_PUT = do_PATCH = do_DELETE = do_POST
 
     def log_message(self, format: str, *args: Any) -> None:
         """Stderr is for progress."""
 
-    def _refuse(self, caller: str, why: str) -> None:
-        self.server.note_unanswered(caller, why)
-        self._reject(why)
+    def _answer(self, caller: str, api: ModelApi, request: ModelRequest) -> tuple[int, Json | str]:
+        prompt = api.read(request)
+        if field := _count_field(api, request.path):
+            texts = [*(message.text for message in prompt.messages), json.dumps(prompt.tools)]
+            return 200, {field: sum(len(tokens_in(text)) for text in texts)}
+        if prompt.refusal:  # The app's own fault, so it is not noted against the script.
+            return 400, api.error(prompt.refusal)
+        script = self.server.scripts.get(caller, ModelScript())
+        reply = choose(script.replies, prompt)
+        if isinstance(reply, str):
+            if not script.automatic:
+                why = f"{reply} Add a reply to the --replies file."
+                return 400, api.error(self.server.note_unanswered(caller, why))
+            reply = automatic_reply(prompt, calls_tools=script.calls_tools)
+            self.server.made_up_for.add(caller)
+        whole = api.write(request, prompt, reply)
+        return 200, "".join(api.stream(request, whole)) if api.is_streamed(request) else whole
 
-    def _reject(self, why: str) -> None:
-        # 400 is a status that clients do not retry.
-        self._send(400, "application/json", json.dumps({"error": {"message": why, "type": "replayproof"}}))
-
-    def _send(self, status: int, content_type: str, text: str) -> None:
-        body = text.encode()
+    def _send(self, status: int, answer: Json | str) -> None:
+        is_stream = isinstance(answer, str)
+        body = (answer if isinstance(answer, str) else json.dumps(answer)).encode()
         self.send_response(status)
-        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Type", "text/event-stream" if is_stream else "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
+
+
+def _count_field(api: ModelApi, path: str) -> str | None:
+    return api.counting[1] if api.counting and path.endswith(api.counting[0]) else None
+
+
+def _endpoint(path: str) -> str:
+    """Only the plain words after the API's version. The rest may be an id, or a key in a base URL."""
+    names = re.split(r"([/:])", re.split(r"/v\d\w*(?=/)", path)[-1])
+    return "".join(name if re.fullmatch(r"[/:]|[a-zA-Z_]{0,20}", name) else "*" for name in names)

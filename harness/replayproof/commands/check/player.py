@@ -160,7 +160,7 @@ class Player:
     def _unrealistic(self, history: History) -> str | None:
         """What fails because of our stand-in or our guard is no fault of the app."""
         if unanswered := self.host.unanswered():
-            return f"{unanswered[0]} Add a reply to the --replies file."
+            return unanswered[0]
         raised, refusal = history.end.raised, refusals.behind_the_error(history, self.host.refused)
         return (
             f"The app raised {raised.type} after it was {_refused(refusal)}" if raised and refusal else None

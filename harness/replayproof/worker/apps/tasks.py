@@ -24,7 +24,8 @@ from replayproof.worker.compat import channels
 from replayproof.worker.node_watch import NodeWatch
 from replayproof.worker.points import announcer, path_of
 
-_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# A UUID, or an id that the model's stand-in made.
+_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|_[0-9a-f]{24}")
 
 
 class TaskWatch(NodeWatch):

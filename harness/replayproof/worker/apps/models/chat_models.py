@@ -1,6 +1,6 @@
-"""The chat models of LangChain's provider packages.
+"""The chat models of LangChain's provider packages, where the stand-in lacks their protocol.
 
-Only the four methods that would call the provider are replaced. Binding tools, parsing output,
+Only the methods that would call the provider are replaced. Binding tools, parsing output,
 retries and callbacks stay LangChain's, and a model class of the user's own stays theirs.
 """
 
@@ -14,8 +14,6 @@ import json
 import os
 import sys
 import threading
-import urllib.error
-import urllib.request
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
@@ -23,12 +21,14 @@ from langchain_core.language_models.chat_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 
-from replayproof.wire.models import DUMMY_KEY
+from replayproof.wire.models import DUMMY_KEY, TAKES_STRAY_RESULTS, StandInForModels, text_of, tokens_in
 from replayproof.worker.apps.confinement import project_file
 from replayproof.worker.apps.models.chat_requests import request_of
+from replayproof.worker.apps.models.http_clients import ask_the_stand_in
 
 _KEYS = {
-    "langchain_anthropic": "ANTHROPIC_API_KEY",
+    "anthropic": "ANTHROPIC_API_KEY",
+    "google.genai": "GOOGLE_API_KEY",
     "langchain_cohere": "COHERE_API_KEY",
     "langchain_deepseek": "DEEPSEEK_API_KEY",
     "langchain_fireworks": "FIREWORKS_API_KEY",
@@ -39,6 +39,15 @@ _KEYS = {
     "langchain_together": "TOGETHER_API_KEY",
     "langchain_xai": "XAI_API_KEY",
 }
+# Their models send a protocol of the stand-in's through httpx.
+_ON_THE_WIRE = {f"langchain_{name}" for name in ("openai", "anthropic", "google_genai", "deepseek", "xai")}
+# Unless one of these is set. Then a model signs in to a cloud first, or uses another API.
+_OFF_THE_WIRE = (
+    *("azure_ad_token_provider", "azure_ad_async_token_provider", "credentials", "_use_vertexai"),
+    *("use_interactions_api", "use_previous_interaction_id"),
+)
+# Ollama does not match results with calls, and Google's class drops those that match none.
+_TAKE_STRAY_RESULTS = {"langchain_ollama", "langchain_google_genai"}
 # By a part of the class's name. An app's other clients read these too, so they are set only meanwhile.
 _WHILE_BUILT = {
     "Bedrock": {
@@ -61,10 +70,12 @@ class ModelRequestError(Exception):
     status_code = 400
 
 
-def install(url: str) -> None:
+def install(stand_in: StandInForModels) -> None:
+    url = stand_in.url
     for package, variable in _KEYS.items():
-        if not os.environ.get(variable) and importlib.util.find_spec(package):
-            os.environ[variable] = DUMMY_KEY
+        with contextlib.suppress(ModuleNotFoundError):  # There is no package above it.
+            if not os.environ.get(variable) and importlib.util.find_spec(package):
+                os.environ[variable] = DUMMY_KEY
     for existing in set(_descendants(BaseChatModel)):
         _take_over(existing, url)
     build = BaseChatModel.__init__
@@ -100,10 +111,8 @@ def _credentials_for(cls: type) -> Iterator[None]:
     names = " ".join(each.__name__ for each in cls.__mro__ if _is_a_providers(each))
     wanted = {key: text for part, each in _WHILE_BUILT.items() if part in names for key, text in each.items()}
     with _building:
-        earlier = {key: os.environ.get(key) for key in (*wanted, *["OPENAI_API_BASE"] * ("Azure" in names))}
+        earlier = {key: os.environ.get(key) for key in wanted}
         os.environ.update({key: text for key, text in wanted.items() if not earlier[key]})
-        if "Azure" in names:  # Its client refuses to have both an endpoint and a base URL.
-            os.environ.pop("OPENAI_API_BASE", None)
         try:
             yield
         finally:
@@ -117,7 +126,7 @@ def _take_over(cls: type, url: str) -> None:
         return
 
     def generate(self: Any, messages: Any, stop: Any = None, run_manager: Any = None, **options: Any) -> Any:
-        return ChatResult(generations=[ChatGeneration(message=_ask(url, messages, options))])
+        return ChatResult(generations=[ChatGeneration(message=_ask(url, self, messages, options))])
 
     async def agenerate(
         self: Any, messages: Any, stop: Any = None, run_manager: Any = None, **options: Any
@@ -128,40 +137,50 @@ def _take_over(cls: type, url: str) -> None:
     def stream(
         self: Any, messages: Any, stop: Any = None, run_manager: Any = None, **options: Any
     ) -> Iterator[Any]:
-        yield _as_chunk(_ask(url, messages, options))
+        yield _as_chunk(_ask(url, self, messages, options))
 
     async def astream(
         self: Any, messages: Any, stop: Any = None, run_manager: Any = None, **options: Any
     ) -> AsyncIterator[Any]:
         await asyncio.sleep(0)
-        yield _as_chunk(_ask(url, messages, options))
+        yield _as_chunk(_ask(url, self, messages, options))
+
+    def count(self: Any, messages: Any, *arguments: Any, **options: Any) -> int:
+        return sum(len(tokens_in(text_of(message.content))) for message in messages)
 
     ours = {"_generate": generate, "_agenerate": agenerate, "_stream": stream, "_astream": astream}
-    for name, method in ours.items():
+    for name, method in {**ours, "get_num_tokens_from_messages": count}.items():
         if name in vars(cls):
-            setattr(cls, name, _unless_it_dials_us(vars(cls)[name], method, url))
+            setattr(cls, name, _unless_on_the_wire(vars(cls)[name], method))
     for name in vars(cls).keys() & {"_stream_chat_model_events", "_astream_chat_model_events"}:
         setattr(cls, name, None)  # LangChain then makes the events from `_stream`.
 
 
-def _unless_it_dials_us(theirs: Any, ours: Any, url: str) -> Any:
-    """A client that already talks to the stand-in's server keeps all of its own code."""
-
+def _unless_on_the_wire(theirs: Any, ours: Any) -> Any:
     @functools.wraps(ours)
     def method(self: Any, *arguments: Any, **options: Any) -> Any:
-        client = getattr(self, "root_client", None)
-        dials_us = str(getattr(client, "base_url", "")).rstrip("/") == url
-        return (theirs if dials_us else ours)(self, *arguments, **options)
+        return (theirs if _is_on_the_wire(self) else ours)(self, *arguments, **options)
 
     return method
 
 
-def _ask(url: str, messages: list[Any], options: dict[str, Any]) -> AIMessage:
-    body = json.dumps(request_of(messages, options), default=str).encode()
-    direct = urllib.request.OpenerDirector()  # The usual one reads proxies and loads certificates.
-    direct.add_handler(urllib.request.HTTPHandler())
-    with direct.open(f"{url}/chat/completions", body) as response:
-        whole = json.load(response)
+def _is_on_the_wire(model: Any) -> bool:
+    signs_in = callable(getattr(model, "openai_api_key", None))
+    uses_grpc = type(vars(model).get("client")).__module__.startswith("google.ai.")
+    is_off = signs_in or uses_grpc or any(getattr(model, name, None) for name in _OFF_THE_WIRE)
+    return _packages_of(type(model)) <= _ON_THE_WIRE and not is_off
+
+
+@functools.cache
+def _packages_of(cls: type) -> set[str]:
+    return {base.__module__.partition(".")[0] for base in cls.__mro__ if _is_a_providers(base)}
+
+
+def _ask(url: str, model: Any, messages: list[Any], options: dict[str, Any]) -> AIMessage:
+    request = request_of(messages, options)
+    request[TAKES_STRAY_RESULTS] = bool(_packages_of(type(model)) & _TAKE_STRAY_RESULTS)
+    body = json.dumps(request, default=str).encode()
+    whole = json.loads(ask_the_stand_in(url, "POST", "/chat/completions", body).body)
     if "error" in whole:
         raise ModelRequestError(whole["error"]["message"])
     (choice,) = whole["choices"]

@@ -9,6 +9,8 @@ from typing import Any
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
+from replayproof.wire.models import text_of
+
 Json = dict[str, Any]
 _ROLES = {AIMessage: "assistant", HumanMessage: "user", SystemMessage: "system", ToolMessage: "tool"}
 _CHOICES = {"auto": "auto", "none": "none", "any": "required", "required": "required"}
@@ -19,14 +21,9 @@ def request_of(messages: list[Any], options: Json) -> Json:
         "messages": [each for message in messages for each in _messages(message)],
         "tools": [each for tool in options.get("tools") or [] for each in _tools(tool)],
         "tool_choice": _choice(options.get("tool_choice")),
+        "parallel_tool_calls": _allows_parallel_calls(options),
         "response_format": _format(options),
     }
-
-
-def text_of(content: Any) -> str:
-    if isinstance(content, list):
-        return "".join(str(each.get("text", "") if isinstance(each, dict) else each) for each in content)
-    return str(content or "")
 
 
 def _messages(message: Any) -> Iterator[Json]:
@@ -42,7 +39,7 @@ def _messages(message: Any) -> Iterator[Json]:
     if not results or len(results) < len(blocks):
         calls = getattr(message, "tool_calls", [])
         yield {
-            "role": role or getattr(message, "role", "tool"),
+            "role": role or getattr(message, "role", message.type),
             "content": text_of(message.content),
             "tool_call_id": getattr(message, "tool_call_id", None),
             "tool_calls": [{"id": call["id"], "function": {"name": call["name"]}} for call in calls],
@@ -74,6 +71,12 @@ def _choice(given: Any) -> Any:
     if not isinstance(given, str):
         return "required" if given else "auto"
     return _CHOICES.get(given.lower()) or {"type": "function", "function": {"name": given}}
+
+
+def _allows_parallel_calls(options: Json) -> bool:
+    choice = options.get("tool_choice")
+    is_disabled = isinstance(choice, dict) and choice.get("disable_parallel_tool_use")
+    return options.get("parallel_tool_calls") is not False and not is_disabled
 
 
 def _format(options: Json) -> Json | None:

@@ -8,8 +8,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, convert_to_openai_messages
 from pydantic_core import to_jsonable_python
 
-from replayproof.wire.models import ReadConversation, StoredConversation
-from replayproof.worker.apps.models.chat_requests import text_of
+from replayproof.wire.models import ReadConversation, StoredConversation, text_of
 from replayproof.worker.compat.channels import NO_TASK, RESUME, START
 from replayproof.worker.copies import rows as copies
 from replayproof.worker.handlers import serves
