@@ -99,6 +99,7 @@ def test_two_runs_differ_only_in_what_is_known_as_generated(seen, model, streami
 )
 def test_a_reply_holds_its_call_in_the_content_too_and_is_read_back_as_a_script(seen, model, blocks):
     assert [block["type"] for block in seen("agent_messages", model, False)[1]["content"]] == blocks
+    assert seen("after_clearing_the_calls", model) == 400
     assert seen("stored_replies", model) == [
         {"when": {"step": 0}, "content": "", "tool_calls": [{"name": "pay", "args": PAYMENT}]},
         {"when": {"step": 1}, "content": HELLO, "tool_calls": []},

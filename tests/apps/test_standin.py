@@ -150,35 +150,14 @@ def test_faulty_replies_name_the_cause(tmp_path, replies, message):
         read_replies(tmp_path / "replies.json")
 
 
-CLIENTS = '''
+SWALLOWS = """
     from langchain_openai import ChatOpenAI
     from langgraph.graph import START, MessagesState, StateGraph
     from langgraph.types import interrupt
-    from pydantic import BaseModel
-
-
-    class Verdict(BaseModel):
-        refund: bool
-
-
-    def pay(note: str):
-        """Pay."""
 
 
     def talk(state):
-        messages = []
-        for responses in (False, True):
-            for streaming in (False, True):
-                model = ChatOpenAI(model="any", use_responses_api=responses, streaming=streaming)
-                messages += [model.invoke("hello"), model.bind_tools([pay]).invoke("pay")]
-                assert messages[-2].text == "Hello, in more than one piece."
-                assert messages[-1].tool_calls[0]["args"] == {"note": "longer than one piece"}
-                for method in ("json_schema", "function_calling"):
-                    judge = model.with_structured_output(Verdict, method=method, include_raw=True)
-                    structured = judge.invoke("?")
-                    assert structured["parsed"] == Verdict(refund=True)
-                    messages.append(structured["raw"])
-        return {"messages": messages}
+        return {"messages": [ChatOpenAI(model="any").invoke("hello")]}
 
 
     def review(state):
@@ -190,12 +169,12 @@ CLIENTS = '''
 
 
     graph = StateGraph(MessagesState).add_sequence([talk, review]).add_edge(START, "talk")
-'''
+"""
 
 
 @pytest.mark.slow
-def test_real_clients_understand_it_and_a_swallowed_miss_is_an_error(tmp_path):
-    write(tmp_path, {"app.py": CLIENTS, "replies.json": json.dumps(REPLIES), "replayproof.toml": ""})
+def test_a_swallowed_miss_is_an_error(tmp_path):
+    write(tmp_path, {"app.py": SWALLOWS, "replies.json": json.dumps(REPLIES), "replayproof.toml": ""})
     result = replayproof(
         *("check", "app.py:graph", "--input", '{"messages": []}', "--answer", "true", "--reject", "false"),
         *(

@@ -46,7 +46,6 @@ _HEAVY_MODULES = (
     "httpcore2",
     "langchain_anthropic",
     "anthropic.resources.messages",
-    "anthropic.resources.beta.messages",
     "google.genai",
     "langchain_aws",
     "langchain_google_genai",

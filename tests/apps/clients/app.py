@@ -116,6 +116,12 @@ def mismatches(name):
     }
 
 
+def after_clearing_the_calls(name):
+    model = model_of(name).bind_tools([pay])
+    cleared = model.invoke("go").model_copy(update={"tool_calls": []})
+    return status_of(model.invoke, input=["go", cleared, "No."])
+
+
 def _run_agent(name, **options):
     agent = create_agent(model_of(name, **options), [pay], checkpointer=False)
     return agent.invoke({"messages": ["go"]})["messages"]

@@ -116,7 +116,7 @@ def _output(body: Json, reply: Reply) -> Iterator[Json]:
 
 
 def _stream(request: ModelRequest, whole: Json) -> Iterator[str]:
-    begun = {"response": {**whole, "status": "in_progress", "output": [], "usage": None}}
+    begun: Json = {"response": {**whole, "status": "in_progress", "output": [], "usage": None}}
     events = [("created", begun), ("in_progress", begun)]
     for index, item in enumerate(whole["output"]):
         events += [(kind, {"output_index": index, **fields}) for kind, fields in _events_of(item)]

@@ -168,17 +168,16 @@ def _is_on_the_wire(model: Any) -> bool:
     signs_in = callable(getattr(model, "openai_api_key", None))
     uses_grpc = type(vars(model).get("client")).__module__.startswith("google.ai.")
     is_off = signs_in or uses_grpc or any(getattr(model, name, None) for name in _OFF_THE_WIRE)
-    return _packages_of(type(model)) <= _ON_THE_WIRE and not is_off
+    return _packages_of(model) <= _ON_THE_WIRE and not is_off
 
 
-@functools.cache
-def _packages_of(cls: type) -> set[str]:
-    return {base.__module__.partition(".")[0] for base in cls.__mro__ if _is_a_providers(base)}
+def _packages_of(model: Any) -> set[str]:
+    return {base.__module__.partition(".")[0] for base in type(model).__mro__ if _is_a_providers(base)}
 
 
 def _ask(url: str, model: Any, messages: list[Any], options: dict[str, Any]) -> AIMessage:
     request = request_of(messages, options)
-    request[TAKES_STRAY_RESULTS] = bool(_packages_of(type(model)) & _TAKE_STRAY_RESULTS)
+    request[TAKES_STRAY_RESULTS] = bool(_packages_of(model) & _TAKE_STRAY_RESULTS)
     body = json.dumps(request, default=str).encode()
     whole = json.loads(ask_the_stand_in(url, "POST", "/chat/completions", body).body)
     if "error" in whole:
