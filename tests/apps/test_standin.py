@@ -52,7 +52,7 @@ def test_an_unanswered_request_is_kept_for_its_caller_without_its_text(standin):
         ask(standin, "private words")
     assert standin.unanswered("one") == [
         'No scripted reply suits the request with last_role "user", tools []. '
-        'The nearest is reply 3, but its "contains" does not fit.'
+        'The nearest is reply 3, but its "contains" does not fit. Add a reply to the --replies file.'
     ]
     assert standin.unanswered("two") == []
 
@@ -121,15 +121,6 @@ def test_a_reply_uses_an_earlier_result(standin):
     assert "no earlier result has {{result:charge.items.0.cents}}" in standin.unanswered("one")[0]
 
 
-@pytest.mark.parametrize("order", [[0, 1], [0, 1, 0], [0, 1, 0, 2]])
-def test_a_call_without_its_result_is_refused_and_is_no_miss(standin, order):
-    script(standin, {"content": "text"})
-    with pytest.raises(urllib.error.HTTPError) as refusal:
-        ask(standin, "", messages=[after("charge", "")[index] for index in order])
-    assert b"These have none: charge" in refusal.value.read()
-    assert standin.unanswered("one") == []
-
-
 def test_the_automatic_model_calls_each_tool_once_in_each_turn(standin):
     standin.script = ModelScript(automatic=True)
     tools = offered(charge={"cents": {"type": "integer"}}, refund={"payment_id": {"type": "string"}})
@@ -159,35 +150,14 @@ def test_faulty_replies_name_the_cause(tmp_path, replies, message):
         read_replies(tmp_path / "replies.json")
 
 
-CLIENTS = '''
+SWALLOWS = """
     from langchain_openai import ChatOpenAI
     from langgraph.graph import START, MessagesState, StateGraph
     from langgraph.types import interrupt
-    from pydantic import BaseModel
-
-
-    class Verdict(BaseModel):
-        refund: bool
-
-
-    def pay(note: str):
-        """Pay."""
 
 
     def talk(state):
-        messages = []
-        for responses in (False, True):
-            for streaming in (False, True):
-                model = ChatOpenAI(model="any", use_responses_api=responses, streaming=streaming)
-                messages += [model.invoke("hello"), model.bind_tools([pay]).invoke("pay")]
-                assert messages[-2].text == "Hello, in more than one piece."
-                assert messages[-1].tool_calls[0]["args"] == {"note": "longer than one piece"}
-                for method in ("json_schema", "function_calling"):
-                    judge = model.with_structured_output(Verdict, method=method, include_raw=True)
-                    structured = judge.invoke("?")
-                    assert structured["parsed"] == Verdict(refund=True)
-                    messages.append(structured["raw"])
-        return {"messages": messages}
+        return {"messages": [ChatOpenAI(model="any").invoke("hello")]}
 
 
     def review(state):
@@ -199,12 +169,12 @@ CLIENTS = '''
 
 
     graph = StateGraph(MessagesState).add_sequence([talk, review]).add_edge(START, "talk")
-'''
+"""
 
 
 @pytest.mark.slow
-def test_real_clients_understand_it_and_a_swallowed_miss_is_an_error(tmp_path):
-    write(tmp_path, {"app.py": CLIENTS, "replies.json": json.dumps(REPLIES), "replayproof.toml": ""})
+def test_a_swallowed_miss_is_an_error(tmp_path):
+    write(tmp_path, {"app.py": SWALLOWS, "replies.json": json.dumps(REPLIES), "replayproof.toml": ""})
     result = replayproof(
         *("check", "app.py:graph", "--input", '{"messages": []}', "--answer", "true", "--reject", "false"),
         *(

@@ -45,6 +45,8 @@ _HEAVY_MODULES = (
     "httpcore",
     "httpcore2",
     "langchain_anthropic",
+    "anthropic.resources.messages",
+    "google.genai",
     "langchain_aws",
     "langchain_google_genai",
     "langchain_groq",
