@@ -1,6 +1,7 @@
 """Whole projects: several graphs, named paths, an options file that a check writes, and stored threads."""
 
 import shutil
+import socket
 import subprocess
 import sys
 import tomllib
@@ -203,7 +204,11 @@ OWN_MODEL = """
 
 def check_agent(project, tools, *arguments):
     write(project, {"app.py": AGENT.replace("TOOLS", tools), "fakes.py": OWN_MODEL})
-    return check(project, "--env", ROOT / "examples/agent/requirements.lock", *arguments)
+    with socket.create_server(("127.0.0.1", 0)) as listener:  # Beside a setup it may get no stand-in.
+        address = f"OPENAI_BASE_URL=http://127.0.0.1:{listener.getsockname()[1]}/v1"
+        return check(
+            project, "--env", ROOT / "examples/agent/requirements.lock", "--var", address, *arguments
+        )
 
 
 @slow

@@ -52,8 +52,11 @@ _SQL = (
 )
 _HTTP: dict[str, Callable[..., tuple[Any, Any]]] = {
     "http.client.HTTPConnection.putrequest": lambda client, method, url, *_, **__: (method, url),
-    "httpx.HTTPTransport.handle_request": lambda _, request: (request.method, request.url.path),
-    "httpx.AsyncHTTPTransport.handle_async_request": lambda _, request: (request.method, request.url.path),
+    **{
+        f"{library}.{method}": lambda _, request: (request.method, request.url.path)
+        for library in ("httpx", "httpx2")
+        for method in ("HTTPTransport.handle_request", "AsyncHTTPTransport.handle_async_request")
+    },
     "aiohttp.client.ClientSession._request": lambda _, method, str_or_url, **__: (method, str_or_url),
 }
 

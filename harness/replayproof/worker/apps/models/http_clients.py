@@ -32,8 +32,9 @@ class StandInAnswer(NamedTuple):
 
 def install(stand_in: StandInForModels) -> None:
     os.environ["OPENAI_API_KEY"] = DUMMY_KEY
-    # For the app's subprocesses only. LangChain would take it for another provider, and ask for less.
-    os.putenv("OPENAI_BASE_URL", stand_in.url)
+    own = urllib.parse.urlsplit(os.environ.get("OPENAI_BASE_URL") or "//api.openai.com")
+    if own.hostname not in dict(stand_in.allowed):  # For subprocesses, and for clients without httpx.
+        os.environ["OPENAI_BASE_URL"] = stand_in.url
     for name in ("httpx", "httpx2"):
         with contextlib.suppress(ImportError):
             library = importlib.import_module(name)
