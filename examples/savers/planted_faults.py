@@ -291,3 +291,21 @@ class RewritesAllWrites(Planted):
         super().put_writes(config, writes, task_id, task_path)
         unseen = "task NOT IN (SELECT value FROM json_each(?))"
         self.write(f"DELETE FROM writes WHERE {where} AND {unseen}", [(*key, tasks)])
+
+
+class WipesEarlyWrites(Planted):
+    """Starts each checkpoint with an empty list of writes, although some may have arrived already."""
+
+    def put(self, config: Any, checkpoint: Any, metadata: Any, new_versions: Any) -> Any:
+        saved = super().put(config, checkpoint, metadata, new_versions)
+        self.write("DELETE FROM writes WHERE thread = ? AND ns = ? AND id = ?", [self.key(saved)])
+        return saved
+
+
+class RefusesEarlyWrites(Planted):
+    """Like a foreign key from the writes to their checkpoint."""
+
+    def put_writes(self, config: Any, writes: Any, task_id: str, task_path: str = "") -> None:
+        if not self.get_tuple(config):
+            raise LookupError("no such checkpoint")
+        super().put_writes(config, writes, task_id, task_path)

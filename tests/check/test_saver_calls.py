@@ -1,12 +1,18 @@
-"""Kills and cut connections inside a saver's call, and who is blamed for what they do."""
+"""Kills and cut connections inside a saver's call, writes that come early, and who is blamed."""
 
 import pytest
 
+from replayproof.commands.check.saver_calls import lost_early_writes
+from replayproof.judging.references import JudgedPlay, References, Rules
+from replayproof.plays.conversation import Conversation
+from replayproof.plays.history import Exchange, History, Stop
+from replayproof.plays.plan import Plan, Send
 from replayproof.receipts import open_run
 from support.sql_server import SAVERS, remote_savers  # noqa: F401
 
 PAYS = {"effects": ["call:bank.pay"], "tries": ["kills"], "rejections": []}
 TORN = f"{SAVERS}/torn_saves.py:Autocommits"
+EARLY = "writes_arrive_before_their_checkpoint"
 slow = pytest.mark.slow
 
 
@@ -18,6 +24,31 @@ def test_a_saver_factory_gets_the_variables_of_the_app(check, tmp_path):
     (tmp_path / "needy.py").write_text(f"{source}\n{needy}")
     checked = check("sound.py:plain", store=f"{tmp_path}/needy.py:needy", variables={"SUFFIX": "/."})
     assert (checked.exit_code, checked.errors) == (0, "")
+    assert EARLY in checked.cases("holds")
+
+
+@slow
+def test_a_saver_that_refuses_early_writes_is_blamed_and_the_app_is_not(check):
+    checked = check("sound.py:plain", store=f"{SAVERS}/planted_faults.py:RefusesEarlyWrites", rejections=[])
+    (finding,) = (finding for finding in checked.run.findings if EARLY in finding.seen_in)
+    assert (finding.code, finding.verdict, finding.node, checked.exit_code) == (
+        "writes-differ",
+        "violated",
+        "",
+        1,
+    )
+    assert (checked.cases("violated"), checked.errors) == ({EARLY}, "")
+
+
+@pytest.mark.parametrize(("in_order", "codes"), [("paid", ["writes-differ"]), ("unpaid", [])])
+def test_what_late_saves_change_in_any_order_is_not_put_down_to_the_saver(in_order, codes):
+    def ending(status):
+        return History([Exchange("input", 0, 0, stop=Stop([], 1, {"status": status}))])
+
+    plan = Plan([Send()], Conversation([{}], []), "writes-first")
+    early = JudgedPlay(ending("unpaid"), References(None, [ending("paid")]), Rules())
+    faults = lost_early_writes(plan, early, lambda control: {"lag": ending(in_order)}[control.order])
+    assert [fault.code for fault in faults] == codes
 
 
 def checks_of(checked):

@@ -14,6 +14,7 @@ SPECIAL = "special_writes_are_replaced_and_block_nothing"
 THREADS = "look_alike_thread_ids_are_kept_apart"
 DELETION = "delete_thread_removes_all_of_one_thread"
 LITERALLY = "delete_thread_takes_its_id_literally"
+EARLY = "writes_that_arrive_before_their_checkpoint_are_kept"
 BINARY = "binary_and_long_values_come_back_unchanged"
 
 # Each saver, with a scenario that catches it and words from the check that it violates.
@@ -52,6 +53,8 @@ CAUGHT_BY = {
     "OrdersByArrival": ("checkpoint_that_is_put_again_keeps_its_place", "retried late"),
     "SharesValuesBetweenForks": ("fork_leaves_the_values_of_the_other_branch", "do not share"),
     "RewritesAllWrites": ("writes_saved_at_the_same_moment_are_all_kept", "each kept once"),
+    "WipesEarlyWrites": (EARLY, "a question that arrived before its checkpoint"),
+    "RefusesEarlyWrites": (EARLY, "raises nothing"),
 }
 # A whole run for each would take too long. These lose the most, so a careless story would trip over them.
 WHOLE_RUNS = [

@@ -10,7 +10,7 @@ from replayproof.plays.conversation import Conversation, ModelScript
 from replayproof.wire.points import Point
 from replayproof.wire.records import Record
 
-Order = Literal["eager", "lag", "free"]
+Order = Literal["eager", "lag", "writes-first", "free"]
 MishapKind = Literal["kill", "failure", "lasting failure", "drop", "cancel", "cut"]
 Ability = Literal["restart", "delay", "race", "fork", "edit", "order", MishapKind]
 """What a host may be able to do beyond sending inputs and answers."""
@@ -136,7 +136,7 @@ class Plan(Record):
     moves: list[Move]
     conversation: Conversation = field(repr=False)
     order: Order = "eager"
-    """Whether saves land as early or as late as they may."""
+    """Whether saves land as early or as late as they may, or the writes early and their checkpoints late."""
     inspects: bool = False
     """Compare what a node is given before and after a pause, which costs a copy of each input."""
     undoubles: str | None = field(default=None, repr=False)

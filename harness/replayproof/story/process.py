@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from types import TracebackType
-from typing import Any, Literal, Self, TypedDict, Unpack
+from typing import Any, Literal, Self, TypedDict, Unpack, get_args
 
 from replayproof.model.verdicts import judge
 from replayproof.processes import ProcessFailure
@@ -16,7 +16,7 @@ from replayproof.wire.sessions import CloseSession
 from replayproof.wire.steps import CallFunction, GetHistory, GetState, Invoke, Returned, UpdateState
 from replayproof.wire.values import decode, encode
 
-Order = Literal["eager", "lag", "free"]
+Order = Literal["eager", "lag", "writes-first", "free"]
 Holds = str | Sequence[str] | None
 
 
@@ -30,7 +30,8 @@ class StepOptions(TypedDict, total=False):
     """List the points inside the saver's calls too, such as `inside:put:3@reply1`."""
     order: Order
     """`eager` (default): every save lands before the next node or effect. `lag`: saves wait as long
-    as the durability mode allows. `free`: nothing is ordered, so results may vary."""
+    as the durability mode allows. `writes-first`: only checkpoints wait, so their writes overtake them.
+    `free`: nothing is ordered, so results may vary."""
     may_raise: bool
     """The story judges `error` itself. Otherwise an exception is a violated check."""
 
@@ -185,8 +186,8 @@ class Process:
     def _step(self, label: str, operation: Operation[Returned], options: StepOptions) -> Outcome:
         _refuse_unknown(options, StepOptions)
         holds, order = _holds(options.get("hold_at")), options.get("order", "eager")
-        if order not in ("eager", "lag", "free"):
-            raise StoryError(f'order must be "eager", "lag" or "free", not {order!r}')
+        if order not in get_args(Order):
+            raise StoryError(f'order must be "eager", "lag", "writes-first" or "free", not {order!r}')
         cuts = _holds(options.get("cut_at"))
         if holds or cuts or order != "eager":
             cut = f", cut at {' or '.join(cuts)}" if cuts else ""

@@ -19,8 +19,9 @@ from replayproof.worker.compat import channels
 
 # Who goes first when several wait. Work under way finishes before another node starts.
 _RANKS = {
-    "eager": {"save": 0, "work": 1, "node": 2, "rest": 3},
-    "lag": {"work": 0, "node": 1, "save": 2, "rest": 3},
+    "eager": {"put": 0, "put_writes": 0, "work": 1, "node": 2, "rest": 3},
+    "lag": {"work": 0, "node": 1, "put": 2, "put_writes": 2, "rest": 3},
+    "writes-first": {"put_writes": 0, "work": 1, "node": 2, "put": 3, "rest": 4},
 }
 _AFTER_EVERY_CHECKPOINT_ID = "~"
 
@@ -107,7 +108,7 @@ class Announcer:
             await activity.await_turn(self._rank(group, place))
 
     async def await_saves(self) -> None:
-        await self.await_("save", (_AFTER_EVERY_CHECKPOINT_ID,))
+        await self.await_("put", (_AFTER_EVERY_CHECKPOINT_ID,))
 
     def passes(self, name: str, **facts: Any) -> str:
         with self._lock:

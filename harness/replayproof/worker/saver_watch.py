@@ -103,7 +103,7 @@ def _namespace(config: Any) -> str:
 
 # Checkpoint ids rise with time, so saves that have waited land in the order they were made.
 def _put(config: Any, checkpoint: Any, metadata: Any, *_: Any, **__: Any) -> _Call:
-    return _Call(f"put:{_within(config, metadata.get('step', ''))}", "save", (checkpoint["id"], (), []))
+    return _Call(f"put:{_within(config, metadata.get('step', ''))}", "put", (checkpoint["id"], (), []))
 
 
 def _put_writes(config: Any, writes: Any, task_id: str, task_path: str = "", *_: Any, **__: Any) -> _Call:
@@ -113,7 +113,7 @@ def _put_writes(config: Any, writes: Any, task_id: str, task_path: str = "", *_:
     task = task or next(iter(channels), "")
     checkpoint_id = str(config.get("configurable", {}).get("checkpoint_id"))
     place = (checkpoint_id, announcer().place(f"{task}:{task_id}"), channels)
-    return _Call(f"put_writes:{_within(config, task)}", "save", place)
+    return _Call(f"put_writes:{_within(config, task)}", "put_writes", place)
 
 
 def _get_tuple(config: Any, *_: Any, **__: Any) -> _Call:

@@ -1,5 +1,5 @@
 """The cases in which something befalls the thread that nobody asked for. What they find is a hazard,
-unless it is an unstable key or an answer that depends on timing."""
+unless it is an unstable key, or an answer or a saver that depends on timing."""
 
 import dataclasses
 import functools
@@ -62,6 +62,7 @@ class MishapCases:
             "delays": self._delays,
             "deliveries": self._deliveries,
             "orders": self._orders,
+            "saves": self._early_writes,
         }
         for name, family in families.items():
             if name not in self._options.skip:
@@ -267,6 +268,13 @@ class MishapCases:
                 yield from self._case(
                     "parallel_work_arrives_in_the_other_order", about, [moves], pause=leg.number
                 )
+
+    def _early_writes(self) -> Iterator[Case]:
+        if self._trial.store.factory_file:  # The catalogue shows that the built-in savers keep them.
+            about = "Each checkpoint is saved as late as it may be, so that its step's writes arrive first."
+            plan = self._trial.plan(whole_turns(self._trial.declared_turns, restarts=True), "writes-first")
+            play = trying([plan], self._references, essential=False)
+            yield case_of(self._trial, "writes_arrive_before_their_checkpoint", about, play)
 
     def _recovering(self, leg: Leg, mishap: Mishap, days_later: int = 0) -> list[Move]:
         """It is followed to the next pause, from where the other cases take over."""

@@ -102,6 +102,10 @@ class Player:
         if edges := list(map(self.play, saver_calls.edges_to_ask(plan, history, faults))):
             judged = [(edge, faults_in(JudgedPlay(edge, references, baseline.rules))) for edge in edges]
             faults = saver_calls.blaming_the_saver(history, faults, judged, control)
+        if plan.order == "writes-first":
+            faults = saver_calls.lost_early_writes(
+                plan, JudgedPlay(history, references, baseline.rules), self.play
+            )
         if history.troubles or not is_new:
             faults = [fault for fault in faults if fault.identity not in baseline.own_faults]
         self.save(plan, history)

@@ -1,11 +1,13 @@
-"""Mishaps inside a saver's call: where to try them, and what is then the saver's fault and not the app's."""
+"""Mishaps in and among a saver's calls: where to try them, and what is then its fault and not the app's."""
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from replayproof.judging.checkers.apps.outcomes import lost_step
+from replayproof.judging.departures import from_all
 from replayproof.judging.faults import Fault
+from replayproof.judging.references import JudgedPlay
 from replayproof.plays.history import History
 from replayproof.plays.plan import Mishap, Move, Plan, Respond, Send
 from replayproof.wire.points import Point
@@ -71,6 +73,22 @@ def blaming_the_saver(
         return dataclasses.replace(fault, subject="saver", how=how)
 
     return list(map(blamed, faults))
+
+
+def lost_early_writes(plan: Plan, early: JudgedPlay, play: Callable[[Plan], History]) -> list[Fault]:
+    """The saver's fault, if the app ends as it should where the saves are as late but in their order."""
+    last_turn = max(move.turn for move in plan.moves if isinstance(move, Send))
+    approved = [run.up_to(last_turn) for run in early.references.approved]
+    if not (found := from_all(early, approved, each_stop=True)):
+        return []
+    in_order = JudgedPlay(play(dataclasses.replace(plan, order="lag")), early.references, early.rules)
+    of_the_app = {departure.subject for departure in from_all(in_order, approved, each_stop=True)}
+    found = [departure for departure in found if departure.subject not in of_the_app]
+    return (
+        [Fault("writes-differ", "violated", "saver", how="early", facts={"departures": found})]
+        if found
+        else []
+    )
 
 
 def _ending(history: History, approved: History) -> tuple[str | None, str | None]:

@@ -365,6 +365,18 @@ CODES = {
             ),
         },
     ),
+    "writes-differ": entry(
+        "the saver does not keep writes that reach it before their checkpoint",
+        {
+            "early": Advice(
+                "LangGraph saves in the background, so a step's questions and results can overtake a slow "
+                "put. The app ends as it should when the same saves arrive in order.",
+                "Have the saver accept writes for a checkpoint that it does not have yet, and keep them in "
+                "put. replayproof run saver tests that.",
+            )
+        },
+        details="departures",
+    ),
     "run-raises": entry(
         "a rejection makes the run raise {subject:plain}",
         {
