@@ -1,18 +1,20 @@
-"""`explore graphs`: its search beside a bare loop, its shrinking, and its memory."""
+"""`explore graphs`: its search beside a bare loop, its triage, its shrinking, and its memory."""
 
 import contextlib
 import json
 import resource
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import psutil
 from pairs import Row, in_turns
 from rows import HERE, Bench
 
-from replayproof.commands.explore.batches import Batches
+from replayproof.commands.explore import explore
+from replayproof.commands.explore.batches import Batches, places_of
+from replayproof.commands.explore.run import USUAL_STORES
 from replayproof.explore.graphs import GRAPHS
 from replayproof.explore.graphs.host import EDIT, INPUT
 from replayproof.explore.graphs.source import source_of
@@ -25,7 +27,7 @@ from replayproof.judging.checkers.runtime.generated_play import answer_to
 from replayproof.plays.events import Invoked
 from replayproof.receipts import RunFolder
 from replayproof.runner import Options, Recorder, Workbench, locks_for
-from replayproof.stores import BUILT_IN
+from replayproof.stores import BUILT_IN, parse_stores
 from replayproof.story import Lab
 
 SQLITE = BUILT_IN["sqlite"]
@@ -59,9 +61,11 @@ def cpu_of(work: Callable[[], object]) -> float:
     return used() - before
 
 
-def search(bench: Bench, count: int) -> Iterator[None]:
-    """All that `explore` does but for shrinking. Yields after each batch."""
-    batches = Batches("graphs", 0, [(("default",), SQLITE)], None).between(0, count)
+def search(bench: Bench, count: int, stores: Sequence[str] = ("sqlite",)) -> Iterator[None]:
+    """All that `explore` does but for triage. Yields after each batch."""
+    batches = Batches("graphs", 0, places_of("graphs", ["default"], parse_stores(stores)), None).between(
+        0, count
+    )
     with (
         workbench() as work,
         Recorder(RunFolder.create(bench.folder()), work, batches, render=False) as recorder,
@@ -71,8 +75,8 @@ def search(bench: Bench, count: int) -> Iterator[None]:
             yield
 
 
-def recorded(lab: Lab, workers: Workers, number: int) -> dict[str, Any]:
-    case = GRAPHS.case(lab, 0, number, switches=False)
+def recorded(workers: Workers, number: int) -> dict[str, Any]:
+    case = GRAPHS.case(workers, 0, number, switches=False)
     sent = [
         moment
         for moment in GRAPHS.play(case, workers).history.each(Invoked)
@@ -102,7 +106,7 @@ def explore_search(bench: Bench) -> Iterator[Row]:
     file = bench.folder() / "cases.json"
     with laboratory() as lab:
         workers = Workers(lab)
-        file.write_text(json.dumps([recorded(lab, workers, number) for number in range(CASES)]))
+        file.write_text(json.dumps([recorded(workers, number) for number in range(CASES)]))
     samples = in_turns(
         lambda: cpu_of(lambda: list(search(bench, CASES))),
         lambda: cpu_of(
@@ -119,22 +123,27 @@ def explore_search(bench: Bench) -> Iterator[Row]:
     )
 
 
+def explore_default_run(bench: Bench) -> Iterator[Row]:
+    samples = in_turns(
+        lambda: cpu_of(lambda: explore("graphs", out=bench.folder(), options=Options(jobs=1))),
+        lambda: cpu_of(lambda: list(search(bench, GRAPHS.usual_cases, USUAL_STORES))),
+        bench.repeats,
+    )
+    yield Row("`explore graphs`, a default run with its triage", "its search alone", samples, "at most", 3)
+
+
 def explore_shrinking(bench: Bench) -> Iterator[Row]:
     """Each symptom of the first cases, beside searching 100 cases, which takes seconds too."""
     with laboratory() as lab:
         workers, began = Workers(lab), time.perf_counter()
-        cases = [GRAPHS.case(lab, 0, number, switches=False) for number in range(100)]
+        cases = [GRAPHS.case(workers, 0, number, switches=False) for number in range(100)]
         first = {
             symptom_of(fault): case for case in reversed(cases) for fault in GRAPHS.play(case, workers).faults
         }
         searching, times = time.perf_counter() - began, []
         for symptom, case in first.items():
-
-            def shows(candidate: Any, symptom: tuple[str, str] = symptom) -> object:
-                return GRAPHS.play(candidate, workers).showing(symptom)
-
             began = time.perf_counter()
-            shrunk(case, None, GRAPHS.simpler, shows, 1500)
+            shrunk(case, None, GRAPHS.simpler, GRAPHS.showing(symptom, workers), 1500)
             times.append(time.perf_counter() - began)
     work = f"`explore graphs`, shrinking (median of {len(times)}; at most {max(times):.0f} s)"
     yield Row(work, "searching 100 cases", [(statistics.median(times), searching)], "at most", 1)
@@ -161,5 +170,5 @@ def explore_memory(bench: Bench) -> Iterator[Row]:
 
 
 ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    row.__name__: row for row in (explore_search, explore_shrinking, explore_memory)
+    row.__name__: row for row in (explore_search, explore_default_run, explore_shrinking, explore_memory)
 }

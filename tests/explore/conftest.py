@@ -18,13 +18,13 @@ def bench():
 
 @pytest.fixture
 def on_store(bench):
-    """A lab and its workers. A store with a colon is a factory of examples/savers."""
+    """The workers of a new lab. A store with a colon is a factory of examples/savers."""
     with contextlib.ExitStack() as labs:
 
         def on_store(name):
             (store,) = parse_stores([f"{ROOT}/examples/savers/{name}" if ":" in name else name])
             subject = generated_cases_agree_with_their_oracle.subject
             lab = labs.enter_context(bench.lab(subject, next(iter(bench.locks)), store))
-            return lab, Workers(lab)
+            return Workers(lab)
 
         yield on_store

@@ -134,9 +134,20 @@ def test_ctrl_c_keeps_what_was_found(tmp_path):
 @pytest.mark.slow
 def test_the_saver_on_postgresql_agrees_with_the_model(tmp_path):
     require_postgres()
-    result = replayproof("explore", "saver", "--store", "postgres", "--cases", 25, cwd=tmp_path)
+    result = replayproof("explore", "saver", "--store", "postgres", "--cases", 120, cwd=tmp_path)
     assert result.exit_code == 0, result.output
-    assert "No fault in 25 call sequences" in result.stdout
+    assert "No fault in 120 call sequences" in result.stdout
+
+
+@pytest.mark.slow
+def test_the_order_of_tasks_is_judged_on_a_release_that_promises_one(tmp_path):
+    store, latest = f"{SAVERS}/subtle_faults.py:ListsASubgraphsTasksById", ROOT / "locks/latest.lock"
+    result = replayproof(
+        "explore", "saver", "--store", store, "--env", latest, "--cases", 110, "--json", cwd=tmp_path
+    )
+    (finding,) = result.json["findings"]
+    assert (finding["code"], finding["shrunk"][0]["how"]) == ("writes-differ", "order")
+    assert finding["shrunk"][0]["takes"] == ["a namespace", "list", "put_writes", "task paths"]
 
 
 @pytest.mark.slow

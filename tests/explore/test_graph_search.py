@@ -93,7 +93,7 @@ FAULTY = {
 
 @pytest.mark.parametrize("store", ["sqlite", "sqlite-async"])
 def test_what_langgraph_does_as_documented_is_left_alone(on_store, store):
-    _, workers = on_store(store)
+    workers = on_store(store)
     played = {
         name: GRAPHS.play(tidied(replace(each, store_is_async="async" in store)), workers)
         for name, each in SOUND.items()
@@ -102,7 +102,7 @@ def test_what_langgraph_does_as_documented_is_left_alone(on_store, store):
 
 
 def test_a_fault_of_the_default_release_gets_its_code(on_store):
-    _, workers = on_store("sqlite")
+    workers = on_store("sqlite")
     for code, faulty in FAULTY.items():
         assert code in [fault.code for fault in GRAPHS.play(faulty, workers).faults]
 
@@ -116,24 +116,35 @@ def test_a_fault_of_the_default_release_gets_its_code(on_store):
     ],
 )
 def test_a_savers_fault_shows_in_a_sound_graph_and_stays_the_savers(on_store, saver, sound, code):
-    _, workers = on_store(f"planted_faults.py:{saver}")
+    workers = on_store(f"planted_faults.py:{saver}")
     assert code in [fault.code for fault in GRAPHS.play(SOUND[sound], workers).faults]
     assert GRAPHS.play(replace(SOUND[sound], uses_store=False), workers).faults == []
 
 
 @pytest.mark.slow
 def test_a_large_case_shrinks_to_what_its_fault_takes(on_store):
-    _, workers = on_store("sqlite")
+    workers = on_store("sqlite")
     inner = Graph((Stage(((WORKS, WORKS),), loops=True), *beside(ASKS, WORKS, WORKS).stages))
     large = case(
         graph_of(ASKS, GraphNode((GraphCall(inner),), retries=True), WORKS), habits=(Habit(1, restarts=True),)
     )
-
-    def shows(candidate):
-        return GRAPHS.play(candidate, workers).showing(("effect-repeated", ""))
-
+    shows = GRAPHS.showing(("effect-repeated", ""), workers)
     small, _ = shrunk(large, shows(large), GRAPHS.simpler, shows, 300)
     assert small == case(graph_of(GraphNode(graph=beside(ASKS, WORKS))), uses_store=False)
+
+
+def test_a_breakpoint_that_only_makes_the_pause_is_shrunk_away(on_store):
+    """With a question in its place, the wrong log is returned too, and not only stored."""
+    shows = GRAPHS.showing(("pause-changes-result", "stored"), on_store("sqlite"))
+    stopped = case(graph_of(GraphNode(breakpoint="after"), WORKS), fork_at=0, has_delta=True)
+    small, _ = shrunk(stopped, shows(stopped), GRAPHS.simpler, shows, 300)
+    assert GRAPHS.features(small) == {"a delta channel", "a fork"}
+
+
+def test_shrinking_plays_a_case_little_further_than_its_fault(on_store):
+    shows = GRAPHS.showing(("state-misreports", "the thread looks finished"), on_store("sqlite"))
+    long = case(graph_of(GraphNode((InterruptCall(), InterruptCall())), *[ASKS] * 5))
+    assert [len(shows(long).history.exchanges) for _ in range(2)] == [8, 3]
 
 
 class Scripted:
@@ -171,9 +182,9 @@ def test_nothing_is_sent_after_a_hang_and_its_script_guards_against_one():
 
 def test_no_generated_graph_uses_a_name_twice_when_it_never_pauses(on_store):
     """Otherwise a sound run would look like a repeat."""
-    lab, workers = on_store("sqlite")
+    workers = on_store("sqlite")
     for number in range(60):
-        unpaused = GeneratedHost(GRAPHS.case(lab, 0, number, switches=False), workers).unpaused()
+        unpaused = GeneratedHost(GRAPHS.case(workers, 0, number, switches=False), workers).unpaused()
         names = collections.Counter(started.by.task for started in unpaused.events(Started))
         assert max(names.values(), default=1) == 1, number
 

@@ -50,7 +50,7 @@ def test_what_only_a_saver_shows_is_not_excused_as_langgraphs_own():
 
 def test_a_hazard_comes_from_its_scenarios_run_and_must_do_the_harm_of_its_entry(bench, monkeypatch):
     case = shrunk("effect-repeated", "an edit", "parallel work")
-    scenario, hazard = shown_hazard(case, bench, BUILT_IN["sqlite"])
+    scenario, hazard = shown_hazard(case, bench.run_aside, BUILT_IN["sqlite"])
     assert scenario == "edit_while_a_branch_waits_keeps_its_finished_sibling"
     assert "so they run again" in hazard.cause
 
@@ -58,7 +58,7 @@ def test_a_hazard_comes_from_its_scenarios_run_and_must_do_the_harm_of_its_entry
     monkeypatch.setattr(
         "replayproof.commands.explore.known.KNOWN", {known._replace(harm="lost"): KNOWN[known]}
     )
-    assert shown_hazard(case, bench, BUILT_IN["sqlite"]) is None
+    assert shown_hazard(case, bench.run_aside, BUILT_IN["sqlite"]) is None
 
 
 def test_ids_are_those_that_users_have_accepted_whatever_the_words(monkeypatch):

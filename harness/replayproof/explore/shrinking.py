@@ -1,6 +1,7 @@
 """Greedy shrinking: take the first simpler case that shows the same symptom, until none does."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -19,8 +20,9 @@ def shrunk(
     tried, start = {case}, 0
     while True:
         # Those before the last success have mostly failed already, so they come last.
-        candidates = list(enumerate(simpler(case)))
-        for start, candidate in candidates[start:] + candidates[:start]:  # noqa: B007, B020
+        candidates = enumerate(simpler(case))
+        earlier = list(itertools.islice(candidates, start))
+        for start, candidate in itertools.chain(candidates, earlier):  # noqa: B007
             if candidate in tried:
                 continue
             if len(tried) > most_tries:

@@ -24,7 +24,7 @@ def generated_cases_agree_with_their_oracle(
         lab.require("async-interrupt")
     sound = 0
     for number in range(first, first + count):
-        case = chosen.case(lab, seed, number, switches=switches)
+        case = chosen.case(workers, seed, number, switches=switches)
         try:
             symptoms = sorted(list(symptom_of(fault)) for fault in chosen.play(case, workers).faults)
         except (Unjudged, ProcessFailure) as error:

@@ -17,7 +17,7 @@ class Workers:
     """They serve case after case. After one that hangs or dies, the next gets new ones and a new store."""
 
     def __init__(self, lab: Lab) -> None:
-        self._lab = lab
+        self.lab = lab
         self._processes: list[Process] = []
         self.has_started = False
         """A store that cannot be opened is not the fault of a case."""
@@ -26,7 +26,7 @@ class Workers:
 
     def ask(self, operation: Operation[Reply], release: int = 0, *, order: str = "free") -> Reply:
         while len(self._processes) <= release:
-            self._processes.append(self._lab.process("explorer", store_options={"hurried": True}))
+            self._processes.append(self.lab.process("explorer", store_options={"hurried": True}))
         self.has_started, connection = True, self._processes[release].connection
         connection.timeout = min(connection.timeout, self.patience or connection.timeout)
         try:
@@ -38,11 +38,11 @@ class Workers:
             raise Hang from None
 
     def start_over(self) -> None:
-        backstage = Backstage(self._lab)
+        backstage = Backstage(self.lab)
         backstage.forgive()
         backstage.kill_all()
         self._processes.clear()
-        self._lab.reset()
+        self.lab.reset()
 
 
 def new_name() -> str:

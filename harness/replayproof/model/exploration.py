@@ -33,7 +33,8 @@ class ShrunkCase(Struct, frozen=True, kw_only=True):
     cases: int
     """How many generated cases are put down to it."""
     confirmed: bool
-    """Its script showed the fault each time that it was run, in processes of its own."""
+    """Its script showed the fault each time that it was run, in processes of its own. Or it is
+    `known`, and that scenario has shown it."""
     known: str | None = None
     """The catalogue's scenario that describes it, and that shows its hazard in the same environment."""
 

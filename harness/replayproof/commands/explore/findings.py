@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from replayproof.commands.explore.known import NAMES
-from replayproof.explore.search import THE_STORE
+from replayproof.explore.search import THE_STORE, are_alike
 from replayproof.findings.grouping import FaultSighting, finding_id, finding_of, gravest_first
 from replayproof.findings.words import runtime
 from replayproof.judging.faults import Fault
@@ -23,7 +23,8 @@ def explains(
     """
     is_there = shrunk.environments in (list(environments), *([name] for name in environments))
     on_store = shrunk.store is None or (shrunk.store == store and THE_STORE in uses)
-    return [shrunk.code, shrunk.how] == [*symptom] and {*shrunk.takes} <= {*uses} and is_there and on_store
+    is_alike = are_alike((shrunk.code, shrunk.how), symptom)
+    return is_alike and {*shrunk.takes} <= {*uses} and is_there and on_store
 
 
 def name_of(shrunk: ShrunkCase) -> str:

@@ -4,15 +4,16 @@ A hazard excuses only a case that takes all that it needs and nothing that it do
 where its own scenario shows it too. So a release that has mended it gets no excuse, and neither does a saver.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from replayproof.catalogue import select
 from replayproof.explore.search import SWITCH, THE_STORE
 from replayproof.model.exploration import ShrunkCase
 from replayproof.model.harms import HarmKind
+from replayproof.model.receipt import Receipt
 from replayproof.model.verdicts import Hazard
-from replayproof.runner import Case, Workbench, plan
+from replayproof.runner import Case, plan
 from replayproof.stores import Store, parse_stores
 
 PARALLEL, SEVERAL = "parallel work", "several questions in one task"
@@ -133,7 +134,9 @@ def fitting(shrunk: ShrunkCase) -> Iterator[Known]:
     return (known for known, patterns in KNOWN.items() if any(pattern.fits(shrunk) for pattern in patterns))
 
 
-def shown_hazard(shrunk: ShrunkCase, bench: Workbench, store: Store) -> tuple[str, Hazard] | None:
+def shown_hazard(
+    shrunk: ShrunkCase, run: Callable[[Case], Receipt], store: Store
+) -> tuple[str, Hazard] | None:
     """The first scenario that fits the case and shows its hazard in the case's place, with that hazard."""
     # Some scenarios need a store that outlives a process, and one hazard needs a sync one.
     stores = [store] if shrunk.store else [*parse_stores(["memory"]), store]
@@ -141,7 +144,7 @@ def shown_hazard(shrunk: ShrunkCase, bench: Workbench, store: Store) -> tuple[st
         (scenario,) = select([known.scenario])
         switching = [Case(scenario, tuple(shrunk.environments), store, switch_at=1)]
         for case in switching if shrunk.environments[1:] else plan([scenario], shrunk.environments, stores):
-            receipt = bench.run_aside(case)
+            receipt = run(case)
             causes = {cause for cause, harm in receipt.about.harms.items() if harm.kind == known.harm}
             for judgement in receipt.findings:
                 if judgement.hazard and judgement.hazard.cause in causes:

@@ -29,8 +29,8 @@ from replayproof.runner.meter import Meter
 from replayproof.runner.recorder import plan_digest
 from replayproof.stores import parse_stores
 
-_USUAL_CASES, _MOST_CASES = 100, 1_000_000
-_USUAL_STORES = ("sqlite", "sqlite-async")
+_MOST_CASES = 1_000_000
+USUAL_STORES = ("sqlite", "sqlite-async")
 
 
 def explore(
@@ -54,7 +54,7 @@ def explore(
     partial run with its findings.
     """
     _refuse_bad_arguments(search, cases, minutes, envs)
-    options, chosen = options or Options(), parse_stores(stores or _USUAL_STORES)
+    options, chosen = options or Options(), parse_stores(stores or USUAL_STORES)
     packages = [package for store in chosen for package in store.packages]
     locks = locks_for(envs, [], chosen, dataclasses.replace(options, extras=(*options.extras, *packages)))
     places = places_of(search, [lock.name for lock in locks], chosen)
@@ -66,7 +66,7 @@ def explore(
             from replayproof.runner.fleet.dispatching import Dispatcher
 
             execute = bench.keep(Dispatcher(scheduler, bench, chosen)).run
-        count = None if minutes else cases or _USUAL_CASES
+        count = None if minutes else cases or SEARCHES[search].usual_cases
         whole = dataclasses.replace(batches, shard=None).between(0, 1)
         folder = RunFolder.create(Path(out) if out else None, "explore")
         recorder = Recorder(

@@ -1,12 +1,10 @@
 """From cases that depart from their oracle to shrunk cases, each with a script that has been run."""
 
 import collections
-import contextlib
 import tempfile
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,15 +12,14 @@ from replayproof.commands.explore.findings import explains, name_of
 from replayproof.commands.explore.known import shown_hazard
 from replayproof.errors import ReplayproofError
 from replayproof.explore.scripts import FAULT_MARK, HANG_MARK, ScriptedSaver
-from replayproof.explore.search import SWITCH, THE_STORE, PlayedCase, Unjudged
+from replayproof.explore.search import SWITCH, THE_STORE, Unjudged, symptom_of
 from replayproof.explore.shrinking import shrunk
 from replayproof.explore.stories import SEARCHES
 from replayproof.explore.workers import Workers
 from replayproof.findings.words import summary_and_sighting
 from replayproof.model.exploration import SCRIPTS_FOLDER, ShrunkCase
 from replayproof.model.receipt import Receipt
-from replayproof.model.verdicts import Hazard
-from replayproof.processes import ProcessFailure
+from replayproof.model.verdicts import Hazard, Judgement
 from replayproof.receipts import RunFolder
 from replayproof.runner import Case, Workbench
 from replayproof.runner.scrubbing import Scrubber
@@ -45,6 +42,7 @@ class Triage:
         self._scrub = Scrubber({}, [*bench.options.variables.values(), *bench.options.secrets])
         self._shrunk: list[ShrunkCase] = []
         self._counts: collections.Counter[int] = collections.Counter()
+        self._scenario_runs: dict[str, Receipt] = {}
         self.errors: dict[str, str] = {}
         """By cause, the first case that had it."""
         self.hazards: dict[str, Hazard] = {}
@@ -55,7 +53,8 @@ class Triage:
         return [replace(case, cases=self._counts[index]) for index, case in enumerate(self._shrunk)]
 
     def take(self, batch: Case, receipt: Receipt) -> None:
-        for finding in receipt.findings:
+        # A plain case is quicker to shrink, and explains as much.
+        for finding in sorted(receipt.findings, key=_features_used):
             if finding.verdict == "error":
                 self._error(batch, finding.check, str(finding.observed))
             elif finding.verdict == "not-applicable":
@@ -89,12 +88,8 @@ class Triage:
         with self._bench.lab(batch.scenario.subject, first, batch.store, *then) as lab:
             workers = Workers(lab)
 
-            def shows(case: Any) -> PlayedCase | None:
-                with contextlib.suppress(Unjudged, ProcessFailure):
-                    return search.play(case, workers).showing(symptom)
-                return None
-
-            case, (code, how) = search.case(lab, given["seed"], number, switches=given["switches"]), symptom
+            case, code = search.case(workers, given["seed"], number, switches=given["switches"]), symptom[0]
+            shows = search.showing(symptom, workers)
             if (played := shows(case) or shows(case) or shows(case)) is None:
                 raise Unjudged(f"it showed {code} once, and not in three more tries")
             workers.patience = _PATIENCE if code == "run-hangs" else None
@@ -108,7 +103,7 @@ class Triage:
             harm, detail = summary_and_sighting(played.faults[0])
             found = ShrunkCase(
                 code=code,
-                how=how,
+                how=symptom_of(played.faults[0])[1],
                 takes=[feature for feature in takes if feature != THE_STORE],
                 detail=self._scrub.log(without_generated_ids(detail)),
                 script="",
@@ -119,16 +114,24 @@ class Triage:
                 cases=1,
                 confirmed=False,
             )
+            assert batch.store
+            if shown := shown_hazard(found, self._run_scenario, batch.store):
+                scenario, hazard = shown
+                found, self.hazards[scenario] = replace(found, known=scenario), hazard
             saver = self._scripted(batch)
             text = f"{self._heading(harm, found)}\n\n{search.script(case, played, found.detail, saver)}"
-            found = self._saved(found, text, saver, workers.ask(TellAddresses()))
-        assert batch.store
-        if shown := shown_hazard(found, self._bench, batch.store):
-            scenario, hazard = shown
-            found, self.hazards[scenario] = replace(found, known=scenario), hazard
+            found = self._saved(found, text, saver)
+            # A script costs cold interpreters, and a known hazard has been shown again by its scenario.
+            is_shown = bool(shown) or self._is_shown(found, text, saver, workers.ask(TellAddresses()))
+            found = replace(found, confirmed=is_shown)
         self._shrunk.append(found)
         self._on_shrunk(found)
         return len(self._shrunk) - 1
+
+    def _run_scenario(self, case: Case) -> Receipt:
+        if case.id not in self._scenario_runs:
+            self._scenario_runs[case.id] = self._bench.run_aside(case)
+        return self._scenario_runs[case.id]
 
     def _scripted(self, batch: Case) -> ScriptedSaver:
         assert batch.store
@@ -149,20 +152,25 @@ class Triage:
         )
         return "\n".join([f'"""{harm}.', "", *lines, '"""'])
 
-    def _saved(
-        self, found: ShrunkCase, text: str, saver: ScriptedSaver, variables: dict[str, str]
-    ) -> ShrunkCase:
+    def _saved(self, found: ShrunkCase, text: str, saver: ScriptedSaver) -> ShrunkCase:
         name = name_of(found)
-        files = {f"{name}.py": text.encode(), **saver.files_beside}
+        own = f"{SCRIPTS_FOLDER}{name}/" if saver.files_beside else SCRIPTS_FOLDER
+        for relative, content in {f"{name}.py": text.encode(), **saver.files_beside}.items():
+            self._folder.add_file(own + relative, content)
+        decides = [FAULT_MARK in line or "faulthandler." in line for line in text.splitlines()]
+        return replace(found, script=f"{own}{name}.py", line=decides.index(True) + 1)
+
+    def _is_shown(
+        self, found: ShrunkCase, text: str, saver: ScriptedSaver, variables: dict[str, str]
+    ) -> bool:
+        """Whether the script shows the fault each time."""
+        name = Path(found.script).name
         with tempfile.TemporaryDirectory(dir=self._bench.scratch) as folder:
-            for relative, content in files.items():
+            for relative, content in {name: text.encode(), **saver.files_beside}.items():
                 Path(folder, relative).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, relative).write_bytes(content)
             with self._bench.lab(Subject(Path(folder), settings=variables), found.environments[-1]) as lab:
-                results = [lab.script(f"{name}.py") for _ in range(_CONFIRMATIONS)]
-        own = f"{SCRIPTS_FOLDER}{name}/" if saver.files_beside else SCRIPTS_FOLDER
-        for relative, content in files.items():
-            self._folder.add_file(own + relative, content)
+                results = [lab.script(name) for _ in range(_CONFIRMATIONS)]
         shown = [
             result.exit_code == 1 and (FAULT_MARK in result.stdout or HANG_MARK in result.stderr)
             for result in results
@@ -170,7 +178,9 @@ class Triage:
         for result, is_shown in zip(results, shown, strict=True):
             if result.exit_code and not is_shown:
                 cause = result.stderr.strip().rpartition("\n")[2]
-                self.errors.setdefault(name, self._scrub.log(f"{own}{name}.py fails on its way: {cause}"))
-        decides = [FAULT_MARK in line or "faulthandler." in line for line in text.splitlines()]
-        line = decides.index(True) + 1
-        return replace(found, script=f"{own}{name}.py", line=line, confirmed=all(shown))
+                self.errors.setdefault(name, self._scrub.log(f"{found.script} fails on its way: {cause}"))
+        return all(shown)
+
+
+def _features_used(finding: Judgement) -> int:
+    return len(finding.observed["uses"]) if finding.verdict == "violated" else 0

@@ -20,17 +20,17 @@ _CONVERSATION = Conversation([INPUT], [Answer("value", "yes")], most_pauses=sys.
 _MOST_ANSWERS = 3
 
 
-def play(case: GraphCase, workers: Workers) -> PlayedCase:
+def play(case: GraphCase, workers: Workers, last_request: int | None = None) -> PlayedCase:
     host = GeneratedHost(case, workers)
     try:
         unpaused = host.unpaused()
-        history = driver.play(plan_of(case, unpaused), host)
+        history = driver.play(plan_of(case, unpaused, last_request), host)
     except Hang:  # While the graph was loaded.
         return PlayedCase([runtime_fault("run-hangs", -1)])
     return PlayedCase(faults_in(GeneratedPlay.of(history, unpaused, host.source.rules)), history)
 
 
-def plan_of(case: GraphCase, unpaused: History) -> Plan:
+def plan_of(case: GraphCase, unpaused: History, last_request: int | None) -> Plan:
     """The run with no pause tells how many pauses are more than enough."""
     recover = Recover(restarts=case.kills)
 
@@ -43,6 +43,8 @@ def plan_of(case: GraphCase, unpaused: History) -> Plan:
     rounds = list(itertools.islice(itertools.cycle(map(moves_at_a_pause, habits)), most_pauses))
     if case.edit_at is not None:
         rounds[case.edit_at] = moves_at_a_pause(habits[case.edit_at % len(habits)], edits=True)
+    if last_request is not None:
+        rounds = rounds[: last_request + 1]  # One to spare, or the open end would hide that request's fault.
     moves: list[Move] = [Send(), recover, WhileWaiting(rounds, _MOST_ANSWERS)]
     if case.fork_at is not None:
         moves.append(IfEnded([Fork(case.fork_at), WhileWaiting(rounds, _MOST_ANSWERS)]))

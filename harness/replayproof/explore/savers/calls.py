@@ -1,7 +1,7 @@
 """A sequence of saver calls, as data. Checkpoints go by number, and a higher number is a later id."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from replayproof.explore.search import THE_STORE
@@ -13,11 +13,14 @@ VALUES = {
     "number": "7",
     "false": "False",
     "empty": "[]",
+    "none": "None",
+    "cleared": "...",
     "nested": "{'items': [1, {'é': None}]}",
     "bytes": "b'\\x00\\xff'",
     "long": "'x' * 70_000",
 }
-"""Source by name. Each is stored beside its checkpoint's or write's number, so that no two are equal."""
+"""Source by name. Each is stored beside its checkpoint's or write's number, so that no two are equal.
+A channel that is cleared gets a new version and no value."""
 THREADS = {
     "a": "",
     "b": "",
@@ -29,6 +32,8 @@ THREADS = {
     **dict.fromkeys(["a:b", "a/b", "a#b", "a|b", "a$b"], "an id with a separator"),
 }
 NAMESPACES = ("", "sub:1", "sub:12", "sub:1|inner:2")
+TASK_PATHS = ("", "~__pregel_pull, c", "~__pregel_pull, a", "~__pregel_pull, b")
+"""By task, and in another order than their ids. Task 0 is LangGraph's null task."""
 
 
 @dataclass(frozen=True)
@@ -49,10 +54,19 @@ class Put:
     metadata: tuple[Pair, ...] = ()
     followers: int = 0
     """Further checkpoints, each the child of the one before, which take the next numbers."""
+    run: int = 0
+    """Its `run_id`, if it has one."""
 
 
 @dataclass(frozen=True)
 class PutAgain:
+    number: int
+
+
+@dataclass(frozen=True)
+class PutBack:
+    """A checkpoint that was removed, with all its channels."""
+
     number: int
 
 
@@ -88,17 +102,62 @@ class Delete:
 
 
 @dataclass(frozen=True)
+class Prune:
+    thread: str | None
+    others: tuple[str, ...] = ()
+    strategy: str = "keep_latest"
+
+    @property
+    def threads(self) -> list[str]:
+        return [*self.others, self.thread] if self.thread else [*self.others]
+
+
+@dataclass(frozen=True)
+class DeleteRuns:
+    runs: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Copy:
+    thread: str
+    target: str
+
+
+@dataclass(frozen=True)
 class Reopen:
     pass
 
 
-Call = Put | PutAgain | PutWrites | Get | List | Delete | Reopen
+Removal = Delete | Prune | DeleteRuns
+Call = Put | PutAgain | PutBack | PutWrites | Get | List | Removal | Copy | Reopen
+Key = tuple[str, int]
+"""A thread and a number. A copy has the number of its original."""
 
 
 @dataclass(frozen=True)
 class Calls:
     calls: tuple[Call, ...]
     is_async: bool
+    has_paths: bool = False
+    orders_tasks: bool = False
+    """Whether the interface says in which order the writes of several tasks come back."""
+
+
+def removed_by(call: Removal, stored: Mapping[Key, Put]) -> list[Key]:
+    """What the docstrings of `BaseCheckpointSaver` say that it deletes."""
+    if isinstance(call, DeleteRuns):
+        return [key for key, put in stored.items() if put.run in call.runs]
+    threads = call.threads if isinstance(call, Prune) else [call.thread]
+    own = sorted(key for key in stored if key[0] in threads)
+    if isinstance(call, Prune) and call.strategy == "keep_latest":
+        latest = {_place(stored[key]): key for key in own}
+        return [key for key in own if key not in latest.values() or stored[key].followers]
+    return own
+
+
+def copied_by(call: Copy, stored: Mapping[Key, Put]) -> dict[Key, Put]:
+    own = (put for put in stored.values() if put.thread == call.thread)
+    return {(call.target, put.number): dataclasses.replace(put, thread=call.target) for put in own}
 
 
 def tidied(case: Calls) -> Calls:
@@ -108,21 +167,32 @@ def tidied(case: Calls) -> Calls:
 
 def _possible(calls: tuple[Call, ...]) -> Iterator[Call]:
     planned = {each.number: each for each in calls if isinstance(each, Put)}
-    stored: dict[int, Put] = {}
+    stored: dict[Key, Put] = {}
+    removed: dict[int, Put] = {}
     regular: dict[tuple[int, int], tuple[Pair, ...]] = {}
     special: set[tuple[int, int, str]] = set()
+    last_writes: PutWrites | None = None
     for call in calls:
         match call:
             case Put():
-                parent = stored.get(call.parent or 0)
+                parent = stored.get((call.thread, call.parent or 0))
                 is_beside = parent and _place(parent) == _place(call)
-                call = stored[call.number] = call if is_beside else dataclasses.replace(call, parent=None)
+                call = call if is_beside else dataclasses.replace(call, parent=None)
+                stored[call.thread, call.number] = call
             case PutAgain():
                 # Saves are chained, so only the latest checkpoint of a namespace is ever sent again.
-                put = stored.get(call.number)
+                put = (
+                    stored.get((planned[call.number].thread, call.number)) if call.number in planned else None
+                )
                 later = (each for each in stored.values() if each.number > call.number)
                 if not put or put.followers or _place(put) in map(_place, later):
                     continue
+            case PutBack():
+                if not (put := removed.pop(call.number, None)):
+                    continue
+                stored[put.thread, put.number] = dataclasses.replace(put, followers=0)
+            case PutWrites() if call == last_writes and call.number in planned:
+                pass  # A retry, which changes nothing.
             case PutWrites():
                 if call.number not in planned or not call.writes:
                     continue
@@ -132,13 +202,21 @@ def _possible(calls: tuple[Call, ...]) -> Iterator[Call]:
                 # The built-in savers disagree on a changed write, and on a batch that both adds and replaces.
                 if own and (others & special or regular.setdefault(task, call.writes) != call.writes):
                     continue
-                special |= others
-            case Delete():
-                gone = {number for number, put in stored.items() if put.thread == call.thread}
-                stored = {number: put for number, put in stored.items() if number not in gone}
-                planned = {number: put for number, put in planned.items() if number not in gone}
-            case List() if call.thread is None or call.namespace is None:
-                # The order across namespaces is open, and so is what a limit keeps.
+                special, last_writes = special | others, call
+            case Delete() | Prune() | DeleteRuns():
+                for thread, number in removed_by(call, stored):
+                    put = stored.pop((thread, number))
+                    if number in planned and planned[number].thread == thread:
+                        removed[number] = put
+                        del planned[number]
+            case Copy():
+                copies = copied_by(call, stored)
+                # A source that is missing and a target that exists are both left open.
+                if not copies or any(thread == call.target for thread, _ in stored):
+                    continue
+                stored |= copies
+            case List() if call.thread is None:
+                # The threads of other cases share the store, and would count towards a limit.
                 call = dataclasses.replace(call, namespace=None, limit=None)
         yield call
 
@@ -148,7 +226,8 @@ def _place(put: Put) -> tuple[str, str]:
 
 
 def features(case: Calls) -> frozenset[str]:
-    return frozenset([THE_STORE, *filter(None, _features(case.calls))])
+    used = {THE_STORE, *filter(None, _features(case.calls))}
+    return frozenset(used | {"task paths"} if case.has_paths and "put_writes" in used else used)
 
 
 def _features(calls: tuple[Call, ...]) -> Iterator[str]:
@@ -161,8 +240,11 @@ def _features(calls: tuple[Call, ...]) -> Iterator[str]:
                 put.add(call.number)
                 yield "a long history" * (call.followers > 5)
                 yield "a long value" * any(each.value == "long" for each in call.changes)
+                yield from ("a cleared channel" for change in call.changes if change.value == "cleared")
             case PutAgain():
                 yield "a retried put"
+            case PutBack():
+                yield "a removed checkpoint that is put back"
             case PutWrites():
                 yield "put_writes"
                 yield "a retried put_writes" * (call.times > 1)
@@ -175,5 +257,11 @@ def _features(calls: tuple[Call, ...]) -> Iterator[str]:
                 yield from (name for name in ("filter", "before", "limit") if getattr(call, name))
             case Delete():
                 yield "delete_thread"
+            case Prune():
+                yield f'prune(strategy="{call.strategy}")'
+            case DeleteRuns():
+                yield "delete_for_runs"
+            case Copy():
+                yield "copy_thread"
             case Reopen():
                 yield "reopening"

@@ -8,7 +8,6 @@ from replayproof.explore.savers.calls import (
     NAMESPACES,
     SPECIAL_CHANNELS,
     THREADS,
-    VALUES,
     Call,
     Calls,
     Delete,
@@ -27,6 +26,7 @@ _METADATA: dict[str, tuple[str | int, ...]] = {
     "score": (0, 7, 70),
     "source": ("input", "update"),
 }
+_VALUE_WEIGHTS = {"text": 1, "number": 1, "false": 1, "empty": 1, "nested": 1, "bytes": 1, "long": 0.2}
 _KINDS = ("writes", "again", "get", "list", "delete", "reopen")
 
 
@@ -103,17 +103,19 @@ class _CallGenerator:
     def _list(self) -> List:
         rng, put = self._rng, self._rng.choice(self._puts)
         filters = ((), put.metadata, self._pairs(), (Pair("step", put.number),))
-        return List(
+        listing = List(
             None if rng.random() < 0.1 else put.thread,
             None if rng.random() < 0.2 else put.namespace,
             rng.choice(filters) if rng.random() < 0.6 else (),
             rng.choice((None, rng.choice(self._puts).number + rng.randint(0, put.followers))),
             rng.choice((None, None, 1, 1, 2, 3, 120)),
         )
+        # Across namespaces a limit would leave only the count to be judged.
+        return dataclasses.replace(listing, limit=None) if listing.namespace is None else listing
 
     def _pairs(self) -> tuple[Pair, ...]:
         keys = self._rng.sample(list(_METADATA), self._rng.randint(0, 2))
         return tuple(Pair(key, self._rng.choice(_METADATA[key])) for key in keys)
 
     def _value(self) -> str:
-        return self._rng.choices(list(VALUES), [0.2 if each == "long" else 1 for each in VALUES])[0]
+        return self._rng.choices(list(_VALUE_WEIGHTS), list(_VALUE_WEIGHTS.values()))[0]

@@ -3,19 +3,30 @@
 import collections
 import functools
 import reprlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from replayproof.explore.savers.calls import (
     SPECIAL_CHANNELS,
+    TASK_PATHS,
     Calls,
+    Copy,
     Delete,
+    DeleteRuns,
     Get,
+    Key,
     List,
+    Prune,
     Put,
     PutAgain,
+    PutBack,
     PutWrites,
+    Removal,
+    copied_by,
+    removed_by,
 )
+from replayproof.explore.savers.probing import is_missing
 from replayproof.explore.savers.source import HELPERS, Line, lines, value_of, write_values
 from replayproof.explore.search import PlayedCase, symptom_of
 from replayproof.explore.workers import Hang, Workers, new_name
@@ -24,7 +35,16 @@ from replayproof.plays.history import AppError
 from replayproof.wire.exploring import CallSaver, Evaluated
 from replayproof.wire.values import decode, same
 
-_METHODS = {Put: "put", PutAgain: "put", PutWrites: "put_writes", Get: "get_tuple", List: "list"}
+_METHODS = {
+    PutWrites: "put_writes",
+    Get: "get_tuple",
+    List: "list",
+    Delete: "delete_thread",
+    Prune: "prune",
+    DeleteRuns: "delete_for_runs",
+    Copy: "copy_thread",
+}
+_FIELDS = ("checkpoint", "parent", "values", "versions", "metadata", "writes")
 _MOST_SPELLED_OUT = 8
 _brief = reprlib.Repr()
 _brief.maxlist, _brief.maxstring = _MOST_SPELLED_OUT, 40
@@ -34,66 +54,90 @@ Seen = dict[str, Any]
 
 class Model:
     def __init__(self, case: Calls) -> None:
-        self._threads = {call.number: call.thread for call in case.calls if isinstance(call, Put)}
-        self._checkpoints: dict[int, Seen] = {}
-        self._writes: dict[int, dict[tuple[int, str, int], tuple[int, str, Any]]] = collections.defaultdict(
+        self._puts = {call.number: call for call in case.calls if isinstance(call, Put)}
+        self._paths = TASK_PATHS if case.has_paths else [""] * len(TASK_PATHS)
+        self._stored: dict[Key, Put] = {}
+        self._contents: dict[int, Seen] = {}
+        """By number, since copies share them. They outlive a removal, as a script's `saved` does."""
+        self._writes: dict[Key, dict[tuple[int, str, int], tuple[int, str, Any]]] = collections.defaultdict(
             dict
         )
+        self.orphans: set[Key] = set()
+        """Their parent was removed. The interface leaves open whether they still name it."""
 
     def reply(self, line: Line) -> Any:
         """What the line's expression must give."""
         match call := line.call:
-            case Put() if call.number not in self._checkpoints:
+            case Put() if call.number not in self._contents:
                 changes = {pair.key: _value(value_of(pair, call.number)) for pair in call.changes}
-                self._put(call, call.number, call.parent, changes, {m.key: m.value for m in call.metadata})
+                self._put(replace(call, followers=0), changes)
                 return call.number
             case Put():
                 for number in range(call.number + 1, call.number + call.followers + 1):
-                    self._put(call, number, number - 1, {"x": number}, {})
+                    self._put(
+                        Put(number, call.thread, call.namespace, number - 1, run=call.run), {"x": number}
+                    )
                 return call.followers
             case PutAgain():
                 return call.number
+            case PutBack():
+                put = self._puts[call.number]
+                self._stored[put.thread, put.number] = replace(put, followers=0)
+                return call.number
             case PutWrites():
+                writes = self._writes[self._puts[call.number].thread, call.number]
                 for index, (key, source) in enumerate(write_values(call)):
                     place = (call.task, key, 0) if key in SPECIAL_CHANNELS else (call.task, "", index)
-                    self._writes[call.number][place] = call.task, key, _value(source)
+                    writes[place] = call.task, key, _value(source)
             case Get():
                 found = self._newest_first(call.thread, call.namespace)
-                return [self._seen(number) for number in found if call.number in (None, number)][:1]
+                return [self._seen(put) for put in found if call.number in (None, put.number)][:1]
             case List():
                 found = [
-                    number
-                    for number in self._newest_first(call.thread, call.namespace)
-                    if (call.before is None or number < call.before)
-                    and all(self._checkpoints[number]["metadata"].get(f.key) == f.value for f in call.filter)
+                    put
+                    for put in self._newest_first(call.thread, call.namespace)
+                    if (call.before is None or put.number < call.before)
+                    and all(self._contents[put.number]["metadata"].get(f.key) == f.value for f in call.filter)
                 ]
                 return list(map(self._seen, found[: call.limit]))
-            case Delete():
-                for number in self._newest_first(call.thread, None):
-                    del self._checkpoints[number]
-                for number in (number for number, thread in self._threads.items() if thread == call.thread):
-                    self._writes.pop(number, None)
+            case Delete() | Prune() | DeleteRuns():
+                gone = set(removed_by(call, self._stored))
+                self.orphans |= {key for key, put in self._stored.items() if (put.thread, put.parent) in gone}
+                for removed in gone:
+                    del self._stored[removed]
+                    self._writes.pop(removed, None)
+            case Copy():
+                for (_, number), put in copied_by(call, self._stored).items():
+                    self._stored[call.target, number] = put
+                    self._writes[call.target, number] = dict(self._writes[call.thread, number])
         return None
 
-    def _put(self, put: Put, number: int, parent: int | None, changes: Seen, metadata: Seen) -> None:
-        self._checkpoints[number] = {
-            "checkpoint": (put.thread, put.namespace, number),
-            "parent": parent,
-            "values": (self._checkpoints[parent]["values"] if parent else {}) | changes,
+    def _put(self, put: Put, changes: Seen) -> None:
+        values = (self._contents[put.parent]["values"] if put.parent else {}) | changes
+        metadata = {pair.key: pair.value for pair in put.metadata}
+        self._stored[put.thread, put.number] = put
+        self._contents[put.number] = {
+            "parent": put.parent,
+            "values": {key: value for key, value in values.items() if value is not ...},
             "versions": True,
-            "metadata": {"source": "loop", "step": number, "parents": {}} | metadata,
+            "metadata": {"source": "loop", "step": put.number, "parents": {}} | metadata,
         }
 
-    def _newest_first(self, thread: str | None, namespace: str | None) -> list[int]:
-        places = (seen["checkpoint"] for seen in reversed(self._checkpoints.values()))
-        return [number for own, ns, number in places if thread in (None, own) and namespace in (None, ns)]
+    def _newest_first(self, thread: str | None, namespace: str | None) -> list[Put]:
+        puts = sorted(self._stored.values(), key=lambda put: -put.number)
+        return [put for put in puts if thread in (None, put.thread) and namespace in (None, put.namespace)]
 
-    def _seen(self, number: int) -> Seen:
-        return self._checkpoints[number] | {"writes": [w for _, w in sorted(self._writes[number].items())]}
+    def _seen(self, put: Put) -> Seen:
+        writes = [write for _, write in sorted(self._writes[put.thread, put.number].items())]
+        return self._contents[put.number] | {
+            "checkpoint": (put.thread, put.namespace, put.number),
+            "writes": writes,
+            "tasks": sorted((task for task, _, _ in writes), key=lambda task: (self._paths[task], task)),
+        }
 
 
-def play(case: Calls, workers: Workers) -> PlayedCase:
-    made, run = lines(case), new_name()
+def play(case: Calls, workers: Workers, last_request: int | None = None) -> PlayedCase:
+    made, run = lines(case)[: None if last_request is None else last_request + 1], new_name()
     try:
         replies = workers.ask(CallSaver(HELPERS, run, [line.expression for line in made]))
     except Hang:
@@ -111,30 +155,46 @@ def _fault(code: str, how: str, request: int, method: str = "", **facts: Any) ->
 
 def _faults_in(case: Calls, made: list[Line], replies: list[Evaluated], run: str) -> Iterator[Fault]:
     """A read that goes wrong changes nothing, so the calls after it are judged too."""
-    model = Model(case)
+    model, fields = Model(case), (*_FIELDS, "tasks") if case.orders_tasks else _FIELDS
     for index, (line, reply) in enumerate(zip(made, replies, strict=True)):
         want, is_read = model.reply(line), isinstance(line.call, Get | List)
-        method = _METHODS.get(type(line.call), "delete_thread")
+        method = _METHODS.get(type(line.call), "put")
         if reply.raised:
             kind, message = reply.raised
-            if not (kind == "NotImplementedError" and isinstance(line.call, Delete)):  # It is optional.
+            if not (is_missing(reply) and isinstance(line.call, Removal | Copy)):  # They are optional.
                 raised = AppError(kind, message.replace(run, ""))
                 yield _fault("saver-raises", f"{method}: {kind}", index, method, raised=raised)
             if not is_read:
                 return
         elif is_read:
-            is_ordered = not (isinstance(line.call, List) and line.call.namespace is None)
-            yield from _departures(index, method, decode(reply.value), want, is_ordered)
-        elif isinstance(line.call, Put | PutAgain) and reply.value != want:
+            got = decode(reply.value)
+            if isinstance(line.call, List) and line.call.namespace is None:
+                # The order across namespaces is open, and so is which checkpoints a limit keeps.
+                if line.call.limit:
+                    yield from _miscounts(index, len(got), len(want))
+                    continue
+                got, want = (sorted(side, key=lambda seen: seen["checkpoint"]) for side in (got, want))
+            yield from _departures(index, method, got, _allowing(want, got, model.orphans), fields)
+        elif isinstance(line.call, Put | PutAgain | PutBack) and reply.value != want:
             yield _fault("checkpoint-differs", "config", index, method, expected=repr(want))
 
 
+def _miscounts(index: int, got: int, want: int) -> Iterator[Fault]:
+    if got != want:
+        code = "checkpoint-lost" if got < want else "checkpoint-unexpected"
+        yield _fault(code, "", index, "list", counts=True, got=got, want=want, expected=repr(want))
+
+
+def _allowing(want: list[Seen], got: list[Seen], orphans: set[Key]) -> list[Seen]:
+    """Without the parent of each orphan that the saver gives none."""
+    unlinked = orphans & {seen["checkpoint"][::2] for seen in got if seen["parent"] is None}
+    return [seen | {"parent": None} if seen["checkpoint"][::2] in unlinked else seen for seen in want]
+
+
 def _departures(
-    index: int, method: str, got: list[Seen], want: list[Seen], is_ordered: bool
+    index: int, method: str, got: list[Seen], want: list[Seen], fields: Iterable[str]
 ) -> Iterator[Fault]:
-    if not is_ordered:
-        got, want = (sorted(side, key=lambda seen: seen["checkpoint"]) for side in (got, want))
-    for field in ("checkpoint", "parent", "values", "versions", "metadata", "writes"):
+    for field in fields:
         ours, theirs = ([seen[field] for seen in side] for side in (want, got))
         if same(ours, theirs):
             continue
@@ -150,6 +210,8 @@ def _symptom(field: str, want: list[Any], got: list[Any]) -> tuple[str, str]:
     if field == "writes":
         lost = sum(map(len, want)) - sum(map(len, got))
         return "writes-differ", "lost" if lost > 0 else "extra" if lost else "changed"
+    if field == "tasks":
+        return "writes-differ", "order"
     if field != "checkpoint":
         return "checkpoint-differs", field
     if len(set(got)) < len(got):

@@ -14,7 +14,14 @@ def simpler(case: Calls) -> Iterator[Calls]:
 
 def _rewrites(part: Any) -> Iterator[Any]:
     match part:
-        case Calls():
+        case Calls(calls):
+            # Of a long sequence, a fault takes only a few calls.
+            for size in (size for size in (32, 16, 8, 4, 2) if 2 * size < len(calls)):
+                for end in range(len(calls), 0, -size):
+                    yield dataclasses.replace(part, calls=calls[: max(0, end - size)] + calls[end:])
+            yield from (
+                dataclasses.replace(part, calls=calls[:at] + calls[at + 1 :]) for at in range(len(calls))
+            )
             yield from _renamed(part, "thread", ("a", "b"))
             yield from _renamed(part, "namespace", ("", "sub:1"))
             puts_first = sorted(part.calls, key=lambda each: not isinstance(each, Put))
@@ -36,8 +43,9 @@ def _lists_as_gets(case: Calls) -> Iterator[Calls]:
     """What is wrong in a listing is often wrong in one checkpoint of it."""
     for at, call in enumerate(case.calls):
         for put in (each for each in case.calls[:at] if isinstance(each, Put) and isinstance(call, List)):
-            get = Get(put.thread, put.namespace, put.number)
-            yield dataclasses.replace(case, calls=(*case.calls[:at], get, *case.calls[at + 1 :]))
+            for number in (put.number, put.number + put.followers):
+                get = Get(put.thread, put.namespace, number)
+                yield dataclasses.replace(case, calls=(*case.calls[:at], get, *case.calls[at + 1 :]))
 
 
 def _renamed(case: Calls, field: str, plain: tuple[str, ...]) -> Iterator[Calls]:

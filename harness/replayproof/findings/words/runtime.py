@@ -8,7 +8,7 @@ from replayproof.report.wording import listed
 
 _IN_A_GRAPH = "It takes {takes:features}. {place:whose_fault}"
 _REPORT_IT = "Avoid that combination, and report it with the script. `bisect --script` finds its release."
-_IN_A_SAVER = "It takes {takes:features}. The built-in savers answer as the model does."
+_IN_A_SAVER = "It takes {takes:features}. The built-in savers that have these calls answer as the model does."
 _READ = (
     "{subject} gives ",
     IfFact("part", "the {part} "),
@@ -72,6 +72,7 @@ CODES: dict[str, dict[str, Advice]] = {
         **_saver("Pending writes come back wrong"),
         **_saver("Pending writes are lost", how="saver/lost"),
         **_saver("Pending writes are returned that should not be", how="saver/extra"),
+        **_saver("Pending writes are not in the order of their tasks' paths and ids", how="saver/order"),
     },
     "checkpoint-differs": {
         **_saver(_CHANGED),
