@@ -13,6 +13,7 @@ from replayproof.apps.launch import App
 from replayproof.apps.project import graph_names, locate
 from replayproof.apps.workarounds import watching_tools, with_options, with_settings
 from replayproof.environments import Lock
+from replayproof.environments.deployment import CONFIGS
 from replayproof.errors import InputError, ReplayproofError
 from replayproof.processes import ProcessFailure
 from replayproof.runner import Case
@@ -22,6 +23,9 @@ from replayproof.wire.audits import NameAsAegra, RedirectSqlite
 from replayproof.wire.records import Operation
 
 _AES_KEY = "LANGGRAPH_AES_KEY"
+_TOO_OLD = (
+    "An audit cannot load the {} code on it, and needs 0.4.10 or later. `replayproof check` runs there."
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,8 +55,10 @@ class CodeVersion:
     @functools.cached_property
     def siblings(self) -> dict[str, str | None]:
         """The target of each graph in that file, by name. One that was not asked for may be broken."""
-        project, found = self.app.project, dict[str, str | None]()
-        file = project.root / (project.name.partition("#")[0] if "#" in project.name else "langgraph.json")
+        project = self.app.project
+        found = dict[str, str | None].fromkeys(project.javascript_graphs)
+        configs = (project.root / name for name in CONFIGS if (project.root / name).is_file())
+        file = project.config or next(configs, project.root / CONFIGS[0])
         with contextlib.suppress(InputError):
             for graph in graph_names(str(file)):
                 found[name := graph.removeprefix(f"{file}#")] = None
@@ -62,6 +68,7 @@ class CodeVersion:
 
     def process(self, lab: Lab, name: str, first: Sequence[Operation[None]] = ()) -> Process:
         """The app's own connections to an audited SQLite file get a private one."""
+        loading.require_langgraph(self.lock, "0.3", _TOO_OLD.format(self.label))
         if self.database.path:
             status = self.database.path.stat()
             first = [RedirectSqlite(status.st_dev, status.st_ino), *first]

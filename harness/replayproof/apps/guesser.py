@@ -24,7 +24,6 @@ from replayproof.apps.workarounds import (
     watching_tools,
     with_options,
     with_settings,
-    with_stubs,
     with_variables,
 )
 from replayproof.errors import InputError
@@ -61,7 +60,8 @@ class Guesses:
     def of_the_conversation(self) -> frozenset[Guess]:
         deliveries = self.history.deliveries if self.history else []
         is_guessed: dict[Guess, bool] = {
-            "input": bool(self.options.keys() & {"input", "context"}),
+            # What a stub hands to a node is as much ours as an input.
+            "input": bool(self.options.keys() & {"input", "context", *(() if self.model else ["stubs"])}),
             "answers": any(delivery.is_guessed for delivery in deliveries),
             "model": self.model,
         }
@@ -147,6 +147,8 @@ class _Guesser:
         self.app, self._loaded, self._lab = app, loaded, lab
         self._guesses = guesses or Guesses()
         self._refused, self._deaths = False, 0
+        self._stubs_any_failure = False
+        self._tool_results: dict[str, Any] = {}
         self.is_cut_off = False
         """The latest run raised after a connection was refused."""
 
@@ -160,10 +162,25 @@ class _Guesser:
         given = self.app.settings.options
         self._lab.reset()
         proposals = self.app.process(self._lab, "schemas").request(ProposeInputs())
-        if given.context is UNSET and proposals.context:
-            self._choose(context=proposals.context)
+        mirrored = given.configurable if self.app.project.served else {}
+        context = {key: value for key, value in (proposals.context or {}).items() if key not in mirrored}
+        if given.context is UNSET and context:
+            self._choose(context=context)
+        self._tool_results = proposals.tool_results
+        candidates = proposals.inputs if given.input is UNSET else [UNSET]
+        attempt, answers, candidate = self._best_of(candidates)
+        if given.input is UNSET and attempt.history.end.raised and failing_tools(attempt.history, self.app):
+            self._stubs_any_failure = True  # No input of ours gets past the tool.
+            attempt, answers, candidate = self._best_of(candidates)
+        if candidate is not UNSET:
+            self._choose(input=candidate)
+        if attempt.history.end.waits and given.pauses is None:
+            self._choose(pauses=_PAUSES_IF_ENDLESS)
+        self._guesses = dataclasses.replace(self._guesses, answers=answers, history=attempt.history)
+
+    def _best_of(self, inputs: list[Any]) -> tuple[Attempt, PlainAnswers, Any]:
         best: tuple[Attempt, PlainAnswers, Any] | None = None
-        for candidate in proposals.inputs if given.input is UNSET else [UNSET]:
+        for candidate in inputs:
             if candidate is not UNSET:
                 self._choose(input=candidate)
             attempt, answers = AnswerSearch(self._with_failing_tools_stubbed).best()
@@ -172,16 +189,11 @@ class _Guesser:
             if all(attempt.merit):
                 break
         assert best is not None
-        attempt, answers, candidate = best
-        if candidate is not UNSET:
-            self._choose(input=candidate)
-        if attempt.history.end.waits and given.pauses is None:
-            self._choose(pauses=_PAUSES_IF_ENDLESS)
-        self._guesses = dataclasses.replace(self._guesses, answers=answers, history=attempt.history)
+        return best
 
     def result(self) -> tuple[App, Loaded, Guesses]:
         app, guesses = self.app, self._guesses
-        if not app.settings.effects and (self._loaded.tools or guesses.model):
+        if not app.settings.effects and (self._loaded.tools or guesses.model or "stubs" in guesses.options):
             app = with_settings(app, effects=(EVERY_TOOL,))
             guesses = dataclasses.replace(guesses, options=guesses.options | {"effects": [EVERY_TOOL.name]})
         return dataclasses.replace(app, automatic_model=guesses.model), self._loaded, guesses
@@ -189,16 +201,29 @@ class _Guesser:
     def _with_failing_tools_stubbed(self, answers: PlainAnswers) -> Attempt:
         for _ in range(_MOST_STUBS):
             attempt = self._attempt(answers)
-            if not (self._guesses.model and (failed := failing_tools(attempt.history, self.app))):
+            failed = failing_tools(attempt.history, self.app)
+            if not (failed and (self._guesses.model or self._stubs_a_nodes_tool(attempt.history))):
                 break
             self._stub(failed)
         return attempt
 
-    def _stub(self, tools: list[str]) -> None:
-        self.app = with_stubs(self.app, tools)
-        self._note("stubs", dict.fromkeys(tools, STUB_RESULT))
+    def _stubs_a_nodes_tool(self, history: History) -> bool:
+        """Not if the user has declared the whole run, or the stub would hide a call that they named."""
+        if "input" not in self._guesses.options and self.app.settings.options.answers:
+            return False
+        calls = (moment.event for moment in calls_of(history))
+        if any(call.has_failed and call.effect.startswith("call:") for call in calls):
+            return False
+        return self._stubs_any_failure or self.is_cut_off
 
-    def _note(self, option: str, more: dict[str, str]) -> None:
+    def _stub(self, tools: list[str]) -> None:
+        """A model takes any text. A node expects what the tool says that it returns."""
+        results = {} if self._guesses.model else self._tool_results
+        stubs = {tool: results.get(tool.removeprefix("tool:"), STUB_RESULT) for tool in tools}
+        self.app = with_settings(self.app, stubs=self.app.settings.stubs | stubs)
+        self._note("stubs", stubs)
+
+    def _note(self, option: str, more: dict[str, Any]) -> None:
         options = self._guesses.options | {option: self._guesses.options.get(option, {}) | more}
         self._guesses = dataclasses.replace(self._guesses, options=options)
 
@@ -213,7 +238,8 @@ class _Guesser:
             history = driver.play(plan.moves)
         except ProcessFailure as failure:
             tool, so_far = f"tool:{host.stuck_tool}", driver.play([])
-            if host.stuck_tool and self.app.made_up_replies(lab) and tool not in settings.stubs:
+            is_our_call = self.app.made_up_replies(lab) or "input" in self._guesses.options
+            if host.stuck_tool and is_our_call and tool not in settings.stubs:
                 Backstage(lab).forgive()
                 self._stub([tool])
                 return self._attempt(answers)

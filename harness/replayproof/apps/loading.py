@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from packaging.version import InvalidVersion, Version
 
 from replayproof.apps.launch import App
-from replayproof.environments import Lock, misfits, of_project
+from replayproof.environments import Lock, choose_interpreter, image, misfits, of_project
 from replayproof.environments.env_forms import UPGRADED
 from replayproof.environments.interpreters import find_interpreter
 from replayproof.errors import HarnessError, InputError, ReplayproofError, suggestion
@@ -29,6 +30,8 @@ from replayproof.wire.projects import Loaded
 _WORKER = f"{Path(__file__).resolve().parent.parent}/worker/"
 _FRAME = re.compile(r'File "(.+)", line (\d+)(?:, in (.+))?(?:\n    (.+))?')
 _MOST_FRAMES = 8
+# Earlier releases lack the store, and do not tell a callback which task it is called for.
+_OLDEST_LANGGRAPH = "0.2.32"
 # Seconds to import, in each of hundreds of processes. None reads a setting that matters at import.
 _HEAVY_MODULES = (
     "replayproof.worker.apps.confinement",
@@ -79,7 +82,7 @@ def run_options(app: App, options: Options) -> Options:
     return dataclasses.replace(
         options,
         extras=(*options.extras, *given.extras),
-        python=options.python or given.python or _deployed_python(app, options.progress),
+        python=options.python or given.python or _deployed_python(app),
         variables={
             **options.variables,
             PRELOAD: ",".join(_HEAVY_MODULES),
@@ -91,16 +94,11 @@ def run_options(app: App, options: Options) -> Options:
     )
 
 
-def _deployed_python(app: App, progress: Callable[[str], None]) -> str | None:
-    version = app.project.deployment and app.project.deployment.python
-    if not version:
-        return None
+def _deployed_python(app: App) -> str | None:
+    version = app.project.deployment.python if app.project.deployment else None
     try:
         find_interpreter(version)
-    except InputError:
-        progress(
-            f"note: langgraph.json asks for Python {version}, which is not installed, so another is used."
-        )
+    except InputError:  # `tell_of_the_image` says that another is used.
         return None
     return version
 
@@ -110,9 +108,28 @@ def app_locks(app: App, envs: Sequence[str], options: Options) -> list[Lock]:
     own = app.project.env() if any(env.strip().lower() == UPGRADED for env in envs) else None
     chosen = [of_project(env, own) for env in envs]
     locks = locks_for(chosen or [default_env(app, options.progress)], [], [], options)
-    for lock in locks if envs else ():
-        warn_of_misfits(app, lock, options)
+    for lock in locks:
+        require_langgraph(lock, _OLDEST_LANGGRAPH, f"An app needs {_OLDEST_LANGGRAPH} or later to be run.")
+        if envs:
+            warn_of_misfits(app, lock, options)
+    tell_of_the_image(app, locks[0], options, is_the_projects=not envs)
     return locks
+
+
+def require_langgraph(lock: Lock, oldest: str, why: str) -> None:
+    with contextlib.suppress(KeyError, InvalidVersion):  # It may come from a repository.
+        if Version(version := lock.pins["langgraph"]) < Version(oldest):
+            raise HarnessError(f"cannot judge: {lock.name} has langgraph {version}. {why}")
+
+
+def tell_of_the_image(app: App, lock: Lock, options: Options, *, is_the_projects: bool) -> None:
+    """If the server would run the app on another Python or, unless the user chose `lock`, LangGraph."""
+    config, deployed = app.project.config, app.project.deployment
+    if config and deployed:
+        used = choose_interpreter(lock, python=options.python)
+        notes = list(image.other_langgraph(config, deployed, lock, used)) if is_the_projects else []
+        for note in (*notes, *image.other_python(deployed, used)):
+            options.progress(f"note: {note}")
 
 
 def warn_of_misfits(app: App, lock: Lock, options: Options) -> None:

@@ -8,20 +8,22 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import dotenv.parser
 from msgspec import Struct
 
 from replayproof.apps.shapes import convert
-from replayproof.environments.deployment import ServerInstall, read_deployment
+from replayproof.environments.deployment import CONFIGS, ServerInstall, read_deployment
 from replayproof.environments.project_files import (
     REQUIREMENTS,
+    SETUP_FILES,
     TOOL_LOCKS,
     declaring_file,
     find_lock,
     lock_above,
     names_langgraph,
+    packaging_file,
 )
 from replayproof.environments.workspaces import local_folders, workspace_lock
 from replayproof.errors import InputError, suggestion
@@ -30,7 +32,8 @@ from replayproof.textfiles import parse_json, read_bytes, read_text
 from replayproof.wire.projects import LoadApp, Served, ServedModule
 from replayproof.wire.values import encode
 
-_MARKERS = ("replayproof.toml", "langgraph.json", "pyproject.toml", *TOOL_LOCKS, *REQUIREMENTS)
+_MARKERS = ("replayproof.toml", *CONFIGS, "pyproject.toml", *TOOL_LOCKS, *REQUIREMENTS)
+_JAVASCRIPT = (".ts", ".mts", ".cts", ".js", ".mjs", ".cjs")
 _FORMS = "Write file.py:attr, package.module:attr or langgraph.json#name."
 
 
@@ -50,6 +53,8 @@ class Project:
     deployment: ServerInstall | None = None
     served: Served | None = None
     """Its modules' files are relative to `root`."""
+    javascript_graphs: tuple[str, ...] = ()
+    """The names of those in `config`. They are never loaded."""
     cannot_run: str | None = None
     """Why its factory gives no graph for a run here, once loading has shown that."""
 
@@ -67,9 +72,15 @@ class Project:
         file = declaring_file(self.root)
         if file is None or (file.name == "pyproject.toml" and not names_langgraph(file)):
             file = lock_above(self.root)
+        elif file.name in SETUP_FILES and not names_langgraph(file):
+            file = lock_above(self.root) or file  # Only running it tells what it needs.
         elif file.parent != self.root:
             return str(self.root)  # Of a workspace's lock, only this member's part.
         return str(file) if file else None
+
+    def left_out(self) -> list[str]:
+        names = ", ".join(self.javascript_graphs)
+        return [f"These graphs are in TypeScript or JavaScript, and were left out: {names}."] if names else []
 
     def load_request(self, setup: str | None, configurable: dict[str, Any], context: Any = None) -> LoadApp:
         served = self.served
@@ -99,6 +110,7 @@ class Project:
 
 class _Checkpointer(Struct):
     serde: dict[str, bool | list[list[str]] | None] | None = None
+    durability: Literal["sync", "async", "exit"] | None = None
 
 
 class _LanggraphJson(Struct):
@@ -106,6 +118,18 @@ class _LanggraphJson(Struct):
     dependencies: list[str] = []
     env: str | dict[str, str | int | float | bool] | None = None
     checkpointer: _Checkpointer | None = None
+
+    @property
+    def targets(self) -> dict[str, str]:
+        entries = self.graphs.items()
+        return {
+            name: entry if isinstance(entry, str) else str(entry.get("path", "")) for name, entry in entries
+        }
+
+    @property
+    def in_python(self) -> list[str]:
+        targets = self.targets.items()
+        return [name for name, target in targets if not target.split(":")[0].strip().endswith(_JAVASCRIPT)]
 
 
 def locate(graph: str) -> Project:
@@ -125,13 +149,15 @@ def locate(graph: str) -> Project:
 
 
 def graph_names(graph: str) -> list[str]:
-    """The GRAPHs that an argument stands for: each graph of a langgraph.json with no #name, else itself."""
+    """The GRAPHs that an argument stands for: each Python graph of a config with no #name, else itself."""
     given = graph.strip()
     if not given.lower().endswith(".json") or given.rpartition("#")[0].lower().endswith(".json"):
         return [graph]
-    names = _read_langgraph_json(Path(given).expanduser()).graphs
+    names = _read_langgraph_json(Path(given).expanduser()).in_python
     if not names:
-        raise InputError(f'{given} has no graph.\nAdd one under "graphs", as "name": "./file.py:attr".')
+        raise InputError(
+            f'{given} has no Python graph.\nAdd one under "graphs", as "name": "./file.py:attr".'
+        )
     return [f"{given}#{name}" for name in names]
 
 
@@ -176,14 +202,15 @@ def _read_langgraph_json(given: Path) -> _LanggraphJson:
 
 def _from_langgraph_json(given: Path, name: str) -> Project:
     path, config = existing_file(given), _read_langgraph_json(given)
-    if not name and len(config.graphs) == 1:
-        (name,) = config.graphs
+    if not name and len(config.in_python) == 1:
+        (name,) = config.in_python
     if name not in config.graphs:
         problem = f'has no graph "{name}".{suggestion(name, config.graphs)}' if name else "needs a #name."
         raise InputError(f"{given} {problem}\nIts graphs: {', '.join(config.graphs) or 'none'}.")
-    entry, root = config.graphs[name], path.parent
-    where = f'{given}, graph "{name}"'
-    source, attribute = _split(entry if isinstance(entry, str) else str(entry.get("path", "")), where)
+    root, where = path.parent, f'{given}, graph "{name}"'
+    if name not in config.in_python:
+        raise InputError(f"{where} is in TypeScript or JavaScript.\nOnly Python graphs can be tested.")
+    source, attribute = _split(config.targets[name], where)
     deployment = read_deployment(path)
     paths = [folder for each in (*deployment.folders, root) for folder in _source_folders(each)]
     if source.endswith(".py"):
@@ -194,8 +221,11 @@ def _from_langgraph_json(given: Path, name: str) -> Project:
         variables = read_env_file(_below(root, config.env))
     else:
         variables = {key: as_variable(value) for key, value in (config.env or {}).items()}
-    serde = config.checkpointer.serde if config.checkpointer else None
-    served = Served(name, _served_modules(config, root, deployment), serde or {})
+    saver, modules = config.checkpointer or _Checkpointer(), _served_modules(config, root, deployment)
+    if deployment.is_aegra:
+        served = Served(name, modules, {}, is_aegra=True, durability=saver.durability)
+    else:
+        served = Served(name, modules, saver.serde or {})
     return dataclasses.replace(
         project,
         served=served,
@@ -203,6 +233,7 @@ def _from_langgraph_json(given: Path, name: str) -> Project:
         variables=variables,
         config=path,
         deployment=deployment,
+        javascript_graphs=tuple(graph for graph in config.graphs if graph not in config.in_python),
     )
 
 
@@ -213,8 +244,8 @@ def _served_modules(config: _LanggraphJson, root: Path, deployment: ServerInstal
         return path.replace("/", "__").replace(".py", "").replace(" ", "_").lstrip(".")
 
     modules = []
-    for entry in config.graphs.values():
-        written = (entry if isinstance(entry, str) else str(entry.get("path", ""))).rpartition(":")[0].strip()
+    for target in config.targets.values():
+        written = target.rpartition(":")[0].strip()
         if not written.endswith(".py"):
             continue
         file = _below(root, written)
@@ -263,7 +294,7 @@ def _import_root(file: Path) -> Path:
 
 def _root_above(start: Path) -> Path | None:
     for folder in (start, *start.parents):
-        if any(os.path.lexists(folder / marker) for marker in (*_MARKERS, ".git")):
+        if any(os.path.lexists(folder / marker) for marker in (*_MARKERS, ".git")) or packaging_file(folder):
             return folder
     return None
 

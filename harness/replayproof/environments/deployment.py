@@ -1,12 +1,23 @@
-"""What a langgraph.json deploys, as langgraph-cli's image installs it."""
+"""What a langgraph.json or an aegra.json deploys, and what langgraph-cli's image installs for it."""
 
+import os
+import re
 from pathlib import Path
 
 import msgspec
 
-from replayproof.environments.project_files import declaring_file, lock_above, names_langgraph
+from replayproof.environments.project_files import (
+    SETUP_FILES,
+    declaring_file,
+    lock_above,
+    names_langgraph,
+    packaging_file,
+)
 from replayproof.errors import InputError
 from replayproof.textfiles import parse_json, read_text
+
+CONFIGS = ("langgraph.json", "aegra.json")
+_IMAGE_PYTHON = "3.11"
 
 
 class _Source(msgspec.Struct):
@@ -28,12 +39,19 @@ class ServerInstall(msgspec.Struct, frozen=True):
     packages: list[str]
     """Requirements that stand in langgraph.json itself."""
     python: str | None
+    is_aegra: bool = False
+    image_files: list[Path] = []
+    """What LangGraph's image installs in place of `files`. It reads a lock only for a uv `source`."""
+
+    @property
+    def image_python(self) -> str:
+        return self.python or _IMAGE_PYTHON
 
     @property
     def only_file(self) -> Path | None:
         """The one file that says it all, if there is one."""
         alone = len(self.files) == 1 and not self.packages and names_langgraph(self.files[0])
-        return self.files[0] if alone else None
+        return self.files[0] if alone and self.files[0].name not in SETUP_FILES else None
 
 
 def read_deployment(path: Path) -> ServerInstall:
@@ -41,21 +59,46 @@ def read_deployment(path: Path) -> ServerInstall:
         stated = msgspec.convert(parse_json(read_text(path), str(path)), _Installs)
     except msgspec.ValidationError as error:
         raise InputError(f"{path}: {str(error).replace('`$.', '`')}.") from None
-    root, listed = path.parent.resolve(), [each.strip() for each in stated.dependencies]
-    folders = [(root / each.replace("\\", "/")).resolve() for each in listed if each.startswith(".")]
+    root, listed = path.parent.resolve(), [entry.strip() for entry in stated.dependencies]
+    own = declaring_file(root)
+    if _is_aegras(path, own):
+        # Aegra only puts each on `sys.path`. Its image installs the project that holds the config.
+        folders = [(root / entry).resolve() for entry in listed]
+        files = list(filter(None, [own or lock_above(root)]))
+        return ServerInstall([*folders, root], files, [], None, is_aegra=True)
+    # Aegra reads a langgraph.json too, and a folder's namesake on the index would be a stranger's code.
+    packages = [
+        entry for entry in listed if not entry.startswith((".", "/")) and not os.path.isdir(root / entry)
+    ]
+    folders = [(root / entry.replace("\\", "/")).resolve() for entry in listed if entry not in packages]
     if stated.source:
-        folders = [_uv_project(stated.source, path)]
+        folders, own = [_uv_project(stated.source, path)], None
     # The folder of langgraph.json counts too: a lock there is the project's, whatever is listed.
-    own = declaring_file(root) if not stated.source else None
-    files = [own] if own and own.name != "pyproject.toml" else []
+    files = [own] if own and own != packaging_file(root) else []
     if not files or files[0].name == "requirements.txt":
         files += filter(None, map(declaring_file, folders))
     files = list(dict.fromkeys(files or filter(None, [own or lock_above(root)])))
-    packages = [each for each in listed if not each.startswith(".")]
+    in_the_image = files if stated.source else list(filter(None, map(_installed_by_the_image, folders)))
     # The version may carry the image's flavour, as in 3.11-bookworm.
-    return ServerInstall(
-        folders or [root], files, packages, (stated.python_version or "").split("-")[0] or None
+    python = (stated.python_version or "").split("-")[0] or None
+    return ServerInstall(folders or [root], files, packages, python, image_files=in_the_image)
+
+
+def _is_aegras(config: Path, declaring: Path | None) -> bool:
+    """Aegra prefers an aegra.json, and otherwise reads langgraph.json."""
+    if "aegra" in config.name.lower():
+        return True
+    needs_aegra = declaring and re.search(
+        r"(?im)(^|[\"'])aegra([-_](api|cli))?(?![-\w])", read_text(declaring)
     )
+    return bool(needs_aegra) and not config.with_name("aegra.json").exists()
+
+
+def _installed_by_the_image(folder: Path) -> Path | None:
+    """A folder's requirements.txt is read only if the folder is no package."""
+    if (folder / "pyproject.toml").is_file() or (folder / "setup.py").is_file():
+        return packaging_file(folder)
+    return folder / "requirements.txt" if (folder / "requirements.txt").is_file() else None
 
 
 def _uv_project(source: _Source, path: Path) -> Path:

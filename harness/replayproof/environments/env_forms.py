@@ -9,8 +9,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from replayproof import bundled, textfiles
-from replayproof.environments.deployment import read_deployment
+from replayproof.environments.deployment import CONFIGS, ServerInstall, read_deployment
 from replayproof.environments.interpreters import Interpreter, find_interpreter
 from replayproof.environments.locks import (
     Lock,
@@ -22,6 +24,7 @@ from replayproof.environments.project_files import (
     TOOL_LOCKS,
     declaring_file,
     lock_above,
+    packaging_file,
     read_needs,
 )
 from replayproof.environments.releases import end_of_next_day, existed, find_release
@@ -35,6 +38,8 @@ COMPANIONS = ("langgraph", "langgraph-checkpoint-sqlite")
 """What an ENV that is not a file always includes."""
 SAVERS = ("langgraph-checkpoint-sqlite", "langgraph-checkpoint-postgres")
 UPGRADED = "upgraded"
+IMAGE = "image:"
+"""Before a langgraph.json: what LangGraph's image would install for it."""
 
 
 @dataclasses.dataclass
@@ -52,8 +57,8 @@ class EnvReading:
 
 def project_here() -> str:
     here = Path.cwd()
-    if (here / "langgraph.json").is_file():
-        return str(here / "langgraph.json")
+    if config := next((here / name for name in CONFIGS if (here / name).is_file()), None):
+        return str(config)
     if declaring_file(here):
         return str(here)
     if above := lock_above(here):
@@ -67,6 +72,8 @@ def project_here() -> str:
 def read_env(env: str | None, python: str | None) -> EnvReading:
     from replayproof.environments.virtualenvs import is_virtualenv, read_virtualenv
 
+    if env and env.startswith(IMAGE):
+        return _read_image(Path(env.removeprefix(IMAGE)).expanduser(), python)
     path = _path_of(env)
     if path is None:
         name, needs, as_of = _named_releases(str(env).strip())
@@ -75,8 +82,8 @@ def read_env(env: str | None, python: str | None) -> EnvReading:
         needs, version = read_virtualenv(path)
         unsolved = Lock(path.resolve().name, "", {}, None, version)
         return EnvReading(unsolved, needs, find_interpreter(python, near=version))
-    if path.name == "langgraph.json" or re.fullmatch(r"langgraph\..+\.json", path.name):
-        return _read_deployment(path, python)
+    if path.suffix == ".json":
+        return _read_deployment(path, read_deployment(path), python)
     if not path.is_dir():
         return _read_file(path, None, python)
     file = declaring_file(path) or path / "pyproject.toml"
@@ -101,11 +108,20 @@ def _read_file(path: Path, member: Path | None, python: str | None, near: str | 
     return EnvReading(Lock(name, "", {}, sha256(content), stated.get("python")), needs, interpreter, path)
 
 
-def _read_deployment(path: Path, python: str | None) -> EnvReading:
+def _read_image(path: Path, python: str | None) -> EnvReading:
+    deployed = read_deployment(path)
+    if deployed.is_aegra:
+        raise InputError(f"{path} is for Aegra, and {IMAGE} is for LangGraph's image.\nName the file alone.")
+    in_the_image = msgspec.structs.replace(deployed, files=deployed.image_files, python=deployed.image_python)
+    read = _read_deployment(path, in_the_image, python)
+    read.unsolved = msgspec.structs.replace(read.unsolved, name=f"{IMAGE}{path.name}")
+    return read
+
+
+def _read_deployment(path: Path, deployed: ServerInstall, python: str | None) -> EnvReading:
     from replayproof.environments.needs import Needs
     from replayproof.environments.requirements_file import add_project, add_requirement, add_requirements
 
-    deployed = read_deployment(path)
     for file in deployed.files:
         if file.name in TOOL_LOCKS or file == deployed.only_file:
             member = next((each for each in deployed.folders if declaring_file(each) == file), None)
@@ -121,8 +137,8 @@ def _read_deployment(path: Path, python: str | None) -> EnvReading:
     for line in (*deployed.packages, "langgraph"):
         add_requirement(line, f"{path}, dependencies", path.parent, needs)
     for file in deployed.files:
-        if file.name == "pyproject.toml":
-            add_project(file, [], str(file), needs)
+        if file == packaging_file(file.parent):
+            add_project(file.with_name("pyproject.toml"), [], str(file), needs)
         else:
             add_requirements(textfiles.read_text(file), file, needs)
     content = b"".join(map(textfiles.read_bytes, (path, *deployed.files)))

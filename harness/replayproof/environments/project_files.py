@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 
 TOOL_LOCKS = ("uv.lock", "pylock.toml", "poetry.lock")
 REQUIREMENTS = ("requirements.lock", "requirements.txt")
+SETUP_FILES = ("setup.py", "setup.cfg")
+_DYNAMIC = r"^\s*dynamic\s*=[^]]*[\"']dependencies"
+_SIGNS_OF_DEPENDENCIES = {
+    "pyproject.toml": rf"(?m)^\s*(\[tool.poetry.)?dependencies\b|{_DYNAMIC}",
+    "setup.cfg": r"install_requires",
+    "setup.py": r"\b(setuptools|distutils)\b",
+}
 _UNREAD_FORMATS = {
     "Pipfile.lock": "Export it: pipenv requirements --hash > requirements.txt",
     "environment.yml": "Export the environment: pip list --format=freeze > requirements.txt",
@@ -32,14 +39,14 @@ def find_lock(folder: Path) -> Path | None:
 
 
 def declaring_file(folder: Path) -> Path | None:
-    """Its lock, that of its workspace, or else a pyproject.toml that lists dependencies."""
-    if found := find_lock(folder) or workspace_lock(folder):
-        return found
-    pyproject = folder / "pyproject.toml"
-    lists = pyproject.is_file() and re.search(
-        r"(?m)^\s*(\[tool.poetry.)?dependencies\b", read_text(pyproject)
-    )
-    return pyproject if lists else None
+    """Its lock, that of its workspace, or else the file from which pip would take its dependencies."""
+    return find_lock(folder) or workspace_lock(folder) or packaging_file(folder)
+
+
+def packaging_file(folder: Path) -> Path | None:
+    """A setup.py that does not use setuptools is some other script."""
+    files = ((folder / name, sign) for name, sign in _SIGNS_OF_DEPENDENCIES.items())
+    return next((file for file, sign in files if file.is_file() and re.search(sign, read_text(file))), None)
 
 
 def lock_above(folder: Path) -> Path | None:
@@ -54,7 +61,8 @@ def lock_above(folder: Path) -> Path | None:
 
 def names_langgraph(file: Path) -> bool:
     """Itself, or through a package or a file that brings it."""
-    return bool(re.search(r"(?im)langgraph|langchain(?![-_\w])|deepagents|^\s*(-[re]|\.)", read_text(file)))
+    sign = rf"(?im)langgraph|langchain(?![-_\w])|deepagents|^\s*(-[re]|\.)|{_DYNAMIC}"
+    return bool(re.search(sign, read_text(file)))
 
 
 def _any_python(allowed: str) -> Interpreter:
@@ -76,6 +84,9 @@ def read_needs(
     elif re.search(r"^\s*\[(project|build-system)\]", text, re.M) or path.name == "pyproject.toml":
         needs = Needs()
         add_project(path, [], str(path), needs)
+    elif path.name in SETUP_FILES:
+        needs = Needs()
+        add_project(path.with_name("pyproject.toml"), [], str(path), needs)
     elif remedy := _UNREAD_FORMATS.get(path.name):
         raise InputError(f"{path}: replayproof does not take packages from this format.\n{remedy}")
     else:

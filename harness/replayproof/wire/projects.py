@@ -22,11 +22,14 @@ class ServedModule(Record):
 
 @dataclass(frozen=True)
 class Served(Record):
-    """What langgraph.json says about a graph's surroundings."""
+    """What langgraph.json or aegra.json says about a graph's surroundings."""
 
     graph_id: str
     modules: list[ServedModule]
     serde: dict[str, Any]
+    is_aegra: bool = False
+    durability: str | None = None
+    """Of a run that names none."""
 
 
 @dataclass(frozen=True)

@@ -120,6 +120,8 @@ class Proposals(Record):
     """The likeliest first."""
     context: Any
     """`None` unless the context has a field with no default."""
+    tool_results: dict[str, Any]
+    """By name, for each tool that says what it returns, unless that is text."""
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ FEATURES: dict[str, list[Sign]] = {
     "orjson": [Sign("orjson")],
 }
 _SPELLINGS = {
+    "context": [Sign("langgraph.pregel", "Pregel.stream", "context")],
     "checkpoint-during": [Sign("langgraph.pregel", "Pregel.stream", "checkpoint_during")],
     "interrupts-in-result": [Sign("langgraph.types", "StateSnapshot.interrupts")],  # Both came in 0.4.0.
 }

@@ -9,12 +9,14 @@ import importlib
 import importlib.util
 import inspect
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from replayproof.worker.endings import Refused
+from replayproof.worker.holders import graphs_held_by, is_graph, unused_builders
 from replayproof.worker.session import Session
 
 
@@ -22,9 +24,8 @@ from replayproof.worker.session import Session
 class FactoryCall:
     """What loading an app has learnt that its factory may ask for."""
 
-    graph_id: str | None = None
-    """Its name in langgraph.json."""
     context: Any = None
+    new_store: Callable[[], Any] | None = None
     cannot_run: str | None = None
     """What it raised when given a run's runtime. From then on it gets a reader's."""
 
@@ -54,29 +55,67 @@ def import_target(target: str) -> ModuleType:
 def attribute(module: ModuleType, name: str) -> Any:
     found: Any = module
     for part in name.split("."):
-        if not hasattr(found, part):
-            close = difflib.get_close_matches(part, dir(found), n=1)
-            hint = f' Did you mean "{close[0]}"?' if close else ""
-            raise Refused(f'{Path(module.__file__ or module.__name__).name} has no "{name}".{hint}')
-        found = getattr(found, part)
+        found = _member(found, part, module, name)
     return found
+
+
+def _member(owner: Any, part: str, module: ModuleType, name: str) -> Any:
+    if not hasattr(owner, part):
+        close = difflib.get_close_matches(part, dir(owner), n=1)
+        hint = f' Did you mean "{close[0]}"?' if close else ""
+        raise Refused(f'{Path(module.__file__ or module.__name__).name} has no "{name}".{hint}')
+    return getattr(owner, part)
 
 
 def compiled(session: Session, name: str) -> Any:
-    """The graph as its author compiled it, from a builder, a compiled graph or a factory of either."""
+    """The graph as its author compiled it: from a builder, a graph, a service, or a factory of any."""
     from langgraph.pregel import Pregel
 
-    found = attribute(session.module, name)
-    if not isinstance(found, Pregel) and not hasattr(found, "compile") and callable(found):
-        found = _made_by(found, session, name)
+    found: Any = session.module
+    for part in name.split("."):
+        if _must_be_made_for(found, part):
+            found = _made_by(found, session, name)
+        found = _member(found, part, session.module, name)
+    found = _graph_of(found, session, name)
     if not isinstance(found, Pregel) and hasattr(found, "compile"):
         found = found.compile()
     if not isinstance(found, Pregel):
+        holder = "" if session.served else ", a class or object that holds one"
         raise Refused(
-            f'"{name}" is a {type(found).__name__}. Name a StateGraph, a compiled graph, '
+            f'"{name}" is a {type(found).__name__}. Name a StateGraph, a compiled graph{holder}, '
             "or a function that returns one."
         )
-    return found
+    return session.served.without_its_storage(found) if session.served else found
+
+
+def _must_be_made_for(owner: Any, part: str) -> bool:
+    """True for `Service.graph` and `make_service.graph`, where only an instance has that member."""
+    if not inspect.isclass(owner):
+        return callable(owner) and not hasattr(owner, part)
+    member = inspect.getattr_static(owner, part, None)
+    is_bound = hasattr(type(member), "__get__") and not isinstance(member, staticmethod | classmethod)
+    return member is None or is_bound
+
+
+def _graph_of(found: Any, session: Session, name: str) -> Any:
+    is_class = inspect.isclass(found)
+    is_ready = not is_class and (is_graph(found) or hasattr(found, "compile") or graphs_held_by(found))
+    if callable(found) and not is_ready:
+        made = _made_by(found, session, name)
+        # A method that starts a service leaves the graph in it.
+        found = found.__self__ if made is None and inspect.ismethod(found) else made
+    if is_graph(found) or hasattr(found, "compile") or session.served:  # A server looks into no object.
+        return found
+    held = graphs_held_by(found)
+    # What a new instance holds may be only a part of the graph that one of its methods is yet to build.
+    builders = unused_builders(found) if is_class or not held else []
+    if len(names := [*held, *builders]) > 1:
+        choices = ", ".join(f"{name}.{member}" for member in names)
+        raise Refused(f'"{name}" holds several graphs. Name one: {choices}.')
+    if builders:
+        made = _made_by(getattr(found, builders[0]), session, f"{name}.{builders[0]}")
+        held = {name: made} if is_graph(made) else graphs_held_by(found)
+    return held.popitem()[1] if len(held) == 1 else found
 
 
 def with_storage(graph: Any, session: Session) -> Any:
@@ -107,7 +146,7 @@ def _signature(factory: Any) -> inspect.Signature:
     return inspect.signature(factory)
 
 
-def wanted_by(factory: Any) -> dict[str, str | None]:
+def _wanted_by(factory: Any, session: Session) -> dict[str, str | None]:
     """For each parameter to supply, what it stands for; `None` for a required one that nothing fits."""
     named = [
         each
@@ -115,9 +154,12 @@ def wanted_by(factory: Any) -> dict[str, str | None]:
         if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
     ]
     wanted = {each.name: _stands_for(each) for each in named}
+    if inspect.isclass(factory):  # A service's optional `config`, `session` or `store` is one of its own.
+        optional = {each.name for each in named if each.default is not each.empty} - {"checkpointer"}
+        return {name: kind for name, kind in wanted.items() if name not in optional}
     others = [name for name, kind in wanted.items() if kind != "runtime"]
     # The server gives the config to the one parameter that is not the runtime, whatever its name.
-    if len(others) == 1 and wanted[others[0]] is None and factory_call.graph_id is not None:
+    if len(others) == 1 and wanted[others[0]] is None and session.served:
         wanted[others[0]] = "config"
     return {each.name: wanted[each.name] for each in named if wanted[each.name] or each.default is each.empty}
 
@@ -137,6 +179,8 @@ def _stands_for(parameter: inspect.Parameter) -> str | None:
 
 
 def _offer(kind: str, session: Session) -> Any:
+    if kind in ("store", "runtime") and session.store is None and factory_call.new_store:
+        session.store = factory_call.new_store()
     if kind == "runtime":
         from replayproof.worker.compat.server import execution_runtime, reading_runtime
 
@@ -146,9 +190,9 @@ def _offer(kind: str, session: Session) -> Any:
     if kind != "config":
         return {"session": session, "checkpointer": session.saver, "store": session.store}[kind]
     config = {key: value for key, value in session.config().items() if key != "callbacks"}
-    if factory_call.graph_id is None:
+    if not session.served:
         return config
-    added = {"graph_id": factory_call.graph_id, "__is_for_execution__": not factory_call.cannot_run}
+    added = {"__is_for_execution__": not factory_call.cannot_run}
     return {"tags": [], "metadata": {}, **config, "configurable": {**added, **config["configurable"]}}
 
 
@@ -157,7 +201,7 @@ def _made_by(factory: Any, session: Session, name: str) -> Any:
     try:
         return _call(factory, session, name)
     except Exception as error:
-        if factory_call.cannot_run or "runtime" not in wanted_by(factory).values():
+        if factory_call.cannot_run or "runtime" not in _wanted_by(factory, session).values():
             raise
         factory_call.cannot_run = f"{type(error).__name__}: {error}"
         with contextlib.suppress(Exception):
@@ -167,11 +211,12 @@ def _made_by(factory: Any, session: Session, name: str) -> Any:
 
 def _call(factory: Any, session: Session, name: str) -> Any:
     arguments = {}
-    for parameter, kind in wanted_by(factory).items():
+    for parameter, kind in _wanted_by(factory, session).items():
         if kind is None:
             raise Refused(
                 f'The factory "{name}" needs an argument "{parameter}". '
-                "Only these can be supplied: session, checkpointer, store, config, and a ServerRuntime."
+                "Only these can be supplied: session, checkpointer, store, config, and a ServerRuntime. "
+                "Name an object that is already made, or a function that makes it."
             )
         arguments[parameter] = _offer(kind, session)
     defaults = [

@@ -35,6 +35,8 @@ class Session:
     """The one that an app's graph was compiled with, which `store` may stand in for."""
     own_saver: Any = None
     """The one that the graph was compiled with, if that is not the case's."""
+    served: Any = None
+    """An `apps.server.Server`, if a server's config names the graph."""
     store_spec: dict[str, Any]
     is_async = False
     is_confined = False
@@ -56,7 +58,12 @@ class Session:
         """A config for the thread, under which node entries are points."""
         thread_id = self.thread if thread is None else thread
         merged = {**self.base_config.get("configurable", {}), "thread_id": thread_id, **configurable}
-        return {**self.base_config, "configurable": merged, "callbacks": list(self.callbacks)}
+        config = {**self.base_config, "configurable": merged, "callbacks": list(self.callbacks)}
+        return self.served.config_of_a_run(config) if self.served else config
+
+    def options(self) -> dict[str, Any]:
+        """For the thread's next `invoke`."""
+        return {**self.invoke_options, **(self.served.options_of_a_run() if self.served else {})}
 
     def call(self, target: Any, method: str, /, *arguments: Any, **options: Any) -> Any:
         """`target.method(...)`, or `target.amethod(...)` on an async store. Iterators come back as lists."""

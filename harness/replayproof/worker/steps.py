@@ -20,7 +20,7 @@ from replayproof.worker.session import Session
 def invoke(session: Session, request: Invoke) -> Returned:
     from langgraph.types import Command
 
-    value, options = decode(request.value), {**session.invoke_options, **decode(request.options)}
+    value, options = decode(request.value), {**session.options(), **decode(request.options)}
     config = _config(session, request)
     extra = options.pop("config", {})
     config = {**config, **extra, "configurable": {**config["configurable"], **extra.get("configurable", {})}}

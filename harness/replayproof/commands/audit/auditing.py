@@ -231,6 +231,7 @@ class _Auditor:
             left_out=self._scan.left_out * is_sampled,
         )
         notes = [*self._scanners.factory_notes(), *(rehearsal.notes() if rehearsal else ())]
+        notes += self._new.app.project.left_out()
         causes, findings = self._tally.conclusions()
         return Summary(
             graph=", ".join(new.app.project.name for new, _ in graphs),

@@ -75,6 +75,7 @@ def deploy_of(
         lock = _new_lock(
             app, {name: text for source in databases for name, text in source.packages.items()}, options
         )
+        loading.tell_of_the_image(app, lock, options, is_the_projects=not chosen.envs)
         new, old = CodeVersion("new", app, lock, database, store), None
         if old_project := next(filter(None, earlier), None):
             own = _old_settings(old_project, projects[0], settings, given, config, options)

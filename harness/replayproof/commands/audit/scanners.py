@@ -195,7 +195,8 @@ class Scanners:
         now = self._graphs[0].new.siblings.keys()
         before = set(next((side.siblings for _, side in self._graphs if side), ()))
         # A graph that the file does not list may be what serves any of its names.
-        others = [] if self._is_whole or not ids[0] else sorted(now | before)
+        left_out = list(self._graphs[0].new.app.project.javascript_graphs)
+        others = left_out if self._is_whole or not ids[0] else sorted(now | before)
         return Roster(ids, new, old, others, sorted(before - now), self._is_whole)
 
 

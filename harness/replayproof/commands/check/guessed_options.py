@@ -47,7 +47,7 @@ def sentences(trial: AppTrial) -> Iterator[str]:
         )
     if trial.guesses.model:
         yield f"{trial.prefix}the model: a stand-in that calls each tool once, then ends"
-    if trial.anatomy.is_async and not trial.options.stores:
+    if trial.anatomy.is_async and not (trial.options.stores or trial.app.project.served):
         yield f"{trial.prefix}the graph is async, so it is driven with ainvoke"
 
 

@@ -14,6 +14,7 @@ from replayproof.report.wording import counted
 def limits_of(trials: Sequence[AppTrial], of_cases: Iterable[str]) -> list[str]:
     settings = trials[0].app.settings
     notes = sorted(of_cases) + [trial.prefix + note for trial in trials for note in _of_its_control(trial)]
+    notes += trials[0].app.project.left_out()
     if not any(trial.app.settings.effects for trial in trials):
         notes.append(
             "No --effect was named, so no call was watched for repeats or for firing after a rejection."

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
 import gc
-import inspect
 import os
 import sys
 from pathlib import Path
@@ -14,10 +14,11 @@ from typing import Any
 from langchain_core.tools import BaseTool
 from langgraph.store.memory import InMemoryStore
 
-from replayproof.wire.projects import AttachApp, DescribeApp, LoadApp, Loaded, Served
+from replayproof.wire.projects import AttachApp, DescribeApp, LoadApp, Loaded
 from replayproof.wire.values import decode
-from replayproof.worker import loading
+from replayproof.worker import features, loading
 from replayproof.worker.apps import server, storage
+from replayproof.worker.endings import Refused
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
@@ -25,47 +26,46 @@ _TRACING = ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "L
 
 _variables_given: dict[str, str]
 _has_own_saver: bool
-_served: Served | None
 
 
 @serves(LoadApp)
 def load(session: Session, request: LoadApp) -> None:
-    global _variables_given, _has_own_saver, _served
+    global _variables_given, _has_own_saver
     _variables_given = dict(os.environ)
     sys.path[:0] = request.paths
     session.base_config = {"configurable": decode(request.configurable)}
-    _served, loading.factory_call.context = request.served, decode(request.context)
-    loading.factory_call.cannot_run = request.cannot_run
-    if _served:
-        loading.factory_call.graph_id = _served.graph_id
-        sys.meta_path.append(server.ServerNames(_served.modules))
+    call, context = loading.factory_call, decode(request.context)
+    if request.served:
+        session.served = server.Server(session, request.served, context)
+    call.context = session.served.whole_context() if session.served else context
+    call.cannot_run, call.new_store = request.cannot_run, functools.partial(_durable_store, session, None)
     if request.setup:
         _run_setup(session, request.setup)
     source, _, name = request.target.rpartition(":")
-    found = loading.attribute(loading.import_target(source), name)
-    _has_own_saver = hasattr(getattr(found, "checkpointer", None), "serde")
+    found: Any = loading.import_target(source)
+    for part in (*name.split("."), "checkpointer", "serde"):
+        found = getattr(found, part, None)
+    _has_own_saver = found is not None and not session.served
     os.environ.update(dict.fromkeys(filter(os.environ.get, _TRACING), "false"))  # Whatever its .env says.
-    if inspect.isfunction(found) and {"store", "runtime"} & set(loading.wanted_by(found).values()):
-        session.store = _durable_store(session, None)
 
 
 @serves(AttachApp)
 def attach(session: Session, request: AttachApp) -> None:
-    session.invoke_options.update(decode(request.invoke_options))
+    options = session.invoke_options
+    options.update(decode(request.invoke_options))
     storage.restore_allowed_classes(session.graph, has_own_saver=_has_own_saver)
-    if _served:
-        server.fit(session, _served, has_own_saver=_has_own_saver)
-    if "context" not in session.invoke_options and _context_needs_nothing(session.graph):
-        session.invoke_options["context"] = {}  # As the server does. LangGraph fills in the defaults.
-    if _served:
-        session.own_saver = None  # The server brings its own.
+    if session.served:
+        session.served.fit()
+    elif "context" in options and not features.has("context"):
+        raise Refused("--context needs LangGraph 0.6 or later. Give --configurable.")
+    elif "context" not in options and _context_needs_nothing(session.graph):
+        options["context"] = {}  # As a server does. LangGraph fills in the defaults.
     session.own_store = session.graph.store
     if session.store is None:
         session.store = _durable_store(session, session.graph.store)
-        session.graph.store = session.store
+    session.graph.store = session.store
     if session.saver is not None and not session.is_async and storage.is_async_only(session.graph):
-        storage.give_async_methods(session.saver)
-        session.is_async = True
+        storage.drive_async(session)
 
 
 @serves(DescribeApp)

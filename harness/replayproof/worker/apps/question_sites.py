@@ -15,15 +15,15 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from langgraph import errors, types
+from langgraph import errors
 from langgraph.pregel import Pregel
 
 from replayproof.wire.watching import QuestionSite
 from replayproof.worker.apps.code_lines import defined_at
 from replayproof.worker.apps.confinement import project_file
-from replayproof.worker.compat import channels
+from replayproof.worker.compat import channels, resuming
 
-_ASKERS = [types.interrupt, *filter(None, [vars(errors).get("NodeInterrupt")])]
+_ASKERS = list(filter(None, [resuming.interrupt, vars(errors).get("NodeInterrupt")]))
 # Their objects wrap the app's functions. Those of other libraries, such as clients, lead nowhere.
 _WRAPPING_PACKAGES = ("langgraph", "langchain", "deepagents")
 _CATCHES = re.compile(r"^\s*except\b|isinstance\(.*NodeInterrupt")

@@ -15,6 +15,7 @@ from replayproof.wire.values import decode
 from replayproof.worker.apps.calls import Interceptor
 from replayproof.worker.apps.code_lines import frames_of_this_task, line_of, own_frame
 from replayproof.worker.apps.witness import Witness
+from replayproof.worker.compat import resuming
 from replayproof.worker.steps import id_of
 
 
@@ -26,6 +27,8 @@ class QuestionWatch:
         """With the id of the interrupt that each raised."""
 
     def install(self) -> None:
+        if resuming.interrupt is None:
+            return
         # Apps hold it under names of their own, so the function itself gets another body.
         interceptor = Interceptor({"langgraph.types.interrupt": self._wrap})
         interceptor.install()

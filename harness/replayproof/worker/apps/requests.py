@@ -9,8 +9,6 @@ import functools
 import inspect
 from typing import Any, Literal
 
-from langgraph.types import Command
-
 from replayproof.plays.history import AppError, Delivery
 from replayproof.plays.host import Request, Response
 from replayproof.wire.values import decode
@@ -21,6 +19,7 @@ from replayproof.worker.apps.stops import app_error, open_interrupts, snapshot_o
 from replayproof.worker.apps.user_functions import arguments_for, resolved
 from replayproof.worker.apps.validity import refused_on_loading
 from replayproof.worker.apps.watching import watchers
+from replayproof.worker.compat.resuming import Command
 from replayproof.worker.endings import Lacks, Refused
 from replayproof.worker.handlers import serves
 from replayproof.worker.points import announcer
@@ -90,6 +89,11 @@ def _command(session: Session, request: Request) -> Any:
             answers |= {} if made is None else {delivery.question.id: made}
     if len(request.deliveries) == 1 and answers and not (request.by_id and None not in answers):
         return Command(resume=answers.popitem()[1])
+    if None in answers:
+        raise Refused(
+            "cannot judge: several questions are open at once, and LangGraph can tell their answers apart "
+            "only from 0.4 on"
+        )
     return Command(resume=answers) if answers else None
 
 
@@ -105,7 +109,7 @@ def _consulted(session: Session, delivery: Delivery) -> Any:
 
 def _sent(session: Session, request: Request, value: Any) -> Any:
     config, door = session.config(**(decode(request.checkpoint) or {})), watchers().door
-    options = as_this_release_spells_them(session.invoke_options)
+    options = as_this_release_spells_them(session.options())
     if request.on_the_spot is not None:
         _never_pause(session, request.on_the_spot)
     mishap = request.mishap.kind if request.mishap else None

@@ -1,11 +1,14 @@
-"""Inputs and a context for a graph, made from its schemas."""
+"""Inputs, a context and the results of tools, made from an app's schemas."""
 
 from __future__ import annotations
 
 import contextlib
+import gc
 import inspect
 import typing
 from typing import Any
+
+from langchain_core.tools import BaseTool
 
 from replayproof.wire.examples import example
 from replayproof.wire.watching import Proposals, ProposeInputs
@@ -31,7 +34,18 @@ def propose(session: Session, request: ProposeInputs) -> Proposals:
     else:  # A list of messages, or a state whose keys cannot be read.
         inputs = [{"messages": _MESSAGES}, {}] if "messages" in graph.channels else [{}, _MESSAGES]
     context = _schema(graph, "get_context_jsonschema")
-    return Proposals(inputs, example(context) if context.get("required") else None)
+    return Proposals(inputs, example(context) if context.get("required") else None, _tool_results())
+
+
+def _tool_results() -> dict[str, Any]:
+    results = {}
+    for tool in (found for found in gc.get_objects() if issubclass(type(found), BaseTool)):
+        with contextlib.suppress(Exception):  # It has no annotation, or one that names what is not there.
+            function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+            schema = _key_by_key(typing.get_type_hints(function)["return"])
+            if schema.get("type") in ("object", "array", "integer", "number", "boolean"):
+                results[tool.name] = example(schema)
+    return results
 
 
 def _for_a_state(schema: dict[str, Any]) -> list[Any]:

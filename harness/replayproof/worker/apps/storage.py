@@ -19,6 +19,7 @@ from langgraph.store.memory import InMemoryStore
 
 from replayproof.wire.messages import STRICT_MSGPACK
 from replayproof.worker.compat.serializers import relist_allowed_classes
+from replayproof.worker.session import Session
 
 # Where a runnable keeps others: with_fallbacks, with_retry and with_config, a chain, a ToolNode.
 _PARTS = (
@@ -96,8 +97,11 @@ def _has_async_middleware() -> bool:
     return bool(lopsided) and any(id(type(each)) in lopsided for each in gc.get_objects())
 
 
-def give_async_methods(saver: Any) -> None:
-    """Let a sync saver serve `ainvoke`, by running its own methods on threads."""
+def drive_async(session: Session) -> None:
+    """A sync saver serves `ainvoke` by running its own methods on threads."""
+    saver, was_async, session.is_async = session.saver, session.is_async, True
+    if was_async or saver is None:
+        return
 
     def on_a_thread(name: str) -> Any:
         @functools.wraps(getattr(type(saver), name))  # LangGraph inspects the signature.

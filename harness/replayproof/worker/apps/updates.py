@@ -10,10 +10,10 @@ from numbers import Number
 from typing import Any, NamedTuple
 
 from langgraph.channels.binop import BinaryOperatorAggregate
-from langgraph.types import Command
 
 from replayproof.plays.events import Doubled, Execution, Routed, Started
 from replayproof.worker.apps.witness import Witness
+from replayproof.worker.compat.resuming import Command
 
 
 class _Update(NamedTuple):
@@ -39,7 +39,7 @@ class UpdateWatch:
     def returned(self, by: Execution, given: Any, outputs: Any) -> None:
         witness, graph = self._witness, by.node.rpartition("/")[0]
         for output in outputs if type(outputs) in (list, tuple) else [outputs]:
-            if isinstance(output, Command) and output.goto:
+            if isinstance(output, Command) and getattr(output, "goto", None):
                 targets = output.goto if isinstance(output.goto, list | tuple) else [output.goto]
                 witness.see(Routed(by, [str(getattr(target, "node", target)) for target in targets]))
             update = _fields(output.update if isinstance(output, Command) else output)

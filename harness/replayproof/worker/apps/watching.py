@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from replayproof.wire.values import decode
 from replayproof.wire.watching import EFFECT_KINDS, BeginWatching, ListReached, Reached, Watch
+from replayproof.worker import features
 from replayproof.worker.apps import arrival, clock, own_saver, storage
 from replayproof.worker.apps.door import Door
 from replayproof.worker.apps.effects import Effects
@@ -62,9 +63,9 @@ def begin(session: Session, request: BeginWatching) -> None:
     for finish in effects.once_loaded:
         finish()
     session.callbacks[:] = [effects.tasks if type(each) is NodeWatch else each for each in session.callbacks]
-    if request.drives_async and session.saver is not None and not session.is_async:
-        storage.give_async_methods(session.saver)
-        session.is_async = True
+    # Servers only call `astream`. A door takes the server's place, and none runs on Python 3.10.
+    if request.drives_async or (session.served and not _watchers.through and features.has("async-interrupt")):
+        storage.drive_async(session)
     if _watchers.through:
         _watchers.door = Door(session, _watchers.through)
 

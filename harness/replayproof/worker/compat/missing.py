@@ -11,9 +11,12 @@ from replayproof.worker.endings import Refused
 
 class MissingName(Refused):
     def __init__(self, name: str) -> None:
+        remedy = (
+            "Upgrade replayproof, or pin an earlier LangGraph" if is_at_least(0, 4) else "It needs 0.4.10"
+        )
         super().__init__(
             f'cannot judge: LangGraph {importlib.metadata.version("langgraph")} lacks "{name}", a private '
-            "name that replayproof relies on. Upgrade replayproof, or pin an earlier LangGraph."
+            f"name that replayproof relies on. {remedy}."
         )
 
 

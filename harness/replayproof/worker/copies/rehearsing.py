@@ -54,7 +54,7 @@ class ThisProcess(Host):
         self.serde = serializer_of(session, request.serializer)
         self.store = StoreCopy(session, request.store)
         self.rows: list[copies.Row] = []
-        session.is_async = request.drives_async or is_async_only(session.graph)
+        session.is_async |= request.drives_async or is_async_only(session.graph)
         session.graph = copy.copy(session.graph)
 
     def take_up(self, file: str, *, afresh: bool = False) -> None:
