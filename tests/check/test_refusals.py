@@ -3,6 +3,7 @@
 import socket
 
 import pytest
+from msgspec import UNSET
 
 from replayproof.errors import ReplayproofError
 
@@ -64,3 +65,19 @@ def test_the_text_of_an_exception_is_saved_only_on_request_and_never_with_a_secr
     assert "4111-2222 <secret>" in caplog.text
     shown = check("reaching.py:quotes", show_values=True, **given).saved_text()
     assert "4111-2222" in shown and "q7z" not in shown
+
+
+@slow
+@pytest.mark.parametrize(("graph", "tool"), [("dials", "prices"), ("reads", "catalogue"), ("computes", None)])
+def test_a_tool_that_a_node_invokes_is_stubbed_if_it_fails_on_a_guess(check, bank, graph, tool):
+    checked = check(f"tooled.py:{graph}", **bank[1](), **PAY, input=UNSET)
+    assert (checked.exit_code, checked.errors, checked.run.findings) == (0, "", [])
+    stubs = [guess for guess in checked.run.summary.guessed if guess.startswith("stubs")]
+    assert stubs == ([f'stubs for the tools that failed: {{"tool:{tool}": [1]}}'] if tool else [])
+
+
+@slow
+def test_no_tool_is_stubbed_in_a_run_that_the_user_declared(check, bank):
+    address, dialling = bank
+    checked = check("tooled.py:dials", **dialling(), **PAY)
+    assert (checked.exit_code, f"--allow {address}" in checked.errors) == (3, True)

@@ -7,6 +7,7 @@ import pytest
 
 from replayproof.apps import loading
 from replayproof.apps.launch import running
+from replayproof.apps.options import AppOptions
 from replayproof.apps.project import graph_names, locate
 from replayproof.apps.settings import load_settings
 from replayproof.errors import HarnessError, InputError
@@ -25,6 +26,7 @@ class State(typing.TypedDict, total=False):
 def one_node(node, **options):
     return StateGraph(State, **options).add_node("only", node).add_edge(START, "only").compile()
 """
+ASSISTANT_OF_SHOP = "d0519622-ebf6-5f53-8f40-87311efbb70e"  # As langgraph-api 0.16.7 derives it.
 
 
 @pytest.fixture
@@ -42,12 +44,12 @@ def write(tmp_path):
 def seen(bench, write):
     """What the graph of a served app leaves in its state."""
 
-    def seen(source, **config):
+    def seen(source, given=None, file="langgraph.json", named=None, **config):
         config = {"dependencies": ["."], "graphs": {"shop": "./app.py:graph"}, **config}
-        root = write({"app.py": HEAD + textwrap.dedent(source), "langgraph.json": config})
-        project, (store,) = locate(f"{root}/langgraph.json"), parse_stores(["sqlite"])
+        root = write({"app.py": HEAD + textwrap.dedent(source), file: config})
+        project, (store,) = locate(f"{root}/{named or file}"), parse_stores(["sqlite"])
         with (
-            running(project, load_settings(project, None, None)) as app,
+            running(project, load_settings(project, given, None)) as app,
             bench.lab(app.subject, "default", store) as lab,
         ):
             app, _ = loading.load(app, lab)
@@ -79,14 +81,79 @@ def test_a_factory_that_fails_for_a_run_gives_its_graph_for_reading_aloud(seen, 
     assert "ConnectionError: no sandbox" in caplog.text
 
 
-def test_a_context_with_defaults_needs_no_option(seen):
+@pytest.mark.parametrize("named", ["langgraph.json", "app.py:graph"])
+def test_a_context_with_defaults_needs_no_option(seen, named):
     source = """
     @dataclasses.dataclass
     class Limits:
         most: int = 5
     graph = one_node(lambda state, runtime: {"seen": runtime.context.most}, context_schema=Limits)
     """
-    assert seen(source) == 5
+    assert seen(source, named=named) == 5
+
+
+def test_a_served_graph_is_only_driven_asynchronously(seen):
+    source = """
+    from langchain_core.runnables import RunnableLambda
+    async def act(state):
+        return {"seen": "async"}
+    graph = one_node(RunnableLambda(lambda state: {"seen": "sync"}, afunc=act))
+    """
+    assert seen(source) == "async"
+
+
+def test_a_run_is_told_its_graph_and_its_assistant(seen):
+    source = """
+    def told(state, config, runtime):
+        info, metadata = runtime.server_info, config["metadata"]
+        return {"seen": [info.graph_id, info.assistant_id, metadata["graph_id"], metadata["assistant_id"]]}
+    graph = one_node(told)
+    """
+    graph_id, assistant, *in_metadata = seen(source)
+    assert [graph_id, assistant] == in_metadata == ["shop", ASSISTANT_OF_SHOP]
+
+
+@pytest.mark.parametrize(
+    ("file", "option", "configurable"),
+    [
+        ("langgraph.json", "context", {"most": 9, "graph_id": "shop"}),
+        ("langgraph.json", "configurable", {"most": 9, "other": 1, "graph_id": "shop"}),
+        ("aegra.json", "context", {"user_id": "anonymous"}),
+        ("aegra.json", "configurable", {"most": 9, "other": 1, "user_id": "anonymous"}),
+    ],
+)
+def test_context_and_configurable_are_mirrored_as_each_server_does(seen, file, option, configurable):
+    source = """
+    @dataclasses.dataclass
+    class Limits:
+        most: int
+    def told(state, config, runtime):
+        keys = config["configurable"].keys() & {"most", "other", "graph_id", "user_id"}
+        return {"seen": [runtime.context.most, {key: config["configurable"][key] for key in keys}]}
+    graph = one_node(told, context_schema=Limits)
+    """
+    assert seen(source, AppOptions(**{option: {"most": 9, "other": 1}}), file) == [9, configurable]
+
+
+def test_the_server_replaces_the_graphs_saver_with_its_serializer_and_its_store(seen):
+    source = """
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+    from langgraph.store.memory import InMemoryStore
+    class OwnSerializer(JsonPlusSerializer): ...
+    def told(state, config, runtime):
+        serde = config["configurable"]["__pregel_checkpointer"].serde
+        return {"seen": [type(serde).__name__, runtime.store.get(("limits",), "most")]}
+    graph = one_node(told)
+    graph.checkpointer, graph.store = InMemorySaver(serde=OwnSerializer()), InMemoryStore()
+    graph.store.put(("limits",), "most", {"cents": 5})
+    """
+    assert seen(source) == ["JsonPlusSerializer", None]
+
+
+def test_a_server_takes_no_object_for_a_graph(seen):
+    with pytest.raises(InputError, match='"graph" is a SimpleNamespace'):
+        seen("import types\ngraph = types.SimpleNamespace(graph=one_node(lambda state: {}))")
 
 
 def test_an_async_node_is_found_behind_wrappers_without_asking_them(seen):
@@ -99,7 +166,7 @@ def test_an_async_node_is_found_behind_wrappers_without_asking_them(seen):
         return {"seen": "async"}
     graph = one_node(RunnableLambda(act).with_retry().with_fallbacks([Touchy(lambda state: {})]))
     """
-    assert seen(source) == "async"
+    assert seen(source, named="app.py:graph") == "async"
 
 
 @pytest.mark.slow
@@ -180,6 +247,17 @@ def test_a_langgraph_json_stands_for_each_of_its_graphs(write):
     config = str(write({"langgraph.json": {"graphs": {"a": "a:g", "b": "b:g"}}}) / "langgraph.json")
     assert graph_names(config) == [f"{config}#a", f"{config}#b"]
     assert graph_names(f"{config}#b") == [f"{config}#b"]
+
+
+def test_javascript_graphs_are_left_out_by_name(write):
+    graphs = {"ui": "./ui.ts:graph", "a": "a:g", "bot": {"path": "./bot.mjs"}}
+    config = str(write({"langgraph.json": {"graphs": graphs}}) / "langgraph.json")
+    assert graph_names(config) == [f"{config}#a"]
+    assert locate(config).left_out()[0].endswith("left out: ui, bot.")
+    with pytest.raises(InputError, match='graph "ui" is in TypeScript'):
+        locate(f"{config}#ui")
+    with pytest.raises(InputError, match="has no Python graph"):
+        graph_names(str(write({"langgraph.json": {"graphs": {"ui": graphs["ui"]}}}) / "langgraph.json"))
 
 
 def test_a_lock_above_counts_only_within_the_repository(write):

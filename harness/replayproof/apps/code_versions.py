@@ -23,9 +23,7 @@ from replayproof.wire.audits import NameAsAegra, RedirectSqlite
 from replayproof.wire.records import Operation
 
 _AES_KEY = "LANGGRAPH_AES_KEY"
-_TOO_OLD = (
-    "An audit cannot load the {} code on it, and needs 0.4.10 or later. `replayproof check` runs there."
-)
+_TOO_OLD = "An audit needs 0.4.10 or later. If only the old code is on it, leave out --old and --old-env."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,6 +33,10 @@ class CodeVersion:
     lock: Lock
     database: Database
     store: Database | None
+
+    def __post_init__(self) -> None:
+        # From 0.3 on, the scan itself tells what it lacks.
+        loading.require_langgraph(self.lock, "0.3", _TOO_OLD)
 
     def case(self, name: str, about: str, story: Callable[[Lab], None], hashes: dict[str, str]) -> Case:
         """With no store: the graph keeps its own saver, which is never used but names the serializer."""
@@ -68,7 +70,6 @@ class CodeVersion:
 
     def process(self, lab: Lab, name: str, first: Sequence[Operation[None]] = ()) -> Process:
         """The app's own connections to an audited SQLite file get a private one."""
-        loading.require_langgraph(self.lock, "0.3", _TOO_OLD.format(self.label))
         if self.database.path:
             status = self.database.path.stat()
             first = [RedirectSqlite(status.st_dev, status.st_ino), *first]

@@ -147,7 +147,7 @@ class _Guesser:
         self.app, self._loaded, self._lab = app, loaded, lab
         self._guesses = guesses or Guesses()
         self._refused, self._deaths = False, 0
-        self._stubs_any_failure = False
+        self._met_a_failing_tool = self._stubs_any_failure = False
         self._tool_results: dict[str, Any] = {}
         self.is_cut_off = False
         """The latest run raised after a connection was refused."""
@@ -169,7 +169,7 @@ class _Guesser:
         self._tool_results = proposals.tool_results
         candidates = proposals.inputs if given.input is UNSET else [UNSET]
         attempt, answers, candidate = self._best_of(candidates)
-        if given.input is UNSET and attempt.history.end.raised and failing_tools(attempt.history, self.app):
+        if given.input is UNSET and attempt.history.end.raised and self._met_a_failing_tool:
             self._stubs_any_failure = True  # No input of ours gets past the tool.
             attempt, answers, candidate = self._best_of(candidates)
         if candidate is not UNSET:
@@ -203,6 +203,7 @@ class _Guesser:
             attempt = self._attempt(answers)
             failed = failing_tools(attempt.history, self.app)
             if not (failed and (self._guesses.model or self._stubs_a_nodes_tool(attempt.history))):
+                self._met_a_failing_tool |= bool(failed)
                 break
             self._stub(failed)
         return attempt

@@ -30,7 +30,7 @@ from replayproof.wire.projects import Loaded
 _WORKER = f"{Path(__file__).resolve().parent.parent}/worker/"
 _FRAME = re.compile(r'File "(.+)", line (\d+)(?:, in (.+))?(?:\n    (.+))?')
 _MOST_FRAMES = 8
-# Earlier releases lack the store, and do not tell a callback which task it is called for.
+# Earlier releases do not tell a callback its task, lack the store, or need packages that were yanked.
 _OLDEST_LANGGRAPH = "0.2.32"
 # Seconds to import, in each of hundreds of processes. None reads a setting that matters at import.
 _HEAVY_MODULES = (
@@ -53,6 +53,7 @@ _HEAVY_MODULES = (
     "langchain_groq",
     "langchain_ollama",
     "deepagents",
+    "anyio._backends._asyncio",
 )
 # Each save and load makes several copies of the state. By default glibc gets fresh, small pages for each.
 _KEEP_FREED_MEMORY = ":".join(

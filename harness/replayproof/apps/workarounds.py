@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from msgspec import UNSET
+
 from replayproof.apps.effects import NamedEffect
 from replayproof.apps.launch import App
 from replayproof.judging.deeds import calls_of
@@ -37,6 +39,13 @@ class Workarounds(NamedTuple):
 def needs_async(history: History, app: App) -> bool:
     raised = history.end.raised
     return bool(raised and not app.drives_async and any(text in raised.text for text in _ASYNC_ONLY))
+
+
+def may_lack_context(history: History, app: App) -> bool:
+    """A served thread has stored its context. One that lacks a field fails before any node, or at a key."""
+    raised = history.end.raised
+    has_its_own = app.project.served and raised and raised.node and raised.type != "KeyError"
+    return app.settings.options.context is UNSET and not has_its_own
 
 
 def failing_tools(history: History, app: App) -> list[str]:

@@ -44,6 +44,7 @@ def _langgraph_of(env: str, interpreter: Interpreter) -> str | None:
         read = read_env(env, str(interpreter.path))
         # Nobody asked for these packages, and a private one may have a namesake, so none is built.
         read.needs.add_index_option("--only-binary :all:")
+        read.needs.projects[:] = [f"-e {project}" for project in read.needs.projects]  # uv still asks these.
         return next(pin.version for pin in solve(read.needs, interpreter, env) if pin.name == "langgraph")
     except (ReplayproofError, StopIteration):
         return None

@@ -123,11 +123,11 @@ def _ask_uv(
 
 def _copied(project: str, scratch: Path) -> str:
     """A build backend writes into the project that it is asked about."""
-    address = re.split(r"[\[ ]", project)[0]
+    address = re.split(r"[\[ ]", project.removeprefix("-e "))[0]
     folder = Path(os.fsdecode(urllib.parse.unquote_to_bytes(address.removeprefix("file://"))))
     copy = ProjectCopy.made(folder, scratch.resolve() / "projects", {})
     copy.fill_for_programs()
-    return Path(copy.root).as_uri() + project.removeprefix(address)
+    return project.replace(address, Path(copy.root).as_uri(), 1)
 
 
 def with_hashes_of(pin: Pin, needs: Needs) -> Pin:

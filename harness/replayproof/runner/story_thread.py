@@ -20,8 +20,8 @@ FINISHED = "the story runs to its end"
 
 
 def play(scenario: Scenario, setting: Setting, parameters: Mapping[str, Any], journal: Journal) -> None:
-    # The worker itself cannot drive a graph on a release from before `interrupt()`.
-    needs = scenario.needs | ({"interrupt"} if scenario.graph else set())
+    # A story's steps cannot drive a graph on a release from before `interrupt()`. A check's requests can.
+    needs = scenario.needs | ({"interrupt"} if scenario.graph and scenario.topic != "check" else set())
     try:
         missing = [need for need in sorted(needs) if need not in setting.capabilities]
     except StoryError as error:

@@ -6,11 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from msgspec import UNSET
-
 from replayproof.apps.code_versions import CodeVersion
 from replayproof.apps.hosts.copies import CopyHost, CopyHosts, PlayedCopy
-from replayproof.apps.workarounds import Workarounds, failing_tools, needs_async
+from replayproof.apps.workarounds import Workarounds, failing_tools, may_lack_context, needs_async
 from replayproof.commands.audit.plans import AnsweringWay, reworded_answers
 from replayproof.judging.checkers.deploys.histories import CopyHistory
 from replayproof.judging.checkers.deploys.references import DeployReferences, DeployRules, RehearsedPlay
@@ -193,7 +191,7 @@ class ThreadPlays(DeployReferences):
         thread, graph, app = self._thread, self._thread.graph, self._thread.host(side).app
         if needs_async(history, app):
             raise thread.needs(side, drives_async=True)
-        if not thread.workarounds[side].context and app.settings.options.context is UNSET:
+        if not thread.workarounds[side].context and may_lack_context(history, app):
             for label in graph.versions.keys() - graph.contexts.keys():
                 graph.contexts[label] = thread.host(label).proposed_context(thread.scanned.thread_id)
             if graph.contexts[side] is not None:

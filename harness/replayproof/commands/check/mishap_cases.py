@@ -170,7 +170,9 @@ class MishapCases:
                 "The client stops reading after a node. Then it continues the thread, or sends the next turn."
             )
             plans = self._abandoned(leg, [Mishap("drop", node) for node in nodes])
-            yield from self._case("the_client_drops_the_stream", about, plans, request=leg.number)
+            # A server reads the stream itself. If its client leaves, it goes on or cancels the run.
+            if not (self._trial.app.project.served and self._trial.anatomy.is_async):
+                yield from self._case("the_client_drops_the_stream", about, plans, request=leg.number)
             if self._trial.anatomy.is_async:
                 points = [*(point for point, _ in self._effects(leg)), *nodes]
                 about = (

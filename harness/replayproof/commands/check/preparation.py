@@ -15,7 +15,7 @@ from replayproof.apps.options import AppOptions
 from replayproof.apps.spelling import words_of
 from replayproof.commands.check.reach import Reach
 from replayproof.commands.check.trial import AppTrial, Baseline
-from replayproof.errors import InputError, suggestion
+from replayproof.errors import HarnessError, InputError, suggestion
 from replayproof.judging.differences import Generated
 from replayproof.judging.references import Guess, Rules
 from replayproof.judging.wiring import Wiring
@@ -57,10 +57,6 @@ def refuse_contradictions(given: AppOptions, path: str | None) -> None:
 def trial_of(app: App, path: str | None, bench: Workbench, environment: str, store: Store) -> AppTrial:
     with bench.lab(app.subject, environment, store) as lab:
         refuse_unless_durable(store.name, bench.stores[store.name].capabilities)
-        if app.settings.options.durability == "sync" and not lab.has("durability"):
-            raise InputError(
-                f'The LangGraph of {environment} has no durability="sync". Leave the option out.'
-            )
         try:
             app, loaded, guesses = complete(from_thread(app, lab), lab)
             given, conversation = app.settings.options, conversation_of(app, guesses.answers)
@@ -79,7 +75,8 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
         except OperationFailed as failure:
             if failure.detail:
                 raise
-            raise InputError(Scrubber({}, app.secrets()).log(failure.cause)) from None
+            kind = HarnessError if failure.cause.startswith("cannot judge") else InputError
+            raise kind(Scrubber({}, app.secrets()).log(failure.cause)) from None
         files = [app.inside(lab, file) for file in loaded.files]
         anatomy = process.request(Dissect(files, app.project.target.rpartition(":")[2].partition(".")[0]))
         host.take_stock()  # What runs as the app is loaded counts as reached.

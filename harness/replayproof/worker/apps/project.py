@@ -18,9 +18,10 @@ from replayproof.wire.projects import AttachApp, DescribeApp, LoadApp, Loaded
 from replayproof.wire.values import decode
 from replayproof.worker import features, loading
 from replayproof.worker.apps import server, storage
-from replayproof.worker.endings import Refused
+from replayproof.worker.endings import Lacks, Refused
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
+from replayproof.worker.steps import as_this_release_spells_them
 
 _TRACING = ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2")
 
@@ -60,6 +61,10 @@ def attach(session: Session, request: AttachApp) -> None:
         raise Refused("--context needs LangGraph 0.6 or later. Give --configurable.")
     elif "context" not in options and _context_needs_nothing(session.graph):
         options["context"] = {}  # As a server does. LangGraph fills in the defaults.
+    try:
+        as_this_release_spells_them(options)
+    except Lacks:
+        raise Refused(f'This LangGraph has no durability="{options["durability"]}". Leave it out.') from None
     session.own_store = session.graph.store
     if session.store is None:
         session.store = _durable_store(session, session.graph.store)

@@ -38,6 +38,8 @@ class Server:
     def __init__(self, session: Session, served: Served, context: dict[str, Any]) -> None:
         self._session, self._served, self._context = session, served, context
         self._given = session.base_config["configurable"]
+        # Servers only call `astream`. None runs on Python 3.10, where `interrupt()` would then fail.
+        self.is_async = features.has("async-interrupt")
         if not served.is_aegra:
             session.base_config = {"configurable": context | self._given}
         sys.meta_path.append(ServerNames(served.modules))

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from replayproof.wire.values import decode
 from replayproof.wire.watching import EFFECT_KINDS, BeginWatching, ListReached, Reached, Watch
-from replayproof.worker import features
 from replayproof.worker.apps import arrival, clock, own_saver, storage
 from replayproof.worker.apps.door import Door
 from replayproof.worker.apps.effects import Effects
@@ -63,8 +62,8 @@ def begin(session: Session, request: BeginWatching) -> None:
     for finish in effects.once_loaded:
         finish()
     session.callbacks[:] = [effects.tasks if type(each) is NodeWatch else each for each in session.callbacks]
-    # Servers only call `astream`. A door takes the server's place, and none runs on Python 3.10.
-    if request.drives_async or (session.served and not _watchers.through and features.has("async-interrupt")):
+    # A door takes the server's place.
+    if request.drives_async or (session.served and session.served.is_async and not _watchers.through):
         storage.drive_async(session)
     if _watchers.through:
         _watchers.door = Door(session, _watchers.through)
