@@ -227,6 +227,19 @@ def test_a_worker_has_a_proxy_variable_so_that_macos_is_never_asked(seen):
     assert seen(source) == ["no"]
 
 
+def test_trusted_certificates_are_read_before_the_first_handshake_and_no_sooner(seen):
+    source = """
+    import _ssl, certifi, ssl
+    context = ssl.create_default_context(cafile=certifi.where())
+    def has_any():
+        return _ssl._SSLContext.cert_store_stats(context)["x509_ca"] > 0
+    had_any = has_any()
+    context.wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), server_hostname="localhost")
+    graph = one_node(lambda state: {"seen": [had_any, has_any()]})
+    """
+    assert seen(source) == [False, True]
+
+
 def test_a_load_error_shows_the_users_frames(seen, write):
     write({"billing.py": "def connect():\n    return 1 / 0\n"})
     with pytest.raises(InputError) as caught:

@@ -62,9 +62,9 @@ def test_an_audit_rehearses_asynchronously_and_sets_the_threads_of_typescript_gr
     flags = ["--old", "old/langgraph.json", "--db", "db.sqlite", "--answer", "true", "--json"]
     result = replayproof("audit", "new/langgraph.json", *flags, cwd=tmp_path)
     (thread,) = result.json["threads"]
-    assert (thread["thread_id"], [reason["code"] for reason in thread["reasons"]]) == (
+    assert (thread["thread_id"], {reason["code"] for reason in thread["reasons"]}) == (
         "shop",
-        ["rehearsal-raises"],
+        {"rehearsal-raises"},
     )
     assert [graph["name"] for graph in result.json["apart"]] == ["ui"]
     assert LEFT_OUT in result.json["not_seen"]

@@ -17,7 +17,7 @@ from langgraph.store.memory import InMemoryStore
 from replayproof.wire.projects import AttachApp, DescribeApp, LoadApp, Loaded
 from replayproof.wire.values import decode
 from replayproof.worker import features, loading
-from replayproof.worker.apps import server, storage
+from replayproof.worker.apps import certificates, server, storage
 from replayproof.worker.endings import Lacks, Refused
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
@@ -34,6 +34,7 @@ def load(session: Session, request: LoadApp) -> None:
     global _variables_given, _has_own_saver
     _variables_given = dict(os.environ)
     sys.path[:0] = request.paths
+    certificates.read_on_first_use()
     session.base_config = {"configurable": decode(request.configurable)}
     call, context = loading.factory_call, decode(request.context)
     if request.served:
