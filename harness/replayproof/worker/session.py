@@ -36,7 +36,7 @@ class Session:
     own_saver: Any = None
     """The one that the graph was compiled with, if that is not the case's."""
     served: Any = None
-    """An `apps.server.Server`, if a server's config names the graph."""
+    """An `apps.server.ServerStandIn`, if a server's config names the graph."""
     store_spec: dict[str, Any]
     is_async = False
     is_confined = False

@@ -38,7 +38,7 @@ def load(session: Session, request: LoadApp) -> None:
     session.base_config = {"configurable": decode(request.configurable)}
     call, context = loading.factory_call, decode(request.context)
     if request.served:
-        session.served = server.Server(session, request.served, context)
+        session.served = server.ServerStandIn(session, request.served, context)
     call.context = session.served.whole_context() if session.served else context
     call.cannot_run, call.new_store = request.cannot_run, functools.partial(_durable_store, session, None)
     if request.setup:

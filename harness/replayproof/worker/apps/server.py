@@ -34,7 +34,7 @@ from replayproof.worker.session import Session
 _ASSISTANTS = uuid.UUID("6ba7b821-9dad-11d1-80b4-00c04fd430c8")
 
 
-class Server:
+class ServerStandIn:
     def __init__(self, session: Session, served: Served, context: dict[str, Any]) -> None:
         self._session, self._served, self._context = session, served, context
         self._given = session.base_config["configurable"]
