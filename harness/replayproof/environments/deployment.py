@@ -61,11 +61,11 @@ def read_deployment(path: Path) -> ServerInstall:
         raise InputError(f"{path}: {str(error).replace('`$.', '`')}.") from None
     root, listed = path.parent.resolve(), [entry.strip() for entry in stated.dependencies]
     own = declaring_file(root)
-    if _is_aegras(path, own):
-        # Aegra only puts each on `sys.path`. Its image installs the project that holds the config.
+    if _is_aegras(path, own or lock_above(root)):
+        # Aegra only puts each on `sys.path`. What is installed is one project, as a rule the config's.
         folders = [(root / entry).resolve() for entry in listed]
-        files = list(filter(None, [own or lock_above(root)]))
-        return ServerInstall([*folders, root], files, [], None, is_aegra=True)
+        found = filter(None, [own, *map(declaring_file, folders), lock_above(root)])
+        return ServerInstall([*folders, root], list(found)[:1], [], None, is_aegra=True)
     # Aegra reads a langgraph.json too, and a folder's namesake on the index would be a stranger's code.
     packages = [
         entry for entry in listed if not entry.startswith((".", "/")) and not os.path.isdir(root / entry)
