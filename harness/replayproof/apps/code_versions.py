@@ -14,6 +14,7 @@ from replayproof.apps.launch import App
 from replayproof.apps.project import graph_names, locate
 from replayproof.apps.workarounds import watching_tools, with_options, with_settings
 from replayproof.environments import Lock
+from replayproof.environments.deployment import CONFIGS
 from replayproof.errors import InputError, ReplayproofError
 from replayproof.processes import ProcessFailure
 from replayproof.runner import Case
@@ -22,6 +23,7 @@ from replayproof.story import Lab, Process, Scenario
 from replayproof.wire.audits import NameAsAegra, RedirectSqlite
 
 _AES_KEY = "LANGGRAPH_AES_KEY"
+_TOO_OLD = "An audit needs 0.4.10 or later. If only the old code is on it, leave out --old and --old-env."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,6 +33,10 @@ class CodeVersion:
     lock: Lock
     database: Database
     store: Database | None
+
+    def __post_init__(self) -> None:
+        # From 0.3 on, the scan itself tells what it lacks.
+        loading.require_langgraph(self.lock, "0.3", _TOO_OLD)
 
     def case(self, name: str, about: str, story: Callable[[Lab], None], hashes: dict[str, str]) -> Case:
         """With no store: the graph keeps its own saver, which is never used but names the serializer."""
@@ -51,8 +57,10 @@ class CodeVersion:
     @functools.cached_property
     def siblings(self) -> dict[str, str | None]:
         """The target of each graph in that file, by name. One that was not asked for may be broken."""
-        project, found = self.app.project, dict[str, str | None]()
-        file = project.root / (project.name.partition("#")[0] if "#" in project.name else "langgraph.json")
+        project = self.app.project
+        found = dict[str, str | None].fromkeys(project.javascript_graphs)
+        configs = (project.root / name for name in CONFIGS if (project.root / name).is_file())
+        file = project.config or next(configs, project.root / CONFIGS[0])
         with contextlib.suppress(InputError):
             for graph in graph_names(str(file)):
                 found[name := graph.removeprefix(f"{file}#")] = None

@@ -61,9 +61,9 @@ def begin(session: Session, request: BeginWatching) -> None:
     for finish in effects.once_loaded:
         finish()
     session.callbacks[:] = [effects.tasks if type(each) is NodeWatch else each for each in session.callbacks]
-    if request.drives_async and session.saver is not None and not session.is_async:
-        storage.give_async_methods(session.saver)
-        session.is_async = True
+    # A door takes the server's place.
+    if request.drives_async or (session.served and session.served.is_async and not _watchers.through):
+        storage.drive_async(session)
     if _watchers.through:
         _watchers.door = Door(session, _watchers.through)
 
