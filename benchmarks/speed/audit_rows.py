@@ -9,7 +9,6 @@ The audit's time is that of the whole command with all its processes, building t
 import contextlib
 import dataclasses
 import json
-import resource
 import sqlite3
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
+from cpu_rows import children_cpu
 from pairs import Row
 from rows import Bench
 
@@ -147,11 +147,6 @@ def multiply(db: Path, threads: int) -> None:
             rows = connection.execute(f"SELECT * FROM {table}").fetchall()
             copies = ((thread, *row[1:]) for thread in ids for row in rows)
             connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", copies)
-
-
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def watch(command: subprocess.Popen[bytes]) -> tuple[float, float]:
