@@ -86,7 +86,7 @@ def install(stand_in: StandInForModels) -> None:
 
     @functools.wraps(build)
     def init(self: Any, *arguments: Any, **options: Any) -> None:
-        with _credentials_for(type(self)):
+        with _credentials_for(type(self), url):
             build(self, *arguments, **options)
 
     BaseChatModel.__init_subclass__ = classmethod(init_subclass)  # type: ignore[assignment,method-assign]
@@ -107,12 +107,16 @@ def _is_a_providers(cls: type) -> bool:
 
 
 @contextlib.contextmanager
-def _credentials_for(cls: type) -> Iterator[None]:
+def _credentials_for(cls: type, url: str) -> Iterator[None]:
     names = " ".join(each.__name__ for each in cls.__mro__ if _is_a_providers(each))
     wanted = {key: text for part, each in _WHILE_BUILT.items() if part in names for key, text in each.items()}
     with _building:
-        earlier = {key: os.environ.get(key) for key in wanted}
+        earlier = {key: os.environ.get(key) for key in (*wanted, "OPENAI_BASE_URL")}
         os.environ.update({key: text for key, text in wanted.items() if not earlier[key]})
+        if (
+            earlier["OPENAI_BASE_URL"] == url
+        ):  # LangChain would take it for another provider, and ask for less.
+            del os.environ["OPENAI_BASE_URL"]
         try:
             yield
         finally:
