@@ -4,6 +4,8 @@ import importlib.metadata
 import subprocess
 import sys
 
+import pytest
+
 from replayproof import __version__, api
 from replayproof.cli import COMMANDS
 from support import replayproof
@@ -22,6 +24,7 @@ def test_the_starter_runs_through_the_api_and_is_never_overwritten(tmp_path):
     assert story.read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_pytest_runs_each_case_as_a_test(tmp_path):
     replayproof("init", tmp_path)
     story = (tmp_path / "refund_story.py").read_text()

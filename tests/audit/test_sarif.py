@@ -3,6 +3,7 @@ import json
 RENAME = ('"review", review).add_edge(START, "review")', '"ask", review).add_edge(START, "ask")')
 
 
+@pytest.mark.slow
 def test_a_cause_stands_on_the_line_of_the_graph_and_names_no_thread(shop, db):
     version, file = shop.version(RENAME), shop.folder / "audit.sarif"
     (shop.folder / ".git").mkdir()

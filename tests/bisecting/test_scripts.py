@@ -34,6 +34,7 @@ def boundaries(result):
     return [(change["before"], change["after"], change["cause"]) for change in result.json["changes"]]
 
 
+@pytest.mark.slow
 def test_every_shows_a_fault_come_and_go_and_lists_what_it_skipped(bisect, tmp_path):
     result = bisect("import widget; print(widget.WORD)", "--from", "2", "--to", "7", "--every")
     assert result.exit_code == 0

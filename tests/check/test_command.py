@@ -58,6 +58,7 @@ def project(tmp_path):
     return write(tmp_path / "my café", PROJECT)
 
 
+@slow
 def test_a_project_is_checked_from_its_own_files_and_left_as_it_was(project, tmp_path):
     before, out = sorted(project.rglob("*")), tmp_path / "run"
     result = replayproof("check", f"{project}/langgraph.json#refunds", *QUICK, "--out", out)
@@ -156,7 +157,8 @@ def test_an_environment_that_cannot_resume_the_other_is_violated(project):
 def test_postgres(project):
     require_postgres()
     result = replayproof("check", "langgraph.json", "--store", "postgres", *QUICK[:2], "--json", cwd=project)
-    assert (result.exit_code, result.json["counts"]["hazard"]) == (0, 3), result.output
+    assert (result.exit_code, result.json["counts"]["hazard"]) == (0, 4), result.output
+    assert "the_request_is_cancelled" in result.json["findings"][0]["seen_in"]
 
 
 @slow

@@ -85,6 +85,7 @@ USED = {
 }
 
 
+@pytest.mark.slow
 def test_features_are_found_wherever_the_graph_reaches_and_nowhere_else(tmp_path):
     subject, options = Subject(write(tmp_path, APP), "app.py:plain"), Options()
     with Workbench(options, locks_for([], [], [], options)) as bench, bench.lab(subject, "default") as lab:
@@ -107,6 +108,7 @@ def test_what_a_scenario_is_about(scenario, features):
     assert features_of(scenario) == features
 
 
+@pytest.mark.slow
 def test_regressions_are_sorted_by_whether_they_touch_the_graph_and_all_still_fail(tmp_path):
     names = ["answer_can_carry_an_edit", "deferred_node_waits_out_a_restart", "tuple_comes_back_unchanged"]
     save(tmp_path / "old", [case(name, HOLDS) for name in [*names, "unchanged"]])

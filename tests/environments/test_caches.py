@@ -38,6 +38,7 @@ def run(index, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_runs_fill_a_cold_cache_together_and_then_need_no_index(index, run):
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(run, "abc", ["1.0.0"] * 3)) == [[["1.0.0", 1]]] * 3
@@ -62,6 +63,7 @@ def test_a_run_killed_while_it_downloads_does_not_harm_the_next(index, run, tmp_
     assert run("next", "1.0.0") == [["1.0.0", 1]]
 
 
+@pytest.mark.slow
 def test_a_walk_over_many_releases_keeps_three_environments_alive(index, run):
     versions = [f"2.{minor}" for minor in range(6)]
     for version in versions:

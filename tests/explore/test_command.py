@@ -52,6 +52,7 @@ def plain_python(tmp_path_factory):
         yield environment.python
 
 
+@pytest.mark.slow
 def test_a_savers_fault_becomes_one_finding_whose_script_stands_alone(tmp_path, plain_python):
     result = replayproof(*with_saver(tmp_path, "pass", "--cases", 10, "--json"))
     assert result.exit_code == 1, result.output

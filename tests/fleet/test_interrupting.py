@@ -16,6 +16,7 @@ def receipt_of(run, ticket):
 
 
 @pytest.mark.parametrize(("number", "arguments"), [(signal.SIGINT, []), (signal.SIGTERM, ["--no-fork"])])
+@pytest.mark.slow
 def test_a_signal_leaves_a_partial_run_and_nothing_else(gated, number, arguments):
     command, worker = gated.stop_at_the_gate("--jobs", "1", "--out", "run", *arguments)
     family = psutil.Process(command.pid).children(recursive=True)

@@ -70,6 +70,7 @@ def test_a_row_holds_only_if_all_of_its_scenarios_were_selected(visit, tmp_path,
     )
 
 
+@pytest.mark.slow
 def test_a_store_filter_narrows_hazards_and_grid_and_lives_in_the_address(visit, report):
     page = visit(report)
     page.select_option("[name=store]", "sqlite")
@@ -155,6 +156,7 @@ def test_a_regression_gives_its_bisect_and_what_cannot_run_is_not_called_removed
 
 
 @pytest.mark.parametrize("cases", [2_000, pytest.param(10_000, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_large_report_loads_its_cases_on_demand_and_they_are_verified(visit, tmp_path, cases):
     many = (
         case(f"case_{n}", judge("number", n, n), Judgement("long", "x" * 500, "x" * 500, "holds"))

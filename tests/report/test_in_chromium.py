@@ -270,6 +270,7 @@ def test_a_comparison_keeps_markup_as_text_fits_a_phone_and_leads_to_its_cases(v
     )
 
 
+@pytest.mark.slow
 def test_a_long_report_builds_only_what_is_looked_at(visit, tmp_path):
     cases = 600
     many = (case(f"case_{number}", judge("number", number, number)) for number in range(cases))

@@ -104,6 +104,7 @@ def test_list_selects_by_tag_name_and_glob():
     assert len(names()) >= 80
 
 
+@pytest.mark.slow
 def test_graph_draws_conditional_edges_dashed(tmp_path):
     app = """
         from typing import TypedDict

@@ -52,6 +52,7 @@ def test_a_terminal_gets_a_bar_with_the_time_left_which_fits_and_goes(gated):
     assert "violated: second" in shown.screen
 
 
+@pytest.mark.slow
 def test_ctrl_c_clears_the_bar_of_a_terminal_that_has_no_size(gated):
     interrupt = once_time_left_shows(lambda process: process.send_signal(signal.SIGINT))
     shown = on_a_terminal(*RUN, cwd=gated, columns=0, react=interrupt)

@@ -64,6 +64,7 @@ def test_a_cluster_fits_a_long_tmpdir_and_goes_when_its_owner_is_killed(tmp_path
     assert not [each for each in started[1:] if each.is_running()]
 
 
+@pytest.mark.slow
 def test_a_folder_whose_keeper_was_killed_too_is_reclaimed_once_its_server_has_ended():
     require_postgres()
     holding = [sys.executable, "-c", HOLDS_A_CLUSTER]
