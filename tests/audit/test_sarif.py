@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 RENAME = ('"review", review).add_edge(START, "review")', '"ask", review).add_edge(START, "ask")')
 
 

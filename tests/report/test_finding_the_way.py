@@ -155,7 +155,7 @@ def test_a_regression_gives_its_bisect_and_what_cannot_run_is_not_called_removed
     expect(link).to_be_focused()
 
 
-@pytest.mark.parametrize("cases", [2_000, pytest.param(10_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cases", [2_000, 10_000])
 @pytest.mark.slow
 def test_a_large_report_loads_its_cases_on_demand_and_they_are_verified(visit, tmp_path, cases):
     many = (

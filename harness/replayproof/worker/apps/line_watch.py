@@ -29,13 +29,17 @@ def install() -> None:
         path = loader.get_filename(fullname)
         if not (file := project_file(path)):
             return plain(loader, fullname)
-        tree = ast.parse(loader.get_data(path), path)
-        noted = _Noting(file, dict(statements_of(tree))).visit(tree)
-        code: CodeType = compile(noted, path, "exec", dont_inherit=True)
-        return code
+        return compiled_with_notes(loader.get_data(path), path, file)
 
     setattr(builtins, _NOTE, reached.add)
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
+
+
+def compiled_with_notes(source: bytes, path: str, file: str) -> CodeType:
+    tree = ast.parse(source, path)
+    noted = _Noting(file, dict(statements_of(tree))).visit(tree)
+    code: CodeType = compile(noted, path, "exec", dont_inherit=True)
+    return code
 
 
 def statements_of(node: ast.AST, function: str = "") -> Iterator[tuple[ast.stmt, str]]:
@@ -47,7 +51,8 @@ def statements_of(node: ast.AST, function: str = "") -> Iterator[tuple[ast.stmt,
             yield from statements_of(child, function)
         # What Numba or JAX compiles cannot call back into Python.
         elif not any("jit" in ast.unparse(decorator) for decorator in child.decorator_list):
-            yield from statements_of(child, child.name)
+            # A stub that does nothing may still stand for the payment.
+            yield from list(statements_of(child, child.name)) or [(child.body[-1], child.name)]
 
 
 def _is_silent(statement: ast.stmt) -> bool:
@@ -70,4 +75,4 @@ class _Noting(ast.NodeTransformer):
         (note,) = ast.parse(f"{_NOTE}({(self._file, node.lineno, self._statements[node])!r})").body
         for part in ast.walk(note):
             ast.copy_location(part, node)
-        return [note, node]
+        return [node, note] if _is_silent(node) else [note, node]  # A docstring must stay first.

@@ -113,9 +113,7 @@ def _credentials_for(cls: type, url: str) -> Iterator[None]:
     with _building:
         earlier = {key: os.environ.get(key) for key in (*wanted, "OPENAI_BASE_URL")}
         os.environ.update({key: text for key, text in wanted.items() if not earlier[key]})
-        if (
-            earlier["OPENAI_BASE_URL"] == url
-        ):  # LangChain would take it for another provider, and ask for less.
+        if earlier["OPENAI_BASE_URL"] == url:  # LangChain asks less of what it takes for another provider.
             del os.environ["OPENAI_BASE_URL"]
         try:
             yield
