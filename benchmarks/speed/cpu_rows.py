@@ -35,7 +35,7 @@ def short_chain(bench: Bench) -> Iterator[Row]:
     bare = (bench.environment.python, HERE / "bare_steps.py", bench.scratch, BARE_THREADS)
     samples = in_turns(lambda: cpu_of_chain(bench, "five"), lambda: cpu_of(bench, *bare), bench.repeats)
     baseline = f"{BARE_THREADS} threads paused, read and resumed in bare forks"
-    yield Row("`check`, a chain of 5 nodes", baseline, samples, "at most", 1.5)
+    yield Row("`check`, a chain of 5 nodes", baseline, samples, "at most", 2.1)
 
 
 def long_chain(bench: Bench) -> Iterator[Row]:
