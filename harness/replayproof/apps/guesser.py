@@ -24,6 +24,7 @@ from replayproof.apps.workarounds import (
     watching_tools,
     with_options,
     with_settings,
+    with_stubs,
     with_variables,
 )
 from replayproof.errors import InputError
@@ -221,7 +222,7 @@ class _Guesser:
         """A model takes any text. A node expects what the tool says that it returns."""
         results = {} if self._guesses.model else self._tool_results
         stubs = {tool: results.get(tool.removeprefix("tool:"), STUB_RESULT) for tool in tools}
-        self.app = with_settings(self.app, stubs=self.app.settings.stubs | stubs)
+        self.app = with_stubs(self.app, stubs)
         self._note("stubs", stubs)
 
     def _note(self, option: str, more: dict[str, Any]) -> None:

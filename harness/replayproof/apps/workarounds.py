@@ -2,7 +2,6 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from msgspec import UNSET
@@ -29,7 +28,7 @@ class Workarounds(NamedTuple):
 
     def applied_to(self, app: App, context: Any) -> App:
         """An app that gets anything made up runs in strict mode."""
-        app = with_stubs(app, self.stubs)
+        app = with_stubs(app, dict.fromkeys(self.stubs, STUB_RESULT))
         if self.context and context is not None:
             app = with_options(app, context=context)
         is_strict = self.answers or self.model or self.context
@@ -68,8 +67,8 @@ def with_options(app: App, **options: Any) -> App:
     return with_settings(app, options=dataclasses.replace(app.settings.options, **options))
 
 
-def with_stubs(app: App, tools: Iterable[str]) -> App:
-    return with_settings(app, stubs=app.settings.stubs | dict.fromkeys(tools, STUB_RESULT))
+def with_stubs(app: App, results: dict[str, Any]) -> App:
+    return with_settings(app, stubs=app.settings.stubs | results)
 
 
 def with_variables(app: App, more: dict[str, str]) -> App:

@@ -98,14 +98,14 @@ class Player:
     def judge(self, plan: Plan, history: History, references: References, *, is_new: bool = True) -> None:
         """A run with a mishap is blamed only for what goes beyond the runs without one."""
         baseline, control = self.trial.baseline, self.trial.approved
-        faults = faults_in(JudgedPlay(history, references, baseline.rules))
+        play = JudgedPlay(history, references, baseline.rules)
+        if plan.order == "writes-first":
+            faults = saver_calls.lost_early_writes(plan, play, self.play)
+        else:
+            faults = faults_in(play)
         if edges := list(map(self.play, saver_calls.edges_to_ask(plan, history, faults))):
             judged = [(edge, faults_in(JudgedPlay(edge, references, baseline.rules))) for edge in edges]
             faults = saver_calls.blaming_the_saver(history, faults, judged, control)
-        if plan.order == "writes-first":
-            faults = saver_calls.lost_early_writes(
-                plan, JudgedPlay(history, references, baseline.rules), self.play
-            )
         if history.troubles or not is_new:
             faults = [fault for fault in faults if fault.identity not in baseline.own_faults]
         self.save(plan, history)

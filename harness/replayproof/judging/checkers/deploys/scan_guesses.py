@@ -30,10 +30,13 @@ def _confirms(play: RehearsedPlay, fault: Fault) -> bool:
     new = play.history
     if fault.code in _QUOTED_BY_ERRORS:
         return bool(new.raised and f"'{fault.subject}'" in new.raised.text)
-    if fault.code != "task-changed" or not (play.fresh and play.fresh.before):
+    # Asking for the fresh thread plays it, so that comes last.
+    if fault.code != "task-changed" or (play.rules.has_old and fault.how != "again"):
+        return False
+    if not (play.fresh and play.fresh.before):
         return False
     if play.rules.has_old:
-        return fault.how == "again" and _has_moved(play, fault.subject)
+        return _has_moved(play, fault.subject)
     if fault.how == "uncalled":
         return not any(started.is_sent for started in play.fresh.before.events(Started))
     return fault.how == "order" and new.runs_of(fault.subject) > play.fresh.runs_of(fault.subject)

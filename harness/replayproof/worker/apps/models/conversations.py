@@ -10,14 +10,14 @@ from pydantic_core import to_jsonable_python
 
 from replayproof.wire.models import ReadConversation, StoredConversation, text_of
 from replayproof.worker.compat.channels import NO_TASK, RESUME, START
-from replayproof.worker.copies import rows as copies
+from replayproof.worker.copies.rows import decoded, read_rows
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
 
 @serves(ReadConversation)
 def read(session: Session, request: ReadConversation) -> StoredConversation:
-    saved: list[Any] = [copies.decoded(row, session.saver.serde) for row in copies.read_rows(request.file)]
+    saved: list[Any] = [decoded(row, session.saver.serde) for row in read_rows(request.file)]
     saved = without_abandoned_branches(sorted(saved, key=lambda each: each.checkpoint["id"]))
     inputs = [
         each.checkpoint["channel_values"][START]
