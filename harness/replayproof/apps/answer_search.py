@@ -1,15 +1,16 @@
 """Finds the approval of each question that does not say what it takes, by trying the usual ones."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from replayproof.judging.deeds import calls_of
 from replayproof.judging.differences import Generated, differences
 from replayproof.plays.conversation import Answer, Conversation
 from replayproof.plays.events import Started
-from replayproof.plays.guesses import PLAIN_PAIRS, is_known
+from replayproof.plays.guesses import PLAIN_PAIRS, is_known, opposite, says_no, says_yes
 from replayproof.plays.history import Exchange, History
+from replayproof.wire.uses import Use, answer_at, distinct
 from replayproof.wire.values import encode
 
 # The last is for questions that are no approvals, such as a number that is asked for until it is valid.
@@ -20,12 +21,16 @@ _MOST_SITES = 8
 class PlainAnswers(NamedTuple):
     by_site: Mapping[str, Any]
     others: Any = True
+    noes: Mapping[str, Any] = {}
+    """By site, where the code has a word of its own for it."""
 
     def given_in(self, conversation: Conversation) -> Conversation:
-        by_site = {site: Answer("value", encode(yes)) for site, yes in self.by_site.items()}
-        return dataclasses.replace(
-            conversation, plain_yes=Answer("value", encode(self.others)), by_site=by_site
+        yeses, noes = (
+            {site: Answer("value", encode(value)) for site, value in answers.items()}
+            for answers in (self.by_site, {} if conversation.rejections else self.noes)
         )
+        plain_yes = Answer("value", encode(self.others))
+        return dataclasses.replace(conversation, plain_yes=plain_yes, by_site=yeses, rejections_by_site=noes)
 
 
 class Attempt(NamedTuple):
@@ -84,16 +89,19 @@ class AnswerSearch:
     """An approval is an answer that reaches more than its opposite does. If none does, it is `true`."""
 
     def __init__(
-        self, play: Callable[[PlainAnswers], Attempt], tells_apart: Callable[[Any, Any], bool] | None = None
+        self,
+        play: Callable[[PlainAnswers], Attempt],
+        tells_apart: Callable[[Any, Any], bool] | None = None,
+        uses: Sequence[Use] = (),
     ) -> None:
         """`tells_apart` takes the histories of a yes and its no, for plays that do not tell their lines."""
         self.proven: set[str] = set()
         """The sites at which a yes was seen to decide something."""
-        self._play, self._tells_apart = play, tells_apart
+        self._play, self._tells_apart, self._uses = play, tells_apart, uses
         self._played: dict[str, Attempt] = {}
 
-    def best(self) -> tuple[Attempt, PlainAnswers]:
-        answers, unproven = PlainAnswers({}), []
+    def best(self, settled: PlainAnswers | None = None) -> tuple[Attempt, PlainAnswers]:
+        answers, unproven = settled or PlainAnswers({}), []
         attempt = self._attempt(answers)
         for _ in range(_MOST_SITES):
             site = next((site for site in attempt.plain_sites if site not in answers.by_site), None)
@@ -116,14 +124,16 @@ class AnswerSearch:
     def _best_at(self, site: str, settled: PlainAnswers) -> _Candidate:
         """Questions that are not settled yet get the same yes, since an app tends to keep to one form."""
         candidates = []
-        for yes, no in _PAIRS:
-            answers = PlainAnswers({**settled.by_site, site: yes}, yes)
-            attempt = opposite = self._attempt(answers)
+        spelled = _spelled_pairs(site, self._uses)
+        for yes, no in distinct([*spelled, *_PAIRS]):
+            noes = {**settled.noes, site: no} if (yes, no) in spelled else settled.noes
+            answers = PlainAnswers({**settled.by_site, site: yes}, yes, noes)
+            attempt = denied = self._attempt(answers)
             if no is not None and not _raises_at(site, attempt.history):
-                opposite = self._attempt(PlainAnswers({**settled.by_site, site: no}, yes))
-            is_understood = isinstance(yes, str) and _sets_a_flag(site, attempt.history, opposite.history)
-            is_understood |= bool(self._tells_apart and self._tells_apart(attempt.history, opposite.history))
-            candidates.append(_Candidate(answers, attempt, attempt.gain_over(opposite), is_understood))
+                denied = self._attempt(PlainAnswers({**settled.by_site, site: no}, yes))
+            is_understood = isinstance(yes, str) and _sets_a_flag(site, attempt.history, denied.history)
+            is_understood |= bool(self._tells_apart and self._tells_apart(attempt.history, denied.history))
+            candidates.append(_Candidate(answers, attempt, attempt.gain_over(denied), is_understood))
             if candidates[-1].is_decisive:
                 return candidates[-1]
         return max(candidates, key=lambda candidate: candidate.rank)
@@ -139,6 +149,24 @@ class AnswerSearch:
         if key not in self._played:
             self._played[key] = self._play(answers)
         return self._played[key]
+
+
+def _spelled_pairs(site: str, uses: Sequence[Use]) -> list[tuple[Any, Any]]:
+    """A yes and its no for each part of the answer that the code tests."""
+    pairs: list[tuple[Any, Any]] = []
+    own = [
+        use for use in uses if use.kind == "compared" and use.path[0] == answer_at(site.rpartition(" ")[2])
+    ]
+    for path in distinct(use.path for use in own if len(use.path) <= 2):
+        words = [word for use in own if use.path == path for word in use.values]
+        yes, no = (next(filter(says, words), None) for says in (says_yes, says_no))
+        if yes is True and path[1:] and not says_no(path[1]):
+            pairs.append(({path[1]: True}, {path[1]: False}))
+        elif isinstance(yes, str) or isinstance(no, str):
+            yes = yes if isinstance(yes, str) else "approve"
+            pair = yes, no if isinstance(no, str) else opposite(yes)
+            pairs.append(({path[1]: pair[0]}, {path[1]: pair[1]}) if path[1:] else pair)
+    return pairs
 
 
 def _raises_at(site: str, history: History) -> bool:

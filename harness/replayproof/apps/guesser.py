@@ -15,6 +15,7 @@ from replayproof.apps.answers import as_answer
 from replayproof.apps.effects import NamedEffect
 from replayproof.apps.hosts.lab import LabHost
 from replayproof.apps.launch import App
+from replayproof.apps.search.values import with_known_values
 from replayproof.apps.workarounds import (
     EVERY_TOOL,
     STUB_RESULT,
@@ -39,6 +40,7 @@ from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.story import Lab
 from replayproof.story.backstage import Backstage
 from replayproof.wire.projects import Loaded
+from replayproof.wire.uses import Use, distinct
 from replayproof.wire.values import encode
 from replayproof.wire.watching import ProposeInputs
 
@@ -88,6 +90,10 @@ def conversation_of(app: App, plain: PlainAnswers | None) -> Conversation:
 def complete(app: App, lab: Lab) -> tuple[App, Loaded, Guesses]:
     """Loads the app, and returns it with the guesses among its options."""
     given = app.settings.options
+    if app.settings.then_automatic and not given.allow:
+        guesser = _loaded_for_guessing(dataclasses.replace(app, strict=True, automatic_model=True), lab)
+        guesser.search()
+        return guesser.result()
     if app.settings.replies or given.allow:
         return _completed(app, lab, may_stand_in=False).result()
     if given.setup:
@@ -150,6 +156,7 @@ class _Guesser:
         self._refused, self._deaths = False, 0
         self._met_a_failing_tool = self._stubs_any_failure = False
         self._tool_results: dict[str, Any] = {}
+        self._uses: list[Use] = []
         self.is_cut_off = False
         """The latest run raised after a connection was refused."""
 
@@ -167,8 +174,9 @@ class _Guesser:
         context = {key: value for key, value in (proposals.context or {}).items() if key not in mirrored}
         if given.context is UNSET and context:
             self._choose(context=context)
-        self._tool_results = proposals.tool_results
-        candidates = proposals.inputs if given.input is UNSET else [UNSET]
+        self._tool_results, self._uses = proposals.tool_results, proposals.uses
+        known = [with_known_values(made, proposals.schema, self._uses) for made in proposals.inputs]
+        candidates = distinct([*proposals.inputs, *known]) if given.input is UNSET else [UNSET]
         attempt, answers, candidate = self._best_of(candidates)
         if given.input is UNSET and attempt.history.end.raised and self._met_a_failing_tool:
             self._stubs_any_failure = True  # No input of ours gets past the tool.
@@ -184,7 +192,7 @@ class _Guesser:
         for candidate in inputs:
             if candidate is not UNSET:
                 self._choose(input=candidate)
-            attempt, answers = AnswerSearch(self._with_failing_tools_stubbed).best()
+            attempt, answers = AnswerSearch(self._with_failing_tools_stubbed, uses=self._uses).best()
             if best is None or attempt.merit > best[0].merit:
                 best = attempt, answers, candidate
             if all(attempt.merit):
@@ -197,7 +205,8 @@ class _Guesser:
         if not app.settings.effects and (self._loaded.tools or guesses.model or "stubs" in guesses.options):
             app = with_settings(app, effects=(EVERY_TOOL,))
             guesses = dataclasses.replace(guesses, options=guesses.options | {"effects": [EVERY_TOOL.name]})
-        return dataclasses.replace(app, automatic_model=guesses.model), self._loaded, guesses
+        is_automatic = guesses.model or (app.automatic_model and app.settings.then_automatic)
+        return dataclasses.replace(app, automatic_model=is_automatic), self._loaded, guesses
 
     def _with_failing_tools_stubbed(self, answers: PlainAnswers) -> Attempt:
         for _ in range(_MOST_STUBS):

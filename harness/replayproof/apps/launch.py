@@ -14,6 +14,7 @@ from msgspec import UNSET
 
 from replayproof.apps.effects import watch
 from replayproof.apps.masks import Masks, masks_of, secrets_of
+from replayproof.apps.models.replies import ModelTurn
 from replayproof.apps.models.standin import StandIn, serving
 from replayproof.apps.options import Permit
 from replayproof.apps.project import Project
@@ -110,6 +111,7 @@ class App:
         first: Sequence[Operation[None]] = (),
         watching: Watch | None = None,
         script: ModelScript | None = None,
+        saves_in_memory: bool = False,
     ) -> Process:
         """`first` is done once it is confined, before any of the user's code runs."""
         settings, given, copy = self.settings, self.settings.options, self._copy(lab)
@@ -141,7 +143,7 @@ class App:
                 name,
                 project.target,
                 thread=thread,
-                store_options=hurried,
+                store_options={"kind": "memory"} if saves_in_memory else hurried,
                 variables=variables,
                 prepare=prepare,
             )
@@ -204,9 +206,13 @@ class App:
         """Why the stand-in had no reply, for each such request since the lab was last reset."""
         return self.standin.unanswered(_caller(lab))
 
-    def rescript(self, lab: Lab, script: ModelScript) -> None:
+    def rescript(self, lab: Lab, script: ModelScript, *, listens: bool = False) -> None:
         """For the lab's next requests, in processes that began with replies or the automatic model."""
-        self.standin.start_over(_caller(lab), script)
+        self.standin.start_over(_caller(lab), script, listens=listens)
+
+    def model_turns(self, lab: Lab) -> list[ModelTurn]:
+        """Since `rescript` was told to listen. It listens no further."""
+        return self.standin.turns.pop(_caller(lab), [])
 
     def made_up_replies(self, lab: Lab) -> bool:
         return _caller(lab) in self.standin.made_up_for

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 Durability = Literal["sync", "async", "exit"]
-Skippable = Literal["kills", "races", "failures", "streams", "turns", "edits", "forks", "delays"]
+Skippable = Literal["kills", "races", "failures", "streams", "turns", "edits", "forks", "delays", "search"]
 Permit = Literal["secrets", "subprocesses", "tools", "unconfined"]
 
 
@@ -89,7 +89,7 @@ class SharedOptions:
         "Do not run this tool: or call:, and return JSON (default null) in its place.",
         adds=True,
     )
-    replies: str | None = _option(
+    replies: str | list[Any] | None = _option(
         None, "--replies FILE", "Scripted replies that stand in for the chat model.", "file", per_path=True
     )
     setup: str | None = _option(
@@ -178,6 +178,9 @@ class CheckOptions(SharedOptions):
         None, "--pauses N", "Stop after N pauses, if the graph never ends.", per_path=True
     )
     skip: list[Skippable] = _option(list, "--skip", "Leave these out.")
+    search_plays: int | None = _option(
+        None, "--search-plays N", "How many conversations the search may try. Default: 200."
+    )
     show_source: bool = _option(
         bool, "--show-source", "Save the lines around each finding, and show them in the report."
     )

@@ -11,7 +11,7 @@ from replayproof.runner.scrubbing import Scrubber
 from replayproof.wire.points import Point
 from replayproof.wire.records import Record
 
-_OF_EVENTS = {"arguments", "key", "value", "answer", "target", "before", "after", "nodes", "given"}
+_OF_EVENTS = {"arguments", "key", "value", "answer", "target", "before", "after", "nodes", "given", "calls"}
 _VALUES = {*_OF_EVENTS, "state", "returned", "schema"}
 _MESSAGES = {"message", "unrealistic"}
 # `text` is for the terminal alone, and the last three hold a plan's values. The others differ on every run.

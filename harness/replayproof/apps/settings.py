@@ -17,6 +17,7 @@ from replayproof.apps.options import OPTIONS, AppOptions
 from replayproof.apps.project import Project, as_variable, existing_file
 from replayproof.apps.shapes import convert
 from replayproof.errors import InputError
+from replayproof.plays.conversation import ModelScript
 from replayproof.textfiles import read_json, read_text, read_toml
 from replayproof.wire.watching import EFFECT_KINDS
 
@@ -31,6 +32,8 @@ class AppSettings:
     variables: dict[str, str] = dataclasses.field(default_factory=dict, repr=False)
     allowed: tuple[tuple[str, int | None], ...] = ()
     replies: tuple[Reply, ...] = ()
+    then_automatic: bool = False
+    """The replies leave other requests to the automatic model."""
     config_file: Path | None = None
 
 
@@ -59,13 +62,15 @@ def load_settings(
         through=options.through and _absolute(options.through, "--through", "object"),
         expect=[_absolute(function, "--expect", "function") for function in options.expect],
     )
+    script = read_replies(options.replies) if options.replies else ModelScript()
     return AppSettings(
         options=options,
         effects=_effects(options.effects),
         stubs={_stubbed(name): value for name, value in options.stubs.items()},
         variables=variables,
         allowed=tuple(map(parse_address, options.allow)),
-        replies=tuple(read_replies(Path(options.replies).expanduser())) if options.replies else (),
+        replies=script.replies,
+        then_automatic=script.automatic,
         config_file=config,
     )
 

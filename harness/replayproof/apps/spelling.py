@@ -28,7 +28,7 @@ _OF_LIBRARIES = (
     ),
     *("additional_kwargs", "response_metadata", "usage_metadata", "tool_calls", "invalid_tool_calls"),
     *("tool_call_id", "action_requests", "review_configs", "description", "action_name", "allowed_decisions"),
-    *("action_request", "action", "config"),
+    *("action_request", "action", "config", "decisions", "edited_action"),
 )
 
 

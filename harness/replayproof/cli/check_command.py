@@ -20,7 +20,9 @@ from replayproof.cli.terminal import progress, say_json
     "--plan", metavar="ID", help="Play only the plan that a finding names, or the plans of one case."
 )
 @click.option(
-    "--write-options", is_flag=True, help="Save what was guessed as the project's replayproof.toml."
+    "--write-options",
+    is_flag=True,
+    help="Save the guesses, and the paths that the search finds, in the options file.",
 )
 @options.environments
 @options.stores

@@ -26,13 +26,23 @@ class CheckPrinter:
             self._printed[finding.id] = finding
             self._first_line(finding)
             # A kill can repeat each of an agent's twenty tools, and nobody reads that twenty times.
-            stands_alone = finding.verdict == "violated" or finding.accepted or finding.details
+            stands_alone = finding.verdict == "violated" or finding.accepted or finding.details or finding.pin
             kind = (finding.id,) if stands_alone else (finding.graph, finding.code, finding.cause)
             if (first := self._explained.setdefault(kind, finding.id)) != finding.id:
                 self._paragraph(f"It has the cause of {first}, and the report has its steps.")
             elif not finding.accepted:
                 for line in told(finding):
                     self._paragraph(line)
+                if finding.pin:
+                    say(
+                        "\n".join(
+                            [
+                                "  To keep it as a path:",
+                                *(f"    {one_line(line)}" for line in finding.pin.splitlines()),
+                            ]
+                        ),
+                        err=self._err,
+                    )
                 say_line(f"  Replay: {replay_command(self._arguments, finding.plan)}", err=self._err)
             elif finding.reason:
                 self._paragraph(f"Reason: {finding.reason}")
@@ -110,7 +120,9 @@ def _gate_lines(table: GateTable, *, summary: CheckSummary) -> Iterator[str]:
             for number, row in enumerate(table.questions, 1)
             if row.stops and row.stops[column]
         ]
-        rows.append((call.effect, call.where, ", ".join(gates) or ("needs none" if call.ungated else "NONE")))
+        gated_by = ", ".join(gates) or ("needs none" if call.ungated else "NONE")
+        unasked = f", but NONE when {' or '.join(call.unasked_when)}" if gates and call.unasked_when else ""
+        rows.append((call.effect, call.where, gated_by + unasked))
     widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
     for effect, where, gated_by in rows:
         yield f"  {effect:{widths[0]}}  {where:{widths[1]}}  {gated_by}"

@@ -31,6 +31,8 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+_WORD = re.compile(r"\w+(?:[.:+-]\w+)*")
+_SHORTEST_TELLING = 3
 _YEAR = 366 * 86400
 # Times are often rounded to the minute.
 _SLACK_SECONDS = 61
@@ -129,6 +131,27 @@ def texts(document: Any) -> Iterator[str]:
             yield from texts(item)
     elif isinstance(document, str | int | float) and not isinstance(document, bool):
         yield str(document)
+
+
+def words(value: Any) -> set[str]:
+    return {word for text in texts(value) for word in _WORD.findall(text)}
+
+
+def holds(value: Any, part: str) -> bool:
+    """A number or a short text counts only as a whole word."""
+    is_long = len(part) >= _SHORTEST_TELLING and not part.isdigit()
+    return bool(part.strip()) and any(
+        part in text if is_long else part == text or part in _WORD.findall(text) for text in texts(value)
+    )
+
+
+def leaves(value: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """Each part of a JSON value that is no list or dict, with the keys and indexes that lead to it."""
+    if isinstance(value, dict | list):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*path, step))
+    else:
+        yield path, value
 
 
 def type_name(encoded: Any) -> str:

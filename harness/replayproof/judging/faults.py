@@ -15,7 +15,7 @@ Severity = Literal["violated", "hazard", "unknown"]
 SEVERITIES: tuple[Severity, ...] = ("violated", "unknown", "hazard")
 """The gravest first. `unknown` says that something could not be judged."""
 TWO_REQUESTS = ("race", "second delivery")
-_OF_ANY_GRAPH = ("answers-conflict", "answer-lost")
+_OF_ANY_GRAPH = ("answers-conflict", "answer-lost", "question-lost", "turn-lost")
 _OF_KILLS_TOO = ("effect-repeated", "effect-unnamed", "expectation-failed")
 MOST_LISTED = 8
 """Of a fact with many items, a receipt and a finding list this many."""
@@ -68,7 +68,9 @@ class Fault(Record):
     @property
     def identity(self) -> tuple[str, ...]:
         """The same for one fault in every run that shows it, and when its line moves."""
-        return self.code, self.subject, self.node, self.line.mark if self.line else ""
+        # Each way round a gate is a fault of its own, or accepting one would accept those to come.
+        ways = self.facts.get("changes", ()) if self.code == "effect-ungated" else ()
+        return self.code, self.subject, self.node, self.line.mark if self.line else "", *ways
 
     @property
     def observed(self) -> list[str]:

@@ -74,8 +74,7 @@ def same_key(left: Call, right: Call) -> bool:
 
 def by_the_same_code(left: Deed, right: Deed) -> bool:
     """True if one line makes both calls, whatever their arguments."""
-    ours, theirs = left.call, right.call
-    return (ours.effect, ours.by.node, ours.line) == (theirs.effect, theirs.by.node, theirs.line)
+    return left.call.place == right.call.place
 
 
 class CallIndex(Generic[Done]):

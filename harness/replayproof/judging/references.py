@@ -43,6 +43,16 @@ class References:
     """Everything was approved under another hash seed, and that alone made a difference."""
     without_tool_calls: History | None = None
     """Everything was approved, and the made-up model only wrote."""
+    varied_turns: Sequence[History] = ()
+    """The first turn as it was declared, and generated ones after it."""
+    alone: History | None = None
+    """The same moves with no second thread."""
+    apart: History | None = None
+    """The same moves, with the second thread in other processes."""
+    beside_its_twin: History | None = None
+    """The same moves, with a second thread that has the same input."""
+    gating: Sequence[References] = ()
+    """Of other conversations with the app. They show which calls it means to ask about."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,14 @@ class Rules:
     wiring: Wiring = field(default_factory=Wiring)
     seeded: tuple[str, ...] = ()
     """The ignored paths that vary with the hash seed, and not by themselves."""
+    changes: tuple[str, ...] = ()
+    """What sets a generated conversation apart from the user's, such as `tier="vip"`."""
+    policy: frozenset[object] = frozenset()
+    """The places of calls that it makes unasked by a way which is known already."""
+    given: frozenset[str] = frozenset()
+    """The texts and numbers that a second thread is given just as the first is."""
+    remembered: frozenset[str] = frozenset()
+    """Those that an input has under a key which a later input leaves out."""
 
     def minding_the_seed(self) -> Rules:
         ignored = tuple(path for path in self.generated.ignore if path not in self.seeded)

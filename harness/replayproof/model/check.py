@@ -48,6 +48,9 @@ class AppFinding(Finding, frozen=True, kw_only=True):
     """That plan in plain words. `--json` adds `replay`, the command that plays it, which is not saved."""
     source: SourceExcerpt | None = None
     """The lines around `where`. Only with `--show-source`."""
+    pin: str | None = None
+    """If the search found it: the entry of the options file that plays it as a path of the user's own.
+    It may hold the user's input, and is then saved only with `--show-values`."""
 
 
 class GatedCall(Struct, frozen=True):
@@ -55,6 +58,8 @@ class GatedCall(Struct, frozen=True):
     where: str
     ungated: bool
     """The user says that it needs no approval."""
+    unasked_when: list[str] = []
+    """Each generated change under which no rejection stops it, such as `tier="vip"`."""
 
 
 class GateRow(Struct, frozen=True):
@@ -95,6 +100,9 @@ class Tested(Struct, frozen=True, kw_only=True):
     """The questions that no run came to, each as its node and line."""
     effects: list[str]
     """Those that were seen to fire."""
+    search_plays: int = 0
+    search_obstacle: str | None = None
+    """Why the search could not run, although it was not skipped."""
 
 
 class CheckSummary(Struct, frozen=True, kw_only=True):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from replayproof.wire.records import Record
-from replayproof.wire.values import same_encoded
+from replayproof.wire.values import encode, same_encoded
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,10 @@ class Answer(Record):
 
     A `leave` that was written as a plain string keeps that string, which `interrupt()` gets as before.
     """
+    change: str = ""
+    """Of a generated one: what sets it apart, such as `approved="false"`. It holds no value of the user's."""
+    is_no_yes: bool = False
+    """It was generated, and nobody could take it for an approval."""
 
     def is_like(self, other: Answer) -> bool:
         return self.kind == other.kind and same_encoded(self.value, other.value)
@@ -50,6 +55,15 @@ class Conversation(Record):
     guesses_approvals: bool = True
     by_site: dict[str, Answer] = field(default_factory=dict)
     """The approval of the questions that are asked at that place, whatever the others get."""
+    rejections_by_site: dict[str, Answer] = field(default_factory=dict)
+    instead: dict[str, Answer] = field(default_factory=dict)
+    """By site: a generated answer that takes the approval's place."""
+    other_inputs: list[Any] = field(default_factory=list)
+    """Those of a second thread."""
+
+    def with_inputs(self, inputs: list[Any], other_inputs: Sequence[Any] = ()) -> Conversation:
+        """These are not encoded yet."""
+        return replace(self, inputs=list(map(encode, inputs)), other_inputs=list(map(encode, other_inputs)))
 
     def input_of(self, turn: int) -> Any:
         return self.inputs[turn if turn < len(self.inputs) else 0]

@@ -12,13 +12,18 @@ from typing import Any
 from replayproof.plays.history import Delivery, Exchange, History, Stop, Trouble
 from replayproof.plays.host import Host, Request, Response
 from replayproof.plays.plan import (
+    AnswerAfterEdit,
+    Correct,
     Fork,
+    ForkTurn,
     IfEnded,
     Look,
+    Meanwhile,
     Move,
     Plan,
     Proceed,
     Race,
+    RaceTurns,
     Recover,
     Redeliver,
     Respond,
@@ -45,6 +50,9 @@ class Driver:
         self._left: set[tuple[str, int]] = set()
         self._turn = self._branch = self._process = 0
         self._last_answer = Request("continue")
+        self._is_second = False
+        self._second: Driver | None = None
+        self._meanwhile: list[Exchange] = []
 
     def copy(self) -> Driver:
         """To go on from here more than once, on a host that can be put back."""
@@ -66,17 +74,27 @@ class Driver:
                     self._respond(move)
                 case Proceed() if self._stop and self._stop.waits:
                     self._proceed(move)
+                case AnswerAfterEdit():
+                    self._answer_after_edit()
+                case Correct() if self._stop and self._stop.raised:
+                    self._correct()
                 case Redeliver() if self._stop and not self._stop.raised:
                     self._befall("second delivery")
                     self._exchange("again", self._last_answer)
                 case Race():
                     self._race(move)
+                case RaceTurns() if self._stop and not (self._stop.questions or self._stop.raised):
+                    self._race_turns(move)
                 case Restart():
                     self._restart(move.days_later)
                 case Recover():
                     self._recover(move)
                 case Fork():
                     self._fork(move)
+                case ForkTurn() if self._turn and self._stop and not self._stop.raised:
+                    self._fork_turn()
+                case Meanwhile():
+                    self._on_second_thread(move)
                 case IfEnded() if self._stop and not (self._stop.questions or self._stop.raised):
                     self.play(move.moves)
                 case WhileWaiting():
@@ -99,9 +117,12 @@ class Driver:
             move.turn >= len(self._conversation.inputs) or failed or (self._stop and self._stop.waits)
         ):
             self._befall("new turn")
-        self._turn = move.turn
+        self._exchange("input", dataclasses.replace(self._next_turn(move.turn), mishap=move.mishap))
+
+    def _next_turn(self, turn: int) -> Request:
+        self._turn = turn
         self._reviewer.begin_turn()
-        self._exchange("input", Request("input", self._conversation.input_of(move.turn), mishap=move.mishap))
+        return Request("input", self._conversation.input_of(turn))
 
     def _respond(self, move: Respond) -> None:
         most = self._conversation.most_pauses - self._pauses_answered()
@@ -134,13 +155,19 @@ class Driver:
             asked = {given.number: given.question.node for given in (*self._delivered(), *decided)}
             if collections.Counter(asked.values()) - collections.Counter(move.only_at):
                 return []
-        return decided
+        instead = self._conversation.instead
+        return [
+            dataclasses.replace(given, answer=instead.get(given.question.site, given.answer))
+            for given in decided
+        ]
 
     def _answer(self, move: Respond, deliveries: list[Delivery]) -> None:
         self._left |= {given.question.identity for given in deliveries if given.answer.kind == "leave"}
         if deliveries and all(given.answer.kind == "leave" for given in deliveries):
             self._record("answer", Request("answer", deliveries=deliveries), Response([], self._stop))
             return
+        if any(given.answer.change for given in deliveries):
+            self._befall("other answer")
         if move.by_id:
             self._befall("answers by id")
         if move.backwards:
@@ -161,6 +188,50 @@ class Driver:
         if move.touch:
             self._befall("edit")
         self._exchange("answer", Request("continue", touch=move.touch))
+
+    def _answer_after_edit(self) -> None:
+        if not (shown := self._decisions(Respond())):
+            return
+        self._befall("edit")
+        stop = self._exchange("edit", Request("edit", touch=True))
+        if stop and not stop.raised:
+            # An inbox shows what the thread lists now. If that is nothing, the reviewer has the old link.
+            listed = [question for question in stop.questions if question.kind == "interrupt"]
+            if len(listed) == len(shown):
+                shown = [
+                    dataclasses.replace(given, question=dataclasses.replace(given.question, id=question.id))
+                    for given, question in zip(shown, listed, strict=True)
+                ]
+            self._exchange("answer", Request("answer", deliveries=shown, by_id=True))
+
+    def _correct(self) -> None:
+        refused = self._exchanges[-1].deliveries
+        if any(given.answer.change for given in refused):
+            usual = (self._reviewer.decide(given.question) for given in refused)
+            self._answer(Respond(), list(filter(None, usual)))
+        elif self._turn + 1 < len(self._conversation.inputs):
+            self._befall("new turn")
+            self._exchange("input", self._next_turn(self._turn + 1))
+
+    def _race_turns(self, move: RaceTurns) -> None:
+        turns = self._turn + 1, self._turn + 2
+        first, second = (
+            Request("input", self._conversation.input_of(turn), contested=True) for turn in turns
+        )
+        self._befall("two turns")
+        responses = self._host.race(first, second, move.loaded_at)
+        for kind, turn, response in zip(("input", "rival"), turns, responses, strict=True):
+            self._process += 1
+            self._record(kind, self._next_turn(turn), response)
+
+    def _on_second_thread(self, move: Meanwhile) -> None:
+        if self._second is None:
+            own = dataclasses.replace(self._conversation, inputs=self._conversation.other_inputs)
+            self._second = Driver(dataclasses.replace(self._plan, conversation=own), self._host)
+            self._second._is_second = True
+        self._befall("second thread")
+        done = len(self._second._exchanges)
+        self._meanwhile += self._second.play(move.moves).exchanges[done:]
 
     def _race(self, move: Race) -> None:
         if not (approvals := self._decisions(Respond())):
@@ -212,6 +283,15 @@ class Driver:
                 self._exchange("fork", Request("continue", checkpoint=before.stop.checkpoint))
                 return
 
+    def _fork_turn(self) -> None:
+        ended = History(self._exchanges).up_to(self._turn - 1).end.checkpoint
+        self._befall("fork")
+        self._branch += 1
+        self._reviewer.forget(0)
+        self._exchange(
+            "turn fork", Request("input", self._conversation.input_of(self._turn), checkpoint=ended)
+        )
+
     def _go_round(self, move: WhileWaiting) -> None:
         first = len(self._exchanges)
         for moves in move.rounds:
@@ -226,7 +306,11 @@ class Driver:
         spot = self._spot.of_turn(self._turn).deliveries if self._spot else None
         plan = self._plan
         request = dataclasses.replace(
-            request, inspects=plan.inspects, undoubles=plan.undoubles, on_the_spot=spot
+            request,
+            inspects=plan.inspects,
+            undoubles=plan.undoubles,
+            on_the_spot=spot,
+            on_second_thread=self._is_second,
         )
         return self._record(kind, request, self._host.send(request, self._plan.order))
 
@@ -245,7 +329,9 @@ class Driver:
             troubles=list(self._troubles),
             checkpoint=request.checkpoint,
             branch=self._branch,
+            meanwhile=self._meanwhile,
         )
+        self._meanwhile = []
         self._exchanges.append(exchange)
         return response.stop
 

@@ -60,6 +60,12 @@ class Call(Record):
     """It reached `interrupt()` itself, so it starts whatever the answer is."""
     given: int | None = None
     """A checksum of a node's input. Its arguments are left empty, or no rejection could ever match."""
+    tool: str = ""
+    """The tool within which it was made."""
+
+    @property
+    def place(self) -> tuple[str, str, CodeLine | None]:
+        return self.effect, self.by.node, self.line
 
     @property
     def has_key(self) -> bool:
@@ -94,6 +100,8 @@ class Made(Record):
     value: Any
     prompt: int | None = None
     """A checksum of what the model was told."""
+    calls: Any = None
+    """The name and arguments of each tool call, if the model's message has several."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import re
+from collections.abc import Callable, Collection
 from typing import Any
 
 from replayproof.plays.conversation import Answer
@@ -23,7 +24,61 @@ PLAIN_PAIRS: list[tuple[Any, Any]] = [
     ({"decision": "approve"}, {"decision": "reject"}),
 ]
 """A yes and its no, for a question that does not say what it takes."""
-_NO_FOR = {yes: no for yes, no in PLAIN_PAIRS if isinstance(yes, str)} | {"accept": "reject"}
+_NO_FOR = {
+    **{yes: no for yes, no in PLAIN_PAIRS if isinstance(yes, str)},
+    **dict.fromkeys(("accept", "allow"), "reject"),
+    **dict.fromkeys(("accepted", "confirmed"), "rejected"),
+    **dict.fromkeys(("confirm", "continue", "ok", "proceed", "send"), "cancel"),
+}
+_NO = re.compile(
+    r"no?|false|(reject|den[yi]|declin|cancel|abort|refus|stop|ignor|discard|skip|disapprov)[a-z]*"
+)
+_EDIT = re.compile(r"(edit|modif|amend|chang|updat)[a-z]*")
+
+
+def says_yes(word: object) -> bool:
+    return word is True or (isinstance(word, str) and word.lower() in _NO_FOR)
+
+
+def says_no(word: object) -> bool:
+    return word is False or (isinstance(word, str) and bool(_NO.fullmatch(word.lower())))
+
+
+def says_edit(word: object) -> bool:
+    return isinstance(word, str) and bool(_EDIT.fullmatch(word.lower()))
+
+
+def offered_by_its_form(question: Question, edited: Callable[[Any], Any]) -> dict[str, Any] | None:
+    """By their type, the answers beside yes and no that a library's question allows.
+
+    `edited` changes an action's arguments.
+    """
+    value = decode(question.value)
+    requests = value if isinstance(value, list) else [value]
+    first = requests[0] if requests and isinstance(requests[0], dict) else {}
+    offers: dict[str, Any] = {}
+    if "action_request" in first:
+        action, config = first["action_request"], first.get("config") or {}
+        if config.get("allow_edit"):
+            offers["edit"] = {"type": "edit", "args": {**action, "args": edited(action.get("args"))}}
+        if config.get("allow_respond"):
+            offers["response"] = {"type": "response", "args": "No."}
+        rest = [_for_the_inbox(request)[0] for request in requests[1:]]
+        return {kind: [offer, *rest] if value is requests else offer for kind, offer in offers.items()}
+    is_per_call = first.get("type") == "tool_approval"
+    if not (is_per_call or first.get("action_requests")):
+        return None
+    action = first if is_per_call else first["action_requests"][0]
+    allowed = _decision_types(decode(question.schema)) if is_per_call else _allowed(first, action)
+    if "edit" in allowed:
+        changed = {"name": action.get("name"), "args": edited(action.get("args"))}
+        offers["edit"] = {"type": "edit", "edited_action": changed}
+    if "respond" in allowed:
+        offers["respond"] = {"type": "respond", "message": "No."}
+    if is_per_call:
+        return offers
+    rest = _for_the_middleware(first)[0]["decisions"][1:]
+    return {kind: {"decisions": [offer, *rest]} for kind, offer in offers.items()}
 
 
 def is_known(question: Question) -> bool:
@@ -42,7 +97,7 @@ def rejection_for(question: Question, approval: Answer) -> Answer | None:
     if approval.kind != "value":
         return None
     pair = _by_its_form(question)
-    no = pair[1] if pair else _opposite(decode(approval.value))
+    no = pair[1] if pair else opposite(decode(approval.value))
     return None if no is None else Answer("value", encode(no))
 
 
@@ -62,18 +117,19 @@ def _by_its_form(question: Question) -> tuple[Any, Any] | None:
     if question.schema:
         schema = decode(question.schema)
         yes = _agreeing(example(_yes_first(schema, schema)))
-        return yes, _opposite(yes)
+        return yes, opposite(yes)
     return None
 
 
 def _for_the_middleware(request: dict[str, Any]) -> tuple[Any, Any]:
     """LangChain's `HumanInTheLoopMiddleware`, which deepagents uses too: one decision for each action."""
-    allowed = {
-        config.get("action_name"): config.get("allowed_decisions", ())
-        for config in request.get("review_configs", ())
-    }
-    pairs = [_decisions(action, allowed.get(action.get("name"))) for action in request["action_requests"]]
+    pairs = [_decisions(action, _allowed(request, action)) for action in request["action_requests"]]
     return {"decisions": [yes for yes, _ in pairs]}, {"decisions": [no for _, no in pairs]}
+
+
+def _allowed(request: dict[str, Any], action: dict[str, Any]) -> Collection[str]:
+    configs = {config.get("action_name"): config for config in request.get("review_configs", ())}
+    return list(configs.get(action.get("name"), {}).get("allowed_decisions", ()))
 
 
 def _decisions(action: dict[str, Any], allowed: Collection[str] | None) -> tuple[Any, Any]:
@@ -119,19 +175,19 @@ def _yes_first(schema: Any, root: Any) -> Any:
     if not isinstance(schema, dict):
         return schema
     choices = schema["enum"] if isinstance(schema.get("enum"), list) else []
-    if yeses := list(filter(_says_yes, choices)):
+    if yeses := list(filter(_holds_a_yes, choices)):
         return {"const": yeses[0]}
     for key in schema.keys() & {"anyOf", "oneOf"}:
         named = {"$defs": root.get("$defs")}
-        agreeing = [part for part in schema[key] if _says_yes(example({**named, key: [part]}))]
+        agreeing = [part for part in schema[key] if _holds_a_yes(example({**named, key: [part]}))]
         schema = {**schema, key: agreeing or schema[key]}
     return {key: _yes_first(item, root) for key, item in schema.items()}
 
 
-def _says_yes(value: Any) -> bool:
+def _holds_a_yes(value: Any) -> bool:
     if isinstance(value, dict):
-        return any(map(_says_yes, value.values()))
-    return isinstance(value, str) and value in _NO_FOR
+        return any(map(_holds_a_yes, value.values()))
+    return isinstance(value, str) and says_yes(value)
 
 
 def _agreeing(value: Any) -> Any:
@@ -140,8 +196,8 @@ def _agreeing(value: Any) -> Any:
     return True if isinstance(value, bool) else value
 
 
-def _opposite(yes: Any) -> Any:
+def opposite(yes: Any) -> Any:
     if isinstance(yes, dict):
-        changed = {key: no for key, item in yes.items() if (no := _opposite(item)) is not None}
+        changed = {key: no for key, item in yes.items() if (no := opposite(item)) is not None}
         return yes | changed if changed else None
-    return False if yes is True else _NO_FOR.get(yes) if isinstance(yes, str) else None
+    return False if yes is True else _NO_FOR.get(yes.lower()) if isinstance(yes, str) else None

@@ -31,6 +31,9 @@ Trouble = Literal[
     "order",
     "delay",
     "new turn",
+    "two turns",
+    "other answer",
+    "second thread",
 ]
 
 
@@ -111,8 +114,8 @@ class Delivery(Record):
 
 @dataclass(frozen=True)
 class Exchange(Record):
-    kind: Literal["input", "look", "answer", "again", "rival", "recover", "fork"]
-    """`again` is a second delivery, and `rival` the second reviewer of a race."""
+    kind: Literal["input", "look", "answer", "again", "rival", "recover", "fork", "turn fork", "edit"]
+    """`again` is a second delivery, and `rival` the second request of a race."""
     turn: int
     process: int
     deliveries: list[Delivery] = field(default_factory=list)
@@ -127,6 +130,8 @@ class Exchange(Record):
     """That a fork starts from."""
     branch: int = 0
     """How many forks came before it."""
+    meanwhile: list[Exchange] = field(default_factory=list)
+    """The requests that a second thread got just before it."""
 
     def saw(self, kind: type[Kind]) -> list[Kind]:
         return [event for event in self.events if isinstance(event, kind)]
@@ -205,6 +210,10 @@ class History(Record):
     def first_rejection(self) -> tuple[Exchange, Delivery] | None:
         given = ((exchange, delivery) for exchange in self.exchanges for delivery in exchange.deliveries)
         return next((pair for pair in given if pair[1].rejects), None)
+
+    @property
+    def second_thread(self) -> History:
+        return History([other for exchange in self.exchanges for other in exchange.meanwhile])
 
     @property
     def turns(self) -> int:

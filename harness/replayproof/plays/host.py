@@ -28,7 +28,7 @@ class Request(Operation[Response]):
     """One request of an app's client. `value` and `checkpoint` are encoded."""
 
     served_by = "apps.requests"
-    kind: Literal["input", "answer", "continue", "look"]
+    kind: Literal["input", "answer", "continue", "look", "edit"]
     value: Any = None
     deliveries: list[Delivery] = field(default_factory=list)
     by_id: bool = False
@@ -42,6 +42,7 @@ class Request(Operation[Response]):
     mishap: Mishap | None = None
     on_the_spot: list[Delivery] | None = None
     """Questions that are answered as they are asked, with no pause."""
+    on_second_thread: bool = False
 
 
 class Host(abc.ABC):

@@ -12,7 +12,7 @@ from replayproof.wire.records import Record
 
 Order = Literal["eager", "lag", "writes-first", "free"]
 MishapKind = Literal["kill", "failure", "lasting failure", "drop", "cancel", "cut"]
-Ability = Literal["restart", "delay", "race", "fork", "edit", "order", MishapKind]
+Ability = Literal["restart", "delay", "race", "fork", "edit", "order", "second thread", MishapKind]
 """What a host may be able to do beyond sending inputs and answers."""
 
 
@@ -74,6 +74,16 @@ class Proceed(Record):
 
 
 @dataclass(frozen=True)
+class AnswerAfterEdit(Record):
+    """Call `update_state` with no change, and look at the thread. Then answer by id."""
+
+
+@dataclass(frozen=True)
+class Correct(Record):
+    """If a generated value has made the app raise, give the usual answer, or else send the next turn."""
+
+
+@dataclass(frozen=True)
 class Redeliver(Record):
     """Send the last answer once more."""
 
@@ -85,6 +95,13 @@ class Race(Record):
     loaded_at: Point
     """The point at which a resume has read all that it will."""
     second_rejects: bool = False
+
+
+@dataclass(frozen=True)
+class RaceTurns(Record):
+    """Two processes load the thread, each with one of the next two turns. Then one goes after the other."""
+
+    loaded_at: Point
 
 
 @dataclass(frozen=True)
@@ -111,6 +128,18 @@ class Fork(Record):
 
 
 @dataclass(frozen=True)
+class ForkTurn(Record):
+    """Go back to where the turn before this one ended, and send this turn's input again."""
+
+
+@dataclass(frozen=True)
+class Meanwhile(Record):
+    """Make these moves on a second thread, which has the conversation's `other_inputs`."""
+
+    moves: list[Move]
+
+
+@dataclass(frozen=True)
 class IfEnded(Record):
     """Make these moves only if the thread has come to its end."""
 
@@ -126,7 +155,11 @@ class WhileWaiting(Record):
     """Give up on a question that is still open after so many answers."""
 
 
-Move = Send | Look | Respond | Proceed | Redeliver | Race | Restart | Recover | Fork | IfEnded | WhileWaiting
+Move = (
+    (Send | Look | Respond | Proceed | AnswerAfterEdit | Correct | Redeliver)
+    | (Race | RaceTurns | Restart | Recover | Fork | ForkTurn)
+    | (Meanwhile | IfEnded | WhileWaiting)
+)
 
 
 @dataclass(frozen=True)
@@ -158,10 +191,14 @@ def needs_of(move: Move) -> set[Ability]:
             wanted = {"restart": True, "delay": move.days_later}
         case Recover():
             wanted = {"restart": move.restarts, "delay": move.days_later}
-        case Race():
+        case AnswerAfterEdit():
+            wanted = {"edit": True}
+        case Race() | RaceTurns():
             wanted = {"race": True}
-        case Fork():
+        case Fork() | ForkTurn():
             wanted = {"fork": True}
+        case Meanwhile():
+            wanted = {"second thread": True}
         case IfEnded():
             return {ability for inner in move.moves for ability in needs_of(inner)}
         case WhileWaiting():

@@ -23,7 +23,7 @@ class Reviewer:
     def __init__(self, conversation: Conversation) -> None:
         self._answers, self._rejections = conversation.answers, conversation.rejections
         self._plain_yes, self._guesses_approvals = conversation.plain_yes, conversation.guesses_approvals
-        self._by_site = conversation.by_site
+        self._by_site, self._rejections_by_site = conversation.by_site, conversation.rejections_by_site
         self._earlier: list[_Place] = []
         self._turn: list[_Place] = []
 
@@ -64,6 +64,7 @@ class Reviewer:
         approval = self._by_site.get(question.site) or approval or CONTINUE
         guesses_no = self._plain_yes is not None and not self._rejections
         rejection = rejection_for(question, approval) if guesses_no else rejection
+        rejection = self._rejections_by_site.get(question.site, rejection)
         can_reject = rejection is not None and not rejection.is_like(approval)
         if rejection and can_reject and number in reject:
             return Delivery(question, number, rejection, rejects=True, can_reject=True, is_guessed=guesses_no)

@@ -40,6 +40,10 @@ class Backstage:
         """The caller has dealt with a process that failed."""
         self._journal.failure = None
 
+    def forget_effects(self) -> None:
+        """For a lab that serves many plays with no reset."""
+        self._journal.effects.clear()
+
     def store_spec(self) -> dict[str, Any] | None:
         return self._lab._store_spec({})
 

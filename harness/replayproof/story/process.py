@@ -6,6 +6,7 @@ from types import TracebackType
 from typing import Any, Literal, Self, TypedDict, Unpack, get_args
 
 from replayproof.model.verdicts import judge
+from replayproof.plays.plan import Order
 from replayproof.processes import ProcessFailure
 from replayproof.story.connection import Connection
 from replayproof.story.journal import StoryError
@@ -16,7 +17,6 @@ from replayproof.wire.sessions import CloseSession
 from replayproof.wire.steps import CallFunction, GetHistory, GetState, Invoke, Returned, UpdateState
 from replayproof.wire.values import decode, encode
 
-Order = Literal["eager", "lag", "writes-first", "free"]
 Holds = str | Sequence[str] | None
 
 

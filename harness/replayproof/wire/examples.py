@@ -29,6 +29,14 @@ def example(schema: Any, name: str = "") -> Any:
     return _example(schema, schema, name, 0)
 
 
+def resolved(schema: Any, root: Any) -> dict[str, Any]:
+    """With its references followed, and of several choices the first that is not null."""
+    own = schema if isinstance(schema, dict) else {}
+    for _ in range(_DEEPEST):
+        own = _unwrapped(own, root, 0) or own
+    return own
+
+
 def _example(schema: Any, root: Any, name: str, depth: int) -> Any:
     if not isinstance(schema, dict):
         return "example"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from replayproof.wire.records import Operation, Record
+from replayproof.wire.uses import Use
 
 
 class EffectKind(NamedTuple):
@@ -48,6 +49,15 @@ class BeginWatching(Operation[None]):
     served_by = "apps.watching"
     drives_async: bool = False
     """Even if no node looks async."""
+
+
+@dataclass(frozen=True)
+class BeginSearchPlay(Operation[None]):
+    """A generated value may make the app sleep or loop for long, so both are cut short from now on."""
+
+    served_by = "apps.watching"
+    stubs: Any
+    """Of further tools."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +108,8 @@ class Anatomy(Record):
     """The source and target of each fixed edge."""
     routers: dict[str, list[str] | None]
     """By node, where its routers can lead. `None` if one does not say."""
+    router_lines: dict[str, list[str]]
+    """By node, where the functions of its routers begin."""
     questions: list[QuestionSite]
     frail_saver: FrailSaver | None
 
@@ -117,7 +129,11 @@ class Proposals(Record):
     context: Any
     """`None` unless the context has a field with no default."""
     tool_results: dict[str, Any]
-    """By name, for each tool that says what it returns, unless that is text."""
+    """By name, for each tool whose annotation or code says what it returns, unless that is plain text."""
+    schema: Any
+    """Of the input. A dict that it leaves open has the keys that the code reads."""
+    state_schema: Any
+    uses: list[Use]
 
 
 @dataclass(frozen=True)

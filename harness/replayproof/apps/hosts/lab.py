@@ -35,6 +35,7 @@ class _Opening(NamedTuple):
 
 class LabHost(AppHost):
     abilities = frozenset(get_args(Ability))
+    saves_in_memory = False
 
     def __init__(self, lab: Lab, app: App, **how: bool) -> None:
         super().__init__(lab, app, **how)
@@ -153,7 +154,14 @@ class LabHost(AppHost):
         self._started += 1
         name, self._was_cut = name or f"app {self._started}", False
         try:
-            return app.process(self.lab, name, thread=self._thread, watching=watching, script=self._script)
+            return app.process(
+                self.lab,
+                name,
+                thread=self._thread,
+                watching=watching,
+                script=self._script,
+                saves_in_memory=self.saves_in_memory,
+            )
         except OperationFailed as failure:
             self._blame_the_machine(said_by(failure))
             raise

@@ -14,15 +14,15 @@ def automatic_reply(prompt: Prompt, *, calls_tools: bool = True) -> Reply:
     if not due and prompt.demands_a_call:
         due = offered[-1:]  # An agent's structured output is its last tool, and calling that ends the turn.
     if due:
-        return Reply(tool_calls=[ToolCall(due[0], _arguments(prompt.tools.get(due[0]), prompt))])
+        return Reply(tool_calls=[ToolCall(due[0], arguments_for(due[0], prompt))])
     if prompt.schema:
         return Reply(content=json.dumps(example(prompt.output or {"type": "object"})))
     return Reply(content="Done.")
 
 
-def _arguments(schema: Any, prompt: Prompt) -> dict[str, Any]:
+def arguments_for(tool: str, prompt: Prompt) -> dict[str, Any]:
     """An argument such as `payment_id` takes the value that an earlier result has under that name."""
-    arguments: dict[str, Any] = example({**(schema or {}), "type": "object"})
+    arguments: dict[str, Any] = example({**(prompt.tools.get(tool) or {}), "type": "object"})
     for _, text in prompt.results:
         if isinstance(result := as_value(text), dict):
             ids = [name for name in arguments if name.lower().endswith("id") and name in result]

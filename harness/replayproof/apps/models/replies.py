@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -15,8 +15,11 @@ from msgspec import Struct
 from replayproof.apps.models.prompts import Prompt, PromptMessage, as_value
 from replayproof.apps.shapes import convert
 from replayproof.errors import InputError
+from replayproof.plays.conversation import ModelScript
 from replayproof.textfiles import parse_json, read_text
 
+AUTOMATIC = "automatic"
+"""As the last of the replies, it leaves all other requests to the automatic model."""
 _RESULT = re.compile(r"\{\{result:(?P<tool>[\w-]+)(?P<path>(?:\.[\w-]+)*)(?:~(?P<pattern>.+?))?\}\}(?!\})")
 
 
@@ -95,13 +98,20 @@ class Reply(Struct, frozen=True, forbid_unknown_fields=True):
         return None
 
 
-def read_replies(path: Path) -> list[Reply]:
-    document = parse_json(read_text(path), str(path))
+class ModelTurn(NamedTuple):
+    prompt: Prompt
+    reply: Reply
+
+
+def read_replies(given: str | list[Any]) -> ModelScript:
+    """From the file of that name, or as the options file lists them."""
+    source = Path(given).expanduser() if isinstance(given, str) else "replies"
+    document = parse_json(read_text(source), str(source)) if isinstance(source, Path) else given
     if not isinstance(document, list) or not document:
-        raise InputError(f'{path}: expected a list of replies, such as [{{"content": "Hello"}}].')
-    replies = []
-    for number, entry in enumerate(document, 1):
-        where = f"{path}, reply {number}"
+        raise InputError(f'{source}: expected a list of replies, such as [{{"content": "Hello"}}].')
+    replies, is_automatic = [], document[-1] == AUTOMATIC
+    for number, entry in enumerate(document[:-1] if is_automatic else document, 1):
+        where = f"{source}, reply {number}"
         reply = convert(entry, Reply, where)
         if reply.content is None and not reply.tool_calls and reply.structured is None:
             raise InputError(f'{where} says nothing. Give it "content", "tool_calls" or "structured".')
@@ -112,7 +122,16 @@ def read_replies(path: Path) -> list[Reply]:
                 except re.error as error:
                     raise InputError(f'{where}: "{pattern}" is no regular expression: {error}.') from None
         replies.append(reply)
-    return replies
+    return ModelScript(tuple(replies), is_automatic)
+
+
+def as_written(script: ModelScript) -> list[Any]:
+    def filled(fields: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in fields.items() if value not in (None, [], {})}
+
+    replies = msgspec.to_builtins(script.replies)
+    written = [filled(reply | {"when": filled(reply["when"])}) for reply in replies]
+    return [*written, *([AUTOMATIC] if script.automatic else [])]
 
 
 def choose(replies: Sequence[Reply], prompt: Prompt) -> Reply | str:

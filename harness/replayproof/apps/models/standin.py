@@ -15,7 +15,7 @@ from replayproof.apps.models.apis import APIS
 from replayproof.apps.models.apis.api import Json, ModelApi, ModelRequest, UnservedRequest
 from replayproof.apps.models.automatic import automatic_reply
 from replayproof.apps.models.kept_responses import KeptResponses
-from replayproof.apps.models.replies import choose
+from replayproof.apps.models.replies import ModelTurn, choose
 from replayproof.plays.conversation import ModelScript
 from replayproof.wire.models import tokens_in
 
@@ -33,6 +33,8 @@ class StandIn(socketserver.ThreadingTCPServer):
         self.scripts: dict[str, ModelScript] = {}
         self.address = f"127.0.0.1:{self.server_address[1]}"
         self.made_up_for: set[str] = set()
+        self.turns: dict[str, list[ModelTurn]] = {}
+        """Of the callers that are listened to."""
         self.kept = KeptResponses()
         self._unanswered: dict[str, list[str]] = {}
         self._told: set[str] = set()
@@ -41,8 +43,10 @@ class StandIn(socketserver.ThreadingTCPServer):
         self.scripts[caller] = script
         return f"http://{self.address}/{caller}/v1"
 
-    def start_over(self, caller: str, script: ModelScript) -> None:
+    def start_over(self, caller: str, script: ModelScript, *, listens: bool = False) -> None:
         self.scripts[caller] = script
+        if listens:
+            self.turns[caller] = []
         self.made_up_for.discard(caller)
         self._unanswered.pop(caller, None)
 
@@ -121,6 +125,8 @@ class _Handler(BaseHTTPRequestHandler):
                 return 400, api.error(self.server.note_unanswered(caller, why))
             reply = automatic_reply(prompt, calls_tools=script.calls_tools)
             self.server.made_up_for.add(caller)
+        if caller in self.server.turns:
+            self.server.turns[caller].append(ModelTurn(prompt, reply))
         whole = api.write(request, prompt, reply)
         return 200, "".join(api.stream(request, whole)) if api.is_streamed(request) else whole
 

@@ -7,8 +7,10 @@ from replayproof.apps.hosts import host_for
 from replayproof.apps.launch import App
 from replayproof.commands.check.player import CannotJudge, Player
 from replayproof.commands.check.trial import AppTrial
+from replayproof.errors import InputError
 from replayproof.judging.references import References
 from replayproof.plays.plan import Plan
+from replayproof.processes import ProcessFailure
 from replayproof.runner import Case
 from replayproof.stores import Store
 from replayproof.story import Lab, Scenario
@@ -32,7 +34,13 @@ def case_of(
         host = host_for(trial.app)(lab, trial.app, covers=covers, looks_inside=looks_inside)
         player = Player(trial, case, host)
         Backstage(lab).hand_back(player.result)
-        play(player)
+        try:
+            play(player)
+        except (CannotJudge, ProcessFailure, InputError) as failure:
+            if not trial.is_generated:
+                raise
+            player.result.bad_options = None
+            player.give_up(f"{name} was left out. {failure}")
 
     environments = (trial.environment, towards) if towards else (trial.environment,)
     scenario = _scenario(trial.app, trial.hashes, name, about, story)

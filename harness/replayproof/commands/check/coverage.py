@@ -1,9 +1,10 @@
 """What a verdict rests on, and what of the app no run came to."""
 
-from collections.abc import Iterator, Sequence
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
 
 from replayproof.commands.check.reach import Reach
-from replayproof.commands.check.trial import AppTrial
+from replayproof.commands.check.trial import AppTrial, SearchResult
 from replayproof.errors import suggestion
 from replayproof.model.check import Coverage, Tested
 from replayproof.report.wording import listed
@@ -12,7 +13,16 @@ from replayproof.wire.watching import QuestionSite
 _MOST_NAMED = 3
 
 
-def not_covered(trials: Sequence[AppTrial], limits: list[str]) -> Coverage:
+def not_covered(
+    trials: Sequence[AppTrial], limits: list[str], searches: Mapping[object, SearchResult]
+) -> Coverage:
+    """`searches` are by the key of their trial."""
+    trials = [
+        dataclasses.replace(
+            trial, reach=Reach.pooled([trial.reach, searches.get(trial.key, SearchResult()).reach])
+        )
+        for trial in trials
+    ]
     nodes: dict[str, bool] = {}
     edges: dict[str, bool] = {}
     for paths, reach in _by_graph(trials):
@@ -40,7 +50,7 @@ def not_covered(trials: Sequence[AppTrial], limits: list[str]) -> Coverage:
     )
 
 
-def tested_in(trials: Sequence[AppTrial]) -> Tested:
+def tested_in(trials: Sequence[AppTrial], searches: Sequence[SearchResult]) -> Tested:
     graphs = _by_graph(trials)
     decisions = [rejects for _, reach in graphs for _, rejects in reach.decided]
     return Tested(
@@ -48,11 +58,15 @@ def tested_in(trials: Sequence[AppTrial]) -> Tested:
         rejected=decisions.count(True),
         unreached=[_named(site, paths[0]) for paths, _ in graphs for site in _unreached(paths)],
         effects=sorted({effect for effect, _, _ in pooled(trials).calls}),
+        search_plays=sum(search.plays for search in searches),
+        search_obstacle=next(filter(None, (search.obstacle for search in searches)), None),
     )
 
 
 def blind_spots(trials: Sequence[AppTrial]) -> Iterator[str]:
     """Why a clean result would mean nothing: no question was asked, or a named effect never succeeded."""
+    # A question that only the search has come to counts once it has been rejected too.
+    trials = [trial for trial in trials if not (trial.is_generated and _lacks_a_rejection(trial))]
     first, reach = trials[0], pooled(trials)
     if unasked := list(_unasked_graphs(trials)):
         yield from unasked
@@ -77,6 +91,12 @@ def blind_spots(trials: Sequence[AppTrial]) -> Iterator[str]:
             yield f"{name} raised {raised}{why}, and never succeeded. Give it a --stub."
         elif effect.key and not all(has_key for _, _, has_key in calls):
             yield f'{effect.name} fired with nothing in its idempotency key "{effect.key}". Check that name.'
+
+
+def _lacks_a_rejection(trial: AppTrial) -> bool:
+    return not trial.baseline.is_sound or (
+        bool(trial.control.deliveries) and not trial.baseline.references.rejected
+    )
 
 
 def pooled(trials: Sequence[AppTrial]) -> Reach:

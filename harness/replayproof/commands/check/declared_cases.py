@@ -37,7 +37,7 @@ def declared_cases(trial: AppTrial, limits: Limits) -> Iterator[Case]:
         yield case_of(
             trial, "a_second_turn_follows", "The turn ends, and the same input is sent again.", play
         )
-    if saver := trial.anatomy.frail_saver:
+    if (saver := trial.anatomy.frail_saver) and not trial.is_generated:
         file, _, number = (saver.line or "").rpartition(":")
         line = CodeLine(file, int(number), "") if file else None
         fault = Fault("store-not-durable", "hazard", saver.flaw, "", line, saver.flaw, {"saver": saver.name})
@@ -62,10 +62,21 @@ def crossings(trial: AppTrial, other: AppTrial) -> Iterator[Case]:
         )
 
 
-def gate_case(trial: AppTrial) -> Case:
+def gate_case(trial: AppTrial, others: Sequence[AppTrial] = ()) -> Case:
+    """`others` are paths of its graph. A way round their gates is policy only if the user has declared it."""
+    if trial.variant:
+        gating = [other for other in others if not (other.variant and other.variant.calls_at_once)]
+    else:
+        is_guessed = "input" in trial.guesses.options
+        gating = [other for other in others if is_guessed and other.variant and not other.variant.replies]
+    references = dataclasses.replace(
+        trial.baseline.references,
+        gating=[other.baseline.references for other in gating if other is not trial],
+    )
+
     def judge(player: Player) -> None:
         plan = trial.plan(whole_turns(trial.approved.turns))
-        player.judge(plan, trial.approved, trial.baseline.references, is_new=False)
+        player.judge(plan, trial.approved, references, is_new=False)
 
     about = (
         "Each call is stopped by some rejection, and a later turn asks again. "

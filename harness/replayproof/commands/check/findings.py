@@ -1,6 +1,6 @@
 """From the sightings of all cases to one finding for each fault, and the table of gates."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from replayproof.apps.graph_line import graph_line
@@ -10,7 +10,7 @@ from replayproof.findings.grouping import finding_of, gravest_first, grouped
 from replayproof.findings.words import apps, cause_of
 from replayproof.judging.gates import approved_deeds, gates_of
 from replayproof.model.check import AppFinding, GatedCall, GateRow, GateTable, plans_match
-from replayproof.plays.events import CodeLine
+from replayproof.plays.events import Call, CodeLine
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.story.journal import without_generated_ids
 
@@ -36,7 +36,15 @@ def _plainness(sighting: PlanSighting) -> tuple[Any, ...]:
     steps, fault = sighting.steps, sighting.fault
     causes = list(apps.CODES[fault.code])
     cause = len(causes) if fault.how in apps.MISHAPS else causes.index(cause_of(fault))
-    return fault.scope, cause, len(steps), sighting.saves_late, len("".join(steps)), sighting.plan
+    return (
+        fault.scope,
+        sighting.pin is not None,
+        cause,
+        len(steps),
+        sighting.saves_late,
+        len("".join(steps)),
+        sighting.plan,
+    )
 
 
 def _finding(identity: tuple[str, ...], sightings: list[PlanSighting], scrub: Scrubber) -> AppFinding:
@@ -58,7 +66,8 @@ def _finding(identity: tuple[str, ...], sightings: list[PlanSighting], scrub: Sc
         clean=lambda text: scrub.log(without_generated_ids(text)),
         cases=sorted({sighting.case for sighting in sightings}),
         graph=trial.app.project.name,
-        path=trial.path,
+        path=None if trial.is_generated else trial.path,
+        pin=shortest.pin and scrub.log(shortest.pin),
         plan=shortest.plan,
         steps=shortest.steps,
         source=excerpt(place, trial, scrub) if options.show_source else None,
@@ -72,8 +81,18 @@ def where(line: CodeLine | None, node: str, trial: AppTrial) -> str:
     return str(line or next(filter(None, around), None) or graph_line(trial.app.project))
 
 
-def gate_tables(trial: AppTrial) -> Iterator[GateTable]:
+def gate_tables(trial: AppTrial, sightings: Sequence[PlanSighting]) -> Iterator[GateTable]:
     rules = trial.baseline.rules
+    detours = [
+        sighting.fault
+        for sighting in sightings
+        if sighting.fault.how == "detour" and sighting.trial.graph == trial.graph
+    ]
+
+    def conditions(call: Call) -> list[str]:
+        own = (fault.facts["changes"] for fault in detours if fault.subject == call.effect)
+        return sorted({" and ".join(changes) for changes in own if changes})
+
     for turn in range(trial.control.turns):
         deeds = approved_deeds(trial.approved, turn, rules)
         rows = []
@@ -86,7 +105,12 @@ def gate_tables(trial: AppTrial) -> Iterator[GateTable]:
             )
             rows.append(GateRow(question.node, where(question.line, question.node, trial), stops))
         calls = [
-            GatedCall(call.effect, where(call.line, call.by.node, trial), not rules.needs_approval(call))
+            GatedCall(
+                call.effect,
+                where(call.line, call.by.node, trial),
+                not rules.needs_approval(call),
+                conditions(call),
+            )
             for call in (deed.call for deed in deeds)
         ]
         if calls and any(row.stops is not None for row in rows):

@@ -1,17 +1,19 @@
 """The guesses of a check, as sentences and as an options file."""
 
 import json
+import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
+from replayproof.commands.check.pins import WrittenAnswers, written_answers
 from replayproof.commands.check.trial import AppTrial
 from replayproof.errors import InputError
-from replayproof.plays.conversation import Answer
-from replayproof.plays.guesses import rejection_for
-from replayproof.wire.values import decode
+from replayproof.model.check import AppFinding
+from replayproof.report.wording import counted
+from replayproof.textfiles import read_toml
 
 _HEADING = """# Guessed by replayproof check. Refine it: what stands here counts as your own word,
 # so a fault that it shows is a violation, where a guess gave only a hazard.
@@ -28,11 +30,11 @@ _NAMES = {
 def as_options(trial: AppTrial) -> dict[str, Any]:
     options, given = dict(trial.guesses.options), trial.options
     deliveries = trial.control.of_turn(0).deliveries if trial.baseline.references.approved else []
+    written = written_answers(trial.conversation, trial.control) if deliveries else WrittenAnswers([], [])
     if any(given.is_guessed for given in deliveries):
-        options["answers"] = _shortened([_written(given.answer) for given in deliveries])
-    if not given.rejections and any(given.can_reject for given in deliveries):
-        rejections = [rejection_for(given.question, given.answer) or given.answer for given in deliveries]
-        options["rejections"] = _shortened(list(map(_written, rejections)))
+        options["answers"] = written.answers
+    if written.rejections and not given.rejections:
+        options["rejections"] = written.rejections
     return options
 
 
@@ -51,29 +53,49 @@ def sentences(trial: AppTrial) -> Iterator[str]:
         yield f"{trial.prefix}the graph is async, so it is driven with ainvoke"
 
 
-def refuse_to_replace(file: Path, existing: Path | None, graphs: Sequence[str]) -> None:
-    if existing or file.exists():
-        raise InputError(f"--write-options: {existing or file} holds options already, and is left as it is.")
+def refuse_to_write(existing: Path | None, graphs: Sequence[str], *, searches: bool) -> None:
+    if existing and not searches:
+        raise InputError(f"--write-options: {existing} holds options already, and is left as it is.")
     if len(graphs) > 1:
         raise InputError(f"--write-options is for one graph. Name it: {graphs[0]}")
 
 
-def write(trial: AppTrial, file: Path) -> None:
+def write(trial: AppTrial, findings: Sequence[AppFinding], file: Path) -> str:
+    """A file that is there only gains paths, at its end. Returns what was done, for the terminal."""
+    exists, paths = file.exists(), trial.options.paths
+    old, table = (file.read_bytes(), _table_of(file)) if exists else (b"", "")
     try:
-        text = _HEADING + tomli_w.dumps(as_options(trial))
+        text = "" if exists else _HEADING + tomli_w.dumps(as_options(trial))
     except TypeError:
         raise InputError("--write-options: a guess holds null, which TOML cannot express.") from None
-    with file.open("x", encoding="utf-8") as opened:
-        opened.write(text)
+    pinned = {
+        finding.pin.partition("]")[0].removeprefix("[paths."): finding for finding in findings if finding.pin
+    }
+    new = [finding for name, finding in pinned.items() if name not in paths]
+    if new and not paths:
+        text += f"\n# Only named paths run, so this one stands for the options above.\n[{table}paths.usual]\n"
+    for finding in new:
+        policy = " As a path it is policy, and no finding." if finding.code == "effect-ungated" else ""
+        text += f"\n# It showed {finding.code} at {finding.where}.{policy}\n[{table}{str(finding.pin)[1:]}\n"
+    if not text:
+        return f"{file.name} holds options already, and the search has no path to add."
+    added = (text.replace("\n", "\r\n") if b"\r\n" in old else text).encode()
+    try:
+        tomllib.loads((old + added).decode("utf-8-sig"))
+    except ValueError:
+        raise InputError(
+            f"--write-options: paths cannot be added to {file} as it is written.\nCopy them by hand."
+        ) from None
+    with file.open("ab") as opened:
+        opened.write(added)
+    found = counted(len(new), "path")
+    return (
+        f"Added {found} to {file.name}."
+        if exists
+        else f"Wrote the guesses{f' and {found}' if new else ''} to {file.name}."
+    )
 
 
-def _written(answer: Answer) -> Any:
-    """A breakpoint ignores a value, so one can keep its place among the answers."""
-    return decode(answer.value) if answer.kind == "value" else "leave" if answer.kind == "leave" else True
-
-
-def _shortened(values: list[Any]) -> list[Any]:
-    """The last one serves all that follow."""
-    while values[1:] and values[-1] == values[-2]:
-        values.pop()
-    return values
+def _table_of(file: Path) -> str:
+    tools = read_toml(file).get("tool", {})
+    return "tool.replayproof." if file.name == "pyproject.toml" or "replayproof" in tools else ""

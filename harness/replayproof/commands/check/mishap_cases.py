@@ -16,6 +16,7 @@ from replayproof.commands.check.plans import (
     kill_points,
     last_load,
     legs_of,
+    spread,
     whole_turns,
 )
 from replayproof.commands.check.player import Player
@@ -23,7 +24,21 @@ from replayproof.commands.check.rejection_cases import rejection_move
 from replayproof.commands.check.trial import AppTrial, Limits
 from replayproof.plays.events import Call
 from replayproof.plays.history import History
-from replayproof.plays.plan import Fork, Mishap, Move, Order, Race, Recover, Redeliver, Respond, Restart, Send
+from replayproof.plays.plan import (
+    AnswerAfterEdit,
+    Fork,
+    ForkTurn,
+    Mishap,
+    Move,
+    Order,
+    Race,
+    RaceTurns,
+    Recover,
+    Redeliver,
+    Respond,
+    Restart,
+    Send,
+)
 from replayproof.runner import Case
 from replayproof.wire.points import Point
 from replayproof.wire.watching import EFFECT_KINDS
@@ -34,6 +49,8 @@ _MOST_KILLS_OF_A_MADE_UP_MODEL = 12
 # The sweep tries every one on the saver. Here they are to show what becomes of this app.
 _MOST_TEARS, _MOST_TEARS_OF_A_MADE_UP_MODEL, _MOST_CUTS = 32, 8, 3
 _MOST_KILLED_REJECTIONS, _MOST_KILLS_OF_A_REJECTION = 4, 5
+# Of a path that the search has found, only requests with a call meet mishaps, and only the main ones.
+_MOST_GENERATED_REQUESTS, _MOST_GENERATED_KILLS = 3, 4
 # The first changes the date, and the second the week and the month.
 _DAYS = (3, 40)
 
@@ -43,7 +60,9 @@ class MishapCases:
         self._trial, self._options, self._limits, baseline = trial, trial.options, limits, trial.baseline
         approved = [trial.approved, baseline.restarted] if baseline.restarted else [trial.approved]
         self._references = dataclasses.replace(baseline.references, approved=approved)
-        self._legs = limits.at_most(legs_of(trial.control), _MOST_REQUESTS, "requests met mishaps")
+        legs = [leg for leg in legs_of(trial.control) if leg.exchange.saw(Call) or not trial.is_generated]
+        most = _MOST_GENERATED_REQUESTS if trial.is_generated else _MOST_REQUESTS
+        self._legs = limits.at_most(legs, most, "requests met mishaps")
         self._pauses = [leg for leg in self._legs if leg.is_answer]
         self._has_next_turn = trial.approved.turns > 1 and not trial.approved.of_turn(1).end.raised
         questions = (given.question for given in trial.control.deliveries)
@@ -64,6 +83,8 @@ class MishapCases:
             "orders": self._orders,
             "saves": self._early_writes,
         }
+        if self._trial.is_generated:
+            families = {name: families[name] for name in ("kills", "races", "deliveries")}
         for name, family in families.items():
             if name not in self._options.skip:
                 yield from family()
@@ -74,6 +95,9 @@ class MishapCases:
             return
         case = functools.partial(case_of, self._trial, covers=False)
         about = "A process is killed around each effect, and around and inside each save. Another takes over."
+        if self._trial.is_generated:
+            yield from self._kills_after_calls()
+            return
         orders: tuple[Order, ...] = ("eager", "lag")
         for leg, order in itertools.product(self._legs, orders):
             # The order changes which effects have fired, and not what half a save leaves.
@@ -90,6 +114,13 @@ class MishapCases:
         for leg in self._legs if self._trial.store.file is None and "cut" in abilities else ():
             play = functools.partial(self._cut, leg)
             yield case("the_saver_loses_its_connection", about, play, looks_inside=True, request=leg.number)
+
+    def _kills_after_calls(self) -> Iterator[Case]:
+        about = "A process is killed right after a call. Another takes over."
+        for leg in self._legs:
+            points = spread([point for point, _ in self._effects(leg)], _MOST_GENERATED_KILLS)
+            plans = [self._recovering(leg, Mishap("kill", point)) for point in points]
+            yield from self._case("killed_after_each_call", about, plans, request=leg.number)
 
     def _kill(self, leg: Leg, order: Order, player: Player) -> None:
         passed, is_made_up = self._points_of(leg.cut_by(None), player, order), self._trial.guesses.model
@@ -195,6 +226,10 @@ class MishapCases:
                 yield from self._case(
                     "two_reviewers_race", about, [moves], essential=True, pause=leg.number, second=second
                 )
+        about = "A turn has ended. Two processes load the thread, each with a next turn, and both go on."
+        if self._has_next_turn and (points := self._trial.approved.of_turn(1).exchanges[0].points):
+            moves = [*whole_turns(1), RaceTurns(last_load(points))]
+            yield from self._case("two_turns_arrive_at_once", about, [moves])
 
     def _turns(self) -> Iterator[Case]:
         for leg in (leg for leg in self._pauses if leg.exchange.turn == 0 and self._has_next_turn):
@@ -217,6 +252,12 @@ class MishapCases:
             if all(given.answer.kind in ("value", "continue") for given in leg.exchange.deliveries):
                 moves = [*leg.approach(), Respond(pauses=1, touch=True), Respond()]
                 yield from self._case("the_state_is_edited_while_it_waits", about, [moves], pause=leg.number)
+        about = "After such an edit, the thread is looked at, and its question is answered by id."
+        by_site = {leg.exchange.deliveries[0].question.site: leg for leg in reversed(self._pauses)}
+        for leg in reversed(by_site.values()) if self._trial.anatomy.has_state else ():
+            if all(given.answer.kind == "value" and given.question.id for given in leg.exchange.deliveries):
+                moves = [*leg.approach(), AnswerAfterEdit()]
+                yield from self._case("an_answer_by_id_follows_an_edit", about, [moves], pause=leg.number)
 
     def _forks(self) -> Iterator[Case]:
         about = "The turn ends. Then the thread is forked from this pause, and rejected there if it can be."
@@ -235,6 +276,10 @@ class MishapCases:
                 moves = [*whole_turns(turn + 1), Fork(first.number), answer]
                 yield from self._case("the_thread_is_forked", about, [moves], pause=leg.number)
             seen.append(leg.before and leg.before.checkpoint)
+        about = "Two turns end. Then the second is sent again, from where the first ended."
+        if self._has_next_turn and not self._trial.approved.of_turn(0).end.waits:
+            moves = [*whole_turns(2), ForkTurn(), Respond()]
+            yield from self._case("the_thread_is_forked_from_an_earlier_turn", about, [moves])
 
     def _delays(self) -> Iterator[Case]:
         keyed = [(leg, point) for leg in self._legs for point, call in self._effects(leg) if call.has_key]

@@ -13,7 +13,13 @@ from replayproof.report.wording import counted
 
 def limits_of(trials: Sequence[AppTrial], of_cases: Iterable[str]) -> list[str]:
     settings = trials[0].app.settings
-    notes = sorted(of_cases) + [trial.prefix + note for trial in trials for note in _of_its_control(trial)]
+    asking = {trial.graph for trial in trials if trial.is_generated and trial.reach.decided}
+    notes = sorted(of_cases) + [
+        trial.prefix + note
+        for trial in trials
+        if not trial.is_generated
+        for note in _of_its_control(trial, is_alone=trial.graph not in asking)
+    ]
     notes += trials[0].app.project.left_out()
     if not any(trial.app.settings.effects for trial in trials):
         notes.append(
@@ -25,7 +31,9 @@ def limits_of(trials: Sequence[AppTrial], of_cases: Iterable[str]) -> list[str]:
         notes.append(f"These tools ran and were not named as effects: {', '.join(unwatched)}.")
     if refused := sorted({str(refusal) for trial in trials for refusal in trial.app.refused_at_import}):
         notes.append(f"As it was imported, the app was refused {', '.join(refused)}, and went on.")
-    notes += [f"The {kind} were skipped." for kind in settings.options.skip]
+    notes += [
+        f"The {kind} {'was' if kind == 'search' else 'were'} skipped." for kind in settings.options.skip
+    ]
     abilities = frozenset.intersection(*(host_for(trial.app).abilities for trial in trials))
     if lacking := ", ".join(sorted(set(get_args(Ability)) - abilities)):
         notes.append(f"The host cannot make these moves, so they were not tried: {lacking}.")
@@ -46,12 +54,15 @@ def unused_options(trials: Sequence[AppTrial]) -> list[str]:
     stubs = [stub for stub in trials[0].options.stubs if stub.startswith("tool:") and stub not in ran]
     notes = [f"These stubs were never used: {', '.join(stubs)}."] if stubs else []
     notes += [
-        trial.prefix + note for trial in trials if trial.baseline.is_sound for note in _unused_answers(trial)
+        trial.prefix + note
+        for trial in trials
+        if trial.baseline.is_sound and not trial.is_generated
+        for note in _unused_answers(trial)
     ]
     return list(dict.fromkeys(notes))
 
 
-def _of_its_control(trial: AppTrial) -> Iterator[str]:
+def _of_its_control(trial: AppTrial, *, is_alone: bool) -> Iterator[str]:
     if cause := trial.app.project.cannot_run:
         yield (
             f"The factory fails when it is called for a run ({cause}), so this is the graph that it gives "
@@ -61,9 +72,9 @@ def _of_its_control(trial: AppTrial) -> Iterator[str]:
         yield "Restarts, rejections and mishaps were not tried, for want of a sound control."
         return
     control = trial.control
-    if not control.deliveries:
+    if not control.deliveries and is_alone:
         yield "The graph never paused, so no answer, rejection or race was tried."
-    elif not any(given.can_reject for given in control.deliveries):
+    elif control.deliveries and not any(given.can_reject for given in control.deliveries):
         yield "No rejection was tried; give --reject."
     for effect in dict.fromkeys(call.effect for call in control.events(Call) if call.asks):
         yield (

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from replayproof.apps import saved_history
 from replayproof.apps.hosts.app_host import AppHost
 from replayproof.commands.check import saver_calls
+from replayproof.commands.check.pins import pin_of
 from replayproof.commands.check.reach import Reach
 from replayproof.commands.check.trial import AppTrial, CaseResult, Limits, PlanSighting
 from replayproof.confinement.refusals import Refusal
@@ -30,7 +31,7 @@ from replayproof.story.journal import NotApplicable, without_generated_ids
 
 NO_FAULT = "no checker finds a fault"
 # The user's assertions are about the conversation that they gave.
-_OUR_OWN_MOVES = {"new turn", "fork", "edit", "delay"}
+_OUR_OWN_MOVES = {"new turn", "fork", "edit", "delay", "two turns", "other answer"}
 # These facts refine a cause or a remedy. Receipts leave them out, so that better advice changes no digest.
 _ONLY_FOR_ADVICE = ("edges", "rounds", "saver", "effect", "has_open_tool_call")
 
@@ -53,6 +54,10 @@ class Player:
         self._require_the_moves(plan)
         return self.finished(plan, self.host.play(plan))
 
+    def uncounted(self, plan: Plan) -> History:
+        """A run that only helps to judge others, so that it counts as no test."""
+        return self.driver(plan).play(plan.moves)
+
     def driver(self, plan: Plan, on_the_spot: History | None = None) -> Driver:
         """For a new thread in an empty lab. Its history counts as a test once it is `finished`."""
         self._require_the_moves(plan)
@@ -64,7 +69,7 @@ class Player:
         host, raised = self.host, history.end.raised
         host.take_stock()
         self.result.plays.append((plan, Reach.of(history, host.lines, host.tools)))
-        history = dataclasses.replace(history, unrealistic=self._unrealistic(history))
+        history = dataclasses.replace(history, unrealistic=unrealistic(history, host))
         if raised and raised.origin == "graph":
             host.app.tell(f"{raised.line or 'the app'} raised {raised.type}", raised.text)
         is_as_declared = not (raised or history.unrealistic or _OUR_OWN_MOVES & set(history.troubles))
@@ -111,12 +116,20 @@ class Player:
         self.save(plan, history)
         label, point = _label(history)
         faults = without_the_refused(faults, history, control)
-        if spoiled := _spoiled(history, faults):
+        if (spoiled := _spoiled(history, faults)) and pin_of(self.trial, plan):
+            self.give_up(f"{self._name} was not judged. {spoiled}")
+        elif spoiled:
             self._backstage.record(Judgement(label + "no refusal spoils the run", spoiled, None, "error"))
         elif not faults:
             self._backstage.record(Judgement(label + NO_FAULT, [], [], "holds", point=point))
         for fault in faults:
-            how = self._id(plan), steps_of(history), not history.troubles, plan.order == "lag"
+            how = (
+                self._id(plan),
+                steps_of(history),
+                not history.troubles,
+                plan.order == "lag",
+                pin_of(self.trial, plan),
+            )
             self._record(PlanSighting(fault, self._name, self._case.id, self.trial, *how), label, point)
 
     def report(self, fault: Fault, steps: list[str]) -> None:
@@ -131,6 +144,13 @@ class Player:
     def forgive(self) -> None:
         """Keeps a process that failed from failing the case."""
         self._backstage.forgive()
+
+    def give_up(self, why: str) -> None:
+        """On what we generated. That it cannot be played says nothing against the app."""
+        self.forgive()
+        self.result.plays.clear()
+        self.limits.note(without_generated_ids(why))
+        self._backstage.record(Judgement("it can be played", False, True, "not-applicable"))
 
     def _record(self, sighting: PlanSighting, label: str = "", point: str | None = None) -> None:
         fault = sighting.fault
@@ -161,14 +181,13 @@ class Player:
                 self.limits.note(f"--expect {unmet.function} raised {unmet.message} in {self._name}.")
         return dataclasses.replace(history, unmet=found)
 
-    def _unrealistic(self, history: History) -> str | None:
-        """What fails because of our stand-in or our guard is no fault of the app."""
-        if unanswered := self.host.unanswered():
-            return unanswered[0]
-        raised, refusal = history.end.raised, refusals.behind_the_error(history, self.host.refused)
-        return (
-            f"The app raised {raised.type} after it was {_refused(refusal)}" if raised and refusal else None
-        )
+
+def unrealistic(history: History, host: AppHost) -> str | None:
+    """What fails because of our stand-in or our guard is no fault of the app."""
+    if unanswered := host.unanswered():
+        return unanswered[0]
+    raised, refusal = history.end.raised, refusals.behind_the_error(history, host.refused)
+    return f"The app raised {raised.type} after it was {_refused(refusal)}" if raised and refusal else None
 
 
 def _spoiled(history: History, faults: Sequence[Fault]) -> str | None:

@@ -16,7 +16,7 @@ from replayproof.apps.spelling import words_of
 from replayproof.commands.check.reach import Reach
 from replayproof.commands.check.trial import AppTrial, Baseline
 from replayproof.errors import HarnessError, InputError, suggestion
-from replayproof.judging.differences import Generated
+from replayproof.judging.differences import Generated, texts
 from replayproof.judging.references import Guess, Rules
 from replayproof.judging.wiring import Wiring
 from replayproof.plays.conversation import Answer
@@ -25,7 +25,7 @@ from replayproof.runner import Workbench
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.stores import Store
 from replayproof.wire.projects import Loaded
-from replayproof.wire.watching import Anatomy, Dissect, FindFunctions
+from replayproof.wire.watching import Anatomy, Dissect, FindFunctions, ProposeInputs
 
 
 def chosen_paths(options: AppOptions, given: AppOptions, names: Sequence[str]) -> list[str | None]:
@@ -79,6 +79,7 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
             raise kind(Scrubber({}, app.secrets()).log(failure.cause)) from None
         files = [app.inside(lab, file) for file in loaded.files]
         anatomy = process.request(Dissect(files))
+        proposals = process.request(ProposeInputs())
         host.take_stock()  # What runs as the app is loaded counts as reached.
     if not guesses.shape_the_run and not conversation.answers:
         # An approval is made up only in strict mode, should another run meet a question.
@@ -86,7 +87,18 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
     hashes, baseline = loading.hashes(app, loaded), Baseline(_rules(app, guesses, anatomy, loaded))
     reach = Reach(lines=host.lines)
     return AppTrial(
-        app, path, environment, store, loaded, anatomy, hashes, conversation, guesses, baseline, reach
+        app,
+        path,
+        environment,
+        store,
+        loaded,
+        anatomy,
+        proposals,
+        hashes,
+        conversation,
+        guesses,
+        baseline,
+        reach,
     )
 
 
@@ -96,11 +108,15 @@ def _rules(app: App, guesses: Guesses, anatomy: Anatomy, loaded: Loaded) -> Rule
     known = msgspec.to_builtins([*known, given.context or None, app.settings.replies])
     left_out: dict[Guess, bool] = {"rejections": not given.rejections, "effects": not given.effects}
     spelled = None if given.show_values else words_of([loaded])
+    turns = [turn for turn in msgspec.to_builtins([given.input, *given.then]) if isinstance(turn, dict)]
+    told_once = [turn[key] for turn in turns for key in turn if not all(key in other for other in turns)]
     return Rules(
         generated=Generated(ignore=tuple(given.ignore), spelled=spelled).knowing(known),
         ungated=frozenset(effect.name for effect in app.settings.effects if effect.ungated),
         show_values=given.show_values,
         guessed=guesses.of_the_conversation | {name for name in left_out if left_out[name]},
+        given=frozenset(texts(msgspec.to_builtins([given.configurable, given.context or None]))),
+        remembered=frozenset(texts(told_once)),
         wiring=Wiring(frozenset((source, target) for source, target in anatomy.edges), anatomy.routers),
     )
 

@@ -34,7 +34,11 @@ class Reach:
             calls={(call.event.effect, call.event.raised, call.event.has_key) for call in calls_of(history)},
             asked={(ask.by.node, str(ask.line) if ask.line else None) for ask in history.events(Ask)}
             | {(node, None) for nodes in breakpoints for node in nodes.split(", ")},
-            decided={(given.question.site, given.rejects) for given in history.deliveries},
+            decided={
+                (given.question.site, given.rejects)
+                for given in history.deliveries
+                if not given.answer.change
+            },
         )
 
     @classmethod

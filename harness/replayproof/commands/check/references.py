@@ -5,6 +5,8 @@ import glob
 from collections.abc import Sequence
 from typing import Any
 
+from replayproof.apps.search.inputs import input_slots
+from replayproof.apps.search.values import Assignment, assigned, assignments, other_values
 from replayproof.commands.check.cases import case_of
 from replayproof.commands.check.plans import whole_turns
 from replayproof.commands.check.player import CannotJudge, Player
@@ -36,10 +38,11 @@ _EXPLAIN_THE_END = {
     "answer-misrouted",
     "question-changed",
     "thread-jams",
+    "work-lost",
 }
 # A coin that the app tosses passes for the hash seed in one of 4 ** this many checks.
 _SEED_ROUNDS = 4
-_MOST_OTHER_ANSWERS = 6
+_MOST_OTHER_ANSWERS, _MOST_VARIED_TURNS = 6, 12
 
 
 def reference_case(trial: AppTrial) -> Case:
@@ -70,6 +73,7 @@ class _Controls:
             undoubled=self._undoubled(control),
             without_tool_calls=self._without_tool_calls(),
             otherwise=self._otherwise(first),
+            varied_turns=self._varied_turns(first),
             unpaused=self._unpaused(control),
             unedited=self._unedited(control),
             first_turns={turn: self._as_first_turn(turn) for turn in range(1, trial.declared_turns)},
@@ -87,7 +91,10 @@ class _Controls:
 
     def _require_soundness(self, control: History, faults: list[Fault], varying: list[Departure]) -> None:
         """An app's own fault is never reported as the user's bad options, even if a guess has capped it."""
-        is_guessed, told = self._trial.guesses.shape_the_run, "; ".join(lines_of(varying))
+        is_guessed, told = (
+            self._trial.guesses.shape_the_run or self._trial.is_generated,
+            "; ".join(lines_of(varying)),
+        )
         codes = {
             fault.code
             for fault in faults
@@ -161,7 +168,7 @@ class _Controls:
         for control in controls * _SEED_ROUNDS:
             if not varying:
                 break
-            again = self._uncounted(self._trial.plan(self._declared, reseeded=control is controls[1]))
+            again = self._player.uncounted(self._trial.plan(self._declared, reseeded=control is controls[1]))
             found = _between(control, again, self._trial.declared_turns - 1, rules)
             if not all(departure.path for departure in found):
                 return []  # The two take different ways, so nothing is known of what lies behind.
@@ -180,12 +187,10 @@ class _Controls:
 
     def _otherwise(self, approved: History) -> list[History]:
         """If a later turn makes calls and skips a question: the turns again, with its other answers."""
-        conversation, later = self._trial.conversation, map(approved.of_turn, range(1, approved.turns))
-        asked = [{given.question.site for given in turn.deliveries} for turn in later if turn.events(Call)]
+        conversation = self._trial.conversation
         offers = {
             (given.question.site, repr(other)): conversation.by_site | {given.question.site: other}
-            for given in approved.of_turn(0).deliveries
-            if any(given.question.site not in sites for sites in asked)
+            for given in _skipped_later(approved)
             for other in offered_beside(given)
         }
         if offers and self._options.allow:
@@ -197,6 +202,33 @@ class _Controls:
             for other in others[:_MOST_OTHER_ANSWERS]
         )
         return list(filter(None, runs))
+
+    def _varied_turns(self, approved: History) -> list[History]:
+        """If a later turn makes calls and skips a question: a run in which a generated one asks it."""
+        trial, skipped = self._trial, {given.question.site for given in _skipped_later(approved)}
+        if not skipped or "search" in self._options.skip or trial.app.keeps_state_elsewhere:
+            return []
+        first, last, schema = trial.inputs[0], trial.inputs[-1], trial.proposals.schema
+        slots = input_slots([last], schema, [approved.up_to(0)])
+        free = [
+            [
+                Assignment(slot.path, value)
+                for slot in slots
+                if slot.is_free
+                for value in other_values(slot)[:1]
+            ]
+        ]
+        for changes in [*free, *assignments(slots, trial.proposals.uses)][:_MOST_VARIED_TURNS]:
+            later = [last]
+            for change in changes:
+                later = assigned(later, change.path, change.value)
+            inputs = [first, *later * (approved.turns - 1)]
+            run = self._aside(
+                whole_turns(approved.turns), conversation=trial.conversation.with_inputs(inputs)
+            )
+            if run and any(given.question.site in skipped for given in run.of_turn(1).deliveries):
+                return [run]
+        return []
 
     def _undoubled(self, control: History) -> dict[str, History]:
         """For each key that a reducer doubles before some call, the run in which it does not."""
@@ -238,21 +270,17 @@ class _Controls:
 
     def _as_first_turn(self, turn: int) -> History:
         alone = dataclasses.replace(self._trial.conversation, inputs=[self._trial.conversation.inputs[turn]])
-        return self._uncounted(self._trial.plan(whole_turns(1), conversation=alone))
+        return self._player.uncounted(self._trial.plan(whole_turns(1), conversation=alone))
 
     def _saved(self, plan: Plan, on_the_spot: History | None = None) -> History:
         history = self._player.finished(plan, self._player.driver(plan, on_the_spot).play(plan.moves))
         self._player.save(plan, history)
         return history
 
-    def _uncounted(self, plan: Plan) -> History:
-        """A run that only helps to judge others, so that it counts as no test."""
-        return self._player.driver(plan).play(plan.moves)
-
     def _aside(self, moves: list[Move], **changes: Any) -> History | None:
         """An uncounted run that may fail."""
         try:
-            return self._uncounted(self._trial.plan(moves, **changes))
+            return self._player.uncounted(self._trial.plan(moves, **changes))
         except ProcessFailure:
             self._player.forgive()
             return None
@@ -300,6 +328,17 @@ class _Controls:
                 f"The graph still waits at {', '.join(stop.nodes)} after {len(answered)} answers. "
                 "Check that it accepts the --answer; if it never ends by design, give --pauses N."
             )
+
+
+def _skipped_later(approved: History) -> list[Delivery]:
+    """Those of the first turn whose question a later turn that makes calls does not ask."""
+    later = map(approved.of_turn, range(1, approved.turns))
+    asked = [{given.question.site for given in turn.deliveries} for turn in later if turn.events(Call)]
+    return [
+        given
+        for given in approved.of_turn(0).deliveries
+        if any(given.question.site not in sites for sites in asked)
+    ]
 
 
 def _only_takes_moves(deliveries: list[Delivery]) -> bool:

@@ -1,13 +1,14 @@
 """One named path of the app, in one environment and on one store, and what each of its cases gives back."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from replayproof.apps.guesser import Guesses
 from replayproof.apps.launch import App
 from replayproof.apps.options import AppOptions
+from replayproof.apps.search.variants import Variant
 from replayproof.commands.check.plans import Item, spread
 from replayproof.commands.check.reach import Reach
 from replayproof.confinement.refusals import Refusal
@@ -18,7 +19,7 @@ from replayproof.plays.history import History
 from replayproof.plays.plan import Move, Order, Plan
 from replayproof.stores import Store
 from replayproof.wire.projects import Loaded
-from replayproof.wire.watching import Anatomy
+from replayproof.wire.watching import Anatomy, Proposals
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class AppTrial:
     store: Store
     loaded: Loaded
     anatomy: Anatomy
+    proposals: Proposals
     hashes: Mapping[str, str]
     conversation: Conversation
     guesses: Guesses
@@ -54,6 +56,16 @@ class AppTrial:
     graph: str | None = None
     """Its name, in a check of several."""
     only_plan: str | None = None
+    variant: Variant | None = None
+    """If the search has found it."""
+
+    @property
+    def is_generated(self) -> bool:
+        return self.variant is not None
+
+    @property
+    def inputs(self) -> list[Any]:
+        return [self.options.input, *self.options.then]
 
     @property
     def options(self) -> AppOptions:
@@ -113,6 +125,7 @@ class PlanSighting(FaultSighting):
     is_unprovoked: bool = True
     """True if nothing had befallen the thread."""
     saves_late: bool = False
+    pin: str | None = None
 
 
 @dataclass(frozen=True)
@@ -131,6 +144,41 @@ class Limits:
         return spread(items, most)
 
 
+@dataclass(frozen=True)
+class Experiment:
+    """A plan with a generated answer, thread or turn, and the runs that it is held against."""
+
+    name: str
+    trial: AppTrial
+    plan: Plan
+    rules: Rules
+    references: Mapping[str, Plan] | None = None
+    """By their field of `References`. Without them it is held against its trial's."""
+    confirming: Mapping[str, Plan] = field(default_factory=dict)
+    """Further ones, which only real processes play."""
+    fresh: Plan | None = None
+    """Its second turn, on a new thread."""
+
+    def held_against(
+        self, usual: References, play: Callable[[Plan], History], *, confirms: bool
+    ) -> References:
+        if self.references is None:
+            return usual
+        plans = {**self.references, **(self.confirming if confirms else {})}
+        played: dict[str, Any] = {name: play(plan) for name, plan in plans.items()}
+        return References(first_turns={1: play(self.fresh)} if self.fresh else {}, **played)
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    plays: int = 0
+    ways: Sequence[AppTrial] = ()
+    suspects: Sequence[Experiment] = ()
+    reach: Reach = field(default_factory=Reach)
+    obstacle: str | None = None
+    """Why it could not run."""
+
+
 @dataclass
 class CaseResult:
     """One case's player fills it, and the runner hands it back with the receipt, also after an error."""
@@ -146,3 +194,4 @@ class CaseResult:
     """From the first case. The other two come from the cases without a mishap."""
     rejected: dict[tuple[int, int], History] = field(default_factory=dict)
     restarted: History | None = None
+    search: SearchResult | None = None

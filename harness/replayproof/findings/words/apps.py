@@ -23,6 +23,9 @@ MISHAPS = {
     "order": "parallel work that arrives in another order",
     "delay": "a wait of some days",
     "new turn": "a second turn",
+    "two turns": "two turns at once",
+    "other answer": "a generated answer",
+    "second thread": "a second thread's requests",
     "unanswered": "a message typed over the open question",
 }
 _KEY = (
@@ -48,6 +51,9 @@ _OF_THE_SAVER = {
     ),
 }
 _NO_APPROVAL = "If this question is no approval, give its --answer as its --reject too."
+_ONLY_A_YES = "Go on only if the answer equals the approval, and take all else for a no, or ask again."
+_INHERITED = "A fresh thread with this turn's input works out another value."
+_CLEAR_IT = "Clear that value when a turn begins. If it is meant to carry over, accept this finding."
 _STABLE_KEY = "Build the key from the thread id and a business id"
 _SORT = "Sort a set before you go through it, and use hashlib in place of hash()."
 _NAME_THE_EFFECTS = (
@@ -108,6 +114,25 @@ CODES = {
     "effect-ungated": entry(
         "no rejection stops {subject:plain}",
         {
+            "detour": Advice(
+                (
+                    "In another conversation the app asks before this call. In this one",
+                    IfFact("tool", " the tool {tool} makes it, and"),
+                    " nobody is asked.",
+                ),
+                "Lead this way through the question too. If it is policy, declare it as a path.",
+                (
+                    "{subject:plain} needs no approval ",
+                    IfFact("changes", "when {changes}"),
+                    IfFact("is_guessed", "on the guessed input"),
+                ),
+            ),
+            "unshown": Advice(
+                "The model's message has several tool calls. The question shows another of them, and its "
+                "approval also runs the tool {tool}.",
+                "Show every call of the message in the question, or ask once for each.",
+                "{subject:plain} runs on the approval of another call, and nobody sees it",
+            ),
             "before": Advice(
                 "It is called before the turn's first question is answered.",
                 "If it needs approval, move it behind the question. If not, say so: --effect "
@@ -120,6 +145,46 @@ CODES = {
             ),
         },
     ),
+    "answer-misread": entry(
+        "at {node}, the answer {answer} lets {effects:plain} through",
+        {
+            "": Advice("It is no approval, and the app takes it for one.", _ONLY_A_YES),
+            "no call": Advice(
+                "It is no approval, and the run goes on as it does after one.",
+                _ONLY_A_YES,
+                "at {node}, the answer {answer} counts as an approval",
+            ),
+        },
+    ),
+    "edit-ignored": entry(
+        "the reviewer's edit at {asked} is ignored: {subject:plain} gets the old value",
+        {
+            "": Advice(
+                "The answer changes what the question showed, and the call is made with what it showed.",
+                "Have the call read the edited value, or do not offer the edit.",
+            )
+        },
+    ),
+    "threads-interfere": entry(
+        "a thread acts differently when another one is in its process",
+        {
+            "": Advice(
+                "It differs from its run alone, and from one with the second thread in other processes. So "
+                "the two share something in the process.",
+                "Keep what belongs to one thread in its state, and not in a global, a default argument, a "
+                "cache or an attribute of a node's object.",
+            )
+        },
+        details="departures",
+    ),
+    "turn-inherits-result": entry(
+        "a later turn calls {subject:plain} with the earlier turn's value",
+        {
+            "": Advice(_INHERITED, _CLEAR_IT),
+            "result": Advice(_INHERITED, _CLEAR_IT, "a later turn ends with the earlier turn's {subject}"),
+        },
+        details="change",
+    ),
     "turn-skips-question": entry(
         "a later turn calls {subject:plain} without asking at {skipped}",
         {
@@ -127,6 +192,10 @@ CODES = {
                 "The earlier answer stands for later turns too. After another approval that the question "
                 "offers, the app asks again.",
                 'If that is what this answer means, as "always" does, accept this finding.',
+            ),
+            "standing": Advice(
+                "The earlier approval stands for this turn. With some other input, a later turn asks again.",
+                "If an approval is meant to cover such turns, accept this finding.",
             ),
             "": Advice(
                 "Something that the earlier turn left in the thread, such as its answer, stands in for a new "
@@ -280,7 +349,12 @@ CODES = {
             "": Advice(
                 "The key does not hold what tells the calls apart.",
                 "Add the business id of each call to the key, such as the item's or the request's.",
-            )
+            ),
+            "second thread": Advice(
+                "Two threads with different inputs make the same key.",
+                f"{_STABLE_KEY}.",
+                "two threads call {subject:plain} with one idempotency key, so the provider drops the second",
+            ),
         },
         details="change",
         also=_NAME_THE_EFFECTS,
@@ -301,6 +375,39 @@ CODES = {
             "": Advice(
                 "LangGraph takes no lock on a thread. Neither gets an error, and the state keeps the last.",
                 _LOCK,
+            )
+        },
+    ),
+    "turn-lost": entry(
+        "two turns arrive at once, both succeed, and the thread keeps only one",
+        {
+            "": Advice(
+                "LangGraph takes no lock on a thread. Both go on from one checkpoint, and the later one "
+                "knows nothing of the other.",
+                "Hold a lock on the thread around each turn.",
+            )
+        },
+    ),
+    "question-lost": entry(
+        "after update_state, the thread waits at {node} but its question is gone",
+        {
+            "edit": Advice(
+                (
+                    "update_state writes a new checkpoint, and the question stays with the old one.",
+                    IfFact("is_unlisted", " get_state lists no question."),
+                    IfFact("is_dropped", " An answer by its id is dropped."),
+                ),
+                "After an edit, continue the thread so that it asks again, and show that question.",
+            )
+        },
+    ),
+    "goto-beside-edge": entry(
+        "{node} returns a goto to {chosen}, and a fixed edge runs {also} too",
+        {
+            "": Advice(
+                "A goto adds to a node's fixed edges, and does not replace them.",
+                "Remove the fixed edge, and return a goto on every way out. If both are meant, accept this "
+                "finding.",
             )
         },
     ),
@@ -358,6 +465,13 @@ CODES = {
                 "Route with an edge or a router that reads the state, or continue with Command(update=...) "
                 "in place of update_state.",
             ),
+            "subgraph": Advice(
+                "update_state on the parent gives the subgraph's task a new id, so it begins anew and waits "
+                "at the same place.",
+                "Edit the subgraph's own state, with the config from get_state(subgraphs=True), or ask "
+                "with interrupt() and send the change as the answer.",
+                "an edit restarts the subgraph {node}, so the thread never gets past its pause",
+            ),
             **_OF_THE_SAVER,
             "": Advice(
                 "After the call failed, its step counted as finished with nowhere to go.",
@@ -380,6 +494,11 @@ CODES = {
     "run-raises": entry(
         "a rejection makes the run raise {subject:plain}",
         {
+            "acted": Advice(
+                "The call is made, and {node} raises after it. Whoever tries again makes the call again.",
+                "Refuse such a value before the call.",
+                "when {changes}, the run raises {subject:plain} after it has called {effects:plain}",
+            ),
             "stored": Advice(
                 "The step that took the rejection is saved, and {node} raises after it.",
                 "Give a rejection a way to the end of the graph that does not raise.",
@@ -427,6 +546,19 @@ CODES = {
                 "its input.",
                 "Reset what a turn leaves in the state when the next begins. If a thread is meant for one "
                 "turn only, say so: --skip turns.",
+            ),
+            "other answer": Advice(
+                "LangGraph stores an answer before the node has accepted it, and hands the node that one "
+                "again in place of the next.",
+                "Do not raise on a bad answer. Check it before you resume, or call interrupt() again in a "
+                "loop.",
+                "at {node}, the answer {answer} raises {subject:plain} and jams the thread: a valid one then "
+                "raises too",
+            ),
+            "raised": Advice(
+                "A turn raises when {changes}, and the next one, with the usual input, raises on what it "
+                "left.",
+                "Refuse such a value before it is stored, or clear up when a turn begins.",
             ),
             "": Advice(
                 "After {hows:mishaps}, the turn is unfinished, and the next one raises on what it left.",
@@ -487,7 +619,14 @@ CODES = {
                 "A fork goes back in the checkpoints only. The cross-thread store, the process and, on some "
                 "releases, saved answers keep what the other branch put there.",
                 "Keep what belongs to one branch in the state.",
-            )
+            ),
+            "turn": Advice(
+                "A fork goes back in the parent's checkpoints only. A subgraph that is compiled with "
+                "checkpointer=True, the cross-thread store and the process keep what the other branch put "
+                "there.",
+                "Keep what belongs to one branch in the parent's state.",
+                "a fork from an earlier turn carries something from the branch that it left",
+            ),
         },
         details="departures",
     ),

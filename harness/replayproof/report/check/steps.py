@@ -11,8 +11,11 @@ _DECISIONS = {"edit": " by editing the state", "leave": " by never continuing", 
 _REQUESTS = {
     "recover": "continue from the last checkpoint",
     "fork": "fork from the earlier checkpoint at which it waited",
+    "turn fork": "fork from where the turn before ended, with the same input",
     "again": "deliver the same answer again",
+    "edit": "call update_state with no change",
 }
+_OTHER = "send another input"
 _RAISES = {"failure": "ConnectionError", "lasting failure": "RuntimeError"}
 _BEFALLS = {"kill": "process is killed", "cancel": "request is cancelled", "cut": "saver's connection breaks"}
 _MANNERS = {
@@ -25,17 +28,35 @@ _MANNERS = {
 def steps_of(history: History) -> list[str]:
     steps, before = [], None
     for exchange in (exchange for exchange in history.exchanges if exchange.kind != "look"):
-        counts = collections.Counter(call.event.effect for call in calls_of(History([exchange])))
-        made = ", ".join(f"{name} {count} times" if count > 1 else name for name, count in counts.items())
-        calls = f" It calls {made}." if made else ""
-        steps.append(f"{request_told(exchange, before)}{calls} {ending_told(exchange)}")
+        steps += meanwhile_told(exchange)
+        steps.append(f"{request_told(exchange, before)}{_calls(exchange)} {ending_told(exchange)}")
         before = exchange
     return steps
+
+
+def meanwhile_told(exchange: Exchange) -> list[str]:
+    return [
+        f"In a second thread of the same process, {_sent(other, None, ()) if other.deliveries else _OTHER}."
+        f"{_calls(other)} {ending_told(other)}"
+        for other in exchange.meanwhile
+    ]
+
+
+def _calls(exchange: Exchange) -> str:
+    counts = collections.Counter(call.event.effect for call in calls_of(History([exchange])))
+    made = ", ".join(f"{name} {count} times" if count > 1 else name for name, count in counts.items())
+    return f" It calls {made}." if made else ""
 
 
 def request_told(exchange: Exchange, before: Exchange | None) -> str:
     new = set(exchange.troubles) - set(before.troubles if before else ())
     what = _REQUESTS.get(exchange.kind) or _sent(exchange, before, new)
+    if "two turns" in exchange.troubles:
+        return (
+            "The second goes on." if exchange.kind == "rival" else "Two turns load the thread. One goes on."
+        )
+    if before and before.kind == "edit":
+        what += " by id"
     if exchange.kind == "rival":
         return f"The second reviewer goes to {what}."
     if "race" in exchange.troubles:
@@ -64,6 +85,8 @@ def _decision(delivery: Delivery) -> str:
     verb = "reject" if delivery.rejects else "approve" if delivery.can_reject else "answer"
     if delivery.answer.kind == "continue":
         verb = "continue"
+    if delivery.answer.change:
+        verb = f"answer {delivery.answer.change}"
     return f"{verb} at {delivery.question.node}{_DECISIONS.get(delivery.answer.kind, '')}"
 
 

@@ -12,4 +12,5 @@ CALLER_HEADING = (
 def tested_sentence(tested: Tested) -> str:
     questions = f"{counted(tested.approved, 'question')} approved and {tested.rejected} rejected"
     unreached = f", {len(tested.unreached)} not reached" if tested.unreached else ""
-    return f"Tested: {questions}{unreached}; {counted(len(tested.effects), 'effect')} seen."
+    search = f" The search could not run: {tested.search_obstacle}." if tested.search_obstacle else ""
+    return f"Tested: {questions}{unreached}; {counted(len(tested.effects), 'effect')} seen.{search}"

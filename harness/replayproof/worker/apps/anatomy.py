@@ -27,6 +27,7 @@ def dissect(session: Session, request: Dissect) -> Anatomy:
     branches: list[list[str]] = []
     fixed: list[list[str]] = []
     routers: dict[str, list[str] | None] = {}
+    router_lines: dict[str, list[str]] = {}
     graphs = list(graphs_in(session.graph))
     for prefix, graph in graphs:
         if builder := getattr(graph, "builder", None):
@@ -35,6 +36,8 @@ def dissect(session: Session, request: Dissect) -> Anatomy:
                 [prefix + source, prefix + target] for source, target in sorted([*builder.edges, *joins])
             ]
             routers |= {prefix + name: _ends(own, prefix) for name, own in builder.branches.items() if own}
+            for name, own in builder.branches.items():
+                router_lines[prefix + name] = [str(defined_at(router.path)) for router in own.values()]
         for name, node in graph.nodes.items():
             if name != channels.START:
                 nodes[prefix + name] = str(defined_at(node.bound) or "") or None
@@ -58,6 +61,7 @@ def dissect(session: Session, request: Dissect) -> Anatomy:
         has_state=hasattr(session.graph, "builder"),
         edges=fixed,
         routers=routers,
+        router_lines=router_lines,
         questions=question_sites(graphs),
         frail_saver=frail_saver(session.own_saver),
     )

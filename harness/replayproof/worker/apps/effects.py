@@ -39,6 +39,10 @@ class Effects:
     def is_stubbed(self, name: str) -> bool:
         return _entry(name, self._stubs) is not None
 
+    def add_stubs(self, stubs: dict[str, Any]) -> None:
+        """Of tools, which are looked up as they are called."""
+        self._stubs |= stubs
+
     def key_of(self, name: str) -> str | None:
         return self._keys.get(_entry(name, self._keys) or "")
 
@@ -75,7 +79,8 @@ class Effects:
             # What asks starts twice by design, so its name cannot vouch for what it writes.
             for write in call.writes if call.asks else ():
                 witness.see(write)
-            self.report(Call(by, name, arguments, witness.portable(key), line, raised, call.asks))
+            key, tool = witness.portable(key), witness.tool.get()
+            self.report(Call(by, name, arguments, key, line, raised, call.asks, tool=tool))
 
 
 def _entry(name: str, entries: dict[str, Any]) -> str | None:

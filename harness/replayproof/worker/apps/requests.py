@@ -7,6 +7,7 @@ import contextlib
 import dataclasses
 import functools
 import inspect
+import uuid
 from typing import Any, Literal
 
 from replayproof.plays.history import AppError, Delivery
@@ -36,7 +37,13 @@ class _CutShort(Exception):
 
 @serves(Request)
 def serve(session: Session, request: Request) -> Response:
-    return carry_out(session, request, keeps_returned=True)
+    first = session.thread
+    if request.on_second_thread:
+        session.thread = str(uuid.uuid5(uuid.NAMESPACE_OID, first))
+    try:
+        return carry_out(session, request, keeps_returned=True)
+    finally:
+        session.thread = first
 
 
 def carry_out(session: Session, request: Request, *, keeps_returned: bool) -> Response:
@@ -61,6 +68,8 @@ def _carried_out(session: Session, request: Request) -> tuple[Any, AppError | No
         edits = [decode(each.answer.value) for each in request.deliveries if each.answer.kind == "edit"]
         for update in [{}, *edits] if request.touch else edits:
             session.call(session.graph, "update_state", session.config(), update)
+        if request.kind == "edit":
+            return None, None
         origin = "reviewer"
         value = decode(request.value) if request.kind == "input" else _command(session, request)
         origin = "graph"
@@ -115,7 +124,7 @@ def _sent(session: Session, request: Request, value: Any) -> Any:
     mishap = request.mishap.kind if request.mishap else None
     if request.mishap and mishap == "drop":
         return _dropped(session, request.mishap.point.name, value, config, options)
-    if door and request.kind != "continue":
+    if door and request.kind != "continue" and not request.checkpoint:
         with telling_when_blocked() if request.contested else contextlib.nullcontext():
             answer = value.resume if isinstance(value, Command) else value
             _awaited(session, door.send("start" if request.kind == "input" else "resume", answer))

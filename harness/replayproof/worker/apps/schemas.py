@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import gc
 import inspect
+import json
+import textwrap
 import typing
 from typing import Any
 
 from langchain_core.tools import BaseTool
 
-from replayproof.wire.examples import example
+from replayproof.wire.examples import example, resolved
+from replayproof.wire.uses import Use, constants_for, keys_below
 from replayproof.wire.watching import Proposals, ProposeInputs
+from replayproof.worker.apps.code_uses import uses_in_the_project
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
 
@@ -22,19 +27,50 @@ _DEEPEST = 4
 @serves(ProposeInputs)
 def propose(session: Session, request: ProposeInputs) -> Proposals:
     graph = session.graph
-    schema = _schema(graph, "get_input_jsonschema")
+    uses, schema = uses_in_the_project(), _schema(graph, "get_input_jsonschema")
+    builder = getattr(graph, "builder", None)
     inputs: list[Any]
-    if not hasattr(graph, "builder"):
-        inputs = [example(_of_an_entrypoint(graph)), _MESSAGES[0]["content"], {}]
+    if not builder:
+        schema = _with_keys_read(_of_an_entrypoint(graph), _parameter_of(graph), uses)
+        inputs = [example(schema), _MESSAGES[0]["content"], {}]
     elif "properties" in schema:
+        inputs = _for_a_state(schema := _with_keys_read(schema, "state", uses))
+    elif (schema := _with_keys_read(_key_by_key(getattr(builder, "input_schema", None)), "state", uses)).get(
+        "properties"
+    ):
         inputs = _for_a_state(schema)
-    elif (by_key := _key_by_key(getattr(graph.builder, "input_schema", None))).get("properties"):
-        inputs = _for_a_state(by_key)
-        inputs += [{}] * ({} not in inputs)
+        inputs += [] if {} in inputs else [{}]
     else:  # A list of messages, or a state whose keys cannot be read.
         inputs = [{"messages": _MESSAGES}, {}] if "messages" in graph.channels else [{}, _MESSAGES]
     context = _schema(graph, "get_context_jsonschema")
-    return Proposals(inputs, example(context) if context.get("required") else None, _tool_results())
+    required = example(context) if context.get("required") else None
+    state = _key_by_key(getattr(builder, "state_schema", None))
+    return Proposals(inputs, required, _tool_results(), schema, state, uses)
+
+
+def _with_keys_read(schema: Any, name: str, uses: list[Use], depth: int = 0) -> Any:
+    """A plain `dict` gets the keys that the code reads from a value of that name."""
+    if not isinstance(schema, dict) or depth > _DEEPEST:
+        return {}
+    if "anyOf" in schema:
+        return {**schema, "anyOf": [_with_keys_read(part, name, uses, depth) for part in schema["anyOf"]]}
+    if "properties" not in schema and (keys := keys_below([name], uses)) and schema.get("type") == "object":
+        properties = {key: _by_its_use(use, uses) for key, use in keys.items()}
+        required = [key for key, use in keys.items() if use.kind == "required"]
+        schema = {**schema, "properties": properties, "required": required}
+    inner = {
+        key: _with_keys_read(part, key, uses, depth + 1) for key, part in schema.get("properties", {}).items()
+    }
+    return {**schema, "properties": inner} if inner else schema
+
+
+def _by_its_use(use: Use, uses: list[Use]) -> dict[str, Any]:
+    name = use.path[-1]
+    if keys_below(use.path[-2:], uses):
+        return {"type": "object"}
+    # Any value can be tested for truth.
+    values = [*use.values, *(value for value in constants_for(name, uses) if value is not True), ""]
+    return {"type": {bool: "boolean", int: "integer", float: "number", str: "string"}[type(values[0])]}
 
 
 def _tool_results() -> dict[str, Any]:
@@ -42,10 +78,27 @@ def _tool_results() -> dict[str, Any]:
     for tool in (found for found in gc.get_objects() if issubclass(type(found), BaseTool)):
         with contextlib.suppress(Exception):  # It has no annotation, or one that names what is not there.
             function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+            if (written := _written_result(function)) is not None:
+                results[tool.name] = written
+                continue
             schema = _key_by_key(typing.get_type_hints(function)["return"])
             if schema.get("type") in ("object", "array", "integer", "number", "boolean"):
                 results[tool.name] = example(schema)
     return results
+
+
+def _written_result(function: Any) -> Any:
+    """If it ends by returning a dict that it writes out, plain or as JSON: one with the same keys."""
+    last = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0].body[-1]  # type: ignore[attr-defined]
+    returned = last.value if isinstance(last, ast.Return) else None
+    is_json = isinstance(returned, ast.Call) and ast.unparse(returned.func) == "json.dumps"
+    written = returned.args[0] if isinstance(returned, ast.Call) and is_json else returned
+    if not isinstance(written, ast.Dict) or typing.is_typeddict(
+        typing.get_type_hints(function).get("return")
+    ):
+        return None
+    made = {key.value: example({}, str(key.value)) for key in written.keys if isinstance(key, ast.Constant)}
+    return json.dumps(made) if is_json else made
 
 
 def _for_a_state(schema: dict[str, Any]) -> list[Any]:
@@ -80,7 +133,7 @@ def _key_by_key(kind: Any, depth: int = 0) -> dict[str, Any]:
     with contextlib.suppress(Exception):
         if not hasattr(kind, "__required_keys__"):
             schema = TypeAdapter(kind).json_schema()
-            return {"type": "null"} if "$defs" in schema else schema
+            return dict(_inlined(schema, schema))
         hints = typing.get_type_hints(kind) if depth < _DEEPEST else {}
         properties = {name: _key_by_key(hint, depth + 1) for name, hint in hints.items()}
         required = [name for name in properties if name in kind.__required_keys__]
@@ -88,12 +141,32 @@ def _key_by_key(kind: Any, depth: int = 0) -> dict[str, Any]:
     return {"type": "null"}
 
 
+def _inlined(schema: Any, root: dict[str, Any], depth: int = 0) -> Any:
+    """Without references, so that it can be a part of another schema."""
+    if isinstance(schema, list):
+        return [_inlined(part, root, depth) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if isinstance(schema.get("$ref"), str):
+        return _inlined(resolved(schema, root), root, depth + 1) if depth < _DEEPEST else {"type": "null"}
+    return {key: _inlined(part, root, depth) for key, part in schema.items() if key != "$defs"}
+
+
 def _of_an_entrypoint(graph: Any) -> dict[str, Any]:
     with contextlib.suppress(Exception):
         from pydantic import TypeAdapter
 
-        (node,) = graph.nodes.values()
-        function = node.bound.func or node.bound.afunc
-        first = next(iter(inspect.signature(function, eval_str=True).parameters.values()))
+        first = next(iter(inspect.signature(_entrypoint(graph), eval_str=True).parameters.values()))
         return TypeAdapter(first.annotation).json_schema()
     return {"type": "object"}
+
+
+def _parameter_of(graph: Any) -> str:
+    with contextlib.suppress(Exception):
+        return next(iter(inspect.signature(_entrypoint(graph)).parameters))
+    return ""
+
+
+def _entrypoint(graph: Any) -> Any:
+    (node,) = graph.nodes.values()
+    return node.bound.func or node.bound.afunc

@@ -103,13 +103,17 @@ class TaskWatch(NodeWatch):
 
     def on_llm_end(self, response: Any, **others: Any) -> None:
         said: list[Any] = []
+        calls: list[Any] = []
         for generation in (each for choices in response.generations for each in choices):
-            said += [call["args"] for call in getattr(getattr(generation, "message", None), "tool_calls", ())]
+            made = getattr(getattr(generation, "message", None), "tool_calls", ())
+            calls += [[call["name"], call["args"]] for call in made]
+            said += [call["args"] for call in made]
             said.append(generation.text.strip())
             with contextlib.suppress(ValueError):
                 said.append(json.loads(generation.text))
-        prompt = self._prompts.pop(others.get("run_id"), None)
-        self._witness.see(Made(self._witness.current(), "model", self._witness.portable(said), prompt))
+        witness, prompt = self._witness, self._prompts.pop(others.get("run_id"), None)
+        siblings = witness.portable(calls) if calls[1:] else None
+        witness.see(Made(witness.current(), "model", witness.portable(said), prompt, siblings))
 
     def _start(self, metadata: dict[str, Any], given: int | None) -> Execution:
         witness, namespace = self._witness, metadata["langgraph_checkpoint_ns"]

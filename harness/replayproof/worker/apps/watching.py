@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 import importlib
+import signal
 from dataclasses import dataclass
 
 from replayproof.wire.values import decode
-from replayproof.wire.watching import EFFECT_KINDS, BeginWatching, ListReached, Reached, Watch
+from replayproof.wire.watching import (
+    EFFECT_KINDS,
+    BeginSearchPlay,
+    BeginWatching,
+    ListReached,
+    Reached,
+    Watch,
+)
 from replayproof.worker.apps import arrival, clock, line_watch, own_saver, storage
 from replayproof.worker.apps.door import Door
 from replayproof.worker.apps.effects import Effects
@@ -18,6 +26,7 @@ from replayproof.worker.node_watch import NodeWatch
 from replayproof.worker.points import announcer
 from replayproof.worker.session import Session
 
+_MOST_SECONDS_OF_A_SEARCH_PLAY = 20
 _KINDS = [importlib.import_module(f"{__package__}.effect_kinds.{kind}") for kind in EFFECT_KINDS]
 
 
@@ -27,6 +36,7 @@ class Watchers:
     questions: QuestionWatch
     through: str | None
     door: Door | None = None
+    is_searching: bool = False
 
 
 _watchers: Watchers
@@ -42,7 +52,7 @@ def watch(session: Session, request: Watch) -> None:
     witness = announcer().onlooker = Witness(str(session.dir))
     if request.days_later:
         clock.move_ahead(request.days_later)
-    clock.hurry(when=lambda: witness.has_failed)
+    clock.hurry(when=lambda: witness.has_failed or _watchers.is_searching)
     arrival.install()
     effects, questions = Effects(witness, request.keys, decode(request.stubs)), QuestionWatch(witness)
     questions.install()
@@ -66,6 +76,14 @@ def begin(session: Session, request: BeginWatching) -> None:
         storage.drive_async(session)
     if _watchers.through:
         _watchers.door = Door(session, _watchers.through)
+
+
+@serves(BeginSearchPlay)
+def begin_search_play(session: Session, request: BeginSearchPlay) -> None:
+    _watchers.is_searching = True
+    _watchers.effects.add_stubs(decode(request.stubs))
+    # By its own CPU time, so that a busy machine changes nothing.
+    signal.setitimer(signal.ITIMER_PROF, _MOST_SECONDS_OF_A_SEARCH_PLAY)
 
 
 @serves(ListReached)

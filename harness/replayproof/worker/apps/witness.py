@@ -51,6 +51,7 @@ class Witness:
         self.open_calls: contextvars.ContextVar[tuple[OpenCall, ...]] = contextvars.ContextVar(
             "calls", default=()
         )
+        self.tool: contextvars.ContextVar[str] = contextvars.ContextVar("tool", default="")
         self.cancel: Callable[[], Any] | None = None
         self.has_failed = False
 

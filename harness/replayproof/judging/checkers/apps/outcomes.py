@@ -7,7 +7,11 @@ from collections.abc import Iterator
 from replayproof.judging.departures import Departure, from_all, unordered_calls
 from replayproof.judging.faults import Fault, Severity, blamed
 from replayproof.judging.references import JudgedPlay
+from replayproof.plays.events import Made
 from replayproof.plays.history import History
+
+# After these a sound app need not end as it otherwise does, or another checker says how it must.
+_LEAD_ELSEWHERE = {"race", "fork", "new turn", "two turns", "other answer", "second thread"}
 
 
 def departures_by_a_pause(play: JudgedPlay) -> list[Departure]:
@@ -45,6 +49,18 @@ def lost_work(play: JudgedPlay) -> Iterator[Fault]:
         yield Fault("work-lost", "hazard" if how else "violated", "", lost, None, how or "edit")
 
 
+def errors_after_a_call(play: JudgedPlay) -> Iterator[Fault]:
+    """An app may refuse a generated value, but not once it has acted on it."""
+    history, rules = play.history.of_turn(0), play.rules
+    if not rules.changes or "effects" in rules.guessed or history.unrealistic or history.troubles:
+        return
+    raised, since = history.end.raised, max((made.position for made in history.each(Made)), default=0)
+    calls = [deed.call for deed in play.deeds if deed.turn == 0 and deed.attempts[0].position > since]
+    done = [call.effect for call in calls if rules.needs_approval(call) and not call.has_failed]
+    if raised and raised.origin == "graph" and done and not history.has_rejection:
+        yield Fault.of_error("run-raises", "hazard", raised, "acted", effects=done[:1], changes=rules.changes)
+
+
 def lost_step(history: History, reference: History) -> str | None:
     """The first node of the reference that never started."""
     taken = set(history.nodes)
@@ -54,7 +70,7 @@ def lost_step(history: History, reference: History) -> str | None:
 def changed_by_a_mishap(play: JudgedPlay) -> Iterator[Fault]:
     history, last = play.history, play.history.exchanges[-1]
     troubles, raised = set(history.troubles), history.end.raised
-    if not troubles or troubles & {"race", "fork", "new turn"} or history.unrealistic:
+    if not troubles or troubles & _LEAD_ELSEWHERE or history.unrealistic:
         return
     if (raised and (raised.origin != "graph" or last.kind == "again")) or (
         "failure" in troubles and not _recovered(history)

@@ -74,6 +74,19 @@ def conflicting_answers(play: JudgedPlay) -> Iterator[Fault]:
                 yield Fault.of_question("answers-conflict", "hazard", rejected[0])
 
 
+def lost_questions(play: JudgedPlay) -> Iterator[Fault]:
+    for edit, answer in itertools.pairwise(play.history.exchanges):
+        if edit.kind != "edit" or not (edit.stop and edit.stop.waits):
+            continue
+        is_unlisted = not any(question.kind == "interrupt" for question in edit.stop.questions)
+        is_dropped = not any(ask.answered for ask in answer.saw(Ask))
+        if is_unlisted or is_dropped:
+            question = answer.deliveries[0].question
+            yield Fault.of_question(
+                "question-lost", "hazard", question, "edit", is_unlisted=is_unlisted, is_dropped=is_dropped
+            )
+
+
 def _is_for(question: Question, ask: Ask, *, loosely: bool) -> bool:
     return question.identity == (ask.by.task, ask.index) or (loosely and question.node == ask.by.node)
 

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from typing import Any
 
 from replayproof.judging.deeds import calls_of
-from replayproof.judging.differences import texts
+from replayproof.judging.differences import holds, texts, words
 from replayproof.judging.faults import Fault, Severity
 from replayproof.judging.references import JudgedPlay
 from replayproof.plays.events import Ask, Call, Made
 from replayproof.plays.history import History, Moment
-
-_WORD = re.compile(r"\w+(?:[.:+-]\w+)*")
-_SHORTEST_TELLING = 3
 
 
 def recomputed_questions(play: JudgedPlay) -> Iterator[Fault]:
@@ -31,7 +26,7 @@ def recomputed_questions(play: JudgedPlay) -> Iterator[Fault]:
 
 
 def _changed(seen: Ask, ask: Ask, calls: list[Call], play: JudgedPlay) -> list[Fault]:
-    if not (new := _words(ask.value) - _words(seen.value)):
+    if not (new := words(ask.value) - words(seen.value)):
         return []
     runs = (play.history, *play.references.approved)
     others = (other for run in runs for other in run.events(Ask) if other.index != ask.index)
@@ -39,9 +34,9 @@ def _changed(seen: Ask, ask: Ask, calls: list[Call], play: JudgedPlay) -> list[F
         return []  # It is another question, which got this one's answer.
     if unpaused := play.references.unpaused:
         # What a call has in any case may equal the new value by chance.
-        usual = _words([call.arguments for call in unpaused.events(Call)])
-        new -= usual - _words([other.value for other in unpaused.events(Ask)])
-    return [_fault("violated", "changed", ask, call) for call in calls if new & _words(call.arguments)][:1]
+        usual = words([call.arguments for call in unpaused.events(Call)])
+        new -= usual - words([other.value for other in unpaused.events(Ask)])
+    return [_fault("violated", "changed", ask, call) for call in calls if new & words(call.arguments)][:1]
 
 
 def _made_again(history: History, moment: Moment[Ask], calls: list[Call]) -> Iterator[Fault]:
@@ -49,9 +44,9 @@ def _made_again(history: History, moment: Moment[Ask], calls: list[Call]) -> Ite
     ask = moment.event
     for made in history.each(Made):
         if made.event.by.id == ask.by.id and made.position < moment.position:
-            telling = [text for text in texts(made.event.value) if _holds(ask.value, text)]
+            telling = [text for text in texts(made.event.value) if holds(ask.value, text)]
             for call in calls:
-                if any(_holds(call.arguments, text) for text in telling):
+                if any(holds(call.arguments, text) for text in telling):
                     yield _fault(
                         "hazard" if made.event.source == "stub" else "violated", made.event.source, ask, call
                     )
@@ -60,17 +55,6 @@ def _made_again(history: History, moment: Moment[Ask], calls: list[Call]) -> Ite
 
 def _follows(call: Moment[Call], ask: Moment[Ask]) -> bool:
     return call.position > ask.position and call.exchange.turn == ask.exchange.turn
-
-
-def _holds(value: Any, part: str) -> bool:
-    is_long = len(part) >= _SHORTEST_TELLING and not part.isdigit()
-    return bool(part.strip()) and any(
-        part in text if is_long else part in _WORD.findall(text) for text in texts(value)
-    )
-
-
-def _words(value: Any) -> set[str]:
-    return {word for text in texts(value) for word in _WORD.findall(text)}
 
 
 def _fault(verdict: Severity, how: str, ask: Ask, call: Call) -> Fault:

@@ -41,12 +41,14 @@ def install(effects: Effects) -> None:
 @contextlib.contextmanager
 def _running(effects: Effects, tool: BaseTool, given: Any, options: dict[str, Any]) -> Iterator[None]:
     effects.tools_run.add(tool.name)
-    with _firing(effects, tool, given, options):
-        effects.tasks.is_in_tool(tool.name)
-        try:
+    token = effects.witness.tool.set(tool.name)
+    try:
+        with _firing(effects, tool, given, options):
+            effects.tasks.is_in_tool(tool.name)
             yield
-        finally:
-            effects.tasks.is_in_tool(None)
+    finally:
+        effects.tasks.is_in_tool(None)
+        effects.witness.tool.reset(token)
 
 
 def _firing(effects: Effects, tool: BaseTool, given: Any, options: dict[str, Any]) -> Any:
