@@ -67,6 +67,10 @@ ALWAYS_HAZARDS = """
     called_subgraph_acts_once_under_exit_durability called_subgraph_keeps_its_answer_under_exit_durability
     continuing_leaves_a_subgraphs_next_question_open retried_node_keeps_its_answer
     edit_after_a_fan_out_does_not_send_again question_beside_a_stopped_subgraph_takes_a_bare_answer
+    two_turns_at_once_are_both_kept later_turn_gets_its_own_result goto_takes_the_place_of_a_fixed_edge
+    question_keeps_its_id_after_an_edit answer_by_id_is_taken_after_a_refused_one
+    fork_of_a_chat_turns_back_a_subgraphs_own_memory
+    waiting_subgraph_keeps_its_place_when_its_parent_is_edited
 """
 # Hazards whose remedy is proven by another case: its scenario, and its parameters.
 REMEDY_IS_ANOTHER_CASE = {
