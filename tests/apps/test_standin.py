@@ -25,7 +25,7 @@ REPLIES = [
 def standin(tmp_path):
     (tmp_path / "replies.json").write_text(json.dumps(REPLIES), "utf-16")
     with serving() as server:
-        server.script = ModelScript(tuple(read_replies(tmp_path / "replies.json")))
+        server.script = read_replies(tmp_path / "replies.json")
         yield server
 
 

@@ -207,6 +207,14 @@ def test_the_answers_that_a_question_offers(shown, given, others):
 def advice(code, how, *, saves_at_once=False):
     facts = {"effects": ["tool:pay"], "skipped": ["review"], "edges": ["review", "pay"], "rounds": 3}
     facts |= {"write": "file", "effect": "node:pay", "saver": "InMemorySaver"}
+    facts |= {
+        "answer": "no",
+        "asked": "review",
+        "changes": ["tier=1"],
+        "chosen": ["a"],
+        "also": ["b"],
+        "tool": "t",
+    }
     fault = Fault(code, "hazard", "call:bank.pay", "pay", None, how, facts)
     words = words_for(fault, saves_late=not saves_at_once)
     return f"{words.summary} {words.cause} {words.remedy}"

@@ -109,7 +109,7 @@ def _completed(app: App, lab: Lab, *, may_stand_in: bool) -> "_Guesser":
     given, as_given = app.settings.options, None
     if given.input is not UNSET:
         try:
-            as_given = _Guesser(*loading.load(app, lab), lab)
+            as_given = _Guesser(*loading.load(app, lab, preloads=True), lab)
             if not as_given.needs_more(may_stand_in):
                 return as_given
         except InputError:
@@ -132,7 +132,9 @@ def _loaded_for_guessing(app: App, lab: Lab) -> "_Guesser":
     keys: dict[str, str] = {}
     while True:
         try:
-            return _Guesser(*loading.load(app, lab), lab, Guesses({"variables": keys} if keys else {}))
+            return _Guesser(
+                *loading.load(app, lab, preloads=True), lab, Guesses({"variables": keys} if keys else {})
+            )
         except InputError as error:
             missing = keys_missed_in(str(error), app) if app.settings.options.input is UNSET else {}
             if not missing:

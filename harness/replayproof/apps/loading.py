@@ -23,9 +23,10 @@ from replayproof.processes import OperationFailed
 from replayproof.runner import Options, locks_for
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.story import Lab
+from replayproof.story.backstage import Backstage
 from replayproof.textfiles import read_bytes
 from replayproof.wire.messages import IMPORT_TIME_PREFIXES, MALLOC_SETTINGS, PRELOAD
-from replayproof.wire.projects import Loaded
+from replayproof.wire.projects import ListPreloadable, Loaded, WatchImports
 
 _WORKER = f"{Path(__file__).resolve().parent.parent}/worker/"
 _FRAME = re.compile(r'File "(.+)", line (\d+)(?:, in (.+))?(?:\n    (.+))?')
@@ -159,11 +160,20 @@ def default_env(app: App, progress: Callable[[str], None]) -> str | None:
     return None
 
 
-def load(app: App, lab: Lab, **options: Any) -> tuple[App, Loaded]:
-    """Import the app once, to fail early. The app that comes back starts faster."""
+def load(app: App, lab: Lab, *, preloads: bool = False, **options: Any) -> tuple[App, Loaded]:
+    """Import the app once, to fail early. The app that comes back starts faster.
+
+    With `preloads`, fork servers import its libraries from now on, where that is safe.
+    """
+    # What --setup replaces must be in place before a library is imported.
+    if preloads := preloads and not (app.settings.options.setup or app.kernel.missing):
+        options["first"] = [WatchImports()]
     try:
         with app.process(lab, "loader", **options) as process:
+            modules = process.request(ListPreloadable()) if preloads else []
             loaded = app.describe(process)
+        if not app.refused_at_import:  # That may have been a C library, which a fork server would not refuse.
+            Backstage(lab).preload(modules)
     except OperationFailed as failure:
         scrubbed = Scrubber({}, app.secrets()).text
         if place := _our_fault(app, failure.trace):

@@ -15,6 +15,14 @@ def threads_of(process: int) -> list[int]:
         return []
 
 
+def keeps_native_threads() -> bool:
+    """A library that is ready for forks, as NumPy's BLAS is, ends its threads before one."""
+    if len(threads_of(os.getpid())) <= 1:
+        return False
+    os.waitpid(os.fork() or os._exit(0), 0)
+    return len(threads_of(os.getpid())) > 1
+
+
 def children_of(process: int) -> list[int]:
     children: list[int] = []
     for thread in threads_of(process):

@@ -12,8 +12,9 @@ import sqlite3
 import stat
 import subprocess
 import sys
+import types
 import urllib.parse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from replayproof.confinement.case_files import CaseFiles, Use
@@ -69,6 +70,7 @@ _LARGE_DATABASE = 16 * 2**20
 _os_open = os.open
 
 _files: CaseFiles
+_preloaded_binders: list[str] = []
 
 
 class _Redirected:
@@ -87,6 +89,19 @@ class _Redirected:
         return str(self._real.__name__)
 
 
+def note_early_binders(modules: Iterable[str]) -> None:
+    """Among modules that a fork server has just imported. To look in each fork would be slow."""
+    names = [*_FUNCTIONS, "open", "listdir", "scandir"]
+    real = {
+        id(function) for function in (*(getattr(os, name, open) for name in names), open, sqlite3.connect)
+    }
+    for name in modules:
+        if type(module := sys.modules[name]) is types.ModuleType and real & set(
+            map(id, vars(module).values())
+        ):
+            _preloaded_binders.append(name)
+
+
 def install(files: CaseFiles) -> None:
     """For the rest of the process."""
     global _files
@@ -102,7 +117,7 @@ def install(files: CaseFiles) -> None:
     new[id(sqlite3.connect)] = _Redirected("sqlite3", sqlite3.connect, _connect)
     for features in _FEATURE_SETS:
         features.update([new[id(real)] for real in features if id(real) in new])
-    binders = [module for name in _EARLY_BINDERS if (module := sys.modules.get(name))]
+    binders = [module for name in (*_EARLY_BINDERS, *_preloaded_binders) if (module := sys.modules.get(name))]
     classes = [
         value
         for name in ("pathlib", "glob")

@@ -25,6 +25,8 @@ class ForkServer:
         self._control.settimeout(_PATIENCE_SECONDS)
         self._replies = self._control.makefile("rb")
         self._talking = threading.Lock()
+        self._preloading = threading.Lock()
+        self._preloaded: set[str] = set()
         self._forkable: bool | None = None
         self.broken = False
         with theirs:
@@ -48,6 +50,13 @@ class ForkServer:
                 except (OSError, ValueError):
                     self._forkable = False
             return self._forkable
+
+    def preload(self, names: Sequence[str]) -> None:
+        """Has it import those of the modules that it has not been given yet. That may leave it `broken`."""
+        with self._preloading, contextlib.suppress(ProcessFailure):
+            if new := [name for name in names if name not in self._preloaded]:
+                self._preloaded.update(new)
+                self.broken = not self._ask({"preload": new})["forkable"]
 
     def fork(self, cwd: Path, variables: Mapping[str, str]) -> Child:
         ours, theirs = socket.socketpair()

@@ -48,6 +48,8 @@ class Launcher:
         self._fork = fork
         self._lock = threading.Lock()
         self._closed = False
+        self._preloads: list[str] = []
+        self._may_preload = True
         self._servers: dict[frozenset[tuple[str, str]], ForkServer] = {}
         self._cold: weakref.WeakSet[Child] = weakref.WeakSet()
 
@@ -56,9 +58,19 @@ class Launcher:
         if self._fork:
             self._server(position, variables)
 
+    def preload(self, modules: Sequence[str]) -> None:
+        """Each fork server imports these too, before its next worker. If one cannot, none does any more."""
+        if self._may_preload:
+            self._preloads = [*self._preloads, *modules]
+
     def worker(self, position: int, cwd: Path, variables: Mapping[str, str], *, cold: bool = False) -> Child:
         if self._fork and not cold:
             server = self._server(position, variables)
+            if server.is_forkable() and self._preloads:
+                server.preload(self._preloads)
+                if server.broken:
+                    self._preloads, self._may_preload = [], False
+                    server = self._server(position, variables)
             if server.is_forkable():
                 return server.fork(cwd, variables)
         server = self._server(0, {}, cold=True)

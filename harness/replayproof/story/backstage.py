@@ -1,7 +1,7 @@
 """What the harness's own commands can do with a lab, and stories cannot."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,10 @@ class Backstage:
     def forget_effects(self) -> None:
         """For a lab that serves many plays with no reset."""
         self._journal.effects.clear()
+
+    def preload(self, modules: Sequence[str]) -> None:
+        """For all later processes of the lab's first environment, also those of other labs."""
+        self._lab._setting.sites[0].launcher.preload(modules)
 
     def store_spec(self) -> dict[str, Any] | None:
         return self._lab._store_spec({})

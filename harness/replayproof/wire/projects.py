@@ -75,3 +75,17 @@ class Loaded(Record):
 class DescribeApp(Operation[Loaded]):
     served_by = "apps.project"
     root: str
+
+
+@dataclass(frozen=True)
+class WatchImports(Operation[None]):
+    """Before the app is imported."""
+
+    served_by = "preloading"
+
+
+@dataclass(frozen=True)
+class ListPreloadable(Operation[list[str]]):
+    """The modules that have been imported since, and that a fork server may import too."""
+
+    served_by = "preloading"

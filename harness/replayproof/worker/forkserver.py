@@ -21,6 +21,7 @@ from typing import Any, NoReturn
 
 from replayproof.confinement.keeper import Keeper
 from replayproof.wire.messages import pack, unpack
+from replayproof.worker.preloading import preload
 from replayproof.worker.serve import serve
 from replayproof.worker.warmup import warm_up
 
@@ -49,6 +50,9 @@ def serve_forks(descriptor: int, *, is_warm: bool) -> None:
                 status = _end(request["end"])
                 keeper.end_strays()
                 control.sendall(pack({"status": status}))
+            elif "preload" in request:
+                _preload(request["preload"])
+                control.sendall(pack({"forkable": threading.active_count() == 1}))
             else:
                 child = _fork(keeper, request, descriptors, is_warm=is_warm)
                 children.add(child)
@@ -58,6 +62,14 @@ def serve_forks(descriptor: int, *, is_warm: bool) -> None:
             _end(children.pop())
         keeper.close()
         os._exit(0)
+
+
+def _preload(names: list[str]) -> None:
+    gc.disable()
+    preload(names)
+    sys.modules[_FORKED.__name__] = sys.modules.pop(_FORKED.__name__)
+    gc.freeze()
+    gc.enable()
 
 
 def _receive(control: socket.socket, keeper: Keeper) -> tuple[dict[str, Any], list[int]] | None:

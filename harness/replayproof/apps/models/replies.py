@@ -103,9 +103,9 @@ class ModelTurn(NamedTuple):
     reply: Reply
 
 
-def read_replies(given: str | list[Any]) -> ModelScript:
+def read_replies(given: str | Path | list[Any]) -> ModelScript:
     """From the file of that name, or as the options file lists them."""
-    source = Path(given).expanduser() if isinstance(given, str) else "replies"
+    source = "replies" if isinstance(given, list) else Path(given).expanduser()
     document = parse_json(read_text(source), str(source)) if isinstance(source, Path) else given
     if not isinstance(document, list) or not document:
         raise InputError(f'{source}: expected a list of replies, such as [{{"content": "Hello"}}].')

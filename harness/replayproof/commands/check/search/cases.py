@@ -11,7 +11,7 @@ from replayproof.commands.check.cases import case_of
 from replayproof.commands.check.player import Player
 from replayproof.commands.check.reach import Reach
 from replayproof.commands.check.search.experiments import ABOUT
-from replayproof.commands.check.search.exploring import Search
+from replayproof.commands.check.search.exploring import ConversationSearch
 from replayproof.commands.check.search.generated import for_the_search
 from replayproof.commands.check.search.playing import PlayDied, VariantPlayer
 from replayproof.commands.check.trial import AppTrial, Baseline, Experiment, Limits, SearchResult
@@ -52,7 +52,7 @@ def search_case(trial: AppTrial, declared: Sequence[AppTrial], *, may_fork: bool
         verdict: Verdict = "holds" if ran == want else "not-applicable"
         Backstage(lab).record(Judgement("the usual run takes its usual nodes", ran, want, verdict))
         if usual and ran == want:
-            searching = Search(trial, declared, variants)
+            searching = ConversationSearch(trial, declared, variants)
             searching.explore(usual)
             player.result.search = _result(searching, variants, player.limits)
         else:
@@ -83,7 +83,7 @@ def _confirm(experiment: Experiment, player: Player) -> None:
         player.give_up(f"What the search suspected in {experiment.name} could not be played: {failure}")
 
 
-def _result(search: Search, variants: VariantPlayer, limits: Limits) -> SearchResult:
+def _result(search: ConversationSearch, variants: VariantPlayer, limits: Limits) -> SearchResult:
     if search.left_out:
         why = (
             f"{variants.deaths} plays hung or died"

@@ -41,7 +41,7 @@ class Way(NamedTuple):
     has_a_new_place: bool
 
 
-class Search:
+class ConversationSearch:
     def __init__(self, origin: AppTrial, declared: Sequence[AppTrial], player: VariantPlayer) -> None:
         """`declared` are the paths of the origin's graph, itself among them."""
         self.ways: list[Way] = []
