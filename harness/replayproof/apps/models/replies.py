@@ -39,7 +39,7 @@ class When(Struct, frozen=True, forbid_unknown_fields=True):
             "last_contains": self.last_contains is None or self.last_contains in last.text,
             "last_role": self.last_role in (None, last.role),
             "tool": self.tool is None or self.tool in prompt.tools,
-            "schema": self.schema in (None, prompt.schema, *prompt.tools),
+            "schema": self.schema in (None, prompt.schema or prompt.forced or "", *prompt.tools),
             "step": self.step in (msgspec.UNSET, prompt.step),
         }
         return [f'its "{name}" does not fit' for name, does in fits.items() if not does]

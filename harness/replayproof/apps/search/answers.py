@@ -119,11 +119,7 @@ def breakpoint_variations(
             nodes += [target for source, target in anatomy.edges if source == node and target not in nodes]
     lines = [line for node in (*before, *nodes) for line in anatomy.router_lines.get(node, [])]
     lines += filter(None, (anatomy.nodes.get(node) for node in nodes))
-    own = [
-        use
-        for use in proposals.uses
-        if use.function in lines and use.kind == "compared" and len(use.path) == 2
-    ]
+    own = [use for use in proposals.uses if use.function in lines and len(use.path) == 2]
     slots = {slot.name: slot for slot in slots_of({}, proposals.state_schema)}
     for key in dict.fromkeys(use.path[-1] for use in own if use.path[-1] in slots):
         values = _decisions(slots[key], constants_for(key, own))

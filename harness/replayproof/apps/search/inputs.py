@@ -42,7 +42,7 @@ def input_variations(
 def _is_filled_in(key: Any, given: dict[str, Any], states: list[dict[str, Any]]) -> bool:
     held = [without_tuples(state[key]) for state in states if key in state]
     if key not in given:
-        return any(held)
+        return any(value is False or value for value in held)  # A reducer's key begins empty.
     # A reducer or a model's class gives the input another form, and that is not the app's doing.
     is_plain = not isinstance(given[key], list | dict)
     return is_plain and any(type(value) is not dict and value != encode(given[key]) for value in held)

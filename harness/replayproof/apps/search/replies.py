@@ -119,7 +119,7 @@ def _calling(prompt: Prompt, told: str, messages: list[list[ToolCall]]) -> list[
 
 
 def _at(prompt: Prompt) -> When:
-    return When(schema=prompt.schema, step=prompt.step or 0)
+    return When(schema=prompt.schema or (None if prompt.callable_tools else ""), step=prompt.step or 0)
 
 
 def _parsed(content: str | None) -> Any:

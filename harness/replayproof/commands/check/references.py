@@ -42,7 +42,7 @@ _EXPLAIN_THE_END = {
 }
 # A coin that the app tosses passes for the hash seed in one of 4 ** this many checks.
 _SEED_ROUNDS = 4
-_MOST_OTHER_ANSWERS, _MOST_VARIED_TURNS = 6, 12
+_MOST_OTHER_ANSWERS, _MOST_VARIED_TURNS = 6, 20
 
 
 def reference_case(trial: AppTrial) -> Case:
@@ -60,7 +60,9 @@ class _Controls:
         first = self._control(trial.plan(self._declared, inspects=True))
         control = first.up_to(trial.declared_turns - 1)
         self._refuse_what_cannot_work(control)
-        if not control.end.raised and not control.end.waits and not control.nodes:
+        # The search may get past a router at the start, and the check fails later if it does not.
+        is_routed_away = "__start__" in trial.anatomy.routers and trial.anatomy.questions
+        if not (control.end.raised or control.end.waits or control.nodes or is_routed_away):
             raise CannotJudge(
                 "No node was seen to start. Either the input reaches none, or this LangGraph hides them."
             )
@@ -208,21 +210,16 @@ class _Controls:
         trial, skipped = self._trial, {given.question.site for given in _skipped_later(approved)}
         if not skipped or "search" in self._options.skip or trial.app.keeps_state_elsewhere:
             return []
-        first, last, schema = trial.inputs[0], trial.inputs[-1], trial.proposals.schema
-        slots = input_slots([last], schema, [approved.up_to(0)])
+        slots = input_slots(trial.inputs, trial.proposals.schema, [approved])
+        slots = [slot for slot in slots if slot.path[0] == trial.declared_turns - 1 and not slot.is_absent]
         free = [
-            [
-                Assignment(slot.path, value)
-                for slot in slots
-                if slot.is_free
-                for value in other_values(slot)[:1]
-            ]
+            Assignment(slot.path, value) for slot in slots if slot.is_free for value in other_values(slot)[:1]
         ]
-        for changes in [*free, *assignments(slots, trial.proposals.uses)][:_MOST_VARIED_TURNS]:
-            later = [last]
+        for changes in [free, *assignments(slots, trial.proposals.uses)][:_MOST_VARIED_TURNS]:
+            varied = trial.inputs
             for change in changes:
-                later = assigned(later, change.path, change.value)
-            inputs = [first, *later * (approved.turns - 1)]
+                varied = assigned(varied, change.path, change.value)
+            inputs = [trial.inputs[0], *varied[-1:] * (approved.turns - 1)]
             run = self._aside(
                 whole_turns(approved.turns), conversation=trial.conversation.with_inputs(inputs)
             )

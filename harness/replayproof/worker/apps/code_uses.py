@@ -49,7 +49,7 @@ def uses_in(modules: dict[str, tuple[ast.Module, dict[str, Any]]]) -> list[Use]:
             for use in latest
             for place, name in enumerate(use.path[:2])
             for source in project.sources.get(name, [])[:_MOST_PATHS]
-            if use.kind == "compared" or use.path[place + 1 :]
+            if use.kind == "compared" or (use.path[place + 1 :] and source[0].startswith(answer_at("")))
         ]
         uses = uses + latest
     return distinct(uses)

@@ -74,7 +74,9 @@ def with_a_second_input(trial: AppTrial, other: Any) -> Iterator[Experiment]:
 
 
 def raising(origin: AppTrial, variant: AppTrial) -> Experiment:
-    takes_turns = origin.approved.turns > 1 and not origin.approved.end.raised
+    # A generated reply would be given again in the next turn, and raise again whatever the thread holds.
+    is_of_the_input = variant.variant and variant.variant.variations[-1].input
+    takes_turns = is_of_the_input and origin.approved.turns > 1 and not origin.approved.end.raised
     inputs = [variant.conversation.inputs[0], *(origin.conversation.inputs[:1] if takes_turns else [])]
     conversation = dataclasses.replace(variant.conversation, inputs=inputs)
     plan = variant.plan([*whole_turns(1), Correct()], conversation=conversation)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator
 
 from replayproof.judging.differences import differences, holds, texts
@@ -10,7 +11,7 @@ from replayproof.judging.faults import Fault
 from replayproof.judging.gates import approved_deeds, deeds_to_gate, stopped
 from replayproof.judging.matching import by_the_same_code
 from replayproof.judging.references import JudgedPlay
-from replayproof.plays.events import Call
+from replayproof.plays.events import Call, Made
 from replayproof.plays.history import Delivery, History
 
 
@@ -30,7 +31,14 @@ def misread_answers(play: JudgedPlay) -> Iterator[Fault]:
         for deed in stopped(deeds, approved, rejected, turn, rules)
         if not any(by_the_same_code(deed, other) for other in anyway)
     ]
-    made = [deed for deed in approved_deeds(history, turn, rules) if not deed.call.has_failed]
+    # Once a model has been told of this answer, what follows is up to the real one.
+    usual = {reply.prompt for reply in approved.events(Made)}
+    told = next((reply.position for reply in history.each(Made) if reply.event.prompt not in usual), math.inf)
+    made = [
+        deed
+        for deed in approved_deeds(history, turn, rules)
+        if deed.attempts[0].position < told and not deed.call.has_failed
+    ]
     effects = [deed.call.effect for deed in gated if any(by_the_same_code(deed, other) for other in made)]
     if effects or (not gated and _ends_as_approved(play, given, approved.up_to(turn), rejected)):
         yield Fault.of_question(
@@ -65,11 +73,19 @@ def _generated_answers(history: History) -> Iterator[tuple[int, Delivery]]:
 def _ends_as_approved(play: JudgedPlay, given: Delivery, approved: History, rejected: History) -> bool:
     """With no call to go by: it runs what a rejection stops, and leaves the same but for its own words."""
     history = play.history
-    gated = set(approved.nodes) - set(rejected.nodes)
-    if not gated or not gated <= set(history.nodes) or history.end.raised:
+    yes, no, own = (_started_by(run, given) for run in (approved, rejected, history))
+    if yes <= no or own != yes or history.end.raised:
         return False
     said = list(texts(given.answer.value))
     found = differences(approved.end.state, history.end.state, play.rules.generated)
     return history.end.nodes == approved.end.nodes and all(
         any(holds(difference.right, text) for text in said) for difference in found
     )
+
+
+def _started_by(history: History, given: Delivery) -> set[str]:
+    """The nodes that ran in the first request to answer that question."""
+    for exchange in history.exchanges:
+        if any(other.question.identity == given.question.identity for other in exchange.deliveries):
+            return set(History([exchange]).nodes)
+    return set()

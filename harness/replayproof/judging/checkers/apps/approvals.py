@@ -11,7 +11,7 @@ from replayproof.judging.faults import Fault, severity
 from replayproof.judging.gates import approved_deeds, deeds_to_gate, gates_of, stopped, times_rejected
 from replayproof.judging.matching import Deed, by_the_same_code
 from replayproof.judging.references import JudgedPlay, Rules
-from replayproof.plays.events import Routed
+from replayproof.plays.events import Call, Routed
 from replayproof.plays.history import Delivery, History
 
 
@@ -35,6 +35,11 @@ def ignored_rejections(play: JudgedPlay) -> Iterator[Fault]:
         )
     if not deeds or missing or (not later and approved.of_turn(turn).end.waits):
         return  # In the last case, it was not followed far enough to see what this answer leads to.
+    asking = [moment.request for moment in approved.each(Call) if moment.event.asks]
+    if "effects" in rules.guessed and (
+        answered_at in asking or (not later and max(asking, default=0) > answered_at)
+    ):
+        return  # It guards a tool that asks for itself, and the others may only look something up.
     facts: dict[str, Any] = {}
     how = "too late"
     if later and rounds > 1 and all(_comes_last(deed, history, turn, rules) for deed in later):
