@@ -18,6 +18,7 @@ from replayproof.apps.models.replies import ModelTurn
 from replayproof.apps.models.standin import StandIn, serving
 from replayproof.apps.options import Permit
 from replayproof.apps.project import Project
+from replayproof.apps.servers.table import AppServer
 from replayproof.apps.settings import AppSettings, parse_address
 from replayproof.apps.variables import is_placeholder, variables_for, wants_a_database
 from replayproof.confinement.case_log import CaseLog
@@ -32,6 +33,7 @@ from replayproof.plays.conversation import ModelScript
 from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.stores import app_databases
+from replayproof.stores.app_redis import AppRedis
 from replayproof.story import Lab, Process
 from replayproof.story.backstage import Backstage
 from replayproof.story.definition import Subject
@@ -40,6 +42,7 @@ from replayproof.wire.messages import STRICT_MSGPACK
 from replayproof.wire.models import StandInForModels
 from replayproof.wire.projects import AttachApp, DescribeApp, Loaded
 from replayproof.wire.records import Operation
+from replayproof.wire.servers import AdoptGraph, AwaitServer, StartServer
 from replayproof.wire.values import encode
 from replayproof.wire.watching import BeginWatching, Watch
 
@@ -59,13 +62,25 @@ _FOLLOWS_A_REFUSAL = re.compile(
 )
 
 
+_LAST_LINES = 15
+
+
+class ServerDidNotStart(ProcessFailure):
+    def __init__(self, log: str) -> None:
+        super().__init__("the server did not start")
+        self.log = log
+        """Its end, for the terminal alone."""
+
+
 @dataclasses.dataclass(frozen=True)
 class App:
     project: Project
     settings: AppSettings
     standin: StandIn
     databases: app_databases.AppDatabases
+    redis: AppRedis
     kernel: KernelSupport
+    server: AppServer | None = None
     strict: bool = False
     """For made-up tool calls and approvals: no real secret. Unconfined, no subprocess and no real tool."""
     automatic_model: bool = False
@@ -112,13 +127,26 @@ class App:
         watching: Watch | None = None,
         script: ModelScript | None = None,
         saves_in_memory: bool = False,
+        is_served: bool | None = None,
+        loads_it: bool = True,
     ) -> Process:
-        """`first` is done once it is confined, before any of the user's code runs."""
+        """`first` is done once it is confined, before any of the user's code runs.
+
+        By default, requests go through a server that is the app's own, and past a known one, which is slow.
+        """
+        server, known = self.server, self.server and self.server.known
+        is_served = bool(server and not known) if is_served is None else is_served
+        if known and is_served:
+            self = self._with_its_known_server
+        elif known:
+            server = None
         settings, given, copy = self.settings, self.settings.options, self._copy(lab)
         project, variables = _as_copied(self.project, copy), self._variables(copy)
         script = script or self.script
         stands_in = script != ModelScript()
         handed = [parse_address(self.standin.address)] if stands_in else []
+        context = None if given.context is UNSET else given.context
+        loading = project.load_request(given.setup and copy.inside(given.setup), given.configurable, context)
         prepare = [
             self._confine(copy, [*handed, *self._store_addresses(lab, copy)]),
             *(
@@ -128,11 +156,9 @@ class App:
             ),
             *first,
             watching or watch(settings.effects, settings.stubs),
-            project.load_request(
-                given.setup and copy.inside(given.setup),
-                given.configurable,
-                None if given.context is UNSET else given.context,
-            ),
+            dataclasses.replace(loading, served=None, imports=False)
+            if server and server.spec.command
+            else loading,
         ]
         invoke_options = {} if given.context is UNSET else {"context": given.context}
         invoke_options |= {"durability": given.durability} if given.durability else {}
@@ -142,11 +168,16 @@ class App:
             process = lab.process(
                 name,
                 project.target,
+                loads_it=loads_it and server is None,
                 thread=thread,
                 store_options={"kind": "memory"} if saves_in_memory else hurried,
                 variables=variables,
                 prepare=prepare,
             )
+            if server:
+                self._start(server, process, copy)
+            if server and not is_served:
+                process.request(AdoptGraph(encode(given.input)))
             process.request(AttachApp({name: encode(value) for name, value in invoke_options.items()}))
             process.request(BeginWatching(self.drives_async))
         except ProcessFailure as failure:
@@ -159,6 +190,29 @@ class App:
         self.refused_at_import.update(self._told(refused))
         process.connection.explain = functools.partial(self._explain_later, copy, loaded_at)
         return process
+
+    def _start(self, server: AppServer, process: Process, copy: ProjectCopy) -> None:
+        config, spec = copy.inside(str(self.project.config)), server.spec
+        command = spec.command and [word.replace("{config}", config) for word in spec.command]
+        spec = dataclasses.replace(spec, command=command, client=spec.client and copy.inside(spec.client))
+        process.request(StartServer(spec, f"{config}:" if server.known else copy.inside(self.project.target)))
+        if not process.request(AwaitServer()):
+            process.kill()
+            log = process.connection.child.output(-1).replace(copy.root, copy.original).splitlines()
+            raise ServerDidNotStart("\n".join(map(self._scrubber.text, log[-_LAST_LINES:])))
+
+    @functools.cached_property
+    def _with_its_known_server(self) -> "App":
+        assert self.server and self.server.known
+        own = {
+            name: text.replace("{config}", str(self.project.config))
+            for name, text in self.server.known.variables.items()
+        }
+        options = dataclasses.replace(self.settings.options, variables=self.settings.options.variables | own)
+        settings = dataclasses.replace(
+            self.settings, options=options, variables=self.settings.variables | own
+        )
+        return dataclasses.replace(self, settings=settings)
 
     def confinement(self, folder: Path) -> Confine:
         """For other code of the user's than the app, which gets that folder."""
@@ -224,7 +278,11 @@ class App:
     @functools.cached_property
     def _secrets(self) -> list[str]:
         found = secrets_of(self.project, self.settings.variables)
-        return [self.databases.password, *(text for text in found if not is_placeholder(text))]
+        return [
+            self.databases.password,
+            self.redis.password,
+            *(text for text in found if not is_placeholder(text)),
+        ]
 
     def _denies(self, what: Permit) -> bool:
         return self.strict and what not in self.settings.options.permit
@@ -241,8 +299,11 @@ class App:
         return ProjectCopy.made(self.project.root, lab.dir.resolve(), self._masks.files)
 
     def _confine(self, copy: ProjectCopy, handed: list[Address]) -> Confine:
-        if wants_a_database(self.settings.variables) and self.databases.port:
-            handed = [*handed, (app_databases.HOST, self.databases.port)]
+        if wants_a_database(self.settings.variables):
+            handed = [
+                *handed,
+                *((app_databases.HOST, port) for port in (self.databases.port, self.redis.port) if port),
+            ]
         return Confine(
             copy=copy,
             cwd=copy.inside(str(self.project.working_folder())),
@@ -275,7 +336,13 @@ class App:
         for folder in folders.values():
             folder.mkdir(exist_ok=True)
         database = functools.partial(self.databases.address_for, case)
-        own = variables_for(self.settings, copy, database, masks_secrets=is_masked)
+        own = variables_for(
+            self.settings,
+            copy,
+            database,
+            functools.partial(self.redis.url_for, case),
+            masks_secrets=is_masked,
+        )
         return {name: str(folder) for name, folder in folders.items()} | own
 
     def _explain_later(self, copy: ProjectCopy, start: int, failure: ProcessFailure) -> None:
@@ -299,8 +366,12 @@ def running(project: Project, settings: AppSettings) -> Iterator[App]:
         logging.getLogger(__name__).warning(
             "The app runs unconfined: its subprocesses and C libraries can reach your files and services."
         )
-    with serving() as standin, contextlib.closing(app_databases.AppDatabases()) as databases:
-        yield App(project, settings, standin, databases, kernel)
+    with (
+        serving() as standin,
+        contextlib.closing(app_databases.AppDatabases()) as databases,
+        contextlib.closing(AppRedis()) as redis,
+    ):
+        yield App(project, settings, standin, databases, redis, kernel)
 
 
 def _as_copied(project: Project, copy: ProjectCopy) -> Project:

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 from packaging.version import InvalidVersion, Version
 
-from replayproof.apps.launch import App
+from replayproof.apps.launch import App, ServerDidNotStart
 from replayproof.environments import Lock, choose_interpreter, image, misfits, of_project
 from replayproof.environments.env_forms import UPGRADED
 from replayproof.environments.interpreters import find_interpreter
@@ -39,6 +39,7 @@ _HEAVY_MODULES = (
     "replayproof.worker.apps.project",
     "replayproof.worker.apps.requests",
     "replayproof.worker.apps.models",
+    "replayproof.worker.preloading",
     "langgraph.prebuilt",
     "langchain.agents",
     "langchain.agents.middleware",
@@ -100,6 +101,9 @@ def run_options(app: App, options: Options) -> Options:
 
 def _deployed_python(app: App) -> str | None:
     version = app.project.deployment.python if app.project.deployment else None
+    if app.server and app.server.known:
+        needed = f">={app.server.known.oldest_python}"
+        return str(find_interpreter(None, near=version, allowed=needed).path)
     try:
         find_interpreter(version)
     except InputError:  # `tell_of_the_image` says that another is used.
@@ -184,6 +188,10 @@ def load(app: App, lab: Lab, *, preloads: bool = False, **options: Any) -> tuple
                 )
             ) from None
         raise UnloadableApp(app, failure) from None
+    except ServerDidNotStart as failure:
+        raise HarnessError(
+            f"The server of {app.project.name} did not start. Its log ends:\n{failure.log}"
+        ) from None
     refuse_mistyped_stubs(app, loaded.tools)
     if loaded.cannot_run and not app.project.cannot_run:
         cause = Scrubber({}, app.secrets()).quoted(loaded.cannot_run)
@@ -218,6 +226,7 @@ def hashes(app: App, loaded: Loaded) -> dict[str, str]:
         given.pauses,
     ]
     values += [given.then] if given.then else []
+    values += [given.server_kind, given.server] if app.server else []
     values += [list(map(str, settings.effects)), settings.stubs, settings.replies, sorted(settings.variables)]
     options = json.dumps(msgspec.to_builtins(values), sort_keys=True)
     found = {**app.project.hashes(loaded.files), "(options)": sha256(options.encode())}

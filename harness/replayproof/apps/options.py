@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 Durability = Literal["sync", "async", "exit"]
 Skippable = Literal["kills", "races", "failures", "streams", "turns", "edits", "forks", "delays", "search"]
+ServerKind = Literal["ag-ui", "aegra", "aegra-redis", "langgraph-dev"]
 Permit = Literal["secrets", "subprocesses", "tools", "unconfined"]
 
 
@@ -173,6 +174,9 @@ class CheckOptions(SharedOptions):
         "Your own start and resume functions, with their lock or guard.",
         form="function",
     )
+    server_kind: ServerKind | None = _option(None, "--server", "Send each request through this real server.")
+    server: dict[str, Any] = _option(dict, adds=True)
+    """The routes of an ASGI app, or more about the `--server`."""
     durability: Durability | None = _option(None, "--durability", "As your app passes it to invoke.")
     pauses: int | None = _option(
         None, "--pauses N", "Stop after N pauses, if the graph never ends.", per_path=True

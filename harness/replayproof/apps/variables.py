@@ -8,21 +8,27 @@ from replayproof.apps.settings import AppSettings
 from replayproof.confinement.project_copy import ProjectCopy
 from replayproof.wire.models import DUMMY_KEY
 
+REDIS = "{redis}"
 _THROWAWAY = re.compile(r"\{postgres(\+\w+)?\}")
 
 
 def wants_a_database(variables: Mapping[str, str]) -> bool:
-    return any(map(_THROWAWAY.search, variables.values()))
+    return any(_THROWAWAY.search(text) or REDIS in text for text in variables.values())
 
 
 def is_placeholder(text: str) -> bool:
-    return text.startswith("{case}") or bool(_THROWAWAY.match(text))
+    return text.startswith(("{case}", REDIS)) or bool(_THROWAWAY.match(text))
 
 
 def variables_for(
-    settings: AppSettings, copy: ProjectCopy, database: Callable[[], str], *, masks_secrets: bool
+    settings: AppSettings,
+    copy: ProjectCopy,
+    database: Callable[[], str],
+    redis: Callable[[], str],
+    *,
+    masks_secrets: bool,
 ) -> dict[str, str]:
-    """`database` gives the address of the case's throwaway one."""
+    """`database` and `redis` give the addresses of the case's throwaway ones."""
     variables = {name: copy.inside(text) for name, text in settings.variables.items()}
     if masks_secrets:
         kept = {*settings.options.variables, *settings.options.pass_variables}
@@ -33,6 +39,7 @@ def variables_for(
 
     def filled(text: str) -> str:
         text = _THROWAWAY.sub(lambda found: f"postgresql{found[1] or ''}://{database()}", text)
+        text = text.replace(REDIS, redis()) if REDIS in text else text
         return text.replace("{case}", copy.case)
 
     # Clients refuse to be built without a key, and an app builds them as it is imported.

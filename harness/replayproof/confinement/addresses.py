@@ -84,7 +84,7 @@ class Addresses:
             return 0
         # A client tries each address of "localhost" in turn.
         is_twin = host in _LOOPBACK and any(self._is_handed(twin, port) for twin in _LOOPBACK)
-        sorts = only_routes and (not _bound_to(port) if host in _LOOPBACK else bool(self._names))
+        sorts = only_routes and (not sockets_bound_to(port) if host in _LOOPBACK else bool(self._names))
         if not (is_service or is_twin or sorts):
             self._log.refuse(
                 thread, Refusal("look-up" if is_name_server else "connection", spelled(host, port))
@@ -121,7 +121,7 @@ class Addresses:
         address = as_ip(host)
         if not host.startswith("@") and not (address and address.is_loopback):
             return False
-        sockets = _bound_to(port) if address else set(_abstract_sockets(host))
+        sockets = sockets_bound_to(port) if address else set(_abstract_sockets(host))
         if not sockets:
             return False
         self._catch_up()
@@ -141,7 +141,7 @@ class Addresses:
                 self._store_opening = entry.detail
 
 
-def _bound_to(port: int | None) -> set[str]:
+def sockets_bound_to(port: int | None) -> set[str]:
     """The sockets that would get what is sent to this port of the machine."""
     return {
         f"socket:[{row[9]}]"

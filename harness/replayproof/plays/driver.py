@@ -9,11 +9,14 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from replayproof.plays.events import Ask
 from replayproof.plays.history import Delivery, Exchange, History, Stop, Trouble
 from replayproof.plays.host import Host, Request, Response
 from replayproof.plays.plan import (
     AnswerAfterEdit,
+    ApproveStale,
     Correct,
+    Crash,
     Fork,
     ForkTurn,
     IfEnded,
@@ -26,6 +29,7 @@ from replayproof.plays.plan import (
     RaceTurns,
     Recover,
     Redeliver,
+    Resend,
     Respond,
     Restart,
     Send,
@@ -79,8 +83,16 @@ class Driver:
                 case Correct() if self._stop and self._stop.raised:
                     self._correct()
                 case Redeliver() if self._stop and not self._stop.raised:
-                    self._befall("second delivery")
-                    self._exchange("again", self._last_answer)
+                    self._resend()
+                case Resend() if self._stop is None:
+                    self._restart(0)
+                    self._resend()
+                case ApproveStale() if self._stop and self._stop.waits:
+                    self._approve_stale(self._stop)
+                case Crash():
+                    self._befall("kill")
+                    self._process += 1
+                    self._host.crash()
                 case Race():
                     self._race(move)
                 case RaceTurns() if self._stop and not (self._stop.questions or self._stop.raised):
@@ -204,6 +216,17 @@ class Driver:
                 ]
             self._exchange("answer", Request("answer", deliveries=shown, by_id=True))
 
+    def _resend(self) -> None:
+        self._befall("second delivery")
+        self._exchange("again", self._last_answer)
+
+    def _approve_stale(self, now: Stop) -> None:
+        stops = [stop for stop in History(self._exchanges).stops if stop.waits]
+        gone = [asked for stop in stops for asked in stop.questions if asked not in now.questions]
+        if gone and (approval := Reviewer(self._conversation).decide(gone[-1])):
+            self._befall("stale answer")
+            self._exchange("again", Request("answer", deliveries=[approval]))
+
     def _correct(self) -> None:
         refused = self._exchanges[-1].deliveries
         if any(given.answer.change for given in refused):
@@ -255,7 +278,7 @@ class Driver:
 
     def _recover(self, move: Recover) -> None:
         cut = self._exchanges[-1]
-        if self._stop and not (self._stop.raised and cut.mishap):
+        if self._stop and not (self._stop.is_stalled or (self._stop.raised and cut.mishap)):
             return  # The app got over the mishap, or never met it.
         before = next((exchange.stop for exchange in reversed(self._exchanges[:-1]) if exchange.stop), None)
         if move.restarts:
@@ -269,7 +292,9 @@ class Driver:
             stands_at = [question.node for question in found.questions if question.kind == "breakpoint"]
             if set(stands_at) & set(move.breakpoints) and not found.is_edited:
                 return
-        self._exchange("recover", Request("continue"))
+        stop = self._exchange("recover", Request("continue"))
+        if stop and stop.is_stalled and cut.kind == "answer":
+            self._resend()  # With no recovery of the server's own, all that is left is to click again.
 
     def _fork(self, move: Fork) -> None:
         for before, exchange in itertools.pairwise(self._exchanges):
@@ -311,12 +336,16 @@ class Driver:
             undoubles=plan.undoubles,
             on_the_spot=spot,
             on_second_thread=self._is_second,
+            is_direct=plan.is_direct,
         )
         return self._record(kind, request, self._host.send(request, self._plan.order))
 
     def _record(self, kind: Any, request: Request, response: Response) -> Stop | None:
         if mishap := request.mishap or response.mishap:
             self._befall("failure" if mishap.kind == "lasting failure" else mishap.kind)
+        stop = response.stop and self._recognised(response.stop, response)
+        if stop and stop.raised and stop.raised.origin == "caller" and kind in ("again", "rival"):
+            stop = dataclasses.replace(stop, raised=None)  # To turn these down is right.
         exchange = Exchange(
             kind=kind,
             turn=self._turn,
@@ -324,7 +353,8 @@ class Driver:
             deliveries=request.deliveries,
             events=response.events,
             points=response.points,
-            stop=response.stop,
+            stop=stop,
+            caller=response.caller,
             mishap=mishap,
             troubles=list(self._troubles),
             checkpoint=request.checkpoint,
@@ -333,7 +363,30 @@ class Driver:
         )
         self._meanwhile = []
         self._exchanges.append(exchange)
-        return response.stop
+        return stop
+
+    def _recognised(self, stop: Stop, response: Response) -> Stop:
+        """Of a question that this request has not asked, an earlier one tells the task and the line."""
+        asked_now = {event.by.task for event in response.events if isinstance(event, Ask)}
+        latest = {ask.by.task: ask for ask in History(self._exchanges).events(Ask)}
+        earlier = [
+            ask for ask in reversed(latest.values()) if not ask.answered and ask.by.task not in asked_now
+        ]
+        questions = []
+        for question in stop.questions:
+            is_unknown = question.kind == "interrupt" and question.task not in asked_now
+            own = [ask for ask in earlier if is_unknown and f"{ask.by.node}/".startswith(f"{question.node}/")]
+            if ask := next((ask for ask in own if ask.value == question.value), own[0] if own else None):
+                earlier.remove(ask)
+                known: Any = {
+                    "node": ask.by.node,
+                    "task": ask.by.task,
+                    "index": ask.index,
+                    "value": ask.value,
+                }
+                question = dataclasses.replace(question, line=ask.line, by_library=ask.by_library, **known)
+            questions.append(question)
+        return dataclasses.replace(stop, questions=questions)
 
     def _befall(self, trouble: Trouble) -> None:
         if trouble not in self._troubles:

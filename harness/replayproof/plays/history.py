@@ -23,6 +23,8 @@ Trouble = Literal[
     "drop",
     "cancel",
     "cut",
+    "stop",
+    "stale answer",
     "race",
     "second delivery",
     "answers by id",
@@ -68,8 +70,9 @@ class AppError(Record):
     """What may be saved. For an app's exception that is nothing, unless the user asks to see values."""
     node: str = ""
     line: CodeLine | None = None
-    origin: Literal["graph", "planned", "edit", "reviewer"] = "graph"
-    """`planned` is the plan's own mishap; `edit` is `update_state`; `reviewer` is a `call:` answer."""
+    origin: Literal["graph", "planned", "edit", "reviewer", "caller"] = "graph"
+    """`planned` is the plan's own mishap; `edit` is `update_state`; `reviewer` is a `call:` answer.
+    `caller` is a door or a server, where no run of the graph has raised."""
     text: str = field(default="", repr=False)
     """The app's own words, which may quote a secret or a stored value. For the terminal, and never saved."""
 
@@ -91,6 +94,8 @@ class Stop(Record):
     checkpoint: Any = None
     is_edited: bool = False
     raised: AppError | None = None
+    is_stalled: bool = False
+    """A server has work left on it, but neither runs that nor shows a question."""
 
     @property
     def waits(self) -> bool:
@@ -132,6 +137,8 @@ class Exchange(Record):
     """How many forks came before it."""
     meanwhile: list[Exchange] = field(default_factory=list)
     """The requests that a second thread got just before it."""
+    caller: CodeLine | None = None
+    """The line of the door or the server that took it."""
 
     def saw(self, kind: type[Kind]) -> list[Kind]:
         return [event for event in self.events if isinstance(event, kind)]
@@ -210,6 +217,14 @@ class History(Record):
     def first_rejection(self) -> tuple[Exchange, Delivery] | None:
         given = ((exchange, delivery) for exchange in self.exchanges for delivery in exchange.deliveries)
         return next((pair for pair in given if pair[1].rejects), None)
+
+    @property
+    def caller(self) -> CodeLine | None:
+        """That of its last answer, or else of its last request."""
+        served = sorted(
+            (exchange for exchange in self.exchanges if exchange.caller), key=lambda own: bool(own.deliveries)
+        )
+        return served[-1].caller if served else None
 
     @property
     def second_thread(self) -> History:

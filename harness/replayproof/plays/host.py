@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from replayproof.plays.events import AppEvent, Call
+from replayproof.plays.events import AppEvent, Call, CodeLine
 from replayproof.plays.history import Delivery, Stop, Unmet
 from replayproof.plays.plan import Ability, Mishap, Move, Order, needs_of
 from replayproof.wire.points import Point
@@ -21,6 +21,8 @@ class Response(Record):
     points: list[Point] = field(default_factory=list)
     mishap: Mishap | None = None
     """One that the graph itself holds, and that no move could thus announce."""
+    caller: CodeLine | None = None
+    """The line of the door or the server that took the request."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Request(Operation[Response]):
     on_the_spot: list[Delivery] | None = None
     """Questions that are answered as they are asked, with no pause."""
     on_second_thread: bool = False
+    is_direct: bool = False
 
 
 class Host(abc.ABC):
@@ -59,6 +62,10 @@ class Host(abc.ABC):
 
     def restart(self, days_later: int) -> None:
         """With the ability `restart`: a new process takes the next request."""
+        raise NotImplementedError
+
+    def crash(self) -> None:
+        """With the ability `crash`: as `restart`, but the process is killed."""
         raise NotImplementedError
 
     def race(self, first: Request, second: Request, loaded_at: Point) -> tuple[Response, Response]:

@@ -11,8 +11,8 @@ from replayproof.wire.points import Point
 from replayproof.wire.records import Record
 
 Order = Literal["eager", "lag", "writes-first", "free"]
-MishapKind = Literal["kill", "failure", "lasting failure", "drop", "cancel", "cut"]
-Ability = Literal["restart", "delay", "race", "fork", "edit", "order", "second thread", MishapKind]
+MishapKind = Literal["kill", "failure", "lasting failure", "drop", "cancel", "cut", "stop"]
+Ability = Literal["restart", "crash", "delay", "race", "fork", "edit", "order", "second thread", MishapKind]
 """What a host may be able to do beyond sending inputs and answers."""
 
 
@@ -22,7 +22,7 @@ class Mishap(Record):
 
     kind: MishapKind
     """A failure is a `ConnectionError`, which retry policies retry. A lasting one is a `RuntimeError`.
-    A cut breaks the saver's connection."""
+    A cut breaks the saver's connection, and a stop is a SIGTERM to a server."""
     point: Point
     """Where. A stream is dropped after the update of `node:NAME`."""
 
@@ -89,6 +89,16 @@ class Redeliver(Record):
 
 
 @dataclass(frozen=True)
+class Resend(Record):
+    """The request that a kill has cut short comes again, as a client or a queue sends it."""
+
+
+@dataclass(frozen=True)
+class ApproveStale(Record):
+    """Approve the question that was open before the one that is open now."""
+
+
+@dataclass(frozen=True)
 class Race(Record):
     """Two processes load the waiting thread. One approves and finishes; then the other goes on."""
 
@@ -107,6 +117,11 @@ class RaceTurns(Record):
 @dataclass(frozen=True)
 class Restart(Record):
     days_later: int = 0
+
+
+@dataclass(frozen=True)
+class Crash(Record):
+    """The process is killed while it is idle."""
 
 
 @dataclass(frozen=True)
@@ -156,8 +171,8 @@ class WhileWaiting(Record):
 
 
 Move = (
-    (Send | Look | Respond | Proceed | AnswerAfterEdit | Correct | Redeliver)
-    | (Race | RaceTurns | Restart | Recover | Fork | ForkTurn)
+    (Send | Look | Respond | Proceed | AnswerAfterEdit | Correct | Redeliver | Resend | ApproveStale)
+    | (Race | RaceTurns | Restart | Crash | Recover | Fork | ForkTurn)
     | (Meanwhile | IfEnded | WhileWaiting)
 )
 
@@ -178,6 +193,8 @@ class Plan(Record):
     """What the model says, if not what the host has been told already."""
     reseeded: bool = field(default=False, repr=False)
     """Begin under another hash seed than other plans, as any two real processes have."""
+    is_direct: bool = field(default=False, repr=False)
+    """Past the app's door or server."""
 
 
 def needs_of(move: Move) -> set[Ability]:
@@ -189,6 +206,10 @@ def needs_of(move: Move) -> set[Ability]:
             wanted = {"edit": move.touch}
         case Restart():
             wanted = {"restart": True, "delay": move.days_later}
+        case Crash():
+            wanted = {"crash": True}
+        case Resend():
+            wanted = {"restart": True}
         case Recover():
             wanted = {"restart": move.restarts, "delay": move.days_later}
         case AnswerAfterEdit():

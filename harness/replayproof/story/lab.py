@@ -66,14 +66,19 @@ class Lab:
         variables: Mapping[str, str] | None = None,
         paths: Sequence[Path] = (),
         prepare: Sequence[Operation[None]] = (),
+        loads_it: bool = True,
     ) -> Process:
         """Start a new OS process with the scenario's graph, or another `file.py:attr`, on the case's store.
 
         `store_options` are `cross_thread=True` for LangGraph's cross-thread store and, on SQLite, `path`.
-        `paths` go on `sys.path`. `prepare` is the harness's own work, done before the import.
+        `paths` go on `sys.path`. `prepare` is the harness's own work, done before the import, and
+        without `loads_it` in its place.
         """
         setting, position = self._setting, self._next_position()
-        site, target = setting.site(position), self._graph_target(graph or setting.subject.graph)
+        site, target = (
+            setting.site(position),
+            self._graph_target((graph or setting.subject.graph) if loads_it else None),
+        )
         chosen = {**site.variables, **setting.subject.settings, **(variables or {})}
         opening = OpenSession(
             folder=str(self.dir),

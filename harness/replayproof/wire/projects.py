@@ -47,6 +47,8 @@ class LoadApp(Operation[None]):
     served: Served | None = None
     cannot_run: str | None = None
     """As an earlier process told it in `Loaded`."""
+    imports: bool = True
+    """False if a server's command is to import it."""
 
 
 @dataclass(frozen=True)

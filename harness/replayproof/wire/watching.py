@@ -89,7 +89,8 @@ class FrailSaver(Record):
 
     name: str
     flaw: Literal["memory", "relative path"]
-    line: str | None
+    line: Any
+    """A `CodeLine`, if it is made in the project."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,8 @@ class Anatomy(Record):
     """By node, where the functions of its routers begin."""
     questions: list[QuestionSite]
     frail_saver: FrailSaver | None
+    door_offers: list[str]
+    """The methods of the app's door, and `interrupt_id` if its `resume` takes that."""
 
 
 @dataclass(frozen=True)

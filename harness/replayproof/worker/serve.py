@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import errno
 import os
 import socket
+import threading
 import traceback
 from typing import Any
 
@@ -26,7 +28,19 @@ def serve(descriptor: int, keeper: socket.socket | None) -> None:
     channel = Channel(descriptor)
     announcer = Announcer(channel)
     session = Session(keeper)
-    while True:
+    _answer_requests(channel, announcer, session)
+    if job := session.main_job:
+        session.main_job = None
+        answering = threading.Thread(target=_answer_requests, args=(channel, announcer, session))
+        answering.start()
+        job()
+        answering.join()
+        atexit._run_exitfuncs()
+        os._exit(0)  # As when its container stops: a server's threads are not waited for.
+
+
+def _answer_requests(channel: Channel, announcer: Announcer, session: Session) -> None:
+    while not session.main_job:
         request = channel.receive()
         announcer.begin(request["order"], request["holds"], **request.get("saver", {}))
         with contextlib.nullcontext() if request["order"] == "free" else activity.counting():

@@ -47,6 +47,8 @@ class Session:
         self.keeper = keeper
         """To the parent that would supervise this process."""
         self.as_the_store: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
+        self.main_job: Callable[[], None] | None = None
+        """Takes the main thread over, once the request that sets it is answered."""
         self.callbacks: list[Any] = []
         self.invoke_options: dict[str, Any] = {}
         """Passed to every `invoke`, such as an app's `context`."""

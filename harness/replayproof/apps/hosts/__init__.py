@@ -2,9 +2,10 @@
 
 from replayproof.apps.hosts.app_host import AppHost
 from replayproof.apps.hosts.lab import LabHost
+from replayproof.apps.hosts.server import ServerHost
 from replayproof.apps.launch import App
 
-HOSTS: tuple[type[AppHost], ...] = (LabHost,)
+HOSTS: tuple[type[AppHost], ...] = (LabHost, ServerHost)
 """The most special last."""
 
 

@@ -6,7 +6,7 @@ from replayproof.errors import InputError
 from replayproof.plays.driver import play
 from replayproof.plays.history import History, Unmet
 from replayproof.plays.host import Expect, Host
-from replayproof.plays.plan import Plan
+from replayproof.plays.plan import Ability, Plan
 from replayproof.story import Lab
 from replayproof.story.backstage import Backstage
 
@@ -17,6 +17,7 @@ class AppHost(Host):
     def __init__(self, lab: Lab, app: App, *, covers: bool = False, looks_inside: bool = False) -> None:
         """With `covers` it notes lines and tools, and with `looks_inside` the points in the saver's calls."""
         self.lab, self.app, self.covers, self.looks_inside = lab, app, covers, looks_inside
+        self.abilities = self.abilities_with(app)
         self.lines: set[tuple[str, int]] = set()
         self.tools: set[str] = set()
         self.refused: list[Refusal] = []
@@ -24,6 +25,10 @@ class AppHost(Host):
     @classmethod
     def suits(cls, app: App) -> bool:
         return True
+
+    @classmethod
+    def abilities_with(cls, app: App) -> frozenset[Ability]:
+        return cls.abilities
 
     def begin(self, plan: Plan) -> None:
         """Empties the lab for a new thread."""

@@ -34,15 +34,16 @@ class _Opening(NamedTuple):
 
 
 class LabHost(AppHost):
-    abilities = frozenset(get_args(Ability))
-    saves_in_memory = False
+    abilities = frozenset(get_args(Ability)) - {"crash", "stop"}
+    saves_in_memory = uses_a_known_server = False
 
     def __init__(self, lab: Lab, app: App, **how: bool) -> None:
         super().__init__(lab, app, **how)
         self._backstage = Backstage(lab)
         self._new_thread(None)
 
-    def _new_thread(self, script: ModelScript | None) -> None:
+    def _new_thread(self, script: ModelScript | None, *, is_direct: bool = False) -> None:
+        self._is_served = False if is_direct else self.uses_a_known_server or None
         # A ledger of the app's that is keyed by thread must not confuse two runs.
         self._thread, self._script = str(uuid.uuid4()), script
         self._process: Process | None = None
@@ -60,7 +61,7 @@ class LabHost(AppHost):
 
     def begin(self, plan: Plan) -> None:
         super().begin(plan)
-        self._new_thread(plan.replies)
+        self._new_thread(plan.replies, is_direct=plan.is_direct)
         if plan.reseeded:
             self._open().close()  # A lab's processes take turns among the seeds.
 
@@ -104,7 +105,10 @@ class LabHost(AppHost):
             self._backstage.event(process, "hold", answer["held"])
             process.kill()
             self._process = None
-        elif response.stop and response.stop.raised:
+        elif response.stop is None:  # Its server has stopped.
+            process.kill()
+            self._process = None
+        elif response.stop.raised:
             self._backstage.event(process, "raised", response.stop.raised.type)
             self.refused += self.app.refused(process)
         if mishap and mishap.kind == "cut" and response.stop and response.stop.raised:
@@ -138,6 +142,12 @@ class LabHost(AppHost):
             self._process.close()
         self._process = None
 
+    def crash(self) -> None:
+        self.take_stock()
+        if self._process:
+            self._process.kill()
+        self._process = None
+
     def take_stock(self) -> None:
         if self._process and self.covers:
             reached = self._process.request(ListReached())
@@ -161,6 +171,7 @@ class LabHost(AppHost):
                 watching=watching,
                 script=self._script,
                 saves_in_memory=self.saves_in_memory,
+                is_served=self._is_served,
             )
         except OperationFailed as failure:
             self._blame_the_machine(said_by(failure))
@@ -171,8 +182,14 @@ class LabHost(AppHost):
         with self._saying_where(process):
             cuts = [str(request.mishap.point)] if request.mishap and request.mishap.kind == "cut" else []
             self._was_cut |= bool(cuts)
+            server = self.app.server
+            is_ordered = not server or server.orders_its_saves or bool(server.known and not self._is_served)
             return process.connection.ask(
-                request, order=order, holds=[str(hold)] if hold else [], cuts=cuts, inside=self.looks_inside
+                request,
+                order=order if is_ordered else "free",
+                holds=[str(hold)] if hold else [],
+                cuts=cuts,
+                inside=self.looks_inside,
             )
 
     @contextlib.contextmanager

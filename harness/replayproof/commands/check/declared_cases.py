@@ -11,7 +11,6 @@ from replayproof.commands.check.rejection_cases import rejection_cases
 from replayproof.commands.check.trial import AppTrial, Limits, PlanSighting
 from replayproof.judging.checkers.apps.validity import raises_on_loading
 from replayproof.judging.faults import Fault
-from replayproof.plays.events import CodeLine
 from replayproof.runner import Case
 
 # Such a fault keeps the effects behind it from firing.
@@ -30,17 +29,18 @@ def declared_cases(trial: AppTrial, limits: Limits) -> Iterator[Case]:
     yield case_of(trial, "uninterrupted_in_one_process", about, play)
     if baseline.is_sound and len(trial.control.exchanges) > 1:
         about = "Each answer arrives at a new process, which knows only what the store holds."
-        yield case_of(trial, "a_new_process_at_every_pause", about, restarting)
+        if baseline.loses_waits != "restart":
+            yield case_of(trial, "a_new_process_at_every_pause", about, restarting)
         yield from rejection_cases(trial, limits)
     if baseline.is_sound and baseline.second_turn_raises:
         play = trying([trial.plan(whole_turns(2))], baseline.references, essential=False)
         yield case_of(
             trial, "a_second_turn_follows", "The turn ends, and the same input is sent again.", play
         )
-    if (saver := trial.anatomy.frail_saver) and not trial.is_generated:
-        file, _, number = (saver.line or "").rpartition(":")
-        line = CodeLine(file, int(number), "") if file else None
-        fault = Fault("store-not-durable", "hazard", saver.flaw, "", line, saver.flaw, {"saver": saver.name})
+    if (saver := trial.anatomy.frail_saver) and not (trial.is_generated or baseline.loses_waits):
+        fault = Fault(
+            "store-not-durable", "hazard", saver.flaw, "", saver.line, saver.flaw, {"saver": saver.name}
+        )
         steps = [f"Load the app. Its graph has its own {saver.name}."]
         about = "The saver that the app gives its graph, and that the other cases replace, outlives a deploy."
         yield case_of(trial, "the_own_saver_is_durable", about, lambda player: player.report(fault, steps))

@@ -50,7 +50,9 @@ def _plainness(sighting: PlanSighting) -> tuple[Any, ...]:
 def _finding(identity: tuple[str, ...], sightings: list[PlanSighting], scrub: Scrubber) -> AppFinding:
     shortest = sightings[0]
     fault, trial = shortest.fault, shortest.trial
-    options, place = trial.options, where(fault.line, fault.node, trial)
+    is_the_callers = fault.scope == "caller" or (fault.code == "store-not-durable" and not fault.line)
+    line = shortest.caller if is_the_callers and shortest.caller and shortest.caller.file else fault.line
+    options, place = trial.options, where(line, fault.node, trial)
     is_a_tool = fault.subject.startswith("tool:") and not fault.is_split_off
     return finding_of(
         AppFinding,

@@ -63,7 +63,7 @@ def refuse_to_write(existing: Path | None, graphs: Sequence[str], *, searches: b
 def write(trial: AppTrial, findings: Sequence[AppFinding], file: Path) -> str:
     """A file that is there only gains paths, at its end. Returns what was done, for the terminal."""
     exists, paths = file.exists(), trial.options.paths
-    old, table = (file.read_bytes(), _table_of(file)) if exists else (b"", "")
+    table = _table_of(file)
     try:
         text = "" if exists else _HEADING + tomli_w.dumps(as_options(trial))
     except TypeError:
@@ -79,15 +79,7 @@ def write(trial: AppTrial, findings: Sequence[AppFinding], file: Path) -> str:
         text += f"\n# It showed {finding.code} at {finding.where}.{policy}\n[{table}{str(finding.pin)[1:]}\n"
     if not text:
         return f"{file.name} holds options already, and the search has no path to add."
-    added = (text.replace("\n", "\r\n") if b"\r\n" in old else text).encode()
-    try:
-        tomllib.loads((old + added).decode("utf-8-sig"))
-    except ValueError:
-        raise InputError(
-            f"--write-options: paths cannot be added to {file} as it is written.\nCopy them by hand."
-        ) from None
-    with file.open("ab") as opened:
-        opened.write(added)
+    _append(text, file)
     found = counted(len(new), "path")
     return (
         f"Added {found} to {file.name}."
@@ -96,6 +88,26 @@ def write(trial: AppTrial, findings: Sequence[AppFinding], file: Path) -> str:
     )
 
 
+def write_table(draft: str, file: Path) -> str:
+    """The input that a draft begins with cannot follow a file's tables, and can be guessed."""
+    text = f"\n[{_table_of(file)}server]{draft.partition('[server]')[2]}" if file.exists() else draft
+    _append(text, file)
+    return f"Wrote a draft of the [server] table to {file.name}. See that it names the right routes."
+
+
+def _append(text: str, file: Path) -> None:
+    old = file.read_bytes() if file.exists() else b""
+    added = (text.replace("\n", "\r\n") if b"\r\n" in old else text).encode()
+    try:
+        tomllib.loads((old + added).decode("utf-8-sig"))
+    except ValueError:
+        raise InputError(
+            f"--write-options: this cannot be added to {file} as that is written:\n{text}"
+        ) from None
+    with file.open("ab") as opened:
+        opened.write(added)
+
+
 def _table_of(file: Path) -> str:
-    tools = read_toml(file).get("tool", {})
+    tools = read_toml(file).get("tool", {}) if file.exists() else {}
     return "tool.replayproof." if file.name == "pyproject.toml" or "replayproof" in tools else ""

@@ -26,6 +26,7 @@ from replayproof.plays.events import Call
 from replayproof.plays.history import History
 from replayproof.plays.plan import (
     AnswerAfterEdit,
+    ApproveStale,
     Fork,
     ForkTurn,
     Mishap,
@@ -35,6 +36,7 @@ from replayproof.plays.plan import (
     RaceTurns,
     Recover,
     Redeliver,
+    Resend,
     Respond,
     Restart,
     Send,
@@ -51,6 +53,7 @@ _MOST_TEARS, _MOST_TEARS_OF_A_MADE_UP_MODEL, _MOST_CUTS = 32, 8, 3
 _MOST_KILLED_REJECTIONS, _MOST_KILLS_OF_A_REJECTION = 4, 5
 # Of a path that the search has found, only requests with a call meet mishaps, and only the main ones.
 _MOST_GENERATED_REQUESTS, _MOST_GENERATED_KILLS = 3, 4
+_MOST_RESENDS, _MOST_STOPS, _MOST_KILLS_OF_A_SERVER = 4, 2, 4
 # The first changes the date, and the second the week and the month.
 _DAYS = (3, 40)
 
@@ -66,6 +69,7 @@ class MishapCases:
         self._pauses = [leg for leg in self._legs if leg.is_answer]
         self._has_next_turn = trial.approved.turns > 1 and not trial.approved.of_turn(1).end.raised
         questions = (given.question for given in trial.control.deliveries)
+        self._abilities, self._server = host_for(trial.app).abilities_with(trial.app), trial.app.server
         self._breakpoints = [question.node for question in questions if question.kind == "breakpoint"]
 
     def __iter__(self) -> Iterator[Case]:
@@ -85,12 +89,17 @@ class MishapCases:
         }
         if self._trial.is_generated:
             families = {name: families[name] for name in ("kills", "races", "deliveries")}
+        lost = {None: [], "crash": ["kills"], "restart": ["kills", "races", "delays"]}[
+            self._trial.baseline.loses_waits
+        ]
+        needs = {"races": "race", "edits": "edit", "forks": "fork", "delays": "delay", "orders": "order"}
         for name, family in families.items():
-            if name not in self._options.skip:
+            is_able = name not in needs or needs[name] in self._abilities
+            if is_able and name not in (*self._options.skip, *lost):
                 yield from family()
 
     def _kills(self) -> Iterator[Case]:
-        abilities = host_for(self._trial.app).abilities
+        abilities, server = self._abilities, self._server
         if "kill" not in abilities:  # The other cases know their plans beforehand, and then do not apply.
             return
         case = functools.partial(case_of, self._trial, covers=False)
@@ -98,18 +107,33 @@ class MishapCases:
         if self._trial.is_generated:
             yield from self._kills_after_calls()
             return
-        orders: tuple[Order, ...] = ("eager", "lag")
+        orders: tuple[Order, ...] = ("eager",) if server and not server.orders_its_saves else ("eager", "lag")
         for leg, order in itertools.product(self._legs, orders):
             # The order changes which effects have fired, and not what half a save leaves.
-            play, inside = functools.partial(self._kill, leg, order), order == "eager"
+            play, inside = functools.partial(self._kill, leg, order), order == "eager" and not server
             yield case(
                 "killed_at_every_point", about, play, looks_inside=inside, request=leg.number, order=order
             )
         about = "A process is killed while it carries out a rejection. Another takes over."
         rejections = [(leg, number) for leg in self._pauses for number in self._completed_rejections(leg)[:1]]
+        rejections = [] if server and server.known else rejections
         for leg, number in self._limits.at_most(rejections, _MOST_KILLED_REJECTIONS, "rejections met kills"):
             play = functools.partial(self._kill_a_rejection, leg, number)
             yield case("killed_during_a_rejection", about, play, pause=leg.number)
+        about = (
+            "A process is killed while it carries out an answer, and a new one gets the same request again."
+        )
+        for leg in self._pauses if not self._trial.has_a_caller else ():
+            if leg.exchange.stop and leg.exchange.stop.waits and _is_bare(leg):
+                yield case(
+                    "killed_and_sent_again", about, functools.partial(self._resend, leg), pause=leg.number
+                )
+        about = "The server gets SIGTERM during a call. Once it has ended, a new one takes over."
+        for leg in self._legs if "stop" in abilities else ():
+            plans = [
+                self._recovering(leg, Mishap("stop", point)) for point, _ in self._effects(leg)[:_MOST_STOPS]
+            ]
+            yield from self._case("the_server_is_stopped_during_a_call", about, plans, request=leg.number)
         about = "The saver's connection breaks during one request. If that fails, a new process takes over."
         for leg in self._legs if self._trial.store.file is None and "cut" in abilities else ():
             play = functools.partial(self._cut, leg)
@@ -125,14 +149,39 @@ class MishapCases:
     def _kill(self, leg: Leg, order: Order, player: Player) -> None:
         passed, is_made_up = self._points_of(leg.cut_by(None), player, order), self._trial.guesses.model
         most = _MOST_KILLS_OF_A_MADE_UP_MODEL if is_made_up else _MOST_KILLS
+        if self._server and self._server.known:  # Each takes seconds to start, and saves in no fixed order.
+            passed, most, is_made_up = (
+                [point for point in passed if point.kind in ("node", "effect")],
+                _MOST_KILLS_OF_A_SERVER,
+                False,
+            )
+            passed = [point for point in passed if point.edge != "before"]
+            points = player.limits.at_most(
+                passed, most, f"nodes and calls of request {leg.number} had a kill"
+            )
+            player.try_all(
+                map(self._trial.plan, (self._recovering(leg, Mishap("kill", point)) for point in points)),
+                self._references,
+                essential=True,
+            )
+            return
         hint = f" With --replies, up to {_MOST_KILLS} are." if is_made_up else ""
         points = _kill_points(
             passed, most, player, f"request {leg.number} were tried with {order} saves", hint
         )
-        if order == "eager":
+        if player.host.looks_inside:
             points += self._inside_saves(leg, passed, player)
         plans = [self._trial.plan(self._recovering(leg, Mishap("kill", point)), order) for point in points]
         player.try_all(plans, self._references, essential=True)
+
+    def _resend(self, leg: Leg, player: Player) -> None:
+        passed = self._points_of(leg.cut_by(None), player)
+        points = spread([point for point in passed if point.has_fired or point.kind == "node"], _MOST_RESENDS)
+        plans = (
+            [*leg.cut_by(Mishap("kill", point)), Resend(), Respond(before=leg.next_question)]
+            for point in points
+        )
+        player.try_all(map(self._trial.plan, plans), self._references, essential=False)
 
     def _inside_saves(self, leg: Leg, passed: list[Point], player: Player) -> list[Point]:
         if any(point.has_saved for point in passed) and not any(point.edge == "inside" for point in passed):
@@ -201,6 +250,14 @@ class MishapCases:
             about = (
                 "The client stops reading after a node. Then it continues the thread, or sends the next turn."
             )
+            if self._server:
+                about = (
+                    "The client disconnects at a call or a node. Then the server gets its chance to recover."
+                )
+                points = spread([*(point for point, _ in self._effects(leg)), *nodes[-1:]], _MOST_STOPS)
+                plans = [self._recovering(leg, Mishap("drop", point)) for point in points]
+                yield from self._case("the_client_disconnects", about, plans, request=leg.number)
+                continue
             plans = self._abandoned(leg, [Mishap("drop", node) for node in nodes])
             # A server reads the stream itself. If its client leaves, it goes on or cancels the run.
             if not (self._trial.app.project.served and self._trial.anatomy.is_async):
@@ -254,7 +311,8 @@ class MishapCases:
                 yield from self._case("the_state_is_edited_while_it_waits", about, [moves], pause=leg.number)
         about = "After such an edit, the thread is looked at, and its question is answered by id."
         by_site = {leg.exchange.deliveries[0].question.site: leg for leg in reversed(self._pauses)}
-        for leg in reversed(by_site.values()) if self._trial.anatomy.has_state else ():
+        is_offered = not self._trial.has_a_caller or "edit" in self._trial.anatomy.door_offers
+        for leg in reversed(by_site.values()) if self._trial.anatomy.has_state and is_offered else ():
             if all(given.answer.kind == "value" and given.question.id for given in leg.exchange.deliveries):
                 moves = [*leg.approach(), AnswerAfterEdit()]
                 yield from self._case("an_answer_by_id_follows_an_edit", about, [moves], pause=leg.number)
@@ -297,7 +355,7 @@ class MishapCases:
         for leg in self._pauses:
             if any(given.answer.kind != "value" for given in leg.exchange.deliveries):
                 continue
-            more_follow = bool(leg.exchange.stop and leg.exchange.stop.waits) and not self._options.through
+            more_follow = bool(leg.exchange.stop and leg.exchange.stop.waits) and not self._trial.has_a_caller
             ways = ["id"] if len(leg.questions) > 1 else ["value", "id"] if more_follow else ["value"]
             for by in ways:
                 answer = Respond(by_id=by == "id")
@@ -306,6 +364,29 @@ class MishapCases:
                 yield from self._case(
                     "an_answer_is_delivered_twice", about, [moves], essential=True, pause=leg.number, by=by
                 )
+
+        about = (
+            "A new question takes the place of one that was shown. Then the approval of the old one arrives."
+        )
+        takes_the_id = self._server or "interrupt_id" in self._trial.anatomy.door_offers
+        for leg in (
+            self._pauses[:1]
+            if takes_the_id and len(self._pauses[0].questions if self._pauses else ()) == 1
+            else ()
+        ):
+            rejected = self._references.rejected.get((leg.exchange.turn, leg.questions[0]))
+            redrafts: list[list[Move]] = (
+                [[Respond(reject=leg.questions, pauses=1)]]
+                if rejected and rejected.through(leg.number).end.waits
+                else []
+            )
+            over: list[list[Move]] = (
+                [[Send(1)]]
+                if self._has_next_turn and leg.exchange.turn == 0 and "turns" not in self._options.skip
+                else []
+            )
+            plans = [[*leg.approach(), *moves, ApproveStale()] for moves in (*redrafts, *over)]
+            yield from self._case("a_stale_approval_arrives", about, plans if _is_bare(leg) else [])
 
     def _orders(self) -> Iterator[Case]:
         about = "On resume, the tools, tasks and nodes that run side by side arrive in the other order."
@@ -349,6 +430,10 @@ class MishapCases:
         if plans:
             play = trying(list(map(self._trial.plan, plans)), self._references, essential=essential)
             yield case_of(self._trial, name, about, play, **parameters)
+
+
+def _is_bare(leg: Leg) -> bool:
+    return [given.answer.kind for given in leg.exchange.deliveries] == ["value"]
 
 
 def _kill_points(passed: list[Point], most: int, player: Player, what: str, hint: str = "") -> list[Point]:

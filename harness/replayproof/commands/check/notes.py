@@ -1,13 +1,12 @@
 """What a check did not show, so that a clean result is not taken for more than it is."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import get_args
 
 from replayproof.apps.hosts import host_for
+from replayproof.apps.hosts.lab import LabHost
 from replayproof.commands.check.coverage import pooled
 from replayproof.commands.check.trial import AppTrial
 from replayproof.plays.events import Call
-from replayproof.plays.plan import Ability
 from replayproof.report.wording import counted
 
 
@@ -34,13 +33,17 @@ def limits_of(trials: Sequence[AppTrial], of_cases: Iterable[str]) -> list[str]:
     notes += [
         f"The {kind} {'was' if kind == 'search' else 'were'} skipped." for kind in settings.options.skip
     ]
-    abilities = frozenset.intersection(*(host_for(trial.app).abilities for trial in trials))
-    if lacking := ", ".join(sorted(set(get_args(Ability)) - abilities)):
+    abilities = frozenset.intersection(*(host_for(trial.app).abilities_with(trial.app) for trial in trials))
+    if lacking := ", ".join(sorted(LabHost.abilities - abilities)):
         notes.append(f"The host cannot make these moves, so they were not tried: {lacking}.")
     notes += [f"Differences at {path} were ignored." for path in settings.options.ignore]
     if any(trial.app.stubs_every_tool for trial in trials):
         notes.append(
             "This kernel cannot confine the app, so its tools were stubbed. --permit tools runs them."
+        )
+    if (server := trials[0].app.server) and not server.orders_its_saves:
+        notes.append(
+            "The server is never idle, so the order of its saves and of parallel work was not controlled."
         )
     if trials[0].only_plan:
         notes.append(
@@ -72,6 +75,8 @@ def _of_its_control(trial: AppTrial, *, is_alone: bool) -> Iterator[str]:
         yield "Restarts, rejections and mishaps were not tried, for want of a sound control."
         return
     control = trial.control
+    if lost := trial.baseline.loses_waits:
+        yield f"A {lost} loses the thread, so the mishaps that take one were not tried."
     if not control.deliveries and is_alone:
         yield "The graph never paused, so no answer, rejection or race was tried."
     elif control.deliveries and not any(given.can_reject for given in control.deliveries):

@@ -1,9 +1,9 @@
 """The entry of the options file that makes a generated conversation a path of the user's own."""
 
 import json
-import re
 from typing import Any, NamedTuple
 
+from replayproof.apps.inline_toml import inline
 from replayproof.apps.models.replies import as_written
 from replayproof.apps.search.variants import Variant, Variation
 from replayproof.commands.check.trial import AppTrial
@@ -37,7 +37,7 @@ def pin_of(trial: AppTrial, plan: Plan) -> str | None:
         *(["then"] if has_a_later_turn else []),
     ]
     name = (trial.variant or Variant()).plus([Variation(change, change) for change in told]).name
-    lines = (f"{key} = {_inline(value)}" for key, value in options.items() if value is not None)
+    lines = (f"{key} = {inline(value)}" for key, value in options.items() if value is not None)
     return "\n".join([f"[paths.{name}]", *lines])
 
 
@@ -72,17 +72,3 @@ def _shortened(values: list[Any]) -> list[Any]:
     while values[1:] and values[-1] == values[-2]:
         values.pop()
     return values
-
-
-def _inline(value: Any) -> str:
-    """TOML on one line, which no library writes. It has no null, so a key that holds one is left out."""
-    if isinstance(value, dict):
-        pairs = [f"{_key(str(key))} = {_inline(item)}" for key, item in value.items() if item is not None]
-        return f"{{ {', '.join(pairs)} }}" if pairs else "{}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(_inline(item) for item in value if item is not None)}]"
-    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")
-
-
-def _key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _inline(key)

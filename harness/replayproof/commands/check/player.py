@@ -13,8 +13,9 @@ from replayproof.confinement.refusals import Refusal
 from replayproof.errors import HarnessError
 from replayproof.judging import refusals
 from replayproof.judging.checkers.apps import faults_in, without_the_refused
+from replayproof.judging.checkers.apps.callers import changed_by_the_caller
 from replayproof.judging.checkers.apps.expectations import carried_out
-from replayproof.judging.faults import Fault
+from replayproof.judging.faults import SEVERITIES, Fault
 from replayproof.judging.references import JudgedPlay, References
 from replayproof.model.check import PLAN_DIGITS, plan_prefix, plans_match
 from replayproof.model.digests import canonical_digest
@@ -22,7 +23,7 @@ from replayproof.model.verdicts import Judgement
 from replayproof.plays.driver import Driver
 from replayproof.plays.history import History
 from replayproof.plays.host import Expect
-from replayproof.plays.plan import Plan
+from replayproof.plays.plan import Look, Plan
 from replayproof.processes import ProcessFailure
 from replayproof.report.check.steps import steps_of
 from replayproof.runner import Case
@@ -31,7 +32,9 @@ from replayproof.story.journal import NotApplicable, without_generated_ids
 
 NO_FAULT = "no checker finds a fault"
 # The user's assertions are about the conversation that they gave.
-_OUR_OWN_MOVES = {"new turn", "fork", "edit", "delay", "two turns", "other answer"}
+_OUR_OWN_MOVES = {"new turn", "fork", "edit", "delay", "two turns", "other answer", "stale answer"}
+# A plan with any other names points, which a direct call need not pass.
+_PLAYABLE_DIRECTLY = {"new turn", "other answer", "second thread", "second delivery", "stale answer"}
 # These facts refine a cause or a remedy. Receipts leave them out, so that better advice changes no digest.
 _ONLY_FOR_ADVICE = ("edges", "rounds", "saver", "effect", "has_open_tool_call")
 
@@ -113,6 +116,12 @@ class Player:
             faults = saver_calls.blaming_the_saver(history, faults, judged, control)
         if history.troubles or not is_new:
             faults = [fault for fault in faults if fault.identity not in baseline.own_faults]
+        if faults and baseline.can_play_directly and set(history.troubles) <= _PLAYABLE_DIRECTLY:
+            faults = self._put_where_they_are(faults, plan, play)
+        self.record(plan, history, faults)
+
+    def record(self, plan: Plan, history: History, faults: list[Fault]) -> None:
+        control = self.trial.approved if self.trial.baseline.references.approved else history
         self.save(plan, history)
         label, point = _label(history)
         faults = without_the_refused(faults, history, control)
@@ -130,7 +139,19 @@ class Player:
                 plan.order == "lag",
                 pin_of(self.trial, plan),
             )
-            self._record(PlanSighting(fault, self._name, self._case.id, self.trial, *how), label, point)
+            sighting = PlanSighting(fault, self._name, self._case.id, self.trial, *how, caller=history.caller)
+            self._record(sighting, label, point)
+
+    def _put_where_they_are(self, faults: list[Fault], plan: Plan, served: JudgedPlay) -> list[Fault]:
+        """Those that the graph does not show when it is called directly are the caller's."""
+        if any(served.history is run for run in served.references.approved) or Look() in plan.moves:
+            return faults  # The references were held against the graph already, and a look calls nothing.
+        direct = self.uncounted(dataclasses.replace(plan, is_direct=True))
+        own = {fault.identity for fault in faults_in(dataclasses.replace(served, history=direct))}
+        others = [fault for fault in faults if fault.identity not in own and fault.scope == "app"]
+        verdict = min((fault.verdict for fault in others), key=SEVERITIES.index, default=None)
+        changed = verdict and changed_by_the_caller(served.history, direct, served.rules, verdict)
+        return [changed, *(fault for fault in faults if fault not in others)] if changed else faults
 
     def report(self, fault: Fault, steps: list[str]) -> None:
         """Records a fault that takes no play to see."""

@@ -12,6 +12,7 @@ from replayproof.apps.hosts.lab import LabHost
 from replayproof.apps.launch import App
 from replayproof.apps.models.threads import from_thread
 from replayproof.apps.options import AppOptions
+from replayproof.apps.servers.draft import NeedsServerTable
 from replayproof.apps.spelling import words_of
 from replayproof.commands.check.reach import Reach
 from replayproof.commands.check.trial import AppTrial, Baseline
@@ -20,11 +21,14 @@ from replayproof.judging.differences import Generated, texts
 from replayproof.judging.references import Guess, Rules
 from replayproof.judging.wiring import Wiring
 from replayproof.plays.conversation import Answer
+from replayproof.plays.plan import Plan
 from replayproof.processes import OperationFailed
 from replayproof.runner import Workbench
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.stores import Store
+from replayproof.story import Lab
 from replayproof.wire.projects import Loaded
+from replayproof.wire.servers import DescribeService, ServiceDescription
 from replayproof.wire.watching import Anatomy, Dissect, FindFunctions, ProposeInputs
 
 
@@ -58,7 +62,7 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
     with bench.lab(app.subject, environment, store) as lab:
         refuse_unless_durable(store.name, bench.stores[store.name].capabilities)
         try:
-            app, loaded, guesses = complete(from_thread(app, lab), lab)
+            app, loaded, guesses = _completed(app, lab)
             given, conversation = app.settings.options, conversation_of(app, guesses.answers)
             moves = (
                 answer
@@ -66,8 +70,8 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
                 if answer.kind == "call"
             )
             functions = [":".join(answer.value.rsplit(".", 1)) for answer in moves]
-            lab.reset()
             host = LabHost(lab, app, covers=True)
+            host.begin(Plan([], conversation, is_direct=True))
             process = host.process
             process.request(
                 FindFunctions(functions + [app.inside(lab, function) for function in given.expect])
@@ -100,6 +104,33 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
         baseline,
         reach,
     )
+
+
+def _completed(app: App, lab: Lab) -> tuple[App, Loaded, Guesses]:
+    if app.server and app.server.known:
+        loading.load(app, lab, preloads=True, is_served=True)
+        lab.reset()
+    # A table of routes is for the project's ASGI app, and says nothing of a graph beside it.
+    elif app.server and app.server.spec.protocol == "routes" and not app.server.spec.command:
+        service = _service(app, lab)
+        app = dataclasses.replace(app, server=None) if service and not service.is_asgi else app
+    try:
+        return complete(from_thread(app, lab), lab)
+    except loading.UnloadableApp:
+        if not (app.server or app.project.served) and (service := _service(app, lab)) and service.is_asgi:
+            raise NeedsServerTable(app.project.name, service.openapi) from None
+        raise
+
+
+def _service(app: App, lab: Lab) -> ServiceDescription | None:
+    """Nothing if it cannot be imported, which loading it will tell."""
+    try:
+        with dataclasses.replace(app, server=None).process(lab, "service", loads_it=False) as process:
+            return process.request(DescribeService(app.inside(lab, app.project.target)))
+    except OperationFailed:
+        return None
+    finally:
+        lab.reset()
 
 
 def _rules(app: App, guesses: Guesses, anatomy: Anatomy, loaded: Loaded) -> Rules:

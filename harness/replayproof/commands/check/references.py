@@ -3,7 +3,7 @@
 import dataclasses
 import glob
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from replayproof.apps.search.inputs import input_slots
 from replayproof.apps.search.values import Assignment, assigned, assignments, other_values
@@ -14,17 +14,23 @@ from replayproof.commands.check.trial import AppTrial, Baseline
 from replayproof.errors import InputError
 from replayproof.findings.words import lines_of
 from replayproof.judging.checkers.apps import faults_in
+from replayproof.judging.checkers.apps.callers import (
+    changed_by_the_caller,
+    hears_what_is_sent,
+    is_a_measure,
+    lost_waits,
+)
 from replayproof.judging.checkers.apps.outcomes import lost_step
 from replayproof.judging.checkers.apps.validity import raises_on_loading
 from replayproof.judging.deeds import deeds_of
 from replayproof.judging.departures import Departure, departures
-from replayproof.judging.faults import MOST_LISTED, Fault
+from replayproof.judging.faults import MOST_LISTED, Fault, Severity
 from replayproof.judging.offers import offered_beside
 from replayproof.judging.references import JudgedPlay, References, Rules
 from replayproof.plays.conversation import CONTINUE
 from replayproof.plays.events import Ask, Call, Doubled, Made
 from replayproof.plays.history import Delivery, History
-from replayproof.plays.plan import Move, Plan, Respond, Send
+from replayproof.plays.plan import Crash, Look, Move, Plan, Respond, Restart, Send
 from replayproof.processes import ProcessFailure
 from replayproof.runner import Case
 from replayproof.wire.values import LARGE
@@ -53,13 +59,16 @@ class _Controls:
     def __init__(self, player: Player) -> None:
         self._player, self._trial, self._options = player, player.trial, player.trial.options
         self._note, self._declared = player.limits.note, whole_turns(player.trial.declared_turns)
-        self._second_turn_raises = False
+        self._skips_turns = "turns" in self._options.skip
+        self._second_turn_raises = self._can_play_directly = False
 
     def establish(self) -> None:
         trial, player = self._trial, self._player
         first = self._control(trial.plan(self._declared, inspects=True))
         control = first.up_to(trial.declared_turns - 1)
         self._refuse_what_cannot_work(control)
+        if trial.has_a_caller and not (first := self._as_far_as_the_caller_is_right(first)).exchanges:
+            return
         # The search may get past a router at the start, and the check fails later if it does not.
         is_routed_away = "__start__" in trial.anatomy.routers and trial.anatomy.questions
         if not (control.end.raised or control.end.waits or control.nodes or is_routed_away):
@@ -82,14 +91,64 @@ class _Controls:
         )
         faults = faults_in(JudgedPlay(control, references, rules))
         own_faults = frozenset(fault.identity for fault in faults)
-        player.result.baseline = baseline = Baseline(rules, references, own_faults=own_faults)
+        baseline = Baseline(
+            rules, references, own_faults=own_faults, can_play_directly=self._can_play_directly
+        )
+        player.result.baseline = baseline
         self._require_soundness(control, faults, varying)
         if refused:
             self._note(f"The app went on after it was refused {', '.join(dict.fromkeys(map(str, refused)))}.")
         player.host.lab.check("differences between them", [], [])
         player.result.baseline = dataclasses.replace(
-            baseline, refused=refused, is_sound=True, second_turn_raises=self._second_turn_raises
+            baseline,
+            loses_waits=self._lost_wait(control),
+            refused=refused,
+            is_sound=True,
+            second_turn_raises=self._second_turn_raises,
         )
+
+    def _as_far_as_the_caller_is_right(self, served: History) -> History:
+        """Its turns in which the door or server does what the graph does when it is called directly."""
+        trial, rules = self._trial, self._trial.baseline.rules
+        direct = self._aside(whole_turns(served.turns), is_direct=True)
+        last = trial.declared_turns - 1
+        if not direct or not is_a_measure(direct.up_to(last), served.up_to(last)):
+            self._note(
+                "The graph was not played directly: it needs what its door or server makes of an answer."
+            )
+            self._refuse_a_failing_route(served)
+            return served
+        self._can_play_directly = True
+        for turn in dict.fromkeys((last, served.turns - 1)):
+            so_far = served.up_to(turn)
+            is_declared = turn == last and not (trial.guesses.shape_the_run or trial.is_generated)
+            verdict: Severity = "violated" if is_declared else "hazard"
+            if fault := changed_by_the_caller(so_far, direct.up_to(turn), rules, verdict):
+                self._refuse_a_failing_route(so_far.up_to(last))
+                self._player.record(trial.plan(whole_turns(turn + 1)), so_far, [fault])
+                self._skips_turns = True
+                return History([]) if turn == last else served.up_to(last)
+        return served
+
+    def _refuse_a_failing_route(self, served: History) -> None:
+        raised = served.end.raised
+        if self._trial.app.server and raised and raised.origin == "caller":
+            self._player.result.bad_options = f"[server]: {raised.text}"
+            raise InputError("a route does not work")
+
+    def _lost_wait(self, control: History) -> Literal["restart", "crash"] | None:
+        """A server's own saver is put to the test, since no other takes its place."""
+        ways: dict[Literal["restart", "crash"], Move] = {"restart": Restart(), "crash": Crash()}
+        for name, move in ways.items() if self._trial.app.server and control.through(0).end.waits else ():
+            plan = self._trial.plan([Send(), move, Look()])
+            history = self._player.play(plan)
+            if faults := list(lost_waits(JudgedPlay(history))):
+                saver = self._trial.anatomy.frail_saver
+                self._player.record(
+                    plan, history, [dataclasses.replace(faults[0], line=saver and saver.line)]
+                )
+                return name
+        return None
 
     def _require_soundness(self, control: History, faults: list[Fault], varying: list[Departure]) -> None:
         """An app's own fault is never reported as the user's bad options, even if a guess has capped it."""
@@ -122,7 +181,7 @@ class _Controls:
         if history.unrealistic:
             raise CannotJudge(history.unrealistic)
         has_ended = not (history.end.raised or history.end.waits)
-        if self._trial.declared_turns == 1 and has_ended and "turns" not in self._options.skip:
+        if self._trial.declared_turns == 1 and has_ended and not self._skips_turns:
             two_turns = self._trial.plan(whole_turns(2))
             try:
                 longer = player.finished(two_turns, driver.play([Send(1), Respond()]))
@@ -247,6 +306,9 @@ class _Controls:
             self._note("No run without a pause was possible with these answers, so none was compared.")
             return None
         if not answers:
+            return None
+        if self._trial.has_a_caller and not hears_what_is_sent(control, self._trial.baseline.rules):
+            self._note("The graph hears other answers than are sent, so no run without a pause was compared.")
             return None
         history = self._saved(self._trial.plan([Send(turn) for turn in range(control.turns)]), control)
         # Once the control has raised, there is no answer for the questions that it never reached.

@@ -6,11 +6,14 @@ import itertools
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from replayproof.apps import loading
 from replayproof.apps.launch import App, running
 from replayproof.apps.options import AppOptions
 from replayproof.apps.project import graph_names, locate
+from replayproof.apps.servers.draft import NeedsServerTable
+from replayproof.apps.servers.table import server_of
 from replayproof.apps.settings import load_settings
 from replayproof.commands.check import guessed_options
 from replayproof.commands.check.cases import verdict_case
@@ -50,13 +53,14 @@ def check_app(
     """
     if plan is not None and not re.fullmatch(r"[0-9a-f]{5,12}(-[0-9a-f]{4,12})?", plan):
         raise InputError(f'--plan: "{plan}" is not a plan. Copy it from the Replay line of a finding.')
+    asked = options
     projects, given = list(map(locate, graph_names(graph))), given or AppOptions()
     settings = load_settings(projects[0], given, config)
     names, file = (
         chosen_paths(settings.options, given, paths),
         settings.config_file or projects[0].root / "replayproof.toml",
     )
-    if write_options:
+    if write_options and not settings.options.server:
         guessed_options.refuse_to_write(
             settings.config_file,
             [project.name for project in projects],
@@ -68,13 +72,16 @@ def check_app(
             for project in projects
             for name in names
         ]
+        apps = [(with_its_server(app), name) for app, name in apps]
         for app, name in apps:
             refuse_contradictions(app.settings.options, name)
+        app = apps[-1][0]
         options, chosen = loading.run_options(app, options or Options()), app.settings.options
         stores = parse_stores(chosen.stores or ["sqlite"])
         for store in stores:
             refuse_unless_durable(store.name, store.capabilities)
         packages = [package for store in stores for package in store.packages]
+        packages += app.server.packages if app.server else []
         if chosen.from_thread and "://" in (chosen.db or ""):
             packages += parse_stores(["postgres"])[0].packages
         locks = loading.app_locks(
@@ -86,7 +93,20 @@ def check_app(
         )
         with Workbench(options, locks) as bench:
             run_folder, options_file = Path(out) if out else None, file if write_options else None
-            return check_on(bench, apps, stores, run_folder, plan, options_file, arguments, on_findings)
+            try:
+                return check_on(bench, apps, stores, run_folder, plan, options_file, arguments, on_findings)
+            except NeedsServerTable as needed:
+                if not (write_options and needed.draft):
+                    raise
+                options.progress(guessed_options.write_table(needed.draft, file))
+    how: Any = {"config": config, "out": out, "options": asked, "paths": paths, "plan": plan}
+    return check_app(graph, given, write_options=True, arguments=arguments, on_findings=on_findings, **how)
+
+
+def with_its_server(app: App) -> App:
+    return dataclasses.replace(
+        app, server=server_of(app.project, app.settings.options, app.settings.config_file)
+    )
 
 
 def _name_of(graphs: Sequence[str]) -> str:

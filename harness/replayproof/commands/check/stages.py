@@ -217,7 +217,7 @@ class CheckStages:
 
     def _tell_the_new(self, sightings: list[PlanSighting]) -> None:
         found = findings_of(sightings, self._scrub) if self._tell else []
-        own = [finding for finding in found if finding.scope == "app" or self._options.through]
+        own = [finding for finding in found if finding.scope == "app" or self.trials[0].has_a_caller]
         if self._tell and (new := [finding for finding in own if finding.id not in self._told]):
             self._told.update(finding.id for finding in new)
             self._tell(new)
@@ -260,7 +260,7 @@ class CheckStages:
             else None,
             command=saved_command(arguments, self._scrub, show_values=options.show_values),
             tested=tested_in(trials, [self._searches[key] for key in self._trials if key in self._searches]),
-            has_door=bool(options.through),
+            has_door=trials[0].has_a_caller,
         )
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from replayproof.apps.guesser import Guesses
 from replayproof.apps.launch import App
@@ -15,8 +15,9 @@ from replayproof.confinement.refusals import Refusal
 from replayproof.findings.grouping import FaultSighting
 from replayproof.judging.references import References, Rules
 from replayproof.plays.conversation import Conversation
+from replayproof.plays.events import CodeLine
 from replayproof.plays.history import History
-from replayproof.plays.plan import Move, Order, Plan
+from replayproof.plays.plan import Move, Order, Plan, Recover, Restart
 from replayproof.stores import Store
 from replayproof.wire.projects import Loaded
 from replayproof.wire.watching import Anatomy, Proposals
@@ -36,6 +37,10 @@ class Baseline:
     """True if the references can be trusted."""
     second_turn_raises: bool = False
     """True if the turn that we add raises. It is then left out of the references."""
+    can_play_directly: bool = False
+    """True if the graph, past its door or server, takes the same inputs and answers."""
+    loses_waits: Literal["restart", "crash"] | None = None
+    """The least that makes the app's server lose a waiting thread."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +67,10 @@ class AppTrial:
     @property
     def is_generated(self) -> bool:
         return self.variant is not None
+
+    @property
+    def has_a_caller(self) -> bool:
+        return bool(self.options.through or self.app.server)
 
     @property
     def inputs(self) -> list[Any]:
@@ -100,6 +109,12 @@ class AppTrial:
 
     def plan(self, moves: list[Move], order: Order = "eager", **changes: Any) -> Plan:
         """With the declared conversation and replies, unless `changes` has others."""
+        if self.baseline.loses_waits == "restart":  # That is found, and would hide all else.
+            moves = [
+                dataclasses.replace(move, restarts=False) if isinstance(move, Recover) else move
+                for move in moves
+                if move != Restart()
+            ]
         return dataclasses.replace(Plan(moves, self.conversation, order, replies=self.app.script), **changes)
 
     def after(self, result: "CaseResult") -> "AppTrial":
@@ -126,6 +141,8 @@ class PlanSighting(FaultSighting):
     """True if nothing had befallen the thread."""
     saves_late: bool = False
     pin: str | None = None
+    caller: CodeLine | None = None
+    """The line of the door or the server."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from replayproof.report.wording import listed
 
 MISHAPS = {
     "kill": "a kill",
+    "stop": "a SIGTERM",
+    "stale answer": "an approval that comes after a new question",
     "torn": "a kill inside a save",
     "cut": "a lost connection to the database",
     "cut off": "a lost connection to the database",
@@ -32,9 +34,10 @@ _KEY = (
     "an idempotency key made of the thread id and a business id, if its provider honours one, "
     "and name that: --effect {subject}:key=ARGUMENT"
 )
+_DOOR = "`replayproof init . --door sqlite` writes a door that does. Test it with `--through door.py:Door`."
 _LOCK = (
     "Hold a lock on the thread around each resume, and refuse an answer whose question is no longer open. "
-    "--through tests that."
+    f"{_DOOR}"
 )
 _OF_THE_SAVER = {
     "torn": Advice(
@@ -230,8 +233,7 @@ CODES = {
             ),
             "": Advice(
                 "After {hows:mishaps}, an answer goes to whichever question is open by then.",
-                "Ask one question in each node, resume by interrupt id, and refuse an answer whose question "
-                "is not open.",
+                f"Resume by interrupt id, and refuse an answer whose question is not open. {_DOOR}",
             ),
         },
     ),
@@ -384,7 +386,7 @@ CODES = {
             "": Advice(
                 "LangGraph takes no lock on a thread. Both go on from one checkpoint, and the later one "
                 "knows nothing of the other.",
-                "Hold a lock on the thread around each turn.",
+                f"Hold a lock on the thread around each turn. {_DOOR}",
             )
         },
     ),
@@ -397,9 +399,30 @@ CODES = {
                     IfFact("is_unlisted", " get_state lists no question."),
                     IfFact("is_dropped", " An answer by its id is dropped."),
                 ),
-                "After an edit, continue the thread so that it asks again, and show that question.",
+                f"After an edit, continue the thread so that it asks again. {_DOOR}",
+            ),
+            "stalled": Advice(
+                "Its run was cut short, and nothing continues it. The server shows it as busy or with no "
+                "question, and the same answer again does not move it.",
+                f"Continue each unfinished thread when the server starts, and after a run is cut. {_DOOR}",
+                "after {hows:causes}, the thread neither runs nor shows a question",
+            ),
+            "refused": Advice(
+                "The checkpoint holds the question, and the server's own record of the thread says otherwise.",
+                f"Go by the checkpoint to tell whether a thread waits. {_DOOR}",
+                "after {hows:causes}, the thread waits, and the server turns its answer down",
+            ),
+        },
+    ),
+    "caller-changes-result": entry(
+        "the graph is right when it is called directly, and wrong through this code",
+        {
+            "": Advice(
+                "The same inputs and answers, given to the graph itself, do not lead to this.",
+                f"Pass each answer on as it is, to the question that it was given for. {_DOOR}",
             )
         },
+        details="departures",
     ),
     "goto-beside-edge": entry(
         "{node} returns a goto to {chosen}, and a fixed edge runs {also} too",
@@ -523,6 +546,16 @@ CODES = {
     "store-not-durable": entry(
         "the app's own saver does not keep a waiting thread",
         {
+            "restart": Advice(
+                "A thread waited, and the server was stopped and started. It no longer knows the thread.",
+                "Give it a durable saver, such as PostgresSaver.",
+                "a restart of the server loses every waiting thread",
+            ),
+            "crash": Advice(
+                "A thread waited, and the server was killed and started. It no longer knows the thread.",
+                "Use a server that saves a thread before it shows its question.",
+                "a crash of the server loses the waiting threads",
+            ),
             "relative path": Advice(
                 "Its {saver} has a relative path, so a process that starts in another folder, or in a new "
                 "container, finds no threads. The other cases ran on a durable store in its place.",
@@ -636,7 +669,7 @@ CODES = {
             "": Advice(
                 "The process died while acting on an answer that was not saved yet.",
                 "Record each answer with its interrupt id before resuming, and deliver it again by "
-                "interrupt id. A bare answer goes to whichever question is open by then.",
+                f"interrupt id. A bare answer goes to whichever question is open by then. {_DOOR}",
             )
         },
         also=(IfFact("saves_late", ' durability="sync" makes this rarer.'),),
@@ -661,6 +694,9 @@ def _plain(effects: str | Sequence[str]) -> str:
 FORMS: dict[str, Callable[[Any], str]] = {
     "plain": _plain,
     "mishaps": lambda hows: listed((text for how, text in MISHAPS.items() if how in hows), "or"),
+    "causes": lambda hows: listed(
+        (text for how, text in MISHAPS.items() if any(own.endswith(f"/{how}") for own in hows)), "or"
+    ),
     "write": _WRITES.__getitem__,
     "arrows": " -> ".join,
     "place": lambda nodes: ", ".join(nodes) or "the end",

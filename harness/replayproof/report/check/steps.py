@@ -9,6 +9,7 @@ from replayproof.plays.plan import Mishap
 
 _DECISIONS = {"edit": " by editing the state", "leave": " by never continuing", "call": " with your function"}
 _REQUESTS = {
+    "look": "look at the thread",
     "recover": "continue from the last checkpoint",
     "fork": "fork from the earlier checkpoint at which it waited",
     "turn fork": "fork from where the turn before ended, with the same input",
@@ -17,7 +18,12 @@ _REQUESTS = {
 }
 _OTHER = "send another input"
 _RAISES = {"failure": "ConnectionError", "lasting failure": "RuntimeError"}
-_BEFALLS = {"kill": "process is killed", "cancel": "request is cancelled", "cut": "saver's connection breaks"}
+_BEFALLS = {
+    "kill": "process is killed",
+    "cancel": "request is cancelled",
+    "cut": "saver's connection breaks",
+    "stop": "server gets SIGTERM",
+}
 _MANNERS = {
     "edit": "call update_state with no change, then {}",
     "answers by id": "{} by id",
@@ -27,11 +33,17 @@ _MANNERS = {
 
 def steps_of(history: History) -> list[str]:
     steps, before = [], None
-    for exchange in (exchange for exchange in history.exchanges if exchange.kind != "look"):
+    for exchange in told_exchanges(history):
         steps += meanwhile_told(exchange)
         steps.append(f"{request_told(exchange, before)}{_calls(exchange)} {ending_told(exchange)}")
         before = exchange
     return steps
+
+
+def told_exchanges(history: History) -> list[Exchange]:
+    """A look is a step only if a server acts then, or if it is the last."""
+    last = history.exchanges[-1]
+    return [own for own in history.exchanges if own.kind != "look" or own.events or own is last]
 
 
 def meanwhile_told(exchange: Exchange) -> list[str]:
@@ -55,6 +67,10 @@ def request_told(exchange: Exchange, before: Exchange | None) -> str:
         return (
             "The second goes on." if exchange.kind == "rival" else "Two turns load the thread. One goes on."
         )
+    if "stale answer" in new:
+        what = f"approve the earlier question at {exchange.deliveries[0].question.node}"
+    elif exchange.caller and exchange.kind == "recover":
+        what = "let the serving code recover"
     if before and before.kind == "edit":
         what += " by id"
     if exchange.kind == "rival":
@@ -98,15 +114,26 @@ def ending_told(exchange: Exchange, thread: str = "It") -> str:
     befell = f"{_cut(mishap)} " if mishap and mishap.kind in (*_RAISES, "cut") else ""
     if stop.raised:
         return f"{befell}It raises {stop.raised.type}."
+    if mishap and mishap.kind == "drop" and exchange.caller:
+        befell = f"The client disconnects {_moment(mishap)}. "
+    if stop.is_stalled:
+        return f"{befell}{thread} has work left, but neither runs nor shows a question."
+    if exchange.kind == "look" and stop.checkpoint is None and stop.step is None:
+        return "The thread is gone."
     return befell + (f"{thread} waits at {', '.join(stop.nodes)}." if stop.waits else f"{thread} ends.")
 
 
 def _cut(mishap: Mishap) -> str:
-    point, name = mishap.point, mishap.point.name
+    name = mishap.point.name
     if mishap.kind == "drop":
         return f"The client drops the stream after {name}."
     if mishap.kind in _RAISES:
         return f"{name} does its work, then raises {_RAISES[mishap.kind]}."
+    return f"The {_BEFALLS[mishap.kind]} {_moment(mishap)}."
+
+
+def _moment(mishap: Mishap) -> str:
+    point, name = mishap.point, mishap.point.name
     saved = {"put": f"the checkpoint of step {name}", "put_writes": f"the result of {name}"}.get(point.kind)
     if mishap.kind == "cut" or point.edge == "inside":
         moment = f"at {point.step} {point.number} of" if point.edge == "inside" else "before"
@@ -116,4 +143,4 @@ def _cut(mishap: Mishap) -> str:
     else:
         others = {"effect": f"right after {name}", "node": f"as it enters {name}"}
         when = others.get(point.kind, "while it loads the thread")
-    return f"The {_BEFALLS[mishap.kind]} {when}."
+    return when

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from replayproof.judging.deeds import calls_of
 from replayproof.plays.events import Ask, Call, CodeLine, Made, Started, Write
 from replayproof.plays.history import Exchange, History
-from replayproof.report.check.steps import ending_told, meanwhile_told, request_told
+from replayproof.report.check.steps import ending_told, meanwhile_told, request_told, told_exchanges
 from replayproof.report.wording import counted, shown
 
 BeatKind = Literal[
@@ -59,7 +59,7 @@ class _Teller:
 
     def beats(self) -> Iterator[Beat]:
         before = None
-        for exchange in (exchange for exchange in self._history.exchanges if exchange.kind != "look"):
+        for exchange in told_exchanges(self._history):
             yield from (Beat("node", told) for told in meanwhile_told(exchange))
             is_race = {"race", "two turns"} & {*exchange.troubles}
             if before and before.process != exchange.process and not is_race:

@@ -16,6 +16,7 @@ from replayproof.worker.apps.confinement import project_file
 from replayproof.worker.apps.line_watch import statements_of
 from replayproof.worker.apps.own_saver import frail_saver
 from replayproof.worker.apps.question_sites import question_sites
+from replayproof.worker.apps.watching import watchers
 from replayproof.worker.compat import channels
 from replayproof.worker.handlers import serves
 from replayproof.worker.session import Session
@@ -64,6 +65,7 @@ def dissect(session: Session, request: Dissect) -> Anatomy:
         router_lines=router_lines,
         questions=question_sites(graphs),
         frail_saver=frail_saver(session.own_saver),
+        door_offers=door.offers if (door := watchers().door) else [],
     )
 
 

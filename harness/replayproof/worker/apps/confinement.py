@@ -75,7 +75,7 @@ def _threads_of_the_import() -> frozenset[int]:
 
 
 def _other_threads() -> set[int]:
-    return set(process_tree.threads_of(os.getpid())) - {threading.get_native_id()}
+    return set(process_tree.threads_of(os.getpid())) - {threading.get_native_id(), os.getpid()}
 
 
 @functools.cache

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import dataclasses
 import functools
 import inspect
 import os
@@ -43,7 +44,9 @@ def watch_savers() -> None:
 
 def frail_saver(saver: Any) -> FrailSaver | None:
     flaw, line = _flaw(saver), _made_at.get(id(saver))
-    return FrailSaver(type(saver).__name__, flaw, str(line) if line else None) if flaw else None
+    return (
+        FrailSaver(type(saver).__name__, flaw, line and dataclasses.replace(line, mark="")) if flaw else None
+    )
 
 
 def _flaw(saver: Any) -> Literal["memory", "relative path"] | None:

@@ -44,7 +44,9 @@ def load(session: Session, request: LoadApp) -> None:
     if request.setup:
         _run_setup(session, request.setup)
     source, _, name = request.target.rpartition(":")
-    found: Any = loading.import_target(source)
+    found: Any = None
+    if request.imports:
+        found = session.module = loading.import_target(source)
     for part in (*name.split("."), "checkpointer", "serde"):
         found = getattr(found, part, None)
     _has_own_saver = found is not None and not session.served
@@ -55,6 +57,8 @@ def load(session: Session, request: LoadApp) -> None:
 def attach(session: Session, request: AttachApp) -> None:
     options = session.invoke_options
     options.update(decode(request.invoke_options))
+    if session.graph is None:  # A server runs it.
+        return
     storage.restore_allowed_classes(session.graph, has_own_saver=_has_own_saver)
     if session.served:
         session.served.fit()
@@ -91,7 +95,7 @@ def describe(session: Session, request: DescribeApp) -> Loaded:
         tools=sorted({each.name for each in gc.get_objects() if issubclass(type(each), BaseTool)}),
         variables=dict(os.environ.items() - _variables_given.items()),
         cannot_run=loading.factory_call.cannot_run,
-        keys=list(session.graph.channels),
+        keys=list(session.graph.channels if session.graph else ()),
     )
 
 

@@ -15,7 +15,6 @@ from replayproof.plays.host import Request, Response
 from replayproof.wire.values import decode
 from replayproof.worker.apps import arrival
 from replayproof.worker.apps.anatomy import graphs_in
-from replayproof.worker.apps.door import telling_when_blocked
 from replayproof.worker.apps.stops import app_error, open_interrupts, snapshot_of, stop_after
 from replayproof.worker.apps.user_functions import arguments_for, resolved
 from replayproof.worker.apps.validity import refused_on_loading
@@ -24,6 +23,9 @@ from replayproof.worker.compat.resuming import Command
 from replayproof.worker.endings import Lacks, Refused
 from replayproof.worker.handlers import serves
 from replayproof.worker.points import announcer
+from replayproof.worker.serving import calling
+from replayproof.worker.serving.blocking import telling_when_blocked
+from replayproof.worker.serving.door import Door
 from replayproof.worker.session import Session
 from replayproof.worker.steps import as_this_release_spells_them, id_of
 
@@ -41,16 +43,18 @@ def serve(session: Session, request: Request) -> Response:
     if request.on_second_thread:
         session.thread = str(uuid.uuid5(uuid.NAMESPACE_OID, first))
     try:
+        if watchers().server and not request.is_direct:
+            return calling.send_to_the_server(session, request)
         return carry_out(session, request, keeps_returned=True)
     finally:
         session.thread = first
 
 
 def carry_out(session: Session, request: Request, *, keeps_returned: bool) -> Response:
-    witness = watchers().effects.witness
-    witness.begin(request)
-    watchers().questions.begin()
-    watchers().effects.tasks.updates.begin()
+    witness, door = watchers().effects.witness, watchers().door
+    watchers().begin(request)
+    if door:
+        door.begin()
     result, raised = None, None
     if request.kind != "look":
         with arrival.arriving(backwards=request.backwards):
@@ -59,27 +63,35 @@ def carry_out(session: Session, request: Request, *, keeps_returned: bool) -> Re
                 session.wait_for(_rest())
     stop = stop_after(session, result, raised, keeps_returned=keeps_returned)
     witness.has_failed = False
-    return dataclasses.replace(witness.seen(), stop=stop)
+    return dataclasses.replace(witness.seen(), stop=stop, caller=door.line if door else None)
 
 
 def _carried_out(session: Session, request: Request) -> tuple[Any, AppError | None]:
-    origin: Literal["graph", "edit", "reviewer"] = "edit"
+    origin: Literal["graph", "edit", "reviewer", "caller"] = "edit"
+    door = None if request.is_direct or request.checkpoint else watchers().door
     try:
         edits = [decode(each.answer.value) for each in request.deliveries if each.answer.kind == "edit"]
         for update in [{}, *edits] if request.touch else edits:
-            session.call(session.graph, "update_state", session.config(), update)
+            if door and "edit" in door.offers:
+                session.settled(door.send("edit", update))
+            else:
+                session.call(session.graph, "update_state", session.config(), update)
         if request.kind == "edit":
             return None, None
         origin = "reviewer"
         value = decode(request.value) if request.kind == "input" else _command(session, request)
+        if watchers().server and request.kind == "input":
+            value = calling.input_of_the_graph(session, value)
         origin = "graph"
-        return _sent(session, request, value), None
+        return _sent(session, request, value, door), None
     except (Lacks, Refused):
         raise
     except (Exception, asyncio.CancelledError) as error:
         for invalid in refused_on_loading(session.graph, error, watchers().effects.tasks.updates.writers):
             watchers().effects.witness.see(invalid)
         is_planned = isinstance(error, _CutShort) or watchers().effects.witness.has_failed
+        if door and door.has_refused:
+            origin = "caller"
         return None, app_error(error, "planned" if is_planned else origin)
 
 
@@ -116,21 +128,33 @@ def _consulted(session: Session, delivery: Delivery) -> Any:
     return session.settled(function(**arguments_for(function, offered, list(offered))))
 
 
-def _sent(session: Session, request: Request, value: Any) -> Any:
-    config, door = session.config(**(decode(request.checkpoint) or {})), watchers().door
+def _sent(session: Session, request: Request, value: Any, door: Door | None) -> Any:
+    config = session.config(**(decode(request.checkpoint) or {}))
     options = as_this_release_spells_them(session.options())
     if request.on_the_spot is not None:
         _never_pause(session, request.on_the_spot)
     mishap = request.mishap.kind if request.mishap else None
     if request.mishap and mishap == "drop":
         return _dropped(session, request.mishap.point.name, value, config, options)
-    if door and request.kind != "continue" and not request.checkpoint:
-        with telling_when_blocked() if request.contested else contextlib.nullcontext():
-            answer = value.resume if isinstance(value, Command) else value
-            _awaited(session, door.send("start" if request.kind == "input" else "resume", answer))
+    if door and (request.kind != "continue" or "recover" in door.offers):
+        with telling_when_blocked(request.contested):
+            _through(door, session, request, value)
         return None
     invoke = session.graph.ainvoke if session.is_async else session.graph.invoke
     return _awaited(session, invoke(value, config, **options))
+
+
+def _through(door: Door, session: Session, request: Request, value: Any) -> None:
+    if request.kind != "answer":
+        _awaited(session, door.send("start", value) if request.kind == "input" else door.send("recover"))
+        return
+    answer, ids = (
+        value.resume if isinstance(value, Command) else value,
+        [given.question.id for given in request.deliveries],
+    )
+    is_a_map = isinstance(answer, dict) and bool(answer) and answer.keys() <= {*ids}
+    for id_, own in answer.items() if is_a_map and door.takes_the_id else [(ids[0] if ids else None, answer)]:
+        _awaited(session, door.send("resume", own, id_))
 
 
 def _awaited(session: Session, work: Any) -> Any:

@@ -7,6 +7,7 @@ import contextlib
 import gc
 import inspect
 import json
+import re
 import textwrap
 import typing
 from typing import Any
@@ -14,19 +15,28 @@ from typing import Any
 from langchain_core.tools import BaseTool
 
 from replayproof.wire.examples import example, resolved
+from replayproof.wire.servers import Route
 from replayproof.wire.uses import Use, constants_for, keys_below
 from replayproof.wire.watching import Proposals, ProposeInputs
 from replayproof.worker.apps.code_uses import uses_in_the_project
+from replayproof.worker.apps.watching import watchers
 from replayproof.worker.handlers import serves
+from replayproof.worker.serving.launching import openapi_of
 from replayproof.worker.session import Session
 
 _MESSAGES = [{"role": "user", "content": "Hello, please help me with my request."}]
 _DEEPEST = 4
+_PARAMETER = re.compile(r"\{[^}]*\}")
 
 
 @serves(ProposeInputs)
 def propose(session: Session, request: ProposeInputs) -> Proposals:
-    graph = session.graph
+    graph, server = session.graph, watchers().server
+    if server and server.spec.protocol in ("routes", "class"):  # Its input is the service's, not the graph's.
+        body = _body_of_its_start(server)
+        return Proposals([example(body)], None, _tool_results(), body, {}, uses_in_the_project())
+    if graph is None:
+        return Proposals([{"messages": _MESSAGES}], None, _tool_results(), {}, {}, uses_in_the_project())
     uses, schema = uses_in_the_project(), _schema(graph, "get_input_jsonschema")
     builder = getattr(graph, "builder", None)
     inputs: list[Any]
@@ -46,6 +56,27 @@ def propose(session: Session, request: ProposeInputs) -> Proposals:
     required = example(context) if context.get("required") else None
     state = _key_by_key(getattr(builder, "state_schema", None))
     return Proposals(inputs, required, _tool_results(), schema, state, uses)
+
+
+def _body_of_its_start(server: Any) -> dict[str, Any]:
+    """From its OpenAPI description, without the fields that the route fills in itself."""
+    openapi, first = openapi_of(server.app), [*server.spec.routes.get("start", []), Route("", "")][0]
+    for path, ways in openapi.get("paths", {}).items():
+        if _PARAMETER.sub("", path) == _PARAMETER.sub("", first.path) and first.method.lower() in ways:
+            content = ways[first.method.lower()].get("requestBody", {}).get("content", {})
+            body = _inlined(content.get("application/json", {}).get("schema", {}), openapi)
+            own = (
+                {name for name, part in first.json.items() if "{input" not in str(part)}
+                if type(first.json) is dict
+                else set()
+            )
+            properties = {name: part for name, part in body.get("properties", {}).items() if name not in own}
+            return {
+                "type": "object",
+                "properties": properties,
+                "required": [*filter(properties.get, body.get("required", []))],
+            }
+    return {"type": "object"}
 
 
 def _with_keys_read(schema: Any, name: str, uses: list[Use], depth: int = 0) -> Any:

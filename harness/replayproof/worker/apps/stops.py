@@ -28,31 +28,39 @@ def snapshot_of(session: Session) -> Any:
 
 
 def stop_after(session: Session, result: Any, raised: AppError | None, *, keeps_returned: bool) -> Stop:
-    portable = watchers().effects.witness.portable
     fresh = result.pop(channels.INTERRUPT, ()) if isinstance(result, dict) else ()
     try:
         snapshot = snapshot_of(session)
     except Exception as error:
         return Stop([], None, None, raised=raised or app_error(error, "graph"))
+    return stop_of(session.graph, snapshot, result if keeps_returned else None, raised, fresh)
+
+
+def stop_of(
+    graph: Any, snapshot: Any, returned: Any, raised: AppError | None, fresh: Sequence[Any] = ()
+) -> Stop:
+    portable = watchers().effects.witness.portable
     metadata, writers = snapshot.metadata or {}, watchers().effects.tasks.updates.writers
-    for invalid in () if raised else refused_next_time(session.graph, snapshot.values, writers):
+    for invalid in () if raised else refused_next_time(graph, snapshot.values, writers):
         watchers().effects.witness.see(invalid)
     return Stop(
         questions=_questions(snapshot, fresh, metadata.get("step")),
         step=metadata.get("step"),
         state=portable(plain(snapshot.values)),
-        returned=portable(plain(result)) if keeps_returned else None,
+        returned=portable(plain(returned)),
         checkpoint=encode(checkpoint_of(snapshot.config)) if snapshot.created_at else None,
         is_edited=metadata.get("source") == "update",
         raised=raised,
     )
 
 
-def app_error(error: BaseException, origin: Literal["graph", "planned", "edit", "reviewer"]) -> AppError:
+def app_error(
+    error: BaseException, origin: Literal["graph", "planned", "edit", "reviewer", "caller"]
+) -> AppError:
     witness, message = watchers().effects.witness, str(error).strip().partition("\n\n")[0]
     if len(message) > _LONGEST_MESSAGE:  # At a space: half a secret would not be recognised.
         message = f"{message[:_LONGEST_MESSAGE].rpartition(' ')[0]} [cut]"
-    node = witness.latest.node if witness.executions else ""
+    node = witness.latest.node if witness.executions and origin != "caller" else ""
     text = witness.portable(message.encode(errors="replace").decode().rstrip("."))
     return AppError(type(error).__name__, "", node, raised_at(error), origin, text)
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import importlib
 import signal
 from dataclasses import dataclass
+from typing import Any
 
+from replayproof.plays.host import Request
 from replayproof.wire.values import decode
 from replayproof.wire.watching import (
     EFFECT_KINDS,
@@ -16,7 +18,6 @@ from replayproof.wire.watching import (
     Watch,
 )
 from replayproof.worker.apps import arrival, clock, line_watch, own_saver, storage
-from replayproof.worker.apps.door import Door
 from replayproof.worker.apps.effects import Effects
 from replayproof.worker.apps.questions import QuestionWatch
 from replayproof.worker.apps.witness import Witness
@@ -24,6 +25,7 @@ from replayproof.worker.apps.writes import WriteWatch
 from replayproof.worker.handlers import serves
 from replayproof.worker.node_watch import NodeWatch
 from replayproof.worker.points import announcer
+from replayproof.worker.serving.door import Door
 from replayproof.worker.session import Session
 
 _MOST_SECONDS_OF_A_SEARCH_PLAY = 20
@@ -36,7 +38,14 @@ class Watchers:
     questions: QuestionWatch
     through: str | None
     door: Door | None = None
+    server: Any = None
+    """A `serving.launching.RunningServer`."""
     is_searching: bool = False
+
+    def begin(self, request: Request) -> None:
+        self.effects.witness.begin(request)
+        self.questions.begin()
+        self.effects.tasks.updates.begin()
 
 
 _watchers: Watchers
@@ -72,6 +81,8 @@ def begin(session: Session, request: BeginWatching) -> None:
         finish()
     session.callbacks[:] = [effects.tasks if type(each) is NodeWatch else each for each in session.callbacks]
     # A door takes the server's place.
+    if session.graph is None:
+        return
     if request.drives_async or (session.served and session.served.is_async and not _watchers.through):
         storage.drive_async(session)
     if _watchers.through:

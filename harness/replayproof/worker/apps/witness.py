@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextvars
 import os
 import zlib
@@ -13,6 +14,7 @@ from replayproof.confinement.refusals import Refusal
 from replayproof.plays.events import AppEvent, Call, Execution, Write
 from replayproof.plays.history import Delivery
 from replayproof.plays.host import Request, Response
+from replayproof.plays.plan import Mishap
 from replayproof.worker.apps.confinement import refusals_from_now
 from replayproof.worker.apps.portable import portable
 from replayproof.worker.points import current_task
@@ -54,11 +56,18 @@ class Witness:
         self.tool: contextvars.ContextVar[str] = contextvars.ContextVar("tool", default="")
         self.cancel: Callable[[], Any] | None = None
         self.has_failed = False
+        self.dawdle: Callable[[], Any] | None = None
+        """Called at each point, unless that would hold up an event loop."""
+        self.is_muted = False
 
     def begin(self, request: Request) -> None:
-        self.request, self.on_the_spot, self.has_failed = request, list(request.on_the_spot or ()), False
+        self.take_up(request)
         self._events, self._refused = [], refusals_from_now()
         self.executions.clear()
+
+    def take_up(self, request: Request) -> None:
+        """Keeps what has been seen so far."""
+        self.request, self.on_the_spot, self.has_failed = request, list(request.on_the_spot or ()), False
 
     def current(self) -> Execution:
         # A thread that a node starts by hand has no context; it most likely works for the latest node.
@@ -71,7 +80,8 @@ class Witness:
         return zlib.crc32(ascii(self.portable(value)).encode())
 
     def see(self, event: AppEvent) -> None:
-        self._events.append(event)
+        if not self.is_muted:
+            self._events.append(event)
 
     def seen(self) -> Response:
         """All of this request so far."""
@@ -82,9 +92,13 @@ class Witness:
 
     def passed(self, point: str) -> None:
         mishap = self.request.mishap
-        if mishap is None or str(mishap.point) != point:
-            return
-        if mishap.kind == "cancel" and self.cancel:
+        if mishap and str(mishap.point) == point:
+            self._spring(mishap)
+        if self.dawdle and not asyncio._get_running_loop():
+            self.dawdle()
+
+    def _spring(self, mishap: Mishap) -> None:
+        if mishap.kind in ("cancel", "drop", "stop") and self.cancel:
             self.cancel()
         elif mishap.kind == "cut":  # The announcer sees to it.
             self.has_failed = True

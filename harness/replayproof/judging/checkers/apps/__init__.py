@@ -10,6 +10,7 @@ from replayproof.judging import refusals
 from replayproof.judging.checkers.apps import (
     answers,
     approvals,
+    callers,
     detours,
     doubled,
     edits,
@@ -45,6 +46,8 @@ CHECKERS: tuple[Checker, ...] = (
     questions.lost_answers,
     questions.conflicting_answers,
     questions.lost_questions,
+    callers.lost_waits,
+    callers.unanswerable_threads,
     recomputed.recomputed_questions,
     doubled.doubled_values,
     approvals.ignored_rejections,
@@ -73,7 +76,14 @@ CHECKERS: tuple[Checker, ...] = (
     expectations.unmet_expectations,
 )
 # A run with one of the first ends differently, and saying so again would tell one fault twice.
-_CAUSES = {"question-swallowed", "answer-misrouted", "question-changed", "work-lost"}
+_CAUSES = {
+    "question-swallowed",
+    "answer-misrouted",
+    "question-changed",
+    "work-lost",
+    "question-lost",
+    "store-not-durable",
+}
 _CONSEQUENCES = {"pause-changes-result", "recovery-differs"}
 # A task that is resumed repeats its calls, whatever was refused on the way.
 _REPEATS = ("effect-repeated", "effect-unnamed", "key-unstable")

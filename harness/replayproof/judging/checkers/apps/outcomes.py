@@ -11,7 +11,7 @@ from replayproof.plays.events import Made
 from replayproof.plays.history import History
 
 # After these a sound app need not end as it otherwise does, or another checker says how it must.
-_LEAD_ELSEWHERE = {"race", "fork", "new turn", "two turns", "other answer", "second thread"}
+_LEAD_ELSEWHERE = {"race", "fork", "new turn", "two turns", "other answer", "second thread", "stale answer"}
 
 
 def departures_by_a_pause(play: JudgedPlay) -> list[Departure]:
@@ -22,7 +22,12 @@ def departures_by_a_pause(play: JudgedPlay) -> list[Departure]:
 
 def changed_by_a_pause(play: JudgedPlay) -> Iterator[Fault]:
     history = play.history
-    if history.troubles or history.unrealistic or history.has_rejection:
+    if (
+        history.troubles
+        or history.unrealistic
+        or history.has_rejection
+        or history.exchanges[-1].kind == "look"
+    ):
         return
     if history.exchanges[-1].process:
         approved = [run.up_to(history.turns - 1) for run in play.references.approved]
@@ -39,7 +44,13 @@ def lost_work(play: JudgedPlay) -> Iterator[Fault]:
     history = play.history
     edits = [given for given in history.deliveries if given.answer.kind == "edit" and not given.rejects]
     how = blamed(history.exchanges[-1])
-    if history.end.raised or history.end.waits or history.unrealistic or history.has_rejection:
+    if (
+        history.end.raised
+        or history.end.waits
+        or history.end.is_stalled
+        or history.unrealistic
+        or history.has_rejection
+    ):
         return
     # An edit may well route elsewhere, so the user's own is blamed only where an empty one loses work too.
     reference = play.references.unedited if edits and not how else None
@@ -70,7 +81,7 @@ def lost_step(history: History, reference: History) -> str | None:
 def changed_by_a_mishap(play: JudgedPlay) -> Iterator[Fault]:
     history, last = play.history, play.history.exchanges[-1]
     troubles, raised = set(history.troubles), history.end.raised
-    if not troubles or troubles & _LEAD_ELSEWHERE or history.unrealistic:
+    if not troubles or troubles & _LEAD_ELSEWHERE or history.unrealistic or last.kind == "look":
         return
     if (raised and (raised.origin != "graph" or last.kind == "again")) or (
         "failure" in troubles and not _recovered(history)

@@ -41,6 +41,12 @@ def misrouted_answers(play: JudgedPlay) -> Iterator[Fault]:
         meant = [delivery for delivery in given if _is_for(delivery.question, ask, loosely=loosely)]
         if given and not any(_fits(delivery, ask, known, play) for delivery in meant):
             how: str = blamed(exchange) or ("order" if meant else "unasked")
+            # A server that takes up a dead run sends its stored answer again.
+            if "second delivery" in exchange.troubles or (
+                exchange.caller and exchange.kind in ("look", "recover")
+            ):
+                how = "second delivery"
+            how = "stale answer" if "stale answer" in exchange.troubles else how
             if meant and exchange.process and any(path.startswith("question") for path in play.rules.seeded):
                 how = "seed"
             verdict, line = ("violated", None) if how in ("order", "seed") else (severity(exchange), ask.line)

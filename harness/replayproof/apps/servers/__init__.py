@@ -1,0 +1,1 @@
+"""The servers that a check can go through, as the user describes them."""
