@@ -368,10 +368,8 @@ class Driver:
     def _recognised(self, stop: Stop, response: Response) -> Stop:
         """Of a question that this request has not asked, an earlier one tells the task and the line."""
         asked_now = {event.by.task for event in response.events if isinstance(event, Ask)}
-        latest = {ask.by.task: ask for ask in History(self._exchanges).events(Ask)}
-        earlier = [
-            ask for ask in reversed(latest.values()) if not ask.answered and ask.by.task not in asked_now
-        ]
+        latest = {ask.by.task: ask for ask in History(self._exchanges).events(Ask) if not ask.answered}
+        earlier = [ask for ask in reversed(latest.values()) if ask.by.task not in asked_now]
         questions = []
         for question in stop.questions:
             is_unknown = question.kind == "interrupt" and question.task not in asked_now

@@ -26,6 +26,8 @@ EFFECT_KINDS = {
 }
 BLOCKED = "the app's own lock"
 """What a worker says it is held at while the user's door keeps it waiting."""
+FIRST_WRITE = "before:write"
+"""The point at which a server in a race has read its own tables, and is about to change one."""
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ class Announcer:
         self._holds = set(holds)
         self._cuts, self._is_cut_due = set(cuts), False
         self._asks_inside = inside or bool(self._cuts)
-        self.has_held = False
+        self.is_held = False
         self._passed: collections.Counter[str] = collections.Counter()
 
     @property
@@ -119,9 +119,10 @@ class Announcer:
             if point in self._cuts:
                 self._cuts, self._is_cut_due = set(), True
             if point in self._holds:
-                self.has_held = True
+                self.is_held = True
                 self.send({"held": point, "seen": self.onlooker and self.onlooker.seen()})
                 self._holds = set(self._channel.receive()["holds"])
+                self.is_held = False
         if self.onlooker:
             self.onlooker.passed(point)
         return point

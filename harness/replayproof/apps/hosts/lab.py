@@ -20,7 +20,7 @@ from replayproof.runner.machine_trouble import MachineTrouble, is_on_postgres, o
 from replayproof.story import Lab, Process
 from replayproof.story.backstage import Backstage, Bookmark
 from replayproof.wire.points import Point
-from replayproof.wire.watching import BLOCKED, ListReached
+from replayproof.wire.watching import BLOCKED, FIRST_WRITE, ListReached
 
 
 class _Opening(NamedTuple):
@@ -98,7 +98,7 @@ class LabHost(AppHost):
     def send(self, request: Request, order: Order) -> Response:
         process, mishap = self.process, request.mishap
         answer = self._ask(
-            process, request, order, mishap.point if mishap and mishap.kind == "kill" else None
+            process, request, order, [str(mishap.point)] if mishap and mishap.kind == "kill" else []
         )
         response = self._response(process, answer)
         if "held" in answer:
@@ -121,9 +121,14 @@ class LabHost(AppHost):
         self.restart(0)
         reviewers = self._open("first reviewer"), self._open("second reviewer")
         held = [
-            self._ask(*reviewer, "eager", loaded_at)
+            self._ask(*reviewer, "eager", [str(loaded_at), FIRST_WRITE])
             for reviewer in zip(reviewers, (first, second), strict=True)
         ]
+        # Serving code that looks at its own table and then marks the thread lets both past its look.
+        for place, process in enumerate(reviewers):
+            if held[place].get("held") == FIRST_WRITE:
+                with self._saying_where(process):
+                    held[place] = process.connection.release([str(loaded_at)])
         responses = []
         for process, answer in zip(reviewers, held, strict=True):
             self._backstage.event(process, "release", "answer")
@@ -177,7 +182,7 @@ class LabHost(AppHost):
             self._blame_the_machine(said_by(failure))
             raise
 
-    def _ask(self, process: Process, request: Request, order: Order, hold: Point | None) -> dict[str, Any]:
+    def _ask(self, process: Process, request: Request, order: Order, holds: list[str]) -> dict[str, Any]:
         self._backstage.event(process, "request", request.kind)
         with self._saying_where(process):
             cuts = [str(request.mishap.point)] if request.mishap and request.mishap.kind == "cut" else []
@@ -187,7 +192,7 @@ class LabHost(AppHost):
             return process.connection.ask(
                 request,
                 order=order if is_ordered else "free",
-                holds=[str(hold)] if hold else [],
+                holds=holds,
                 cuts=cuts,
                 inside=self.looks_inside,
             )

@@ -408,7 +408,7 @@ CODES = {
                 "after {hows:causes}, the thread neither runs nor shows a question",
             ),
             "refused": Advice(
-                "The checkpoint holds the question, and the server's own record of the thread says otherwise.",
+                "The checkpoint holds the question, and the server's own record says otherwise.",
                 f"Go by the checkpoint to tell whether a thread waits. {_DOOR}",
                 "after {hows:causes}, the thread waits, and the server turns its answer down",
             ),

@@ -18,11 +18,12 @@ from typing import Any, Literal
 
 from replayproof.confinement.project_copy import copying
 from replayproof.plays.events import Write
+from replayproof.wire.watching import FIRST_WRITE
 from replayproof.worker.apps.calls import Interceptor
 from replayproof.worker.apps.code_lines import frames_of_this_task, line_of
 from replayproof.worker.apps.confinement import project_file
 from replayproof.worker.apps.effects import Effects
-from replayproof.worker.points import inside_saver
+from replayproof.worker.points import announcer, inside_saver
 
 WriteKind = Literal["file", "database", "request", "subprocess"]
 _QUIET_PACKAGES = {
@@ -45,6 +46,8 @@ _QUIET_FILES = re.compile(r"(^|[/._-])(logs?|caches?|lock|pycache)([/._-]|$)", r
 # Each changes the table again when it is repeated. An upsert, a DELETE or a plain UPDATE does not.
 _ADDS = re.compile(r"\s*INSERT\s+INTO\b(?!.*\bON\s+(CONFLICT|DUPLICATE)\b)", re.IGNORECASE | re.DOTALL)
 _ACCUMULATES = re.compile(r"\s*UPDATE\b.*\b(\w+)\s*=\s*\1\s*(\+|-|\*|\|\|)", re.IGNORECASE | re.DOTALL)
+_CHANGES = re.compile(r"\s*(INSERT|UPDATE|DELETE|REPLACE)\b", re.IGNORECASE)
+_SQLALCHEMY = "sqlalchemy.engine.default.DefaultDialect.do_execute"
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _SQL = (
     *("psycopg.Cursor.execute", "psycopg.AsyncCursor.execute", "pymysql.cursors.Cursor.execute"),
@@ -68,12 +71,23 @@ class WriteWatch:
     def install(self) -> None:
         sys.addaudithook(self._audit)
         self._trace_sqlite()
-        wraps = {name: functools.partial(_before, self._statement) for name in _SQL}
+        wraps = {name: functools.partial(_before, self._before_a_statement) for name in _SQL}
         wraps |= {
             name: functools.partial(_before, functools.partial(self._request, read))
             for name, read in _HTTP.items()
         }
+        wraps[_SQLALCHEMY] = functools.partial(_before, lambda *given, **_: self._changing(given[2]))
         Interceptor(dict(wraps)).install()
+
+    def _changing(self, query: Any) -> None:
+        """By the serving code: a node has not started, and it is not the saver."""
+        witness = self._witness
+        if (
+            witness.request.contested
+            and not (witness.executions or inside_saver.get())
+            and _CHANGES.match(str(query))
+        ):
+            announcer().passes(FIRST_WRITE)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
@@ -93,6 +107,10 @@ class WriteWatch:
         if not is_temporary and not _QUIET_FILES.search(name):
             self._tell(self._write("file", path, replaces=not appends))
 
+    def _before_a_statement(self, client: Any, query: Any = "", *parameters: Any, **_: Any) -> None:
+        self._changing(query)
+        self._statement(client, query, *parameters)
+
     def _statement(self, _client: Any, query: Any = "", *parameters: Any, **_: Any) -> None:
         if _ADDS.match(str(query)) or _ACCUMULATES.match(str(query)):
             self._tell(self._write("database", f"{query} {parameters}"))
@@ -104,10 +122,11 @@ class WriteWatch:
 
     def _trace_sqlite(self) -> None:
         """Through a subclass, which sees that a statement succeeded. A ledger's refusal is no write."""
-        connect, notice = sqlite3.connect, self._statement
+        connect, notice, changing = sqlite3.connect, self._statement, self._changing
 
         def watched(name: str) -> Any:
             def method(cursor: Any, statement: str, /, *parameters: Any) -> Any:
+                changing(statement)
                 result = getattr(sqlite3.Cursor, name)(cursor, statement, *parameters)
                 if cursor.rowcount:
                     notice(cursor, statement, parameters if name == "execute" else ())

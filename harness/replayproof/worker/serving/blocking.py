@@ -27,9 +27,9 @@ def telling_when_blocked(is_contested: bool) -> Iterator[None]:
 
     def watch() -> None:
         last, still = None, 0
-        while not ended.wait(_GLANCE_SECONDS) and not announcer().has_held:
+        while not ended.wait(_GLANCE_SECONDS):
             now = glance()
-            last, still = now, (still + 1 if now == last else 0)
+            last, still = now, (still + 1 if now == last and not announcer().is_held else 0)
             if still == _GLANCES:
                 announcer().send({"held": BLOCKED, "seen": None})
                 return

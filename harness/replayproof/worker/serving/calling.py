@@ -198,6 +198,10 @@ class _ServedRequest:
         if not reading:
             return Stop([], None, None, raised=raised, is_stalled=is_busy)
         stop = stop_of(reading.graph, reading.snapshot, None, raised)
+        if (
+            reading.snapshot.tasks and not stop.questions
+        ):  # They are done, and the step after them was never begun.
+            return dataclasses.replace(stop, is_stalled=True)
         return _as_served(stop, reading.graph, listed, self._server.spec.protocol, is_busy=is_busy)
 
     @contextlib.contextmanager

@@ -36,13 +36,15 @@ _GLANCE_SECONDS, _LONGEST_DRAIN_SECONDS = 0.2, 30
 
 class RunningServer:
     def __init__(self, session: Session, request: StartServer) -> None:
-        self.spec, self._target = request.spec, request.target
+        self.spec = request.spec
         self.app = None if self.spec.command else _found(request.target)
         self.port = 0
         self.runs = RunWatch([watchers().effects.tasks], reads=True)
         self.requests = 0
         """How many it has not finished, with their background tasks. Known only of uvicorn."""
-        self.line = CodeLine(project_file(request.target.rpartition(":")[0]) or "", 1, "")
+        self.line = CodeLine(
+            (self.spec.graph and project_file(request.target.rpartition(":")[0])) or "", 1, ""
+        )
         """Of the handler that took the latest request."""
         self.error: BaseException | None = None
         """What that handler raised."""

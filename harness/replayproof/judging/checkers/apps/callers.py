@@ -27,7 +27,8 @@ def lost_waits(play: JudgedPlay) -> Iterator[Fault]:
 def unanswerable_threads(play: JudgedPlay) -> Iterator[Fault]:
     """After a mishap the server shows no question and goes no further, or turns the answer down."""
     history, last = play.history, play.history.exchanges[-1]
-    if last.caller is None or not history.troubles or history.unrealistic:
+    # One that is turned away in a race sees the thread as the other is about to leave it.
+    if last.caller is None or not history.troubles or history.unrealistic or last.kind == "rival":
         return
     end, how = history.end, blamed(last)
     is_refused = last.kind == "answer" and end.raised and end.raised.origin == "caller"

@@ -16,7 +16,7 @@ from replayproof.plays.history import Delivery, Question
 def swallowed_questions(play: JudgedPlay) -> Iterator[Fault]:
     for moment in play.history.each(Ask):
         ask, stop = moment.event, moment.exchange.stop
-        if ask.answered or stop is None or stop.raised:
+        if ask.answered or stop is None or stop.raised or stop.is_stalled:
             continue
         began = any(started.by == ask.by for started in moment.exchange.saw(Started))
         # Of the questions that one task asks at once, LangGraph shows only the first.
