@@ -42,7 +42,8 @@ class RunningServer:
         self.runs = RunWatch([watchers().effects.tasks], reads=True)
         self.requests = 0
         """How many it has not finished, with their background tasks. Known only of uvicorn."""
-        self.line = CodeLine(
+        config = project_file(request.target.rpartition(":")[0]) if self.spec.graph else None
+        self.line = CodeLine(config or "", 1, "")
             (self.spec.graph and project_file(request.target.rpartition(":")[0])) or "", 1, ""
         )
         """Of the handler that took the latest request."""
