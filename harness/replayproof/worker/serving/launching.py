@@ -44,8 +44,6 @@ class RunningServer:
         """How many it has not finished, with their background tasks. Known only of uvicorn."""
         config = project_file(request.target.rpartition(":")[0]) if self.spec.graph else None
         self.line = CodeLine(config or "", 1, "")
-            (self.spec.graph and project_file(request.target.rpartition(":")[0])) or "", 1, ""
-        )
         """Of the handler that took the latest request."""
         self.error: BaseException | None = None
         """What that handler raised."""
