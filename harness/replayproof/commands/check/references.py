@@ -145,7 +145,7 @@ class _Controls:
             if faults := list(lost_waits(JudgedPlay(history))):
                 saver = self._trial.anatomy.frail_saver
                 self._player.record(
-                    plan, history, [dataclasses.replace(faults[0], line=saver and saver.line)]
+                    plan, history, [dataclasses.replace(faults[0], line=saver.line if saver else None)]
                 )
                 return name
         return None

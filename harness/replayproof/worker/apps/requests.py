@@ -62,6 +62,8 @@ def carry_out(session: Session, request: Request, *, keeps_returned: bool) -> Re
             if session.is_async:
                 session.wait_for(_rest())
     stop = stop_after(session, result, raised, keeps_returned=keeps_returned)
+    if door and not (request.is_direct or request.contested):  # A rival may be held with the door's lock.
+        stop = dataclasses.replace(stop, questions=door.with_its_ids(stop.questions))
     witness.has_failed = False
     return dataclasses.replace(witness.seen(), stop=stop, caller=door.line if door else None)
 
@@ -78,6 +80,11 @@ def _carried_out(session: Session, request: Request) -> tuple[Any, AppError | No
                 session.call(session.graph, "update_state", session.config(), update)
         if request.kind == "edit":
             return None, None
+        if door and (edits or request.touch):  # The reviewer sees the question anew.
+            shown = door.with_its_ids([given.question for given in request.deliveries])
+            pairs = zip(request.deliveries, shown, strict=True)
+            deliveries = [dataclasses.replace(given, question=question) for given, question in pairs]
+            request = dataclasses.replace(request, deliveries=deliveries)
         origin = "reviewer"
         value = decode(request.value) if request.kind == "input" else _command(session, request)
         if watchers().server and request.kind == "input":

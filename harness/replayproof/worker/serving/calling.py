@@ -31,6 +31,7 @@ from replayproof.worker.serving.blocking import telling_when_blocked
 from replayproof.worker.serving.http import HttpClient, RouteFailed
 from replayproof.worker.serving.launching import HOST, RunningServer
 from replayproof.worker.serving.protocols import PROTOCOLS, ClientProtocol, SentAnswer
+from replayproof.worker.serving.question_ids import with_listed_ids
 from replayproof.worker.serving.runs import GraphRun
 from replayproof.worker.session import Session
 
@@ -183,15 +184,17 @@ class _ServedRequest:
 
     def _stop(self, raised: AppError | None, *, is_busy: bool) -> Stop:
         listed, runs = None, self._runs
+        # In a race the rival may be held with the app's lock, so nothing more is asked of the server.
+        may_ask = "graph_thread" in self._memory and not watchers().effects.witness.request.contested
         reading = runs.reading
         with self._aside():
             try:
-                listed = self._client.questions() if "graph_thread" in self._memory else None
+                listed = self._client.questions() if may_ask else None
             except RouteFailed as failure:
                 if reading and not raised:
                     raised = dataclasses.replace(app_error(failure, "caller"), type=failure.what)
         reading = reading or runs.reading
-        if not reading and "graph_thread" in self._memory and self._server.spec.protocol != "agent":
+        if not reading and may_ask and self._server.spec.protocol != "agent":
             with contextlib.suppress(Refused):
                 self.intercepted(self._memory["input"], self._memory["graph_thread"])
             reading = runs.reading
@@ -258,15 +261,7 @@ def _as_served(
             questions = [dataclasses.replace(questions[0], kind="interrupt")]
     if is_busy or (questions and listed == []):
         return dataclasses.replace(stop, questions=[], is_stalled=True)
-    if (
-        listed
-        and len(listed) == len(questions)
-        and not {*listed} & {None, *(question.id for question in questions)}
-    ):
-        questions = [
-            dataclasses.replace(question, id=id_) for question, id_ in zip(questions, listed, strict=True)
-        ]
-    return dataclasses.replace(stop, questions=questions)
+    return dataclasses.replace(stop, questions=with_listed_ids(questions, listed or []))
 
 
 def _waits_at_a_breakpoint(graph: Any, due: str) -> bool:

@@ -8,13 +8,16 @@ from typing import Any
 from langgraph.pregel import Pregel
 
 from replayproof.plays.events import CodeLine
+from replayproof.plays.history import Question
 from replayproof.worker.apps.code_lines import defined_at
 from replayproof.worker.apps.user_functions import arguments_for, resolved
 from replayproof.worker.endings import Refused
+from replayproof.worker.points import inside_saver
+from replayproof.worker.serving.question_ids import with_listed_ids
 from replayproof.worker.serving.runs import RunWatch
 from replayproof.worker.session import Session
 
-_ID = "interrupt_id"
+_ID, _LIST, _WITH_A_VALUE = "interrupt_id", "open_questions", ("start", "resume", "edit")
 
 
 class Door:
@@ -29,7 +32,9 @@ class Door:
                 "and resume(graph, config, answer)."
             )
         self._door = found
-        self.offers = [name for name in ("start", "resume", "recover", "edit") if hasattr(found, name)]
+        self.offers = [
+            name for name in (*_WITH_A_VALUE, "recover", _LIST) if callable(getattr(found, name, None))
+        ]
         for name in self.offers:
             self._arguments(name, None, None)
         self.offers += [_ID] if _ID in inspect.signature(found.resume).parameters else []
@@ -65,6 +70,17 @@ class Door:
         self._called = defined_at(function) or CodeLine("", 0, "")
         return function(**self._arguments(name, value, interrupt_id))
 
+    def with_its_ids(self, questions: list[Question]) -> list[Question]:
+        """A door that lists the open questions may give them ids of its own."""
+        if _LIST not in self.offers or not questions:
+            return questions
+        token = inside_saver.set(True)  # The plan's client did not ask for this read, so it passes no point.
+        try:
+            listed = list(self._session.settled(self._method(_LIST)(**self._arguments(_LIST, None, None))))
+        finally:
+            inside_saver.reset(token)
+        return with_listed_ids(questions, listed)
+
     def _method(self, name: str) -> Any:
         return (self._session.is_async and getattr(self._door, f"a{name}", None)) or getattr(self._door, name)
 
@@ -79,8 +95,11 @@ class Door:
         }
         parameters = inspect.signature(function).parameters
         by_place = ["graph"] if {"thread_id", "thread"} & set(parameters) else ["graph", "config"]
-        if name != "recover":
+        if name in _WITH_A_VALUE:
             offered, by_place = offered | {"value": value}, [*by_place, "value"]
         given = arguments_for(function, offered | ({_ID: interrupt_id} if name == "resume" else {}), by_place)
         context = session.options().get("context")
-        return given | ({"context": context} if "context" in parameters and context is not None else {})
+        takes_it = "context" in parameters or any(
+            part.kind is part.VAR_KEYWORD for part in parameters.values()
+        )
+        return given | ({"context": context} if takes_it and context is not None else {})
