@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from replayproof.apps.database import locate_database
+from replayproof.cli.audit_summary import command_again
 from replayproof.errors import InputError
 from support import replayproof
 from support.schemas import validator
@@ -191,7 +192,7 @@ def test_an_encrypted_database_is_read_with_its_key_and_blocked_without(shop, tm
 
 
 @pytest.mark.slow
-def test_rows_that_only_the_old_code_reads_are_told_from_damaged_ones(shop, tmp_path):
+def test_rows_that_only_the_old_code_reads_are_told_from_damaged_ones(shop, seeded, tmp_path):
     pickling = (
         "class Order",
         "import pickle\nfrom langgraph.checkpoint.memory import InMemorySaver\n"
@@ -201,9 +202,22 @@ def test_rows_that_only_the_old_code_reads_are_told_from_damaged_ones(shop, tmp_
     )
     db = shop.seed(tmp_path / "pickled.sqlite", version=shop.version(pickling))
     change(db, "UPDATE checkpoints SET checkpoint = x'c1ff00' WHERE thread_id = 'second'")
+    # Its subgraph's clock was behind, so this thread of the same batch has to be handed over again, whole.
+    with (
+        contextlib.closing(sqlite3.connect(db)) as target,
+        contextlib.closing(sqlite3.connect(seeded)) as sound,
+    ):
+        for table in ("checkpoints", "writes"):
+            for _, namespace, at, *rest in sound.execute(
+                f"SELECT * FROM {table} WHERE thread_id = 'first-a'"
+            ):
+                row = "whole", namespace, f"0{at}" if namespace else at, *rest
+                target.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+        target.commit()
     old = shop.version(pickling, ('(START, "prep")', '(START, "prep").compile(InMemorySaver(serde=serde))'))
     result = shop.scan(shop.old, db, "--old", f"{old}/app.py:graph", "--json")
-    threads = result.json["threads"]
+    *threads, whole = result.json["threads"]
+    assert (whole["state"], whole["reasons"]) == ("waiting", [])
     assert {thread["thread_id"]: thread["reasons"][0].get("topic") for thread in threads} == {
         "first-a": "upgrade",
         "first-b": "upgrade",
@@ -318,3 +332,18 @@ def test_a_thread_id_cannot_start_a_line_of_its_own(shop, db):
             connection.execute(renaming, ["x\nAll is well.\u2028Really."])
     result = shop.scan(shop.version(RENAME), db)
     assert "first-b, x\\nAll is well.\\u2028Really.\n" in result.stdout
+
+
+def test_a_command_for_the_terminal_holds_the_value_of_no_variable():
+    typed = [
+        "audit",
+        "app.py:graph",
+        "--var=PIN=4711",
+        "--no-rehearse",
+        "--answer=7",
+        "--var=KEY=long-secret",
+    ]
+    assert command_again(typed, without=["--no-rehearse"]) == (
+        'replayproof audit app.py:graph --answer 7 --var PIN="${APP_VAR:?}" --var KEY'
+    )
+    assert command_again([*typed, "--show-values"]).endswith("--var PIN=4711 --var KEY")

@@ -51,8 +51,7 @@ def command(
     graphs. It scans each thread, and then runs your nodes on a copy of it, confined.
     Exits 1 if a thread is blocked, and 3 if none is but some are unproven.
     """
-    from replayproof.apps.command_line import typed_command
-    from replayproof.cli.audit_summary import conclude
+    from replayproof.cli.audit_summary import command_again, conclude
     from replayproof.commands.audit import audit
     from replayproof.runner import Options
 
@@ -69,5 +68,5 @@ def command(
         arguments=typed_arguments(),
     )
     sarif.write_audit(sarif_file, result, graph)
-    proof = typed_command(typed_arguments(), without=("--sample", "--no-rehearse"))
+    proof = command_again(typed_arguments(), without=("--sample", "--no-rehearse"))
     sys.exit(conclude(result, fail_on=fail_on, as_json=as_json, proof=proof))

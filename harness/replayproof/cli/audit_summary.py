@@ -4,18 +4,28 @@ import itertools
 import json
 import sys
 import textwrap
+from collections.abc import Collection, Sequence
 
 import msgspec
 
+from replayproof.apps.command_line import saved_command, typed_command
 from replayproof.cli.terminal import one_line, say, say_line
 from replayproof.commands.audit import Audit
 from replayproof.model.audit import Status
 from replayproof.model.verdicts import Verdict
 from replayproof.report.audit.page import example_of, headline, remarks
 from replayproof.report.wording import counted
+from replayproof.runner.scrubbing import Scrubber
 
 _MOST_CAUSES, _THREADS_AT_A_TIME = 20, 500
 _TONES: dict[Status, Verdict] = {"warning": "hazard", "unproven": "error", "blocked": "violated"}
+
+
+def command_again(arguments: Sequence[str], *, without: Collection[str] = ()) -> str:
+    """A CI log keeps what is printed, so a variable's value stands as it does in a saved command."""
+    variables = [word for word in arguments if word.startswith("--var=")]
+    kept = saved_command(variables, Scrubber({}, []), show_values="--show-values" in arguments) or ""
+    return typed_command(arguments, without=[*without, "--var"]) + kept.removeprefix("replayproof")
 
 
 def conclude(result: Audit, *, fail_on: str | None, as_json: bool, proof: str | None = None) -> int:

@@ -119,13 +119,11 @@ class Scanners:
     def ids(self, after: str | None) -> list[str]:
         return self._reader.read(self._database, lambda access: ListThreads(access, after)).threads
 
-    def judge(self, ids: list[str], *, whole: bool = False) -> list[Scanned]:
-        threads: list[Scanned] = []
-        while rest := ids[len(threads) :]:
-            threads += self._judge_page(self._hand_over(rest, whole))
-        if wanting := [thread.thread_id for thread in threads if thread.state == INCOMPLETE]:
-            again = dict(zip(wanting, self.judge(wanting, whole=True), strict=True))
-            return [again.get(thread.thread_id, thread) for thread in threads]
+    def judge(self, ids: list[str]) -> list[Scanned]:
+        threads = self._scanned(ids, whole=False)
+        wanting = [thread.thread_id for thread in threads if thread.state == INCOMPLETE]
+        again = dict(zip(wanting, self._scanned(wanting, whole=True), strict=True))
+        threads = [again.get(thread.thread_id, thread) for thread in threads]
         unreadable = [thread.thread_id for thread in threads if _cannot_be_decoded(thread)]
         if unreadable and self._of_the_old_code:
             before = dict(zip(unreadable, self._of_the_old_code.judge(unreadable), strict=True))
@@ -146,6 +144,12 @@ class Scanners:
         return self._labs.enter_context(
             Scanners(self._bench, reader, graphs, finished=self._finished, is_whole=False, rehearse=False)
         )
+
+    def _scanned(self, ids: list[str], *, whole: bool) -> list[Scanned]:
+        threads: list[Scanned] = []
+        while rest := ids[len(threads) :]:
+            threads += self._judge_page(self._hand_over(rest, whole))
+        return threads
 
     def _hand_over(self, ids: list[str], whole: bool) -> list[str]:
         """Returns the first of them, which the page now holds."""
