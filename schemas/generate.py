@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from replayproof import model
-from replayproof.model import audit
+from replayproof.model import audit, migration
 from replayproof.model.bisection import BISECTION_SCHEMA, Bisection
 from replayproof.model.check import CHECK_SCHEMA, CheckSummary
 from replayproof.model.comparison import COMPARISON_SCHEMA, RELATIONS, ReleaseComparison
@@ -24,6 +24,12 @@ class Audit(audit.Summary, frozen=True, kw_only=True):
     threads: tuple[audit.Thread, ...] = ()
 
 
+class Migration(migration.MigrationSummary, frozen=True, kw_only=True):
+    """migration.json, and what `migrate --json` prints, which also has the `threads`."""
+
+    threads: tuple[migration.MigratedThread, ...] = ()
+
+
 def _field_notes() -> dict[str, dict[str, str]]:
     """The docstring under each field of the model, by class. Python keeps these only in the source."""
     notes: dict[str, dict[str, str]] = {}
@@ -35,7 +41,9 @@ def _field_notes() -> dict[str, dict[str, str]]:
                 match pair:
                     case ast.AnnAssign(ast.Name(field)), ast.Expr(ast.Constant(str(text))):
                         notes.setdefault(struct.name, {})[field] = " ".join(text.split())
-    return {**notes, Audit.__name__: notes[audit.Summary.__name__]}
+    of_an_audit = notes[audit.Summary.__name__]
+    of_a_migration = of_an_audit | notes[migration.MigrationSummary.__name__]
+    return {**notes, Audit.__name__: of_an_audit, Migration.__name__: of_a_migration}
 
 
 FIELD_NOTES = _field_notes()
@@ -51,6 +59,7 @@ def schemas() -> dict[str, str]:
         "bisection.schema.json": _schema(Bisection, BISECTION_SCHEMA),
         "exploration.schema.json": _schema(Exploration, EXPLORATION_SCHEMA),
         "audit.schema.json": _schema(Audit, audit.SCHEMA, audit.STATUSES, ("replayproof/audit/1",)),
+        "migration.schema.json": _schema(Migration, migration.MIGRATION_SCHEMA, audit.STATUSES),
     }
 
 

@@ -8,6 +8,7 @@ from replayproof.commands.check import check_app
 from replayproof.commands.compare import compare
 from replayproof.commands.explore import explore, merge_explorations
 from replayproof.commands.graph import draw
+from replayproof.commands.migrate import migrate
 from replayproof.commands.run import run
 from replayproof.errors import HarnessError, InputError, ReplayproofError
 from replayproof.receipts import SavedRun, open_run
@@ -33,6 +34,7 @@ __all__ = [
     "merge",
     "merge_audits",
     "merge_explorations",
+    "migrate",
     "open_run",
     "rerun",
     "run",

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from replayproof.apps.database import Database
 from replayproof.apps.database_reach import refuse_allowed_server
@@ -13,6 +14,8 @@ from replayproof.story import Lab
 from replayproof.wire.audits import DatabaseAccess, Exported, FindServers
 from replayproof.wire.records import Operation
 
+_Read = TypeVar("_Read", bound=Exported)
+
 
 class DatabaseReader:
     def __init__(self, lab: Lab, settings: AppSettings) -> None:
@@ -20,6 +23,8 @@ class DatabaseReader:
         variables = {name: text for name, text in settings.variables.items() if name.startswith("PG")}
         self._process = lab.bare_process("reader", variables)
         self._folder, self.settings = lab.dir, settings
+        self.without_run = ""
+        """As in `DatabaseAccess`."""
         self._opened: set[Database] = set()
         self._one_at_a_time = threading.Lock()
 
@@ -28,18 +33,25 @@ class DatabaseReader:
         refuse_allowed_server(database, self.read(database, FindServers).servers, self.settings.allowed)
         self._opened.add(database)
 
-    def read(self, database: Database, request: Callable[[DatabaseAccess], Operation[Exported]]) -> Exported:
+    def read(self, database: Database, request: Callable[[DatabaseAccess], Operation[_Read]]) -> _Read:
         exported = self.attempt(database, request)
         if exported.unreadable:
             raise InputError(f"{database.flag}: {database.name} cannot be read: {_why(database, exported)}.")
         return exported
 
-    def attempt(
-        self, database: Database, request: Callable[[DatabaseAccess], Operation[Exported]]
-    ) -> Exported:
+    def write(self, database: Database, request: Callable[[DatabaseAccess], Operation[_Read]]) -> _Read:
+        exported = self.attempt(database, request)
+        if exported.unreadable:
+            raise HarnessError(
+                f"{database.flag}: {database.name} cannot be written: {_why(database, exported)}."
+            )
+        return exported
+
+    def attempt(self, database: Database, request: Callable[[DatabaseAccess], Operation[_Read]]) -> _Read:
         """Raises only if the machine is at fault."""
         with self._one_at_a_time:
-            exported = self._process.request(request(DatabaseAccess(database.address, str(self._folder))))
+            access = DatabaseAccess(database.address, str(self._folder), self.without_run)
+            exported = self._process.request(request(access))
         # An address that has never answered is more likely mistyped.
         if exported.outage == "passing" or (exported.outage and database in self._opened):
             raise HarnessError(

@@ -18,6 +18,7 @@ COMMANDS = {
     "bisect": "Find the release where behaviour changed.",
     "check": "Put your own graph through restarts, kills and races.",
     "audit": "Tell which stored threads new code would harm.",
+    "migrate": "Move stored threads to new code, each proven on a copy.",
     "explore": "Search generated graphs or saver calls for unknown faults.",
     "verify": "Check a saved run.",
     "report": "Render HTML again from receipts alone.",

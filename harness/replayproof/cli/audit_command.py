@@ -25,6 +25,12 @@ from replayproof.cli.terminal import progress
     "--shard", metavar="I/N", help="Audit only the I-th of N shares of the threads; `merge` joins them."
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Audit in shards on this Dask scheduler's workers.")
+@click.option(
+    "--write-mapping",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Suggest a mapping for the blocked threads, which `migrate` takes. Needs --old.",
+)
 @options.of_every_run
 @click.option("--fail-on", type=click.Choice(["hazard", "change"]), help="Also exit 1 on a warning.")
 @options.as_json
@@ -34,6 +40,7 @@ def command(
     rehearse: bool,
     shard: str | None,
     scheduler: str | None,
+    write_mapping: Path | None,
     config: Path | None,
     exact: bool,
     out: Path | None,
@@ -51,7 +58,7 @@ def command(
     graphs. It scans each thread, and then runs your nodes on a copy of it, confined.
     Exits 1 if a thread is blocked, and 3 if none is but some are unproven.
     """
-    from replayproof.cli.audit_summary import command_again, conclude
+    from replayproof.cli.audit_summary import conclude
     from replayproof.commands.audit import audit
     from replayproof.runner import Options
 
@@ -62,11 +69,13 @@ def command(
         rehearse=rehearse,
         shard=shard,
         scheduler=scheduler,
+        write_mapping=write_mapping,
         config=config,
         out=out,
         options=how,
         arguments=typed_arguments(),
     )
     sarif.write_audit(sarif_file, result, graph)
-    proof = command_again(typed_arguments(), without=("--sample", "--no-rehearse"))
-    sys.exit(conclude(result, fail_on=fail_on, as_json=as_json, proof=proof))
+    sys.exit(
+        conclude(result, fail_on=fail_on, as_json=as_json, arguments=typed_arguments(), mapping=write_mapping)
+    )

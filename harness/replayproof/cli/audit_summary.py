@@ -5,12 +5,14 @@ import json
 import sys
 import textwrap
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 import msgspec
 
 from replayproof.apps.command_line import saved_command, typed_command
 from replayproof.cli.terminal import one_line, say, say_line
 from replayproof.commands.audit import Audit
+from replayproof.commands.audit.suggesting import migration_arguments
 from replayproof.model.audit import Status
 from replayproof.model.verdicts import Verdict
 from replayproof.report.audit.page import example_of, headline, remarks
@@ -28,15 +30,41 @@ def command_again(arguments: Sequence[str], *, without: Collection[str] = ()) ->
     return typed_command(arguments, without=[*without, "--var"]) + kept.removeprefix("replayproof")
 
 
-def conclude(result: Audit, *, fail_on: str | None, as_json: bool, proof: str | None = None) -> int:
-    """Returns the exit code. `proof` is the command that rehearses what was only scanned."""
-    _summarise(result, proof, err=as_json)
+def conclude(
+    result: Audit,
+    *,
+    fail_on: str | None,
+    as_json: bool,
+    arguments: Sequence[str] = (),
+    mapping: Path | None = None,
+) -> int:
+    """Returns the exit code. `arguments` are the audit's own, and `mapping` is the file that it wrote."""
+    summary, err = result.summary, as_json
+    say_findings(result, remarks(summary), err=err)
+    plain = ("--sample", "--no-rehearse", "--write-mapping")
+    if summary.unproven and arguments and (not summary.rehearsal or summary.rehearsal.sample):
+        say_line(f"  {command_again(arguments, without=plain)}", err=err)
+    if mapping:
+        say_line(f"Wrote {mapping}. Check it, and fill in its comments.", err=err)
+    if moving := migration_arguments(arguments, summary, str(mapping or "mapping.toml")):
+        first = "" if mapping else " add --write-mapping mapping.toml, check that file, and"
+        say(f"To move the blocked threads,{first} run:", err=err)
+        say_line(f"  {command_again(moving)}", err=err)
+    verdict, sentence = headline(summary)
+    counts = ", ".join(
+        f"{count:,} {status}" for status, count in summary.counts.items() if count or status != "unproven"
+    )
+    rehearsed = f"; {summary.rehearsal.threads:,} rehearsed" if summary.rehearsal else ""
+    say_line(f"Report: {result.report}", err=err)
+    say(f"\n{sentence} ({counts}; {summary.finished:,} finished{rehearsed}).", verdict=verdict, err=err)
     if as_json:
-        _print_json(result)
+        print_json(result)
     return result.exit_code(fail_on_warning=fail_on is not None)
 
 
-def _summarise(result: Audit, proof: str | None, *, err: bool) -> None:
+def say_findings(result: Audit, remarks: Sequence[str], *, err: bool) -> None:
+    """Each cause, what was not seen, and the remarks."""
+
     def paragraph(text: str, first: str = "  ") -> None:
         say(
             textwrap.fill(one_line(text), 100, initial_indent=first, subsequent_indent=" " * len(first)),
@@ -77,20 +105,11 @@ def _summarise(result: Audit, proof: str | None, *, err: bool) -> None:
     for limit in summary.not_seen:
         paragraph(limit, "  - ")
     say(err=err)
-    for remark in remarks(summary):
+    for remark in remarks:
         paragraph(remark, "")
-    if summary.unproven and proof and (not summary.rehearsal or summary.rehearsal.sample):
-        say_line(f"  {proof}", err=err)
-    verdict, sentence = headline(summary)
-    counts = ", ".join(
-        f"{count:,} {status}" for status, count in summary.counts.items() if count or status != "unproven"
-    )
-    rehearsed = f"; {summary.rehearsal.threads:,} rehearsed" if summary.rehearsal else ""
-    say_line(f"Report: {result.report}", err=err)
-    say(f"\n{sentence} ({counts}; {summary.finished:,} finished{rehearsed}).", verdict=verdict, err=err)
 
 
-def _print_json(result: Audit) -> None:
+def print_json(result: Audit) -> None:
     """One document, written a page at a time, so that memory does not grow with the database."""
 
     def as_json(thread: object) -> str:

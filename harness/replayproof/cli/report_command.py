@@ -15,6 +15,7 @@ _OWN_PAGES = {
     "compare": "replayproof.report.releases.comparison_page",
     "bisect": "replayproof.report.releases.bisection_page",
     "audit": "replayproof.report.audit.page",
+    "migrate": "replayproof.report.audit.migration_page",
     "explore": "replayproof.report.exploration_page",
 }
 

@@ -144,10 +144,16 @@ class Summary(Struct, frozen=True, kw_only=True):
     """Threads that were only scanned and are not blocked, while the code may have changed."""
     changed_variables: list[str] = []
     """The names of those that differ between the old code and the new."""
+    folders: dict[str, str] = {}
+    """The name of the `old` project's folder and of the `new` one's, if there is old code."""
+    changed_files: list[str] = []
+    """The Python files in which the two differ."""
     shard: str | None = None
     """`I/N`, if it covers only that share of the threads."""
     command: str | None = None
     """Repeats the audit, if a command began it. What the run may not keep stands as a shell variable."""
+    migration_command: str | None = None
+    """Likewise for `migrate`, if a mapping may mend what is blocked."""
 
 
 def status_of(reasons: Iterable[Reason]) -> Status:

@@ -78,14 +78,15 @@ class Shard(Struct, frozen=True):
 class Manifest(Struct, frozen=True, kw_only=True):
     schema: str
     kind: str
-    """The command that wrote it: `run`, `compare`, `bisect`, `check`, `audit` or `explore`."""
+    """The command that wrote it: `run`, `compare`, `bisect`, `check`, `audit`, `migrate` or `explore`."""
     digest: str
     counts: dict[Verdict, int]
     partial: bool
     """True if it stopped before all `planned` cases had a receipt."""
     planned: int
     plan: str
-    """A hash of the whole list of cases and their sources, which shards and resumed runs must share."""
+    """A hash of the whole list of cases and their sources, which shards and resumed runs must share.
+    For a migration it is a random id, which each checkpoint that it appends has too."""
     shard: Shard | None = None
     selectors: list[str] = []
     harness: str

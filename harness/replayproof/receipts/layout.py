@@ -12,6 +12,7 @@ CONCLUSIONS = {
     "bisect": "bisection.json",
     "check": "check.json",
     "audit": "audit.json",
+    "migrate": "migration.json",
     "explore": "explore.json",
 }
 """By kind of run: what its command made of the receipts. A plain `run` has none."""

@@ -79,6 +79,8 @@ class BeginScan(Operation[bool]):
     finished: bool
     tells_questions_apart: bool
     """Only a rehearsal needs the kinds of question."""
+    fingerprints: dict[str, str]
+    """Of the `new` code, and of the `old` if there is one."""
 
 
 MARKER = "marker"
@@ -103,6 +105,8 @@ class DatabaseAccess(Record):
     address: str
     scratch: str
     """A folder for a copy, should the database be readable in no other way."""
+    without_run: str = ""
+    """Read the threads as they were before this run of `migrate` moved them."""
 
 
 @dataclass(frozen=True)
@@ -122,6 +126,8 @@ class Exported(Record):
     """Why it is unreadable, if not for what it holds: it says that it is busy, or it gives no answer."""
     threads: list[str] = field(default_factory=list)
     servers: list[Server] = field(default_factory=list)
+    statuses: dict[str, str] = field(default_factory=dict)
+    """Of those `threads` for which an Aegra server would refuse an answer."""
 
 
 @dataclass(frozen=True)

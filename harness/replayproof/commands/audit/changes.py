@@ -61,6 +61,12 @@ def facts_of(graphs: list[AuditedGraph], loaded: Mapping[tuple[str, str], Loaded
     return SourceFacts(not is_same, sorted(changed), sorted(hidden), words_of(loaded.values()))
 
 
+def changed_files(hashes: Mapping[str, str]) -> list[str]:
+    """`hashes` are as in `Scanners`."""
+    names = {name.removeprefix("old:") for name in hashes if name.endswith(".py")}
+    return sorted(name for name in names if hashes.get(name) != hashes.get(f"old:{name}"))
+
+
 def missing_env_file(project: Project) -> str | None:
     """The one that its langgraph.json names, if that is not there."""
     env = json.loads(project.config.read_bytes()).get("env") if project.config else None

@@ -24,7 +24,6 @@ from replayproof.wire.messages import PRELOAD
 
 _OF_A_SCAN = (
     "replayproof.worker.scan.scanning",
-    "replayproof.worker.copies.aegra",
     "replayproof.worker.copies.exports",
 )
 _OF_A_REHEARSAL = ("replayproof.worker.copies.rehearsing", "replayproof.worker.copies.forks")

@@ -137,6 +137,10 @@ class AuditTally:
         causes = in_order(causes)
         return causes, [findings[cause.finding] for cause in causes]
 
+    def faults(self) -> list[Fault]:
+        """The first of each cause."""
+        return [group.fault for group in self._groups.values()]
+
     def judgements(self, of_pass: str) -> list[Judgement]:
         """For the receipt of the scan or the rehearsal. No words and no acceptance change them."""
         blocked = self._blocked[of_pass]

@@ -32,6 +32,7 @@ def not_seen(
     rehearsed: bool,
     sampled: bool,
     inspects_classes: bool,
+    lacks_statuses: bool,
     refused: list[str],
     left_out: int,
 ) -> list[str]:
@@ -44,6 +45,10 @@ def not_seen(
         )
     if not inspects_classes:
         limits.insert(0, "The serializer is not LangGraph's own, so stored classes were not checked.")
+    if lacks_statuses:
+        limits.insert(
+            0, "Aegra's statuses were not read. The role needs SELECT on the tables thread and runs."
+        )
     if refused:
         limits.insert(
             0, f"While it or its values loaded, the app was refused {'; '.join(refused[:_MOST_REFUSALS])}."

@@ -54,19 +54,22 @@ class ThreadLists(Generic[_Key]):
         }
 
     def save(self, folder: RunFolder) -> None:
-        """A list that is too long for one file of a run goes on in NAME.2.txt, and so on."""
         for ids in self._lists.values():
             self._flush(ids)
-            with (self._folder / ids.name).open("rb") as file:
-                parts = iter(lambda: file.read(_PART_BYTES) + file.readline(), b"")
-                for number, part in enumerate(parts, 1):
-                    name = f"{ids.name}.{number}" if number > 1 else ids.name
-                    folder.add_file(f"{LISTS_FOLDER}{name}.txt", part)
+            save_lines(folder, self._folder / ids.name, f"{LISTS_FOLDER}{ids.name}.txt")
 
     def _flush(self, ids: _IdList) -> None:
         with (self._folder / ids.name).open("a", encoding="utf-8") as file:
             file.writelines(ids.unwritten)
         ids.unwritten.clear()
+
+
+def save_lines(folder: RunFolder, source: Path, name: str) -> None:
+    """What is too long for one file of a run goes on in NAME.2.txt, and so on."""
+    stem, _, suffix = name.rpartition(".")
+    with source.open("rb") as file:
+        for number, part in enumerate(iter(lambda: file.read(_PART_BYTES) + file.readline(), b""), 1):
+            folder.add_file(f"{stem}.{number}.{suffix}" if number > 1 else name, part)
 
 
 def numbered_lists(scratch: Path, prefix: str) -> ThreadLists[str | None]:

@@ -86,6 +86,7 @@ def _joined(runs: Sequence[SavedRun], folder: RunFolder, scratch: Path) -> Summa
             ),
         ],
         shard=None,
+        migration_command=next(filter(None, (part.migration_command for part in parts)), None),
         rehearsal=first.rehearsal
         and replace(
             first.rehearsal,

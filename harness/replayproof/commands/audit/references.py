@@ -11,6 +11,7 @@ from replayproof.apps.hosts.copies import CopyHost, CopyHosts, PlayedCopy
 from replayproof.apps.workarounds import Workarounds, failing_tools, may_lack_context, needs_async
 from replayproof.commands.audit.plans import AnsweringWay, reworded_answers
 from replayproof.judging.checkers.deploys.histories import CopyHistory
+from replayproof.judging.checkers.deploys.moves import TriedMove, renamed
 from replayproof.judging.checkers.deploys.references import DeployReferences, DeployRules, RehearsedPlay
 from replayproof.judging.checkers.deploys.scanned import Scanned
 from replayproof.plays.copy_requests import PlayCopy, Retrace
@@ -55,6 +56,14 @@ class CopiedThread:
     ways: list[AnsweringWay]
     workarounds: dict[str, Workarounds]
     """For each version."""
+    move: TriedMove | None = None
+    """Then the new code continues the moved copy, which is also the one that was `scanned`."""
+
+    def file_of(self, side: str) -> Path:
+        return Path(self.move.file) if self.move and side == "new" else self.file
+
+    def as_compared(self, side: str, history: CopyHistory) -> CopyHistory:
+        return renamed(history, self.move.renames) if self.move and side == "old" else history
 
     def host(self, side: str, *, repeats: bool = False) -> CopyHost:
         graph = self.graph
@@ -96,7 +105,7 @@ class ThreadPlays(DeployReferences):
 
     @functools.cached_property
     def old(self) -> CopyHistory:
-        return self.of_old.history
+        return self._thread.as_compared("old", self.of_old.history)
 
     @functools.cached_property
     def fresh(self) -> CopyHistory | None:
@@ -104,13 +113,17 @@ class ThreadPlays(DeployReferences):
 
     @functools.cached_property
     def retraced(self) -> CopyHistory | None:
-        return self._afresh("old") if self._has_old else self.fresh
+        if not self._has_old:
+            return self.fresh
+        return (history := self._afresh("old")) and self._thread.as_compared("old", history)
 
     @functools.cached_property
     def repeats(self) -> list[tuple[CopyHistory, CopyHistory]]:
         firsts = ("old" if self._has_old else "new", self.old), ("new", self.of_new.history)
+        thread = self._thread
         return [
-            (first, self._played(side, self._thread.file, repeats=True).history) for side, first in firsts
+            (first, thread.as_compared(side, self._played(side, thread.file_of(side), repeats=True).history))
+            for side, first in firsts
         ]
 
     def to_be_judged(self, *, looks_past_blocks: bool = False) -> RehearsedPlay:
@@ -122,20 +135,24 @@ class ThreadPlays(DeployReferences):
             scanned.thread_id,
         ]
         generated = rules.generated.knowing(held).between(self.old.span, new.span)
-        rules = dataclasses.replace(rules, generated=generated, looks_past_blocks=looks_past_blocks)
+        if move := self._thread.move:
+            generated = dataclasses.replace(generated, ignore=generated.ignore + move.expected(self.old))
+        rules = dataclasses.replace(
+            rules, generated=generated, looks_past_blocks=looks_past_blocks, is_migrated=scanned.is_migrated
+        )
         return RehearsedPlay(new, self, rules, scanned.state)
 
     def histories(self) -> dict[str, CopyHistory]:
         """Those that a reader needs, of the plays that were made."""
         found = {
-            "old": self.old if self._has_old else None,
+            "old": self.of_old.history if self._has_old else None,
             "new": self.of_new.history,
             "fresh": vars(self).get("fresh"),
         }
         return {name: history for name, history in found.items() if history}
 
     def _of_the_stored_thread(self, side: str) -> PlayedCopy:
-        graph, played = self._thread.graph, self._played(side, self._thread.file)
+        graph, played = self._thread.graph, self._played(side, self._thread.file_of(side))
         graph.fired.update(played.summary.effects)
         if len(graph.refused) < _MOST_REFUSALS:
             graph.refused.update(map(str, played.circumstances.refused))
@@ -147,8 +164,8 @@ class ThreadPlays(DeployReferences):
         return played
 
     def _afresh(self, side: str) -> CopyHistory | None:
-        thread, due = self._thread, self.old.stands_at
-        if (past := thread.past()) is None:
+        thread, due = self._thread, (self.of_old.history if side == "old" else self.old).stands_at
+        if thread.scanned.is_migrated or (past := thread.past()) is None:
             return None
         # No fresh thread comes to a node that is only kept for stored ones.
         at = [node for node in due if side == "old" or node not in thread.scanned.needs] if due else [_END]

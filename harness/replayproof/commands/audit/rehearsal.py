@@ -48,7 +48,7 @@ from replayproof.wire.records import Operation
 
 _BATCH, _BATCHES_AHEAD = 25, 20
 _ALIKE = Fault("alike", "hazard", how="deploy")
-_UNPLAYED = Fault("inconclusive", "unknown", how="deploy/unplayed")
+UNPLAYED = Fault("inconclusive", "unknown", how="deploy/unplayed")
 
 
 class Rehearsal:
@@ -81,12 +81,13 @@ class Rehearsal:
         )
         self._facts, self._tally = facts, tally
         self.histories = FirstHistories(bench.scratch, bench.options.secrets, show_values=given.show_values)
-        self._graphs = {
-            graph.new.app.project.name: RehearsedGraph(
-                {version.label: version.for_rehearsal() for version in graph if version},
-                dataclasses.replace(rules, has_old=graph.old is not None),
+        self._graphs: dict[tuple[str | None, bool], RehearsedGraph] = {
+            (new.app.project.name, is_alone): RehearsedGraph(
+                {side.label: side.for_rehearsal() for side in (new, None if is_alone else old) if side},
+                dataclasses.replace(rules, has_old=bool(old) and not is_alone),
             )
-            for graph in graphs
+            for new, old in graphs
+            for is_alone in (False, True)
         }
         self._guesses = not given.answers and bool(scan.states & {"waiting", "finished"})
         self._ways = ways_of(given, guesses_approvals=self._guesses)
@@ -198,7 +199,7 @@ class Rehearsal:
         return [what for what in is_guessed if is_guessed[what]]
 
     def _is_playable(self, thread: Scanned) -> bool:
-        return thread.state != "unreadable" and thread.graph in self._graphs
+        return thread.state != "unreadable" and thread.kind[0] in self._graphs
 
     def _guess(self, sample: list[Scanned]) -> None:
         """One thread of each kind tells its answers, or a few if the first is no help."""
@@ -210,17 +211,25 @@ class Rehearsal:
             found = GuessedAnswers()
             with self._copied(threads[:3]) as copies:
                 for copy in copies:
-                    if (found := guess_answers(copy)).is_proven:
+                    if (found := guess_answers(self._to_guess_on(copy))).is_proven:
                         break
             return threads[0].kind, found
 
         with Meter(self._bench.options.progress, "kinds of question tried") as meter:
             self._plain = dict(meter.over(self._pool.map(guess, kinds.values()), len(kinds)))
 
+    def _to_guess_on(self, copy: CopiedThread) -> CopiedThread:
+        return copy
+
     def _play(self, threads: list[Scanned]) -> dict[str, ThreadVerdict | None]:
         def play(batch: list[Scanned]) -> dict[str, ThreadVerdict | None]:
             with self._copied(batch) as copies:
-                found = {copy.scanned.thread_id: self._verdict(copy) for copy in copies}
+                found = {
+                    copy.scanned.thread_id: self._verdict(
+                        copy, self._guessed_for(copy.scanned) or GuessedAnswers()
+                    )
+                    for copy in copies
+                }
             if any(verdict and verdict.faults for verdict in found.values()):
                 self._bench.require_room()
             return {thread.thread_id: found.get(thread.thread_id) for thread in batch}
@@ -236,9 +245,9 @@ class Rehearsal:
             self._meter.show(self._rehearsed + self._unplayable, self._due)
         return verdicts
 
-    def _verdict(self, copy: CopiedThread) -> ThreadVerdict | None:
+    def _verdict(self, copy: CopiedThread, guessed: GuessedAnswers) -> ThreadVerdict | None:
         """With the doubts that come of guessing, and without the plays, which would fill the memory."""
-        thread, guessed = copy.scanned, self._guessed_for(copy.scanned) or GuessedAnswers()
+        thread = copy.scanned
         verdict = rehearse(copy, lambda faults: self._tally.status(faults, thread.graph) == "blocked")
         if verdict is None:
             return None
@@ -292,7 +301,7 @@ class Rehearsal:
             whole = file.with_name("past")
             return None if self._absent(lambda access: ExportPast(access, str(file), str(whole))) else whole
 
-        graph, guessed = self._graphs[thread.graph or ""], self._guessed_for(thread)
+        graph, guessed = self._graphs[thread.kind[0]], self._guessed_for(thread)
         ways = [way.saying(guessed.old, guessed.new) for way in self._ways] if guessed else self._ways
         # Where approvals are guessed the app is held strictly anyway, so a model costs no second try.
         needs = Workarounds(self._guesses, model=self._guesses and graph.versions["new"].app.automatic_model)
@@ -308,7 +317,7 @@ class Rehearsal:
             return thread.faults
         if was_tried and self._facts.may_have_changed:
             self._unproven += 1
-            return [*thread.faults, _UNPLAYED]
+            return [*thread.faults, UNPLAYED]
         return [*thread.faults, _ALIKE] if thread.kind in harmed else thread.faults
 
     def _counted(self, thread: Scanned, verdict: ThreadVerdict) -> list[Fault]:

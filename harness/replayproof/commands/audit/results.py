@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -42,7 +43,7 @@ def save_threads(folder: RunFolder, threads: Iterable[Thread], pages: int) -> in
     return pages
 
 
-def saved_threads(run: SavedRun) -> Iterator[Thread]:
+def saved_threads(run: SavedRun, kind: Any = Thread) -> Iterator[Any]:
     for name in sorted(run.manifest.files):
         if name.startswith(THREADS_FOLDER):
-            yield from msgspec.json.decode(run.read(name), type=list[Thread])
+            yield from msgspec.json.decode(run.read(name), type=list[kind])

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import functools
 import json
-from pathlib import Path
 from typing import Self
 
 from replayproof.apps import loading
@@ -14,11 +13,14 @@ from replayproof.commands.audit.changes import SourceFacts, facts_of
 from replayproof.errors import HarnessError
 from replayproof.judging.checkers.deploys.references import any_blocks
 from replayproof.judging.checkers.deploys.scanned import Scanned, unpacked
+from replayproof.judging.checkers.deploys.served import with_its_status
 from replayproof.judging.faults import Fault
+from replayproof.model.digests import canonical_digest, sha256
 from replayproof.processes import OperationFailed, ProcessFailure
 from replayproof.runner import Workbench
-from replayproof.story import Process
+from replayproof.story import Lab, Process
 from replayproof.story.definition import Subject
+from replayproof.textfiles import read_bytes
 from replayproof.wire.audits import (
     INCOMPLETE,
     MARKER,
@@ -51,13 +53,16 @@ class Scanners:
         self.hashes: dict[str, str] = {}
         """Of the project's files. Those of the old code start with `old:`."""
         self.inspects_classes = True
+        self.lacks_statuses = False
+        """The database is an Aegra server's, and its threads' statuses may not be read."""
         self.refused: list[str] = []
         self._bench, self._graphs, self._finished, self._is_whole = bench, graphs, finished, is_whole
         self._rehearse = rehearse
         self._reader, self._database, self._page = reader, graphs[0].new.database, str(reader.file("page"))
         # Only a single slow thread can then run into the timeout.
         self._seconds = bench.options.timeout / 4
-        self._markers: dict[int, Path] = {}
+        self._own_labs: dict[int, Lab] = {}
+        self._statuses: dict[str, str] = {}
         self._labs = contextlib.ExitStack()
         self._processes: dict[int, Process] = {}
         self._begins: list[BeginScan] = []
@@ -76,7 +81,8 @@ class Scanners:
             serializer = self._graphs[0].new.app.settings.options.serializer
             for place, (old, _) in enumerate(olds):
                 name = self._graphs[place].new.app.project.name
-                begin = BeginScan(old, serializer, roster, place, name, self._finished, self._rehearse)
+                codes = self.fingerprints(place)
+                begin = BeginScan(old, serializer, roster, place, name, self._finished, self._rehearse, codes)
                 self._begins.append(begin)
                 self.inspects_classes &= self.process(place).request(begin)
             self._labs = self._labs.pop_all()
@@ -92,6 +98,19 @@ class Scanners:
 
     def process(self, place: int) -> Process:
         return self._processes[place]
+
+    def lab(self, place: int) -> Lab:
+        return self._own_labs[place]
+
+    def fingerprints(self, place: int) -> dict[str, str]:
+        """Of the files that each version imports, wherever they lie."""
+
+        def of(side: CodeVersion) -> str:
+            loaded = self._loaded[side.label, side.app.project.name]
+            files = sorted(sha256(read_bytes(file)) for file in loaded.files)
+            return canonical_digest([files, sorted(loaded.keys)])[:16]
+
+        return {side.label: of(side) for side in self._graphs[place] if side}
 
     def as_loaded(self) -> list[AuditedGraph]:
         """With what loading them has shown."""
@@ -123,7 +142,11 @@ class Scanners:
         threads = self._scanned(ids, whole=False)
         wanting = [thread.thread_id for thread in threads if thread.state == INCOMPLETE]
         again = dict(zip(wanting, self._scanned(wanting, whole=True), strict=True))
-        threads = [again.get(thread.thread_id, thread) for thread in threads]
+        statuses, self._statuses = self._statuses, {}
+        threads = [
+            with_its_status(again.get(thread.thread_id, thread), statuses.get(thread.thread_id))
+            for thread in threads
+        ]
         unreadable = [thread.thread_id for thread in threads if _cannot_be_decoded(thread)]
         if unreadable and self._of_the_old_code:
             before = dict(zip(unreadable, self._of_the_old_code.judge(unreadable), strict=True))
@@ -153,9 +176,12 @@ class Scanners:
 
     def _hand_over(self, ids: list[str], whole: bool) -> list[str]:
         """Returns the first of them, which the page now holds."""
-        return self._reader.read(
+        page = self._reader.read(
             self._database, lambda access: ExportPage(access, ids, self._page, whole, self._seconds)
-        ).threads
+        )
+        self._statuses |= page.statuses
+        self.lacks_statuses |= bool(page.absent)
+        return page.threads
 
     def _judge_page(self, ids: list[str]) -> list[Scanned]:
         """The first scanner tells whose each thread is, and judges its own."""
@@ -172,7 +198,7 @@ class Scanners:
             try:
                 text = self.process(place).request(ScanThreads(self._page, rest, self._seconds))
             except ProcessFailure as failure:
-                at = int.from_bytes(self._markers[place].read_bytes())
+                at = int.from_bytes((self.lab(place).dir / MARKER).read_bytes())
                 if isinstance(failure, OperationFailed) or not at:
                     raise
                 done[rest[at - 1]] = self._stalled(place, rest[at - 1], failure)
@@ -197,7 +223,7 @@ class Scanners:
         new = self._graphs[place].new
         lab = self._labs.enter_context(self._bench.lab(new.app.subject, new.lock.name))
         self._labs.callback(lab.abandon)  # It has nothing to save, and may be stuck.
-        self._processes[place], self._markers[place] = new.process(lab, "scanner"), lab.dir / MARKER
+        self._processes[place], self._own_labs[place] = new.process(lab, "scanner"), lab
         # A graph that was renamed or moved has threads whose classes carry the old name.
         if (old := self._graphs[place].old) and old.graph_id:
             self._processes[place].request(NameAsAegra([old.graph_id]))

@@ -18,6 +18,7 @@ from replayproof.commands.audit.references import (
 from replayproof.judging.checkers.deploys import faults_of_answer, faults_of_decision
 from replayproof.judging.checkers.deploys.decisions import tells_apart
 from replayproof.judging.checkers.deploys.histories import CopyHistory
+from replayproof.judging.checkers.deploys.moves import as_proof, judge_author
 from replayproof.judging.checkers.deploys.references import EXAMPLES, any_blocks
 from replayproof.judging.checkers.deploys.scan_guesses import settled
 from replayproof.judging.faults import Fault
@@ -115,6 +116,13 @@ def _judged(thread: CopiedThread, played: list[ThreadPlays], *, looks_past_block
     shown_by = dict.fromkeys(of_the_scan, first) | {
         _as_reported(fault, thread): plays for fault, plays in shown_by.items()
     }
+    if move := thread.move:
+        approval = judged(first)
+        shown_by |= dict.fromkeys(judge_author(approval, move), first)
+        shown_by = {
+            as_proof(fault, approval, got_through=got_through): plays for fault, plays in shown_by.items()
+        }
+        return ThreadVerdict(list(shown_by), got_through, shown_by)
     return _unless_jammed(thread, ThreadVerdict(list(shown_by), got_through, shown_by), first)
 
 

@@ -30,6 +30,15 @@ _IF_A_GUESS = IfFact(
 )
 
 
+_OR_MIGRATE = " Or name the change in a mapping, and move them with `replayproof migrate --mapping FILE`."
+MOVABLE = frozenset(
+    {"node-missing", "join-never-fires", "breakpoint-stuck", "key-renamed", "key-missing", "key-defaulted"}
+    | {"key-dropped", "value-type", "value-rejected", "class-missing", "field-missing", "field-renamed"}
+    | {"resume-raises"}
+)
+"""The faults that a mapping can mend."""
+
+
 def _advice(
     cause: str, remedy: str, summaries: Text | Mapping[str, Text], code: str = ""
 ) -> dict[str, Advice]:
@@ -108,6 +117,18 @@ CODES: dict[str, dict[str, Advice]] = {
         "It cannot be continued today either. The deploy is not the cause.",
         "--show-values prints the message. Have the code accept what the thread holds.",
         {"deploy/raises": "the thread has failed, and under the old code it {raised:raises} again"},
+    ),
+    "unanswerable": _advice(
+        'Aegra refuses an answer with 400 unless the status is "interrupted". The deploy is not the cause.',
+        'Set the status to "interrupted" in the table "thread". The node runs again from its first line, so '
+        "first see what the last run did.",
+        'the thread waits for an answer, but its status in Aegra is "{subject}"',
+    )
+    | _advice(
+        "Unless a run is at work on it this moment, its server was killed. Aegra then refuses every answer "
+        "with 400, and without Redis nothing takes the run up again. The deploy is not the cause.",
+        "Cancel the run, see what it did, and start one with no input, which goes on from the checkpoint.",
+        {"busy": 'the thread has not finished, and its status in Aegra is "busy" with no live worker known'},
     ),
     "question-moved": _advice(
         "The middleware wants one decision for each listed call. It gets fewer, so the resume raises.",
@@ -606,7 +627,65 @@ CODES: dict[str, dict[str, Advice]] = {
         {"deploy": "a thread of the same kind is blocked in rehearsal"},
         "rehearsal-alike",
     ),
+    "not-moved": _advice(
+        "The move would lose stored work or data.",
+        "Let these threads finish on the old code.",
+        {
+            "unplaced": "the thread has stored work of a task that the old code is not seen to start",
+            "deltas": '"{subject}" is stored as deltas, and its channel or reducer has changed',
+            "both names": 'the thread holds "{subject}" under its old name and under its new one',
+            "format": "the checkpoint has the format of a LangGraph before 0.5",
+            "raises": "making the moved copy raises {error:error}",
+        },
+    )
+    | _advice(
+        "The value cannot be converted.",
+        "Have the function take what these threads hold, and return what the serializer can store.",
+        {"converter": 'the converter of "{subject}" raises {error:error}'},
+    )
+    | _advice(
+        "A run may be at work on it, and would act a second time after the move.",
+        "Stop all that runs these threads. If the answer was cut off or went to code that skipped it, accept "
+        "this: the move drops it, and the question stays open.",
+        {"answered": "the thread holds an answer that no node has taken"},
+    )
+    | _advice(
+        "What was proven is no longer what is stored.",
+        "Stop all that runs these threads, and run the command again.",
+        {"changed": "the thread gained a checkpoint or a write after it was read"},
+    )
+    | _advice(
+        "Its values may have the new form already, and would be converted twice.",
+        "Leave out the new code's threads with --thread. If the old code wrote all of these, accept this.",
+        {"perhaps new": "the new code may have written the thread"},
+    )
+    | _advice(
+        "Going back would ask its question again, and repeat what has been done since.",
+        "Let it finish on the new code, or migrate it with the two versions swapped.",
+        {"gone on": "the thread has gone on since it was moved"},
+    ),
+    "overtaken": _advice(
+        "Two copies of the thread are live, so an approval can be acted on twice.",
+        "Stop the old code and all that answers by checkpoint_id, and see what was done. If the moved copy "
+        "has not gone on, --undo gives the thread back with the old code's progress.",
+        "the old code went on with the old checkpoint after the move",
+    )
+    | _advice(
+        "The move no longer counts. Unless the thread has finished, it needs another.",
+        "Stop the old code, and all that answers by checkpoint_id.",
+        {"superseded": "the old code went on with the thread after the move, and left the moved copy behind"},
+    )
+    | _advice(
+        "The old code does that to a moved thread. Inside a subgraph, the parent then goes on unapproved.",
+        "Stop the old code, and see what the thread did. If it still waits, have it answered again.",
+        {"passed over": "the moved thread was continued, and no node is seen to have taken the answer"},
+    ),
 }
+for _code in MOVABLE:
+    CODES[_code] = {
+        how: advice._replace(remedy=(*parts_of(advice.remedy), _OR_MIGRATE))
+        for how, advice in CODES[_code].items()
+    }
 _WRITES = {
     "file": "writes to files",
     "database": "writes to a database",

@@ -1,9 +1,10 @@
 """An audit's report, drawn from its saved run alone."""
 
 import functools
+from collections.abc import Sequence
 from pathlib import Path
 
-from replayproof.model.audit import SCHEMA, SUMMARY_FILE, AuditFinding, Cause, Summary, Symptom
+from replayproof.model.audit import SCHEMA, SUMMARY_FILE, AuditFinding, Cause, Summary, Symptom, ThreadGroup
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
 from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT, JUNIT_REPORT
@@ -24,47 +25,66 @@ _PLAYS = {"old": "The old code", "new": "The new code", "fresh": "A fresh thread
 
 def render(run: SavedRun, folder: Path) -> Path:
     summary = run.conclusion(SUMMARY_FILE, Summary, SCHEMA)
+    return write_pages(
+        run, folder, summary, "audit.html", headline(summary), doubts(summary), remarks=remarks(summary)
+    )
+
+
+def write_pages(
+    run: SavedRun,
+    folder: Path,
+    summary: Summary,
+    template: str,
+    heading: tuple[Verdict, str],
+    doubted: list[str],
+    *,
+    groups: Sequence[ThreadGroup] = (),
+    **context: object,
+) -> Path:
+    """`template` is audit.html or extends it. `groups` are the further lists of threads that it shows."""
     saved_command = vars(templates().get_template("parts.html").module)["saved_command"]
     extra = Extra(again=saved_command(summary.command) if summary.command else "")
     write_reports(run, folder, html_name=CASES_REPORT, extras=lambda _: extra)
-    if summary.schema == SCHEMA:  # In format 1, the receipts have the words.
-        _write_junit(summary, run, folder)
-    verdict, sentence = headline(summary)
-    lists = page_lists(run, summary, folder / HTML_REPORT)
+    if summary.schema != "replayproof/audit/1":  # In that, the receipts have the words.
+        _write_junit(summary, run, folder, doubted)
+    verdict, sentence = heading
+    lists = page_lists(
+        run, [*summary.causes, *summary.apart, *summary.kept_nodes, *groups], folder / HTML_REPORT
+    )
     return write_page(
         folder / HTML_REPORT,
-        "audit.html",
+        template,
         run,
         page_parts=list(dict.fromkeys(part for listed in lists.values() for part in listed.parts)),
         summary=summary,
         manifest=run.manifest,
         verdict=verdict,
         sentence=sentence,
-        remarks=remarks(summary),
         example_of=example_of,
         findings={finding.id: finding for finding in summary.findings},
         stories_of=functools.partial(_stories, run),
         lists=lists,
         links=RunLinks.of(run, folder),
+        **context,
     )
 
 
-def _stories(run: SavedRun, finding: AuditFinding) -> list[tuple[str, list[Beat]]]:
-    """Each saved play of its first thread, with a heading."""
+def _stories(run: SavedRun, finding: AuditFinding) -> list[tuple[str, str, list[Beat]]]:
+    """Each saved play of its first thread, with its name and a heading."""
     plays = dict(saved_plays(run, finding.id, None))
     return [
-        (heading, story_of(plays[name], finding.where if name == "new" else ""))
+        (name, heading, story_of(plays[name], finding.where if name == "new" else ""))
         for name, heading in _PLAYS.items()
         if name in plays
     ]
 
 
-def _write_junit(summary: Summary, run: SavedRun, folder: Path) -> None:
+def _write_junit(summary: Summary, run: SavedRun, folder: Path, doubted: list[str]) -> None:
     with spool(folder) as tests:
         junit = JUnit(tests)
         for finding in (finding for finding in summary.findings if finding.verdict != "unknown"):
             junit.add_finding(
-                "audit",
+                run.manifest.kind,
                 finding,
                 [
                     f"{finding.verdict}: {finding.where}: {finding.summary}",
@@ -73,8 +93,8 @@ def _write_junit(summary: Summary, run: SavedRun, folder: Path) -> None:
                     f"Remedy: {finding.remedy}",
                 ],
             )
-        reasons = " ".join(doubts(summary))
-        junit.add_test("audit", "every thread can be judged", "error" if reasons else None, reasons)
+        reasons = " ".join(doubted)
+        junit.add_test(run.manifest.kind, "every thread can be judged", "error" if reasons else None, reasons)
         junit.write(folder / JUNIT_REPORT, run)
 
 

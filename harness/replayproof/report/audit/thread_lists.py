@@ -2,11 +2,11 @@
 
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from replayproof.model.audit import Summary
+from replayproof.model.audit import Cause, ThreadGroup
 from replayproof.receipts import SavedRun
 from replayproof.receipts.page_parts import write_parts
 
@@ -19,12 +19,10 @@ class PageList:
     parts: list[str]
 
 
-def page_lists(run: SavedRun, summary: Summary, page: Path) -> dict[str, PageList]:
+def page_lists(run: SavedRun, groups: Iterable[Cause | ThreadGroup], page: Path) -> dict[str, PageList]:
     """By the file of each list."""
     lists, room = {}, _MOST_INSIDE
-    counts = {each.file: each.count for each in summary.causes if each.file}
-    counts |= {each.file: each.count for each in (*summary.apart, *summary.kept_nodes)}
-    for file, count in counts.items():
+    for file, count in {group.file: group.count for group in groups if group.file}.items():
         ids = saved_ids(run, file)
         if count <= room:
             lists[file], room = PageList(list(ids), []), room - count

@@ -112,16 +112,29 @@ def plan_tasks(graph: Any, saved: Any, channels: Any, managed: Any, *, with_inpu
 
 def tasks_of_nodes(graph: Any, saved: Any, nodes: Iterable[str]) -> list[Any]:
     """As `plan_tasks` gives them without inputs, if edges trigger just these nodes."""
-    identify, step = _function("algo", "_xxhash_str"), str(next_step(saved))
-    checkpoint = bytes.fromhex(saved.checkpoint["id"].replace("-", ""))
+    return [triggered_task(saved, name, graph.nodes[name].triggers) for name in nodes]
+
+
+def triggered_task(saved: Any, node: str, triggers: Iterable[str]) -> Any:
     above = saved.config["configurable"].get("checkpoint_ns")
-    tasks = []
-    for name in nodes:
-        namespace, triggers = f"{above}|{name}" if above else name, sorted(graph.nodes[name].triggers)
-        tasks.append(
-            _BareTask(identify(checkpoint, namespace, step, name, PULL, *triggers), name, (PULL, name))
-        )
-    return tasks
+    return _BareTask(_task_id(saved, above, node, PULL, *sorted(triggers)), node, (PULL, node))
+
+
+def sent_task(saved: Any, node: str, index: int) -> Any:
+    """That of the checkpoint's `Send` number `index`."""
+    above = saved.config["configurable"].get("checkpoint_ns")
+    return _BareTask(_task_id(saved, above, node, PUSH, str(index)), node, (PUSH, index, False))
+
+
+def _task_id(saved: Any, above: str | None, name: str, *parts: str) -> str:
+    checkpoint, namespace = saved.checkpoint["id"].replace("-", ""), f"{above}|{name}" if above else name
+    identify = _function("algo", "_xxhash_str")
+    return str(identify(bytes.fromhex(checkpoint), namespace, str(next_step(saved)), name, *parts))
+
+
+def path_text(path: tuple[Any, ...]) -> str:
+    """A task's path as savers store it."""
+    return str(_function("algo", "task_path_str")(path))
 
 
 def converts_state(graph: Any) -> bool:
@@ -140,13 +153,5 @@ def as_caller(saved: Any, task: Any) -> Caller:
 
 def call_of(saved: Any, caller: Caller, name: str, index: int) -> Caller:
     """The `@task` of that name as its caller's call number `index`."""
-    identity = _function("algo", "_xxhash_str")(
-        bytes.fromhex(saved.checkpoint["id"].replace("-", "")),
-        f"{caller.namespace}|{name}",
-        str(next_step(saved)),
-        name,
-        PUSH,
-        _function("algo", "task_path_str")(caller.path),
-        str(index),
-    )
+    identity = _task_id(saved, caller.namespace, name, PUSH, path_text(caller.path), str(index))
     return Caller(identity, f"{caller.namespace}|{name}:{identity}", (PUSH, caller.path, index, True))

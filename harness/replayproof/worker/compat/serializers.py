@@ -51,6 +51,11 @@ def is_wrapper(value: Any) -> bool:
     return type(value).__name__ in _WRAPPERS.values()
 
 
+def delta_snapshot(value: Any) -> Any:
+    """The stored form of a delta channel's whole value, which needs no earlier checkpoint."""
+    return required(types, "_DeltaSnapshot")(value)
+
+
 def allowed_classes(graph: Any) -> set[tuple[str, ...]] | None:
     """Those of its state. `None` outside strict mode, and for a copy of a graph, which forgets them."""
     if is_at_least(1, 1):

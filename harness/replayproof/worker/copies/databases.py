@@ -1,4 +1,4 @@
-"""Read-only access to the user's checkpoints, through the environment's own savers."""
+"""Access to the user's checkpoints, through the environment's own savers. All but `write` only reads."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ _T = TypeVar("_T")
 _ATTEMPTS = 3
 _UNLOCKED = "immutable=1"
 """It takes no locks, so what was read counts only if the files stayed as they were."""
+_WRITING = "mode=rw"
+_POSTGRES = ("postgres://", "postgresql://")
 _COLUMNS = {"thread_id", "checkpoint_ns", "checkpoint_id", "checkpoint"}
 # Neither driver gives a code for these: not sqlite3 on Python 3.10, and not libpq as it connects.
 _SQLITE_OUTAGE = re.compile("is locked|disk I/O error|disk is full|out of memory")
@@ -42,6 +44,11 @@ class OpenDatabase(NamedTuple):
     """Errors of the connection or the machine, which say nothing about the thread being read."""
     columns_query: str
     servers: Callable[[], list[Server]] = list
+    is_postgres: bool = False
+
+    @property
+    def writes_table(self) -> str:
+        return "checkpoint_writes" if self.is_postgres else "writes"
 
     def column(self, query: str, parameters: tuple[Any, ...]) -> list[Any]:
         return [row[0] for row in self.rows(query, parameters)]
@@ -56,15 +63,15 @@ class OpenDatabase(NamedTuple):
 
     def nested(self, thread_ids: list[str]) -> set[str]:
         """Those that have checkpoints of subgraphs."""
-        among = f"thread_id IN ({', '.join('?' * len(thread_ids))})"
-        query = f"SELECT DISTINCT thread_id FROM checkpoints WHERE {among} AND checkpoint_ns > ''"
+        query = f"SELECT DISTINCT thread_id FROM checkpoints WHERE {among(thread_ids)} AND checkpoint_ns > ''"
         return set(self.column(query, tuple(thread_ids)))
 
     def task_paths(self, thread_id: str) -> dict[str, str]:
         """By task id. Older savers store none."""
-        tables = [table for table in ("checkpoint_writes", "writes") if "task_path" in self.columns_of(table)]
-        query = "SELECT DISTINCT task_id, task_path FROM {} WHERE thread_id = ?"
-        return dict(self.rows(query.format(tables[0]), (thread_id,))) if tables else {}
+        query = f"SELECT DISTINCT task_id, task_path FROM {self.writes_table} WHERE thread_id = ?"
+        return (
+            dict(self.rows(query, (thread_id,))) if "task_path" in self.columns_of(self.writes_table) else {}
+        )
 
     def namespaces(self, thread_id: str, since: str | None = None) -> list[str]:
         """Of its subgraphs. With `since`, those that have a later checkpoint than that one."""
@@ -72,6 +79,27 @@ class OpenDatabase(NamedTuple):
         if since is None:
             return self.column(query, (thread_id,))
         return self.column(f"{query} AND checkpoint_id > ?", (thread_id, since))
+
+
+def among(thread_ids: list[str]) -> str:
+    return f"thread_id IN ({', '.join('?' * len(thread_ids))})"
+
+
+def write(address: str, work: Callable[[OpenDatabase], _T]) -> _T:
+    """Do `work` in one transaction, during which nobody else adds a checkpoint or a write."""
+    is_postgres = address.startswith(_POSTGRES)
+    with (
+        _postgres(address, None, writes=True)
+        if is_postgres
+        else _sqlite(Path(address), _WRITING, None) as database
+    ):
+        if is_postgres:
+            # While it waits for the lock, every saver waits behind it.
+            database.rows("SET LOCAL lock_timeout = '10s'", ())
+            database.rows("LOCK TABLE checkpoints, checkpoint_writes IN SHARE ROW EXCLUSIVE MODE", ())
+        result = work(database)
+        database.rows("COMMIT", ())
+    return result
 
 
 def read(
@@ -83,14 +111,13 @@ def read(
     of_checkpoints: bool = True,
 ) -> _T:
     """Do `work` on one consistent view. Keep it short: an open view holds back the app's housekeeping."""
-    is_postgres = address.startswith(("postgres://", "postgresql://"))
 
     def checked(database: OpenDatabase) -> _T:
         if of_checkpoints:
-            _require_tables(database.columns_of, "checkpoint_writes" if is_postgres else "writes")
+            _require_tables(database.columns_of, database.writes_table)
         return work(database)
 
-    if is_postgres:
+    if address.startswith(_POSTGRES):
         with _postgres(address, serde) as database:
             return checked(database)
     if scratch is None:  # With one, later reads share a copy that has to be made.
@@ -158,8 +185,9 @@ def _sqlite(path: Path, mode: str, serde: Any) -> Iterator[OpenDatabase]:
             def rows(query: str, parameters: tuple[Any, ...]) -> list[Any]:
                 return connection.execute(query, parameters).fetchall()
 
-            connection.execute("PRAGMA query_only = ON")
-            connection.execute("BEGIN")
+            connection.executescript(
+                "BEGIN IMMEDIATE" if mode == _WRITING else "PRAGMA query_only = ON; BEGIN"
+            )
             saver, columns = sqlite_reader(connection, serde), "SELECT name FROM pragma_table_info(?)"
             yield OpenDatabase(saver, rows, (sqlite3.OperationalError, MemoryError), columns)
     except sqlite3.Error as error:
@@ -168,7 +196,7 @@ def _sqlite(path: Path, mode: str, serde: Any) -> Iterator[OpenDatabase]:
 
 
 @contextlib.contextmanager
-def _postgres(url: str, serde: Any) -> Iterator[OpenDatabase]:
+def _postgres(url: str, serde: Any, *, writes: bool = False) -> Iterator[OpenDatabase]:
     import psycopg
     from langgraph.checkpoint.postgres import PostgresSaver
     from psycopg.adapt import Loader
@@ -200,11 +228,13 @@ def _postgres(url: str, serde: Any) -> Iterator[OpenDatabase]:
             # LangGraph's own server keeps its ids in uuid columns.
             connection.adapters.register_loader("uuid", TextLoader)
             connection.adapters.register_loader("uuid", UuidAsText)
-            connection.read_only = True
+            # A transaction's snapshot is taken at its first query, which for a writer follows the lock.
+            connection.read_only = not writes
             connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
 
             def rows(query: str, parameters: tuple[Any, ...]) -> list[Any]:
-                return connection.execute(query.replace("?", "%s"), parameters).fetchall()
+                cursor = connection.execute(query.replace("?", "%s"), parameters)
+                return cursor.fetchall() if cursor.description else []
 
             columns = "SELECT attname::text FROM pg_attribute WHERE attrelid = to_regclass(?)"
             yield OpenDatabase(
@@ -213,6 +243,7 @@ def _postgres(url: str, serde: Any) -> Iterator[OpenDatabase]:
                 (psycopg.Error, MemoryError),
                 columns,
                 lambda: _servers(connection, settings),
+                is_postgres=True,
             )
     except psycopg.errors.UndefinedColumn as error:
         raise UnreadableError(

@@ -21,9 +21,10 @@ from replayproof.wire.audits import (
     FindServers,
     ListThreads,
 )
-from replayproof.worker.copies import databases, handover
+from replayproof.worker.copies import aegra, databases, handover
 from replayproof.worker.copies.databases import OpenDatabase
 from replayproof.worker.copies.rows import (
+    BeforeMoves,
     Undecoded,
     last_input_of,
     read_rows,
@@ -41,14 +42,14 @@ _PAGE_THREADS, _PAGE_BYTES = 500, 8 * 2**20
 
 @serves(FindServers)
 def find_servers(session: Session, request: FindServers) -> Exported:
-    return _reading(
+    return reading(
         request.database, lambda database: Exported(servers=database.servers()), of_checkpoints=False
     )
 
 
 @serves(ListThreads)
 def list_threads(session: Session, request: ListThreads) -> Exported:
-    return _reading(
+    return reading(
         request.database, lambda database: Exported(threads=database.thread_ids(request.after, _PAGE_THREADS))
     )
 
@@ -66,9 +67,12 @@ def export_page(session: Session, request: ExportPage) -> Exported:
             if size > _PAGE_BYTES or time.monotonic() > until:
                 break
         Path(request.file).write_bytes(pickle.dumps(page))
-        return Exported(threads=list(page))
+        statuses = aegra.refusing_statuses(database, list(page))
+        return Exported(
+            threads=list(page), statuses=statuses or {}, absent=["thread"] if statuses is None else []
+        )
 
-    return _reading(request.database, write)
+    return reading(request.database, write)
 
 
 @serves(ExportThread)
@@ -80,7 +84,7 @@ def export_thread(session: Session, request: ExportThread) -> Exported:
         write_rows(rows, Path(request.file))
         return Exported(absent=[] if rows else [request.thread])
 
-    return _reading(request.database, write)
+    return reading(request.database, write)
 
 
 @serves(ExportThreads)
@@ -97,13 +101,13 @@ def export_threads(session: Session, request: ExportThreads) -> Exported:
             absent += [] if rows else [thread_id]
         return Exported(absent=absent)
 
-    return _reading(request.database, write)
+    return reading(request.database, write)
 
 
 @serves(ExportPast)
 def export_past(session: Session, request: ExportPast) -> Exported:
     copied = read_rows(request.copy)
-    thread_id, latest = copied[0].config["configurable"]["thread_id"], max(each.id for each in copied)
+    thread_id, latest = copied[0].thread_id, max(each.id for each in copied)
 
     def write(database: OpenDatabase) -> Exported:
         with _unless_corrupt(database):
@@ -116,7 +120,7 @@ def export_past(session: Session, request: ExportPast) -> Exported:
             return Exported(absent=[] if rows else [thread_id])
         return Exported(absent=[thread_id])
 
-    return _reading(request.database, write)
+    return reading(request.database, write)
 
 
 @serves(ExportStore)
@@ -124,7 +128,7 @@ def export_store(session: Session, request: ExportStore) -> Exported:
     def write(database: OpenDatabase) -> Exported:
         return Exported(absent=[] if copy_store(database, Path(request.file)) else ["store"])
 
-    return _reading(request.database, write, of_checkpoints=False)
+    return reading(request.database, write, of_checkpoints=False)
 
 
 @serves(ExportOwnTables)
@@ -142,15 +146,19 @@ def export_own_tables(session: Session, request: ExportOwnTables) -> Exported:
             target.execute("VACUUM")
         return Exported()
 
-    return _reading(request.database, write)
+    return reading(request.database, write)
 
 
-def _reading(
+def reading(
     access: DatabaseAccess, work: Callable[[OpenDatabase], Exported], *, of_checkpoints: bool = True
 ) -> Exported:
+    def as_asked(database: OpenDatabase) -> Exported:
+        run = access.without_run
+        return work(database._replace(saver=BeforeMoves(database.saver, run)) if run else database)
+
     try:
         scratch = Path(access.scratch)
-        return databases.read(access.address, Undecoded(), work, scratch, of_checkpoints=of_checkpoints)
+        return databases.read(access.address, Undecoded(), as_asked, scratch, of_checkpoints=of_checkpoints)
     except databases.UnreadableError as error:
         return Exported(unreadable=str(error), outage=error.outage)
 

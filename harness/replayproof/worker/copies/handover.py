@@ -36,6 +36,10 @@ def pack(database: OpenDatabase, thread_id: str, *, is_nested: bool, whole: bool
         raise
     except Exception as error:
         return pickle.dumps(([], namespaces, whole, type(error).__name__))
+    return handed(rows, namespaces, whole=whole)
+
+
+def handed(rows: list[Row], namespaces: list[str], *, whole: bool) -> bytes:
     return pickle.dumps((list(map(tuple, rows)), namespaces, whole, None))
 
 

@@ -60,7 +60,7 @@ class ThisProcess(Host):
 
     def take_up(self, file: str, *, afresh: bool = False) -> None:
         session, self.rows = self._session, read_rows(file)
-        session.thread = self.rows[0].config["configurable"]["thread_id"]
+        session.thread = self.rows[0].thread_id
         session.base_config = {"configurable": pasts.configurable_of(self.rows) | self._given["configurable"]}
         session.graph.checkpointer = saver_with([] if afresh else self.rows, self.serde)
 

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, cast
 from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.memory import InMemorySaver
 
+from replayproof.wire.migrations import MARK
 from replayproof.worker.compat.channels import (
     DELTA_COUNTERS,
     ERROR,
@@ -29,7 +30,7 @@ from replayproof.worker.copies.databases import OpenDatabase
 _SPECIAL_WRITES = (ERROR, INTERRUPT, RESUME, SCHEDULED)
 
 
-class _Bytes(NamedTuple):
+class StoredBytes(NamedTuple):
     type: str
     data: bytes
 
@@ -37,14 +38,28 @@ class _Bytes(NamedTuple):
 class Undecoded:
     """A serializer that leaves everything as it is stored."""
 
-    def loads_typed(self, stored: tuple[str, Any]) -> _Bytes | list[_Bytes]:
-        return stored[1] if isinstance(stored[1], list) else _Bytes(stored[0], bytes(stored[1] or b""))
+    def loads_typed(self, stored: tuple[str, Any]) -> StoredBytes | list[StoredBytes]:
+        return stored[1] if isinstance(stored[1], list) else StoredBytes(stored[0], bytes(stored[1] or b""))
 
     def dumps_typed(self, value: Any) -> tuple[str, Any]:
         """PostgreSQL's saver packs the sends of an older format into one value, and loads that at once."""
         if not isinstance(value, list):
             raise NotImplementedError("the audited database is never written to")
         return "sends", value
+
+
+class BeforeMoves:
+    """A saver that reads past the checkpoints which one run of `migrate` appended, one to a namespace."""
+
+    def __init__(self, saver: Any, run: str) -> None:
+        self.conn, self._saver, self._run = saver.conn, saver, run
+
+    def list(self, config: Any, *, limit: int | None = None, **how: Any) -> Any:
+        found = self._saver.list(config, limit=limit and limit + 1, **how)
+        return [saved for saved in found if saved.metadata.get(MARK, {}).get("run") != self._run][:limit]
+
+    def get_tuple(self, config: Any) -> Any:
+        return next(iter(self.list(config, limit=1)), None)
 
 
 class Row(NamedTuple):
@@ -57,6 +72,10 @@ class Row(NamedTuple):
     writes: Any
     task_paths: Any = None
     """By task id. A saver gives the writes and the sends of parallel tasks back in this order."""
+
+    @property
+    def thread_id(self) -> str:
+        return str(self.config["configurable"]["thread_id"])
 
     @property
     def namespace(self) -> str:
@@ -109,7 +128,7 @@ def decoded(row: Row, serde: Any) -> CheckpointTuple:
     def loaded(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(loaded, value))
-        return serde.loads_typed(value[:]) if isinstance(value, _Bytes) else value
+        return serde.loads_typed(value[:]) if isinstance(value, StoredBytes) else value
 
     checkpoint = loaded(row.checkpoint)
     if checkpoint is row.checkpoint:  # PostgreSQL keeps it as JSON, and each value apart.
@@ -148,7 +167,9 @@ class _Replaying:
         if isinstance(value, _Later):
             self._later.append(value)
             return "later", b"%d" % (len(self._later) - 1)
-        stored: tuple[str, bytes] = value[:] if isinstance(value, _Bytes) else self.serde.dumps_typed(value)
+        stored: tuple[str, bytes] = (
+            value[:] if isinstance(value, StoredBytes) else self.serde.dumps_typed(value)
+        )
         return stored
 
     def loads_typed(self, stored: tuple[str, bytes]) -> Any:
@@ -178,7 +199,7 @@ def saver_with(rows: list[Row], serde: Any, *, whole: bool = False) -> InMemoryS
             _put_writes(saver, row, [write for write in writes or () if write[1] == SENDS])
             continue
         seen.add(row.namespace)
-        if isinstance(checkpoint, _Bytes):  # SQLite keeps the values inside the checkpoint.
+        if isinstance(checkpoint, StoredBytes):  # SQLite keeps the values inside the checkpoint.
             stored, checkpoint = checkpoint, serde.loads_typed(checkpoint)
             values = _InlineValues(stored, serde, checkpoint["channel_values"])
             checkpoint["channel_values"] = {
@@ -203,7 +224,7 @@ def saver_with(rows: list[Row], serde: Any, *, whole: bool = False) -> InMemoryS
 class _InlineValues:
     """Decodes a checkpoint once for each time that it is read, not once for each key."""
 
-    def __init__(self, stored: _Bytes, serde: Any, values: dict[str, Any]) -> None:
+    def __init__(self, stored: StoredBytes, serde: Any, values: dict[str, Any]) -> None:
         self._stored, self._serde, self._unread = stored, serde, dict(values)
 
     def take(self, key: str, serde: Any) -> Any:
@@ -212,7 +233,7 @@ class _InlineValues:
         return self._unread.pop(key)
 
 
-def _each(stored: list[_Bytes], serde: Any) -> list[Any]:
+def _each(stored: list[StoredBytes], serde: Any) -> list[Any]:
     return [serde.loads_typed(each) for each in stored]
 
 

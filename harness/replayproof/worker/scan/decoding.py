@@ -19,6 +19,7 @@ from replayproof.worker.compat.serializers import (
     CONSTRUCTED,
     DELTA_SNAPSHOT,
     PYDANTIC,
+    Hook,
     allowed_classes,
     allows,
     hook_of,
@@ -93,11 +94,7 @@ class Inspector:
             return value  # Most of a typical database, and not the user's to change.
         if code not in _RECORDS:
             return value
-        record = ormsgpack.unpackb(
-            data,
-            ext_hook=lambda inner, body: self._inspect(inner, body, flaws),
-            option=ormsgpack.OPT_NON_STR_KEYS,
-        )
+        record = unpacked_record(data, lambda inner, body: self._inspect(inner, body, flaws))
         if code == DELTA_SNAPSHOT:
             return value
         module, name, contents = record[:3]
@@ -110,6 +107,11 @@ class Inspector:
         if isinstance(value, enum.Enum):
             flaws.extend(map(Flaw, judge_member(value, self.old_members.get((module, name), {}))))
         return value
+
+
+def unpacked_record(data: bytes, hook: Hook) -> Any:
+    """What an object was stored as: its module, its name and its contents."""
+    return ormsgpack.unpackb(data, ext_hook=hook, option=ormsgpack.OPT_NON_STR_KEYS)
 
 
 def _judge(code: int, module: str, name: str, contents: Any, value: Any, reader: Any) -> Iterator[Flaw]:

@@ -38,6 +38,8 @@ class Node:
     gate: Gate | None = None
     guesses_routes: bool = False
     """True if it does not declare where it leads, so that `maybe` rests on the names in its code."""
+    triggers: list[str] = dataclasses.field(default_factory=list)
+    """The channels that start it, on which its task's id depends."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -124,6 +126,7 @@ def _node(graph: Pregel[Any], builder: Any, name: str, above: tuple[Any, ...]) -
         code.include(part.code)
         code.include(part.routing)
     node = Node(code, CodeNames(), set(), set(), False, is_graph, subgraphs, gate=gate_of(bound))
+    node.triggers = list(graph.nodes[name].triggers)
     if builder is not None:
         _wire(node, builder, name, set(graph.nodes) - {START})
     return node

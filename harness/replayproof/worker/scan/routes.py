@@ -73,7 +73,7 @@ def heirs_of(name: str, new: Outline, old: Outline | None, at: Position) -> set[
         return {name}
     unknown = new.nodes.keys() - at.ran - {START} - (old.nodes.keys() if old else set())
     was = old.nodes.get(name) if old else None
-    twins = {other for other in unknown if was and _has_the_same_code(was, new.nodes[other])}
+    twins = {other for other in unknown if was and has_the_same_code(was, new.nodes[other])}
     askers = {other for other in unknown if new.nodes[other].code.asks or new.nodes[other].subgraphs}
     unknown = twins or askers or unknown
     first = {other for other in unknown if other not in reach(new, unknown - {other})} or unknown
@@ -162,10 +162,10 @@ def _unavoidable(outline: Outline, at: Position) -> set[str]:
 
 def _is_renamed(name: str, new: Outline, old: Outline, at: Position) -> bool:
     gone = (at.ran & old.nodes.keys()) - new.nodes.keys()
-    return any(_has_the_same_code(old.nodes[was], new.nodes[name]) for was in gone)
+    return any(has_the_same_code(old.nodes[was], new.nodes[name]) for was in gone)
 
 
-def _has_the_same_code(was: Node, node: Node) -> bool:
+def has_the_same_code(was: Node, node: Node) -> bool:
     before, now = was.code, node.code
     return bool(now.bytecode) and (before.bytecode, before.texts) == (now.bytecode, now.texts)
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from replayproof.judging.checkers.deploys.scanned import Scanned
 from replayproof.judging.faults import Fault
 from replayproof.wire.audits import BeginScan
+from replayproof.wire.migrations import MoveMark
 from replayproof.worker.compat import planning
 from replayproof.worker.compat.channels import (
     BRANCH,
@@ -75,12 +76,16 @@ class ThreadScan:
         )
         self.faults: dict[Fault, None] = {}
         self._inside: list[Outline] = []
+        self.mark: MoveMark | None = None
+        self.authors: set[str] = set()
+        """`old` if the thread holds a name that only the old code has, and `new` likewise."""
 
     def judge(self, new: Outline, old: Outline | None) -> Scanned | None:
         """`None` if the thread has finished, and such threads were not asked for."""
         begun, owner = self._begun, Ownership((), None)
         try:
             loaded = self._load("")
+            self.mark = MoveMark.of(loaded.saved.metadata, loaded.saved.checkpoint["id"])
             if loaded.saved.checkpoint["v"] < _OLDEST_FORMAT:
                 planning.migrate(new.graph, loaded.saved.checkpoint)
                 loaded = loaded._replace(
@@ -168,6 +173,13 @@ class ThreadScan:
         loaded = _Loaded(loaded.saved, stored, loaded.flaws)
         names = stored.due | {send.node for send in stored.sends if hasattr(send, "node")}
         self.at |= {"/".join((*path, name)) for name in names}
+        if old:
+            held = {
+                *names,
+                *loaded.saved.checkpoint["versions_seen"],
+                *loaded.saved.checkpoint["channel_values"],
+            }
+            self.authors.update(side for side, own in _own_names(new, old) if not own.isdisjoint(held))
         if self._begun and self._begun.tells_questions_apart:
             self.shapes.add(question_shape(stored))
         for fault in self._judge_level(new, old, loaded, path):
@@ -271,17 +283,19 @@ class ThreadScan:
             below = [space for space in self.saver.namespaces if _leads_to(space, (*path, name))]
             for namespace in below if not others else ():
                 child = self._load(namespace, [*self._inside, *new.nodes[heir].subgraphs])
-                if not child.stored.finished and (inner := _best_match(new.nodes[heir].subgraphs, child)):
+                if not child.stored.finished and (
+                    inner := best_match(new.nodes[heir].subgraphs, child.saved)
+                ):
                     self._inside.append(inner)
                     self._visit(
-                        inner, _best_match(was.subgraphs, child) if was else None, child, (*path, name)
+                        inner, best_match(was.subgraphs, child.saved) if was else None, child, (*path, name)
                     )
                     self._inside.pop()
 
     def _enter(
         self, task: Any, node: Node, was: Node | None, namespace: str, child: _Loaded, path: tuple[str, ...]
     ) -> Iterator[Fault]:
-        inner = _best_match(node.subgraphs, child)
+        inner = best_match(node.subgraphs, child.saved)
         if inner is None:
             if not child.stored.finished:
                 yield warning("subgraph-unseen", node=task.name, is_guess=True)
@@ -293,7 +307,7 @@ class ThreadScan:
         ):
             yield blocked("subgraph-lost", node=task.name)
             return
-        earlier = _best_match(was.subgraphs, child) if was else None
+        earlier = best_match(was.subgraphs, child.saved) if was else None
         # A node's subgraphs find their checkpoints by the order in which it calls them.
         if was and earlier and was.subgraphs.index(earlier) != node.subgraphs.index(inner):
             yield blocked("subgraph-lost", "order", node=task.name, is_guess=True)
@@ -308,15 +322,20 @@ def _builds_inputs(outline: Outline) -> bool:
     return START not in outline.nodes or planning.converts_state(outline.graph)
 
 
+@functools.lru_cache(maxsize=4096)
+def _own_names(new: Outline, old: Outline) -> list[tuple[str, set[str]]]:
+    now, before = {*new.nodes, *new.keys}, {*old.nodes, *old.keys}
+    return [("new", now - before), ("old", before - now)]
+
+
 def _leads_to(namespace: str, path: tuple[str, ...]) -> bool:
     return tuple(part.partition(":")[0] for part in namespace.split("|")) == path
 
 
-def _best_match(candidates: list[Outline], child: _Loaded) -> Outline | None:
+def best_match(candidates: list[Outline], saved: Any) -> Outline | None:
     """A namespace does not say which of a node's subgraphs wrote it, but the names in it do."""
-    checkpoint = child.saved.checkpoint
-    names = {*checkpoint["versions_seen"], *child.stored.due, *checkpoint["channel_values"]}
-    names.update(channel.removeprefix(BRANCH) for own in child.stored.writes.values() for channel, _ in own)
+    channels = [*saved.checkpoint["channel_values"], *(channel for _, channel, _ in saved.pending_writes)]
+    names = {*saved.checkpoint["versions_seen"], *(channel.removeprefix(BRANCH) for channel in channels)}
     return max(candidates, key=lambda inner: len(names & {*inner.nodes, *inner.keys}), default=None)
 
 

@@ -46,7 +46,7 @@ _OF_LOADING = ("unreadable", "resume-raises", "class-missing", "value-rejected",
 
 
 @dataclasses.dataclass(frozen=True)
-class _Scan:
+class BegunScan:
     request: BeginScan
     marker: mmap.mmap
     new: Outline
@@ -54,7 +54,11 @@ class _Scan:
     inspector: Inspector
 
 
-_scan: _Scan
+_scan: BegunScan
+
+
+def begun_scan() -> BegunScan:
+    return _scan
 
 
 @serves(ListGraphParts)
@@ -79,7 +83,7 @@ def begin(session: Session, request: BeginScan) -> bool:
     (session.dir / MARKER).write_bytes(bytes(4))
     with (session.dir / MARKER).open("r+b") as file:
         marker = mmap.mmap(file.fileno(), 0)
-    _scan = _Scan(request, marker, outline_of(session.graph), old_outline, inspector)
+    _scan = BegunScan(request, marker, outline_of(session.graph), old_outline, inspector)
     gc.freeze()  # Or each collection would walk all that has been imported.
     return inspector.can_inspect
 
@@ -91,7 +95,7 @@ def scan_threads(session: Session, request: ScanThreads) -> str:
     try:
         for number, thread_id in enumerate(request.threads, 1):
             marker[:] = number.to_bytes(4, "big")
-            judged.append(_judged(thread_id, page[thread_id]))
+            judged.append(_as_stored(thread_id, page[thread_id]))
             if time.monotonic() > until:
                 break
     finally:
@@ -99,11 +103,25 @@ def scan_threads(session: Session, request: ScanThreads) -> str:
     return packed(judged).decode()
 
 
-def _judged(thread_id: str, rows: bytes) -> Scanned:
-    scan = ThreadScan(HandedThread(rows, _scan.inspector.serde), _scan.inspector, thread_id, _scan.request)
-    refusals = refusals_from_now()
+def _as_stored(thread_id: str, rows: bytes) -> Scanned:
+    """What the old code makes of a thread that was written for the new code says nothing of the deploy."""
+    scan, codes = scan_of(thread_id, rows), _scan.request.fingerprints
+    judged, mark = judged_by(scan, _scan.old), scan.mark
+    if _scan.old and (scan.authors == {"new"} or (mark and mark.left == codes["old"] != codes["new"])):
+        judged = judged_by(scan_of(thread_id, rows), None)._replace(author="new")
+    elif "old" in scan.authors:
+        judged = judged._replace(author="old")
+    return judged._replace(is_migrated=True) if mark and mark.joined == codes["new"] else judged
+
+
+def scan_of(thread_id: str, rows: bytes) -> ThreadScan:
+    return ThreadScan(HandedThread(rows, _scan.inspector.serde), _scan.inspector, thread_id, _scan.request)
+
+
+def judged_by(scan: ThreadScan, old: Outline | None) -> Scanned:
+    thread_id, refusals = scan.thread_id, refusals_from_now()
     try:
-        judged = scan.judge(_scan.new, _scan.old) or Scanned(thread_id, "left-out", [], [])
+        judged = scan.judge(_scan.new, old) or Scanned(thread_id, "left-out", [], [])
     except NotHandedOverError:
         return Scanned(thread_id, INCOMPLETE, [], [])
     if any(fault.code in _OF_LOADING for fault in judged.faults) and (met := refusals()):

@@ -25,12 +25,11 @@ _HOOKS = (".before_agent", ".before_model", ".after_model", ".after_agent")
 _LONGEST_GAP = 12
 
 
-class _StoredCall(NamedTuple):
+class StoredCall(NamedTuple):
     node: str
-    place: int
-    name: str
-    is_nested: bool
-    """Another task made the call."""
+    way: tuple[tuple[int, str], ...]
+    """The number and name of each call that leads to it from the node's task, and last its own."""
+    task: str
 
 
 def judge_triggers(new: Outline, values: dict[str, Any], stored: Stored) -> Iterator[Fault]:
@@ -83,9 +82,9 @@ def _judge_strays(
     new: Outline, old: Outline | None, saved: Any, stored: Stored, tasks: list[Any], strays: set[str]
 ) -> Iterator[Fault]:
     """Stored results and questions of tasks that the plan lacks: `@task` calls, or tasks with a new id."""
-    calls = _stored_calls(new, saved, tasks, strays)
+    calls = stored_calls(new, saved, tasks, strays)
     for node in sorted({call.node for call in calls.values()}):
-        order = [call.name for call in sorted(calls.values()) if call.node == node and not call.is_nested]
+        order = [call.way[0][1] for call in sorted(calls.values()) if call.node == node and not call.way[1:]]
         was = old.nodes[node].code.tasks if old and node in old.nodes else None
         yield from _judge_order(node, order, was, new.nodes[node].code.tasks)
     strays = strays - calls.keys()
@@ -99,7 +98,7 @@ def _judge_strays(
     elif unstarted and any(map(is_done, others)) and not handles_an_error:
         yield blocked("task-changed", "finished", nodes=unstarted)
     elif callers and (len(others) < len(writes) or any(map(is_waiting, others))):
-        if old and not _stored_calls(old, saved, tasks, strays):
+        if old and not stored_calls(old, saved, tasks, strays):
             return  # The old code calls it out of sight too.
         is_in_sight = old or any(new.nodes[name].code.tasks for name in callers)
         yield (blocked if is_in_sight else warning)("task-changed", "uncalled", nodes=callers, is_guess=True)
@@ -118,22 +117,22 @@ def _judge_order(node: str, stored: list[str], before: list[str] | None, now: li
             yield warning("task-changed", "again", name, node, is_guess=True)
 
 
-def _stored_calls(outline: Outline, saved: Any, tasks: list[Any], ids: set[str]) -> dict[str, _StoredCall]:
+def stored_calls(outline: Outline, saved: Any, tasks: list[Any], ids: set[str]) -> dict[str, StoredCall]:
     """Those of `ids` that belong to a `@task` which the code of one of `tasks` names."""
-    found: dict[str, _StoredCall] = {}
+    found: dict[str, StoredCall] = {}
     for task in tasks:
         names = set(outline.nodes[task.name].code.tasks if task.name in outline.nodes else ())
-        first = planning.as_caller(saved, task)
-        callers = [first]
+        callers = [(planning.as_caller(saved, task), StoredCall(task.name, (), task.id))]
         while callers and names and len(found) < len(ids):
-            caller, index, last = callers.pop(0), 0, _LONGEST_GAP
+            (caller, above), index, last = callers.pop(0), 0, _LONGEST_GAP
             while index <= last and len(found) < len(ids):
                 for name in names:
                     call = planning.call_of(saved, caller, name, index)
+                    stored = above._replace(way=(*above.way, (index, name)))
                     if call.id in ids:
-                        found[call.id] = _StoredCall(task.name, index, name, caller is not first)
+                        found[call.id] = stored
                         last = index + _LONGEST_GAP
-                    if call.id in ids or (caller is first and index < _LONGEST_GAP):
-                        callers.append(call)
+                    if call.id in ids or (not above.way and index < _LONGEST_GAP):
+                        callers.append((call, stored))
                 index += 1
     return found

@@ -126,6 +126,8 @@ def _judge_question(play: RehearsedPlay, delivery: Delivery, asks: list[Ask]) ->
             yield another_question(stored.node, 0, ask, is_moved=True)
         return
     is_moved = resembles_another(play, stored.value, ask, asks)
+    if play.rules.is_migrated and not is_moved:
+        return  # The old code asked it, and `migrate` has held what follows against the old code.
     then, now = Shown.to_the_reviewer_of(new), Shown([ask.value], new.stored_state)
     # A question that only says more than before has taken nothing back.
     changed = [change for change in found if not all(map(now.holds, _facts(change.left)))]

@@ -72,8 +72,9 @@ def _paired_tasks(
     strangers = [asks for task, asks in after.items() if task not in before]
     for task, asks in before.items():
         node = asks[0].by.node
-        kin = (other for other in strangers if other[0].by.node.partition("/")[0] == node.partition("/")[0])
-        if task not in after and (counterpart := next(kin, None)):
+        kin = [other for other in strangers if other[0].by.node.partition("/")[0] == node.partition("/")[0]]
+        if task not in after and kin:
+            counterpart = next((other for other in kin if other[0].by.node == node), kin[0])
             strangers.remove(counterpart)
             yield node, asks, counterpart
         else:

@@ -36,7 +36,8 @@ def judge_calls(play: RehearsedPlay, *, is_astray: bool) -> Iterator[Fault]:
 def differing(
     play: RehearsedPlay, verdict: Severity, call: Call, how: str, found: Sequence[Difference]
 ) -> Fault:
-    return play.placed(Fault.of_call("effects-differ", verdict, call, how), found)
+    only_adds = all(change.kind == "added" for change in found)
+    return play.placed(Fault.of_call("effects-differ", verdict, call, how, only_adds=only_adds), found)
 
 
 def _judge_count(play: RehearsedPlay, effect: str, *, is_astray: bool) -> Fault:

@@ -14,7 +14,7 @@ from replayproof.judging.differences import Difference, Generated
 from replayproof.judging.faults import Fault
 from replayproof.judging.references import JudgedPlay, References, Rules
 
-EXAMPLES = ("exact", "values", "trouble")
+EXAMPLES = ("exact", "values", "trouble", "only_adds")
 """The facts in which threads with one cause may differ. No other holds a value or a place in a list."""
 MOST_VALUES = 3
 _MOST_PATHS = 20
@@ -32,6 +32,8 @@ class DeployRules(Rules):
     """Those of the app's source."""
     looks_past_blocks: bool = False
     """True once the user has accepted a thread's blocks, which then must not hide further faults."""
+    is_migrated: bool = False
+    """As in `Scanned`."""
 
 
 class DeployReferences(References, abc.ABC):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from replayproof.judging.faults import Fault
 from replayproof.wire.messages import pack, unpack
 
-ThreadKind = tuple[str | None, str, tuple[str, ...], tuple[tuple[str, str], ...], int]
+ThreadKind = tuple[tuple[str | None, bool], str, tuple[str, ...], tuple[tuple[str, str], ...], int]
 
 
 class Scanned(NamedTuple):
@@ -31,6 +31,10 @@ class Scanned(NamedTuple):
     """Nodes that it may yet run. Only a rehearsal is told."""
     graph: str | None = None
     """The name of the project that it was judged against. `None` if its graph is gone or unknown."""
+    author: str = ""
+    """`old` or `new`, if its names or a migration tell. The new code's are judged without the old code."""
+    is_migrated: bool = False
+    """It stands where `migrate` put it for this very code. Its input and its question are in the old form."""
 
     @property
     def is_finished(self) -> bool:
@@ -41,9 +45,16 @@ class Scanned(NamedTuple):
         return any(fault.code == "jammed-already" for fault in self.faults)
 
     @property
+    def sure_blocks(self) -> list[Fault]:
+        """No rehearsal overrules these."""
+        return [
+            fault for fault in self.faults if fault.verdict == "violated" and not fault.facts.get("is_guess")
+        ]
+
+    @property
     def kind(self) -> ThreadKind:
         causes = tuple((fault.code, fault.how) for fault in self.faults)
-        return self.graph, self.state, tuple(self.at), causes, self.question
+        return (self.graph, self.author == "new"), self.state, tuple(self.at), causes, self.question
 
 
 def packed(threads: list[Scanned]) -> bytes:
