@@ -7,10 +7,13 @@ import os
 import socket
 import subprocess
 
+import psycopg
 import pytest
 
 from replayproof.environments import choose_interpreter, fresh_environment, resolve_lock
 from replayproof.stores.cluster import Cluster
+from replayproof.worker.copies import databases
+from replayproof.worker.copies.aegra import refusing_statuses
 from support import replayproof, write
 
 pytestmark = pytest.mark.slow
@@ -64,11 +67,11 @@ def serving(python, folder, url):
         server = subprocess.Popen(command, cwd=folder, env=env, pass_fds=[listener.fileno()])
         address = listener.getsockname()
 
-    def post(path, body):
+    def post(path, body, status=200):
         with contextlib.closing(http.client.HTTPConnection(*address, timeout=300)) as connection:
             connection.request("POST", path, json.dumps(body), {"Content-Type": "application/json"})
             response = connection.getresponse()
-            assert response.status == 200, response.read()
+            assert response.status == status, response.read()
             return json.load(response)
 
     with server:
@@ -104,7 +107,21 @@ def test_each_thread_of_an_aegra_server_is_judged_against_its_own_graph(tmp_path
             0,
         )
         assert audit(old) == (0, {thread: [] for thread in threads.values()}, 0)
+
+        def refusing(*changes):
+            with psycopg.connect(cluster.url) as connection:
+                for change in changes:
+                    connection.execute(f"{change} WHERE thread_id = %s", [threads["refund"]])
+            return databases.read(cluster.url, None, lambda db: refusing_statuses(db, list(threads.values())))
+
+        leased = "UPDATE runs SET status = 'running', lease_expires_at = now() + '{} hour'"
+        assert refusing("UPDATE thread SET status = 'busy'", leased.format(1)) == {}
+        assert refusing(leased.format(-1)) == {threads["refund"]: "busy"}
+        # As a run leaves it that was cancelled when its client went away.
+        refusing("UPDATE thread SET status = 'idle'", "UPDATE runs SET status = 'interrupted'")
         with serving(environment.python, old, cluster.url) as post:
+            resume = {"assistant_id": "refund", "command": {"resume": True}}
+            assert "Cannot resume" in str(post(f"/threads/{threads['refund']}/runs/wait", resume, 400))
             resume = {"assistant_id": "leave", "command": {"resume": True}}
             assert post(f"/threads/{threads['leave']}/runs/wait", resume)["approved"] is True
-        assert audit(new) == (0, {threads["refund"]: []}, 1)
+        assert audit(new) == (0, {threads["refund"]: ["unanswerable"]}, 1)

@@ -11,6 +11,8 @@ from replayproof.judging.checkers.deploys import faults_of_answer, faults_of_dec
 from replayproof.judging.checkers.deploys.histories import CopyHistory, checksum
 from replayproof.judging.checkers.deploys.references import DeployReferences, DeployRules, RehearsedPlay
 from replayproof.judging.checkers.deploys.scan_guesses import settled
+from replayproof.judging.checkers.deploys.scanned import Scanned
+from replayproof.judging.checkers.deploys.served import with_its_status
 from replayproof.judging.differences import Generated
 from replayproof.judging.faults import Fault
 from replayproof.plays.events import Ask, Call, CodeLine, Execution, Made, Started
@@ -308,3 +310,22 @@ def test_a_rehearsal_overrules_or_confirms_a_guess_only_by_what_it_could_see(fau
 
 def test_a_rehearsal_that_does_not_get_through_overrules_nothing():
     assert list(settled([RENAMED, MISSING], [rehearsed(PAYS, PAYS)], got_through=False)) == [RENAMED, MISSING]
+
+
+@pytest.mark.parametrize(
+    ("state", "status", "hows"),
+    [
+        ("waiting", None, []),
+        ("waiting", "idle", [""]),
+        ("waiting", "error", [""]),
+        ("waiting", "busy", ["busy"]),
+        ("stopped", "busy", ["busy"]),
+        ("stopped", "idle", []),
+        ("failed", "error", []),
+        ("left-out", "idle", []),
+    ],
+)
+def test_a_status_is_a_fault_only_where_it_keeps_a_thread_from_going_on(state, status, hows):
+    faults = with_its_status(Scanned("1", state, [], []), status).faults
+    assert [fault.how for fault in faults] == hows
+    assert all(status in words_for(fault).summary for fault in faults)

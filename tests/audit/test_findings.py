@@ -98,7 +98,9 @@ def test_no_repair_advises_a_write_to_a_thread():
 
 
 def test_the_manual_has_each_code():
-    manual = (ROOT / "docs/auditing.md").read_text(encoding="utf-8")
+    manual = "".join(
+        (ROOT / f"docs/{page}.md").read_text(encoding="utf-8") for page in ("auditing", "migrating")
+    )
     shown = {advice.code or code for code, entry in deploys.CODES.items() for advice in entry.values()}
     assert [
         code
@@ -109,6 +111,7 @@ def test_the_manual_has_each_code():
 
 def test_the_table_has_words_for_the_codes_and_causes_that_the_rules_spell_and_no_others():
     folders = "worker/scan", "worker/copies", "judging/checkers/deploys", "commands/audit", "judging"
+    folders += "worker/moves", "commands/migrate"
     files = (file for folder in folders for file in (ROOT / "harness/replayproof" / folder).glob("*.py"))
     nodes = [node for file in files for node in ast.walk(ast.parse(file.read_text()))]
     spelled = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}

@@ -64,7 +64,9 @@ def deploy_of(
     database = locate_database(chosen.db)
     store = locate_database(chosen.store_db, "--store-db") if chosen.store_db else None
     earlier = _old_projects(projects, chosen.old) if chosen.old else projects if old_env else []
-    doing = "audit runs your nodes on a copy" if rehearse else "the scan runs no node, but imports your app"
+    doing = (
+        "a rehearsal runs your nodes on a copy" if rehearse else "the scan runs no node, but imports your app"
+    )
     options.progress(f"note: {doing}. Connections are refused unless you --allow them.")
     with running(projects[0], settings) as app:
         # With --allow or --setup, the user may have seen to the model in a way of their own.

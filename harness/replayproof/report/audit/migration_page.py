@@ -66,9 +66,8 @@ def remarks(summary: MigrationSummary) -> list[str]:
             f"An earlier run moved {counted(fates['moved-earlier'], 'thread')}, and has its own undo."
         )
     if fates["refused"]:
-        found.append(
-            f"A refused thread is as it was, and needs the {'new' if summary.undoes else 'old'} code."
-        )
+        mend = "" if summary.undoes else " If its copy was rehearsed, the fault may lie in the mapping."
+        found.append(f"A refused thread is left as it is.{mend}")
     if fates["proven"]:
         found.append(f"Nothing was written. {STOP_FIRST}")
     if fates["moved"] and not summary.undoes:

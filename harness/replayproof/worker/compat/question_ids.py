@@ -20,7 +20,8 @@ def probe() -> None:
     builder: Any = StateGraph(list)
     builder.add_node("ask", lambda state: [interrupt(1), interrupt(2)]).add_edge(START, "ask")
     graph, config = builder.compile(checkpointer=InMemorySaver()), {"configurable": {"thread_id": "probe"}}
-    for answered, request in enumerate(([0], Command[Any](resume=True))):
+    requests: list[Any] = [[0], Command(resume=True)]
+    for answered, request in enumerate(requests):
         graph.invoke(request, config)
         (task,) = graph.get_state(config).tasks
         if task.interrupts[0].id not in [question_id(f"ask:{task.id}", count) for count in (0, answered)]:

@@ -103,7 +103,7 @@ class ThreadMover:
         saved = self._loaded(source)
         if saved.checkpoint["v"] < _FORMAT:
             raise UnmovableError("format")
-        own_id = _next_id(max(saved.checkpoint["id"], self._latest.get(target, "")))
+        own_id = _next_id(max(saved.checkpoint["id"], self._latest.get(target, "")), target)
         where = {**saved.config["configurable"], "checkpoint_ns": target, "checkpoint_id": own_id}
         moved = saved._replace(config={"configurable": where}, checkpoint={**saved.checkpoint, "id": own_id})
         stored = read_stored(saved.checkpoint, saved.pending_writes)
@@ -297,12 +297,13 @@ class ThreadMover:
         return StoredSnapshot(*self._bytes(value)) if is_wrapper(value) else self._bytes(value)
 
 
-def _next_id(checkpoint_id: str) -> str:
-    """One tick of its clock later.
+def _next_id(checkpoint_id: str, namespace: str) -> str:
+    """One tick of its clock later, and unlike any in another namespace.
 
     So the move lies after the stored checkpoint and before all that any process saves afterwards, whatever
     this machine's clock says. Every run also gives a thread the same ids.
     """
     digits = checkpoint_id.replace("-", "")
     ticks = f"{int(digits[:12] + digits[13:16], 16) + 1:015x}"
-    return str(uuid.UUID(f"{ticks[:12]}{digits[12]}{ticks[12:]}{digits[16:]}"))
+    own = uuid.uuid5(uuid.UUID(checkpoint_id), namespace).hex[20:]
+    return str(uuid.UUID(f"{ticks[:12]}{digits[12]}{ticks[12:]}{digits[16:20]}{own}"))

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from replayproof.wire.audits import Exported
 from replayproof.wire.migrations import MARK, MoveMark, ReadStandings, Standing, Standings
-from replayproof.worker.compat.channels import INTERRUPT, NO_TASK, RESUME, is_reserved
+from replayproof.worker.compat.channels import INTERRUPT, NO_TASK, RESUME
 from replayproof.worker.copies.databases import OpenDatabase, among
 from replayproof.worker.copies.exports import reading
 from replayproof.worker.handlers import serves
+from replayproof.worker.scan.position import is_done
 from replayproof.worker.session import Session
 
 
@@ -121,7 +122,7 @@ def _has_untaken_answer(step: ThreadIndex) -> bool:
 
 def _skipped_a_question(step: ThreadIndex) -> bool:
     """True if a node has ended, although its subgraph still stands at a question."""
-    done = {write.task for write in step.writes if not is_reserved(write.channel)}
+    done = {write.task for write in step.writes if is_done([(write.channel, None)])}
     last = {entry.namespace: entry.id for entry in step.checkpoints}
     return any(
         write.channel == INTERRUPT

@@ -336,7 +336,15 @@ def best_match(candidates: list[Outline], saved: Any) -> Outline | None:
     """A namespace does not say which of a node's subgraphs wrote it, but the names in it do."""
     channels = [*saved.checkpoint["channel_values"], *(channel for _, channel, _ in saved.pending_writes)]
     names = {*saved.checkpoint["versions_seen"], *(channel.removeprefix(BRANCH) for channel in channels)}
-    return max(candidates, key=lambda inner: len(names & {*inner.nodes, *inner.keys}), default=None)
+    tasks = {task for task, _, _ in saved.pending_writes}
+
+    def fit(inner: Outline) -> tuple[bool, int]:
+        """An entrypoint's name is only in the id of its task."""
+        entries = (name for name, node in inner.nodes.items() if START in node.triggers)
+        is_entered = any(planning.triggered_task(saved, name, [START]).id in tasks for name in entries)
+        return is_entered, len(names & {*inner.nodes, *inner.keys})
+
+    return max(candidates, key=fit) if candidates[1:] else next(iter(candidates), None)
 
 
 @functools.lru_cache(maxsize=4096)
