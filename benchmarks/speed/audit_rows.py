@@ -3,6 +3,7 @@
 A scan is held against a `get_state` loop over the same file. A rehearsal is held against the same plays on
 an `InMemorySaver`: for each code and each of two answers, read the question, resume, and read the result.
 That loop keeps its plays in one process. The audit forks for each, so the loop is also timed with forks.
+A migration renames a node and a key, converts a moved class, and appends. It is held against a rehearsal.
 The audit's time is that of the whole command with all its processes, building the environment included.
 """
 
@@ -120,7 +121,11 @@ with SqliteSaver.from_conn_string(db) as saver:
             assert graph.get_state({"configurable": {"thread_id": str(number)}}).next
 print(time.process_time())
 """
-SCANNED, REHEARSED = (10_000, 100_000), (500, 5_000)
+RENAMED = APP.replace("review", "sign_off").replace("Order(", "Purchase(").replace(": Order", ": Purchase")
+RENAMED = RENAMED.replace('"order"', '"purchase"').replace("    order: ", "    purchase: ")
+RENAMED += "\n\ndef convert(old):\n    return Purchase(**old)\n"
+MAPPING = 'nodes.review = "sign_off"\nkeys.order = "purchase"\nvalues.order = "app:convert"\n'
+SCANNED, REHEARSED, MIGRATED = (10_000, 100_000), (500, 5_000), (1_000, 10_000)
 REHEARSE = "--old old/app.py:graph --answer true --reject false --effect call:bank.refund"
 
 
@@ -163,29 +168,47 @@ def watch(command: subprocess.Popen[bytes]) -> tuple[float, float]:
 
 
 def measure(python: Path, folder: Path, job: str, threads: int) -> Measured:
-    db, output = folder / f"{threads}.sqlite", folder / "audit.json"
+    db = folder / f"{threads}.sqlite"
     bare(python, "pause", db, threads if job == "rehearsal" else 1)
     if job == "scan":
         multiply(db, threads)
-    bare_seconds, began = bare(python, job, db, threads), children_cpu()
-    audit = [sys.executable, "-m", "replayproof", "audit", "new/app.py:graph", "--db", db.name, "--json"]
-    audit += REHEARSE.split() if job == "rehearsal" else ["--no-rehearse"]
+    bare_seconds = bare(python, job, db, threads)
+    flags = REHEARSE if job == "rehearsal" else "--no-rehearse"
+    due = (
+        {"status": "ok", "rehearsed": True}
+        if job == "rehearsal"
+        else {"status": "unproven", "rehearsed": False}
+    )
+    measured = Measured(threads, bare_seconds, *timed(f"audit new/app.py:graph {flags}", db, threads, due))
+    db.unlink()
+    return measured
+
+
+def measure_migration(python: Path, folder: Path, threads: int) -> Measured:
+    """Its baseline is the rehearsal of the same threads under code that needs no migration."""
+    db = folder / f"{threads}.sqlite"
+    bare(python, "pause", db, threads)
+    rehearsal, *_ = timed(f"audit new/app.py:graph {REHEARSE}", db, threads, {"status": "ok"})
+    migrate = f"migrate renamed/app.py:graph {REHEARSE} --mapping mapping.toml --apply"
+    return Measured(threads, rehearsal, *timed(migrate, db, threads, {"outcome": "moved"}))
+
+
+def timed(arguments: str, db: Path, threads: int, due: dict[str, object]) -> tuple[float, float, float]:
+    """CPU seconds, and the peaks of `watch`. Each thread must come out as `due`."""
+    output, began = db.with_name("output.json"), children_cpu()
+    words = [sys.executable, "-m", "replayproof", *arguments.split(), "--db", db.name, "--json"]
     with output.open("wb") as file:
-        command = subprocess.Popen(audit, cwd=folder, stdout=file, stderr=subprocess.DEVNULL)
+        command = subprocess.Popen(words, cwd=db.parent, stdout=file, stderr=subprocess.DEVNULL)
         memory = watch(command)
     seconds, found = children_cpu() - began, json.loads(output.read_bytes() or "{}").get("threads", ())
-    due = ("ok", True) if job == "rehearsal" else ("unproven", False)
-    if sum((thread["status"], thread["rehearsed"]) == due for thread in found) != threads:
-        sys.exit(
-            f"the audit of {threads} sound threads did not call all {due[0]} (exit {command.returncode})"
-        )
-    db.unlink()
-    return Measured(threads, bare_seconds, seconds, *memory)
+    if sum(due.items() <= thread.items() for thread in found) != threads:
+        sys.exit(f"{arguments}: not all of {threads} sound threads have {due} (exit {command.returncode})")
+    return seconds, *memory
 
 
 def projects(bench: Bench, job: str) -> Path:
     folder = bench.scratch / job
-    for version, app in (("old", APP), ("new", f"{APP}# Edited.\n")):
+    for version, app in (("old", APP), ("new", f"{APP}# Edited.\n"), ("renamed", RENAMED)):
         (folder / version).mkdir(parents=True)
         for name, text in (("app", app), ("bare", BARE), ("bank", "def refund(order, cents): ...")):
             (folder / version / f"{name}.py").write_text(text)
@@ -219,4 +242,11 @@ def audit_rehearsal(bench: Bench) -> Iterator[Row]:
     )
 
 
-ROWS = {"audit_scan": audit_scan, "audit_rehearsal": audit_rehearsal}
+def migrate(bench: Bench) -> Iterator[Row]:
+    python, folder = bench.environment.python, projects(bench, "migration")
+    (folder / "mapping.toml").write_text(MAPPING)
+    small, large = (measure_migration(python, folder, threads) for threads in MIGRATED)
+    yield from compared("A migration", "Their rehearsal", 1.5, small, large)
+
+
+ROWS = {"audit_scan": audit_scan, "audit_rehearsal": audit_rehearsal, "migrate": migrate}

@@ -140,6 +140,7 @@ def test_raced_by_a_reviewer_and_killed_it_goes_on_and_no_thread_pays_twice(
     outcomes = {"first": "moved-earlier", "raced": "moved", "stopped": "moved"}
     assert claims.migrate("--mapping", "mapping.toml", "--apply") == (0, outcomes)
     assert all(claims.questions.values())
+    assert in_process("report", claims.folder / "killed").exit_code == 0
 
     assert claims.serve("old", ["first", True], ["stopped", True])[0] == []
     outcomes = {"first": "overtaken", "raced": "moved-earlier", "stopped": "overtaken"}

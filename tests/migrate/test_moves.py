@@ -5,8 +5,10 @@ import operator
 import os
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any, TypedDict
 
+import psycopg
 import pytest
 from langgraph.channels.delta import DeltaChannel
 from langgraph.func import task
@@ -17,6 +19,7 @@ from pydantic import BaseModel
 from migrate.moving import all_rows, config_of
 from replayproof.judging.checkers.deploys.moves import judge_aftermath
 from replayproof.worker.compat import question_ids
+from replayproof.worker.compat.channels import NO_TASK
 from replayproof.worker.moves.translating import UnmovableError
 
 THREAD, YES = config_of("t"), Command(resume=True)
@@ -32,6 +35,15 @@ class State(TypedDict, total=False):
     currency: str
     approved: bool
     log: Annotated[list, operator.add]
+
+
+def extend(log, writes):
+    return [*log, *itertools.chain(*writes)]
+
+
+class Deltas(TypedDict):
+    log: Annotated[list, DeltaChannel(extend, snapshot_frequency=3)]
+    approved: bool
 
 
 def review(state):
@@ -126,8 +138,23 @@ def test_a_thread_that_is_answered_after_it_was_read_is_not_moved(threads, answe
 def test_an_answer_that_equals_the_one_before_it_is_noticed_as_it_arrives(threads):
     config = paused(threads, answers=1).get_state(THREAD).config
     planned = threads.plan(OLD, NEW, **RENAME)
-    threads.saver.put_writes(config, [("__resume__", True)], "00000000-0000-0000-0000-000000000000")
+    threads.saver.put_writes(config, [("__resume__", True)], NO_TASK)
     assert not planned.apply()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("threads", ["postgres"], indirect=True)
+def test_an_answer_that_is_not_yet_committed_is_waited_for(threads):
+    config = paused(threads).get_state(THREAD).config
+    planned = threads.plan(OLD, NEW, **RENAME)
+    with ThreadPoolExecutor(1) as pool, psycopg.connect(threads.address) as reviewer:
+        type(threads.saver)(reviewer).put_writes(config, [("__resume__", True)], NO_TASK)
+        applying = pool.submit(planned.apply)
+        while not (
+            applying.done() or reviewer.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchall()
+        ):
+            pass
+    assert not applying.result()
 
 
 def test_an_answer_that_no_node_has_taken_is_told_from_one_that_was_taken(threads):
@@ -227,16 +254,24 @@ def test_a_join_whose_sources_are_listed_in_another_order_still_fires(threads):
     assert PAID == [True]
 
 
-def test_what_would_lose_work_or_data_is_refused(threads):
-    def extend(log, writes):
-        return [*log, *itertools.chain(*writes)]
+def test_deltas_survive_a_snapshot_and_a_moved_class_only_with_a_converter(threads, monkeypatch):
+    steps = {f"step{euros}": lambda state, euros=euros: {"log": [Order(euros=euros)]} for euros in range(4)}
+    graph = chain(Deltas, **steps, review=review)
+    paused(threads, graph, answers=1)
+    monkeypatch.delattr(sys.modules[Order.__module__], "Order")
+    with pytest.raises(UnmovableError):
+        threads.plan(graph, graph)
+    threads.move(graph, graph, values={"log": lambda log: log[1:]})
+    threads.serving(graph).invoke(YES, THREAD)
+    assert threads.serving(graph).get_state(THREAD).values["log"] == [{"euros": euros} for euros in range(4)]
 
+
+def test_what_would_lose_work_or_data_is_refused(threads):
     def hidden(state):
         return {"approved": interrupt(PAID.pop()().result())}
 
-    deltas = TypedDict("deltas", {"log": Annotated[list, DeltaChannel(extend)], "approved": bool})  # noqa: UP013
     cases = {
-        "deltas": (chain(deltas, review=review), chain(review=review), {}),
+        "deltas": (chain(Deltas, review=review), chain(review=review), {}),
         "unplaced": (chain(review=hidden), chain(review=hidden), {}),
         "both names": (chain(first=pay, review=review), chain(review=review), {"nodes": {"first": "review"}}),
         "converter": (OLD, OLD, {"values": {"log": lambda log: 1 / 0}}),

@@ -55,7 +55,7 @@ def command(
     """
     from replayproof.cli.audit_summary import print_json, say_findings
     from replayproof.commands.migrate import migrate
-    from replayproof.report.audit.migration_page import headline, remarks
+    from replayproof.report.audit.migration_page import remarks
     from replayproof.runner import Options
 
     result = migrate(
@@ -74,7 +74,7 @@ def command(
     if summary.outcomes["moved"] and not undo:
         say_line(f"To take it back, give --undo {result.path} in place of --mapping.", err=as_json)
     say_line(f"Report: {result.report}", err=as_json)
-    verdict, sentence = headline(summary)
+    verdict, sentence = result.headline()
     counts = ", ".join(f"{count:,} {fate}" for fate, count in summary.outcomes.items() if count)
     say(f"\n{sentence} ({counts or 'none judged'}).", verdict=verdict, err=as_json)
     if as_json:

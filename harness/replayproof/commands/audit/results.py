@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from replayproof.model.audit import THREADS_FOLDER, AuditFinding, Summary, Thread
+from replayproof.model.verdicts import Verdict
 from replayproof.receipts import RunFolder, SavedRun, open_run
 from replayproof.report.audit.page import headline
 
@@ -29,8 +30,11 @@ class Audit:
         """Every thread that was judged, in order of id."""
         return saved_threads(open_run(self.path))
 
+    def headline(self) -> tuple[Verdict, str]:
+        return headline(self.summary)
+
     def exit_code(self, *, fail_on_warning: bool = False) -> int:
-        verdict = headline(self.summary)[0]
+        verdict, _ = self.headline()
         return {"violated": 1, "error": 3, "hazard": int(fail_on_warning)}.get(verdict, 0)
 
 

@@ -38,7 +38,7 @@ from replayproof.model.migration import (
     MigrationSummary,
     ThreadFate,
 )
-from replayproof.model.verdicts import Judgement
+from replayproof.model.verdicts import Judgement, Verdict
 from replayproof.receipts import RunFolder, open_run
 from replayproof.report.audit import migration_page
 from replayproof.runner import Options, Workbench
@@ -65,9 +65,8 @@ class Migration(Audit):
     def threads(self) -> Iterator[MigratedThread]:
         return saved_threads(open_run(self.path), MigratedThread)
 
-    def exit_code(self, *, fail_on_warning: bool = False) -> int:
-        verdict = migration_page.headline(self.summary)[0]
-        return {"violated": 1, "error": 3, "hazard": int(fail_on_warning)}.get(verdict, 0)
+    def headline(self) -> tuple[Verdict, str]:
+        return migration_page.headline(self.summary)
 
 
 def migrate(
@@ -135,7 +134,7 @@ def _run_id(path: str | Path) -> str:
 
 def _backwards(old: CodeVersion) -> AuditedGraph:
     """An undo moves each thread, as it was before, from the old code to the old code."""
-    given = old.app.settings.options
+    given, old = old.app.settings.options, _with(old, finished=True)
     if given.old_answers or given.old_rejections:
         answers = {"answers": given.old_answers or given.answers, "rejections": given.old_rejections}
         old = _with(old, **answers, old_answers=[], old_rejections=[])
@@ -220,7 +219,7 @@ class _Migrator(Auditor):
                 fate = "refused"
             threads.append(MigratedThread(**asdict(thread), outcome=fate, questions=dict(questions)))
             self._fates.add(fate, thread.thread_id)
-            self._counts.update(rehearsed=rehearsed, questions=len(questions))
+            self._counts.update(rehearsed=int(rehearsed), questions=len(questions))
         with self._questions.open("a", encoding="utf-8") as file:
             for saved in threads:
                 pairs = (

@@ -10,7 +10,7 @@ from replayproof.commands.audit.references import CopiedThread
 from replayproof.commands.audit.scanners import Scanners
 from replayproof.commands.migrate.mapping import MappingFile
 from replayproof.errors import HarnessError
-from replayproof.judging.checkers.deploys.moves import TriedMove
+from replayproof.judging.checkers.deploys.moves import CHANGED, TriedMove
 from replayproof.judging.checkers.deploys.scanned import unpacked
 from replayproof.processes import ProcessFailure
 from replayproof.wire.migrations import BeginMoving, CodeNaming, MoveCopy, MovedCopy, MoveMark, Renames
@@ -70,6 +70,9 @@ class Movers:
                 f"moving a copy of {quoted} failed: {failure.cause}.\nSee to its converters."
             ) from None
         (scanned,) = unpacked(made.scanned.encode())
+        if made.rows and scanned.state != stored.state:  # The thread has gone on since its scan.
+            unmoved = stored._replace(faults=[*scanned.sure_blocks, CHANGED])
+            return dataclasses.replace(copy, scanned=unmoved), made
         may_be_new = stored.author != "old" and not stored.sure_blocks
         move = (
             TriedMove(str(file), renames, made.converted, made.defaulted, may_be_new) if made.rows else None

@@ -9,14 +9,13 @@ from replayproof.commands.audit.rehearsal import UNPLAYED, Rehearsal
 from replayproof.commands.audit.verdicts import GuessedAnswers, ThreadVerdict
 from replayproof.commands.migrate.movers import Movers
 from replayproof.commands.migrate.source import MigrationSource
-from replayproof.judging.checkers.deploys.moves import PERHAPS_NEW, judge_aftermath
+from replayproof.judging.checkers.deploys.moves import CHANGED, PERHAPS_NEW, judge_aftermath
 from replayproof.judging.checkers.deploys.scanned import Scanned
 from replayproof.judging.faults import Fault
 from replayproof.model.migration import ThreadFate
 from replayproof.wire.migrations import AppendMove, MovedCopy, Standing
 
 _ANSWERED = Fault("not-moved", "violated", how="answered")
-_CHANGED = Fault("not-moved", "unknown", how="changed")
 
 
 class MoveDecision(NamedTuple):
@@ -117,7 +116,7 @@ class Proofs(Rehearsal):
     ) -> MoveDecision:
         if not moved.move:
             return MoveDecision("refused", faults + moved.scanned.faults)
-        faults, file = faults + self._tried(moved, guessed).faults, moved.move.file
+        faults, file = list(dict.fromkeys(faults + self._tried(moved, guessed).faults)), moved.move.file
         if self._tally.status(faults, moved.scanned.graph) in ("blocked", "unproven"):
             return MoveDecision("refused", faults, rehearsed=True)
         if not self._applies:
@@ -126,7 +125,7 @@ class Proofs(Rehearsal):
             self._new.database, lambda access: AppendMove(access, file, made.rows, standing.stamp)
         )
         if appended.absent:
-            return MoveDecision("refused", [_CHANGED], rehearsed=True)
+            return MoveDecision("refused", [CHANGED], rehearsed=True)
         return MoveDecision("moved", faults, True, made.questions)
 
     def _tried(self, copy: CopiedThread, guessed: GuessedAnswers) -> ThreadVerdict:

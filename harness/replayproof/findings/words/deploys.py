@@ -640,8 +640,11 @@ CODES: dict[str, dict[str, Advice]] = {
     )
     | _advice(
         "The value cannot be converted.",
-        "Have the function take what these threads hold, and return what the serializer can store.",
-        {"converter": 'the converter of "{subject}" raises {error:error}'},
+        "Give the key a function in [values] that takes what these threads hold. Its result is stored.",
+        {
+            "converter": 'the converter of "{subject}" raises {error:error}',
+            "unloadable deltas": '"{subject}" is stored as deltas, with an object that no longer loads',
+        },
     )
     | _advice(
         "A run may be at work on it, and would act a second time after the move.",

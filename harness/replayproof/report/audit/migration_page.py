@@ -6,6 +6,7 @@ from replayproof.model.migration import MIGRATION_FILE, MIGRATION_SCHEMA, QUESTI
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
 from replayproof.report.audit import page as audit_page
+from replayproof.report.run.page import write_reports
 from replayproof.report.wording import counted
 
 STOP_FIRST = (
@@ -15,6 +16,8 @@ STOP_FIRST = (
 
 
 def render(run: SavedRun, folder: Path) -> Path:
+    if MIGRATION_FILE not in run.manifest.files:  # It was cut short.
+        return write_reports(run, folder)
     summary = run.conclusion(MIGRATION_FILE, MigrationSummary, MIGRATION_SCHEMA)
     verdict, sentence = headline(summary)
     is_in_doubt = verdict == "error" or summary.counts["unproven"]

@@ -7,11 +7,10 @@ and a question's id all derive from that. So each stored task is found under the
 from __future__ import annotations
 
 import dataclasses
-import functools
 import math
 import re
-import types
 import uuid
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from langgraph.checkpoint.base import CheckpointTuple
@@ -217,7 +216,7 @@ class ThreadMover:
         self._mapping.opener.allow_also(
             [own.names.new for own in self._levels.values() if own.names.new.graph]
         )
-        held = {**checkpoint["channel_values"], **self._whole_deltas(level)}
+        held = {**checkpoint["channel_values"], **dict(self._whole_deltas(level))}
         level.values = distinct(
             [(names.channel(key), names.value(key, value)) for key, value in held.items()]
         )
@@ -245,30 +244,22 @@ class ThreadMover:
             "updated_channels": updated and sorted(map(names.channel, updated)),
         }
 
-    def _whole_deltas(self, level: _Level) -> dict[str, Any]:
+    def _whole_deltas(self, level: _Level) -> Iterator[tuple[str, Any]]:
         """A delta channel's value lies in earlier checkpoints, under the old key and in the old namespace."""
-        checkpoint, new, channels = level.saved.checkpoint, level.names.new, {}
-        lacking = checkpoint["channel_versions"].keys() - checkpoint["channel_values"].keys()
-        for key in lacking.intersection(level.saved.metadata.get(DELTA_COUNTERS) or ()):
+        saved, new, mapping = level.saved, level.names.new, self._mapping
+        lacking = saved.checkpoint["channel_versions"].keys() - saved.checkpoint["channel_values"].keys()
+        for key in lacking.intersection(saved.metadata.get(DELTA_COUNTERS) or ()):
             was, now = level.old.keys.get(key), new.keys.get(renamed := level.names.channel(key))
-            if not (
-                was
-                and now
-                and was.reducer == now.reducer
-                and hasattr(new.graph.channels[renamed], "replay_writes")
-            ):
+            empty = new.graph.channels[renamed] if was and now and was.reducer == now.reducer else None
+            if empty is None or not hasattr(empty, "replay_writes"):
                 raise UnmovableError("deltas", key)
-            channels[key] = new.graph.channels[renamed]
-        if not channels:
-            return {}
-        restored, _ = planning.restore_channels(
-            types.SimpleNamespace(channels=channels), level.saved, self._past
-        )
-        return {key: delta_snapshot(channel.get()) for key, channel in restored.items()}
-
-    @functools.cached_property
-    def _past(self) -> Any:
-        return saver_with(self._rows, self._mapping.opener.serde)
+            past = saver_with(self._rows, mapping.sealer.serde)
+            history = mapping.opened(past.get_delta_channel_history(config=saved.config, channels=[key])[key])
+            if mapping.opener.unplaced and key not in mapping.converters:
+                raise UnmovableError("unloadable deltas", key)
+            channel = empty.from_checkpoint(history.get("seed", empty.typ()))
+            channel.replay_writes(history["writes"])
+            yield key, delta_snapshot(channel.get())
 
     def _metadata(self, level: _Level) -> Any:
         metadata, parents = dict(level.saved.metadata), {}

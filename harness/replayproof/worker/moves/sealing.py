@@ -57,6 +57,7 @@ class Opener(Inspector):
         value = self._inspect(code, data, flaws)
         if not flaws:
             return value
+        self.unplaced += flaws
         record = unpacked_record(data, self._outermost)
         return delta_snapshot(record) if code == DELTA_SNAPSHOT else _with_attributes(record[2])
 

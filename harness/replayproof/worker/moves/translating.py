@@ -32,6 +32,11 @@ class LoadedMapping:
     sealer: Sealer
     opener: Opener
 
+    def opened(self, sealed: Any) -> Any:
+        """Afterwards, the opener's `unplaced` has what did not load as it was stored."""
+        self.opener.unplaced.clear()
+        return self.opener.serde.loads_typed(self.sealer.serde.dumps_typed(sealed))
+
 
 @dataclasses.dataclass
 class Translation:
@@ -109,9 +114,8 @@ class Translation:
         self.renames_keys |= renamed != key
         if key not in mapping.converters or renamed != mapping.renames.keys.get(key, key):
             return value
-        opened = mapping.opener.serde.loads_typed(mapping.sealer.serde.dumps_typed(value))
         try:
-            result = mapping.converters[key](opened)
+            result = mapping.converters[key](mapping.opened(value))
             is_changed = mapping.sealer.plain_bytes(result) != mapping.sealer.plain_bytes(value)
         except (Exception, SystemExit) as error:
             raise UnmovableError("converter", key, error=error_of(error)) from None

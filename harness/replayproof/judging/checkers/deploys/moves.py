@@ -20,6 +20,7 @@ from replayproof.plays.history import Exchange, Question, Stop
 from replayproof.wire.migrations import Renames, Standing
 
 PERHAPS_NEW = Fault("not-moved", "violated", how="perhaps new")
+CHANGED = Fault("not-moved", "unknown", how="changed")
 _HARMLESS = ("question-changed", "answer-format", "node-never-ran")
 
 
