@@ -98,6 +98,13 @@ def test_a_further_question_in_one_of_two_parallel_tasks_displaces_no_answer():
     assert found(old, course(asks("B?", "two"))) == ["blocked answer-ignored"]
 
 
+def test_a_question_that_the_old_release_still_lists_after_its_answer_is_not_lost():
+    old, new, blind = course(), course(), course()
+    old.exchanges[0].stop.questions.append(Question("interrupt", "gate", "answered"))
+    blind.exchanges[0].stop.questions.clear()
+    assert (found(old, new), found(old, blind)) == ([], ["blocked wait-lost"])
+
+
 def test_a_question_that_moves_into_a_task_of_its_node_is_still_answered():
     assert found(course(), course(asks(node="gate/inner", task="inner"))) == []
 

@@ -17,7 +17,7 @@ from replayproof.apps.options import AppOptions
 from replayproof.commands.audit.changes import SourceFacts, changed_files
 from replayproof.commands.audit.deploy import Deploy, deploy_of
 from replayproof.commands.audit.findings import AuditTally, GraphPlace
-from replayproof.commands.audit.limits import finished_left_out, not_seen
+from replayproof.commands.audit.limits import JUDGED_ALONE, finished_left_out, not_seen
 from replayproof.commands.audit.lists import numbered_lists
 from replayproof.commands.audit.rehearsal import Rehearsal
 from replayproof.commands.audit.results import Audit, save_threads
@@ -282,6 +282,7 @@ class Auditor:
         )
         notes = [*self._scanners.factory_notes(), *(rehearsal.notes() if rehearsal else ())]
         notes += self._new.app.project.left_out()
+        notes += [JUDGED_ALONE] if "new" in self._scan.authors else []
         causes, findings = self._tally.conclusions()
         return Summary(
             graph=", ".join(new.app.project.name for new, _ in graphs),

@@ -17,6 +17,9 @@ _NO_OLD = (
 _SAMPLED = "Only the sampled threads were rehearsed. The others were scanned."
 _REHEARSED = "Other answers, and a real model's replies, may lead where the rehearsal did not go."
 _MOST_REFUSALS = 10
+JUDGED_ALONE = (
+    "Threads that the new code wrote, or that were moved to it, were not held against the old code."
+)
 NEVER_FIRED = "never fired in a rehearsal, so nothing is known of it."
 
 

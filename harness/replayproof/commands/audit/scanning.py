@@ -28,6 +28,8 @@ class Scan:
         self.finished = 0
         self.states: set[str] = set()
         """Of the threads that were judged."""
+        self.authors: set[str] = set()
+        """Likewise."""
         self._shard = shard
         self.left_out = 0
         """Threads of the kinds that came after the first `MOST_KINDS`."""
@@ -82,6 +84,7 @@ class Scan:
             elif thread.state != "left-out":
                 judged.append(thread)
                 self.states.add(thread.state)
+                self.authors.add(thread.author)
                 if self._sample_size and thread.state != "unreadable":
                     self._offer(thread)
         return judged

@@ -69,8 +69,8 @@ def remarks(summary: MigrationSummary) -> list[str]:
             f"An earlier run moved {counted(fates['moved-earlier'], 'thread')}, and has its own undo."
         )
     if fates["refused"]:
-        mend = "" if summary.undoes else " If its copy was rehearsed, the fault may lie in the mapping."
-        found.append(f"A refused thread is left as it is.{mend}")
+        mend = " Check the mapping first, and name with --effect a call that each converted value reaches."
+        found.append(f"A refused thread is left as it is.{'' if summary.undoes else mend}")
     if fates["proven"]:
         found.append(f"Nothing was written. {STOP_FIRST}")
     if fates["moved"] and not summary.undoes:

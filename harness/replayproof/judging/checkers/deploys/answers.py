@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -18,7 +19,9 @@ _COMPARED_CHARACTERS = 500
 def judge_wait(play: RehearsedPlay) -> Iterator[Fault]:
     """The first resume settles the stored wait. LangGraph matches answers to questions by position."""
     old, new = play.old, play.history
-    if old.shown and new.shown is not None and len(new.shown) < len(old.shown):
+    # Before 1.3, a finished `Send` still lists its question while another to the same node waits.
+    still_open = min(len(old.shown or ()), len(old.settling) or math.inf)
+    if new.shown is not None and len(new.shown) < still_open:
         yield QUESTION_LOST
         return
     for node, before, after in _paired_tasks(old.settling, new.settling):
