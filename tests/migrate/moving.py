@@ -11,7 +11,7 @@ from replayproof.worker.copies import databases, rows
 from replayproof.worker.moves.appending import append
 from replayproof.worker.moves.mover import ThreadMover
 from replayproof.worker.moves.sealing import Opener, Sealer
-from replayproof.worker.moves.standings import ThreadIndex, standing_of
+from replayproof.worker.moves.standings import standing_of
 from replayproof.worker.moves.translating import LoadedMapping
 from replayproof.worker.scan.outline import outline_of
 
@@ -59,7 +59,7 @@ class Threads:
         return graph
 
     def standing(self, thread="t"):
-        return self._read(lambda database: standing_of(ThreadIndex.read(database, thread)))
+        return self._read(lambda database: standing_of(database, thread))
 
     def rows(self, thread="t", before=""):
         def read(database):

@@ -13,6 +13,7 @@ from migrate.moving import config_of
 from replayproof.explore.graphs.generator import generate
 from replayproof.explore.graphs.source import source_of
 from replayproof.explore.scripts import imports_for
+from replayproof.judging.checkers.deploys.moves import judge_aftermath
 from replayproof.worker.copies.rows import saver_with
 from replayproof.worker.moves.naming import naming_of
 from replayproof.worker.scan.outline import outline_of
@@ -102,6 +103,7 @@ def moved_and_finished(threads, seed):
         mark, new = threads.move(old.graph, old.graph, thread, undoes=mark["run"]), old
     renewed = {mark["questions"][id_]: text for id_, text in questions.items()}
     assert new.finish(thread, renewed) == unmoved.finish(thread, questions), (seed, nodes, keys, old_source)
+    assert judge_aftermath(threads.standing(thread)) == [], seed
     return True
 
 

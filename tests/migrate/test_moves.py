@@ -198,6 +198,16 @@ def test_the_old_code_passing_over_a_moved_question_is_reported(threads, name):
     assert (PAID, aftermath(threads)) == ([None] if name == "desk" else [], [("violated", "passed over")])
 
 
+@pytest.mark.parametrize("continuing", ["old", "new"])
+def test_the_old_code_is_noticed_where_it_takes_the_answer_and_lacks_a_key(threads, continuing):
+    renamed = TypedDict("renamed", {"unit": str, "approved": bool, "log": list})  # noqa: UP013
+    graphs = {"old": chain(review=review, pay=pay), "new": chain(renamed, review=review, pay=pay)}
+    paused(threads, graphs["old"], answers=1, currency="CHF")
+    threads.move(*graphs.values(), keys={"currency": "unit"})
+    threads.serving(graphs[continuing]).invoke(YES, THREAD)
+    assert (PAID, aftermath(threads)) == ([True], [("violated", "misread")] if continuing == "old" else [])
+
+
 def test_an_object_is_stored_again_byte_for_byte_and_a_converter_gets_its_stored_fields(threads, monkeypatch):
     class Changed(BaseModel):
         cents: int = 0

@@ -27,6 +27,7 @@ def test_a_fresh_thread_excuses_a_further_argument_and_no_other_change_to_a_call
     )
     twice = course(sends(cents=4200), sends(cents=4200))
     assert verdicts(old, other, other) == verdicts(old, twice, twice) == {"violated"}
+    assert verdicts(course(sends(cents=4200, unit=None)), further, further) == {"hazard"}
     assert verdicts(old, further, further) == verdicts(old, further) == {"hazard"}
 
 

@@ -43,6 +43,8 @@ class MoveMark(Record):
     source_size: int = 0
     size: int = 0
     """How much was stored under each of the two."""
+    witness: str = ""
+    """A channel that only the new code has. A resume notes as seen the channels of the code that runs it."""
     questions: dict[str, str] = field(default_factory=dict)
     """The new id of each open question, by its old one."""
 
@@ -72,6 +74,8 @@ class Standing(Record):
     source_has_gone_on: bool = False
     was_passed_over: bool = False
     """The moved checkpoint was continued, and no node took the answer."""
+    was_misread: bool = False
+    """Code without the mark's `witness` went on from the moved checkpoint."""
 
 
 @dataclass(frozen=True)

@@ -91,10 +91,8 @@ def migrate(
         raise InputError(
             "migrate proves every thread that it moves. Leave out --sample, or pick some with --thread."
         )
-    entries, undone = (
-        MappingFile.read(Path(mapping)) if mapping else MappingFile(),
-        _run_id(undo) if undo else "",
-    )
+    entries = MappingFile.read(Path(mapping)) if mapping else MappingFile()
+    undone = _run_id(undo) if undo else ""
     with deploy_of(graph, given, config, True, options or Options()) as deploy:
         new, old = deploy.first_pair
         if not old:
@@ -167,14 +165,15 @@ class _Migrator(Auditor):
     def record(self, folder: RunFolder, arguments: Sequence[str], mapping: Path | None = None) -> Summary:
         progress = self._bench.options.progress
         with self._scanners as scanners:
-            self._movers = Movers(scanners, self._deploy.graphs, self._namings(), self._mapping, self._mark)
-            self._source = MigrationSource(
-                scanners, self._movers, self._reader, self._new.database, self._new.app.project.name
-            )
+            self._source = MigrationSource(scanners, self._movers(), self._reader, self._new)
             self._scan.run(self._source, self._options.threads, progress)
             if self._applies:
                 progress(f"note: {migration_page.STOP_FIRST} This run is saved as {folder.path}.")
             return self._recorded(folder, arguments)
+
+    def _movers(self) -> Movers:
+        """Anew after the scan, which replaces a scanner that a thread has stalled."""
+        return Movers(self._scanners, self._deploy.graphs, self._namings(), self._mapping, self._mark)
 
     def _plan(self) -> str:
         """It is in the manifest before any thread is moved, and in each move's mark."""
@@ -182,15 +181,9 @@ class _Migrator(Auditor):
 
     def _save_threads(self, folder: RunFolder, facts: SourceFacts) -> Rehearsal:
         """Threads are counted only once all are moved, so that what the old code did meanwhile is seen."""
-        of_a_rehearsal = self._scanners.as_loaded(), self._scan, self._deploy.store, facts, self._tally
-        proofs = Proofs(
-            self._bench,
-            self._reader,
-            *of_a_rehearsal,
-            source=self._source,
-            movers=self._movers,
-            applies=self._applies,
-        )
+        graphs, store = self._scanners.as_loaded(), self._deploy.store
+        of_a_rehearsal = self._bench, self._reader, graphs, self._scan, store, facts, self._tally
+        proofs = Proofs(*of_a_rehearsal, source=self._source, movers=self._movers(), applies=self._applies)
         with (self._bench.scratch / "decisions").open("w+b") as spool:
             with proofs:
                 for page in proofs.decisions():

@@ -1,6 +1,6 @@
 """The threads that a migration looks at: those that an audit would, and those that were moved before."""
 
-from replayproof.apps.database import Database
+from replayproof.apps.code_versions import CodeVersion
 from replayproof.apps.database_reader import DatabaseReader
 from replayproof.commands.audit.scanners import Scanners
 from replayproof.commands.migrate.movers import Movers
@@ -9,21 +9,19 @@ from replayproof.wire.migrations import MoveMark, ReadStandings, Standing
 
 
 class MigrationSource:
-    def __init__(
-        self, scanners: Scanners, movers: Movers, reader: DatabaseReader, database: Database, graph: str
-    ) -> None:
-        """`graph` is the name of any one graph that has old code."""
+    def __init__(self, scanners: Scanners, movers: Movers, reader: DatabaseReader, new: CodeVersion) -> None:
         self.first_move: str | None = None
         """When this migration was first applied. From then on, the new code may have stored threads."""
-        self._scanners, self._movers, self._reader, self._database = scanners, movers, reader, database
-        self._graph = graph
+        self._scanners, self._movers, self._reader, self._new = scanners, movers, reader, new
         self._marks: dict[str, MoveMark] = {}
         """Of the latest page."""
 
     def standings(self, ids: list[str], *, only_moved: bool = False) -> dict[str, Standing]:
         if not ids:
             return {}
-        return self._reader.read(self._database, lambda access: ReadStandings(access, ids, only_moved)).found
+        return self._reader.read(
+            self._new.database, lambda access: ReadStandings(access, ids, only_moved)
+        ).found
 
     def ids(self, after: str | None) -> list[str]:
         ids, undone = self._scanners.ids(after), self._reader.without_run
@@ -47,5 +45,5 @@ class MigrationSource:
     def _kept(self, thread: Scanned) -> Scanned:
         """What has become of a moved thread is told although it has finished, or the code cannot place it."""
         if state := {"left-out": "finished", "elsewhere": "stopped"}.get(thread.state):
-            return thread._replace(state=state, graph=self._graph, author="new")
+            return thread._replace(state=state, graph=self._new.app.project.name, author="new")
         return thread

@@ -679,9 +679,12 @@ CODES: dict[str, dict[str, Advice]] = {
         {"superseded": "the old code went on with the thread after the move, and left the moved copy behind"},
     )
     | _advice(
-        "The old code does that to a moved thread. Inside a subgraph, the parent then goes on unapproved.",
+        "The old code skips a renamed node and drops a renamed key, so it may act unapproved or wrongly.",
         "Stop the old code, and see what the thread did. If it still waits, have it answered again.",
-        {"passed over": "the moved thread was continued, and no node is seen to have taken the answer"},
+        {
+            "passed over": "the moved thread was continued, and no node is seen to have taken the answer",
+            "misread": "the old code went on with the moved checkpoint",
+        },
     ),
 }
 for _code in MOVABLE:

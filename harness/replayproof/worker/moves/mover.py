@@ -63,7 +63,7 @@ class ThreadMover:
         self._heads = {row.namespace: row for row in reversed(rows)}
         self._levels: dict[str, _Level] = {}
         self._questions: dict[str, str] = {}
-        self._is_whole = False
+        self._is_whole, self._witness = False, ""
 
     @property
     def translations(self) -> list[Translation]:
@@ -90,9 +90,10 @@ class ThreadMover:
         waiting = (dict(writes)[INTERRUPT] for writes in top.stored.writes.values() if is_waiting(writes))
         asked = [question.id for questions in waiting for question in questions]
         questions = {was: self._questions[was] for was in asked if was in self._questions}
-        mark = dataclasses.replace(mark, source=self._rows[0].id, checkpoint=rows[0].id, questions=questions)
+        ids = {"source": self._rows[0].id, "checkpoint": rows[0].id, "questions": questions}
+        own = {**vars(mark), **ids, "witness": self._witness}
         for row in rows:
-            row.metadata[MARK] = {"run": mark.run} if row.namespace else dict(vars(mark))
+            row.metadata[MARK] = {"run": mark.run} if row.namespace else own
         self._is_whole = True
         return rows
 
@@ -234,13 +235,18 @@ class ThreadMover:
             )
 
         versions, updated = renewed(checkpoint["channel_versions"]), checkpoint.get("updated_channels")
+        versions = dict.fromkeys(level.values, max(versions.values())) | versions
+        seen = distinct(
+            [(names.node(node), renewed(own)) for node, own in checkpoint["versions_seen"].items()]
+        )
+        if not level.above:
+            self._witness = min(versions.keys() & (names.new.channels - level.old.channels), default="")
+            seen.get(INTERRUPT, {}).pop(self._witness, None)
         return {
             **checkpoint,
             "channel_values": level.values,
-            "channel_versions": dict.fromkeys(level.values, max(versions.values())) | versions,
-            "versions_seen": distinct(
-                [(names.node(node), renewed(seen)) for node, seen in checkpoint["versions_seen"].items()]
-            ),
+            "channel_versions": versions,
+            "versions_seen": seen,
             "updated_channels": updated and sorted(map(names.channel, updated)),
         }
 

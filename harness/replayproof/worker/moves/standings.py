@@ -11,7 +11,9 @@ from replayproof.wire.migrations import MARK, MoveMark, ReadStandings, Standing,
 from replayproof.worker.compat.channels import INTERRUPT, NO_TASK, RESUME
 from replayproof.worker.copies.databases import OpenDatabase, among
 from replayproof.worker.copies.exports import reading
+from replayproof.worker.copies.rows import StoredBytes
 from replayproof.worker.handlers import serves
+from replayproof.worker.scan.decoding import unpacked_record
 from replayproof.worker.scan.position import is_done
 from replayproof.worker.session import Session
 
@@ -84,14 +86,13 @@ def read_standings(session: Session, request: ReadStandings) -> Exported:
                 f"SELECT DISTINCT thread_id FROM checkpoints WHERE {among(threads)} AND checkpoint_ns = ''"
             )
             threads = database.column(f"{query} AND CAST(metadata AS TEXT) LIKE ?", (*threads, f"%{MARK}%"))
-        return Standings(
-            found={thread: standing_of(ThreadIndex.read(database, thread)) for thread in threads}
-        )
+        return Standings(found={thread_id: standing_of(database, thread_id) for thread_id in threads})
 
     return reading(request.database, read)
 
 
-def standing_of(thread: ThreadIndex) -> Standing:
+def standing_of(database: OpenDatabase, thread_id: str) -> Standing:
+    thread = ThreadIndex.read(database, thread_id)
     latest = {entry.namespace: entry.id for entry in thread.checkpoints}
     known = thread.stamp, latest, "" in latest and _has_untaken_answer(thread.under(latest[""]))
     marks = [mark for entry in thread.checkpoints if (mark := MoveMark.of(entry.metadata, entry.id))]
@@ -103,6 +104,8 @@ def standing_of(thread: ThreadIndex) -> Standing:
         reached = parents.pop(reached, None) or ""
     moved = thread.under(mark.checkpoint)
     has_gone_on = moved.size(with_answers=False) != mark.size
+    steps = (entry for entry in moved.checkpoints if entry.parent == mark.checkpoint)
+    resumes = [entry.id for entry in steps if mark.witness and entry.metadata.get("source") == "loop"]
     return Standing(
         *known,
         mark,
@@ -110,7 +113,19 @@ def standing_of(thread: ThreadIndex) -> Standing:
         has_gone_on=has_gone_on,
         source_has_gone_on=thread.under(mark.source).size(with_answers=True) > mark.source_size,
         was_passed_over=_skipped_a_question(moved) if has_gone_on else any(map(_is_an_answer, moved.writes)),
+        was_misread=any(_lacks(database, thread_id, resume, mark.witness) for resume in resumes),
     )
+
+
+def _lacks(database: OpenDatabase, thread_id: str, checkpoint_id: str, channel: str) -> bool:
+    """True if the code whose resume made that checkpoint has no such channel. Encryption hides that."""
+    where = {"thread_id": thread_id, "checkpoint_ns": "", "checkpoint_id": checkpoint_id}
+    checkpoint = database.saver.get_tuple({"configurable": where}).checkpoint
+    if isinstance(checkpoint, StoredBytes):
+        if checkpoint.type != "msgpack":
+            return False
+        checkpoint = unpacked_record(checkpoint.data, lambda code, data: None)
+    return channel not in checkpoint["versions_seen"].get(INTERRUPT, [channel])
 
 
 def _has_untaken_answer(step: ThreadIndex) -> bool:

@@ -70,6 +70,10 @@ class Outline:
     graph: Any = None
     """The live graph. It does not travel with a pickled outline."""
 
+    @property
+    def channels(self) -> set[str]:
+        return {*self.keys, *(trigger for node in self.nodes.values() for trigger in node.triggers)}
+
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "graph": None}
 

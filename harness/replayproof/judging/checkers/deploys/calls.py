@@ -36,7 +36,7 @@ def judge_calls(play: RehearsedPlay, *, is_astray: bool) -> Iterator[Fault]:
 def differing(
     play: RehearsedPlay, verdict: Severity, call: Call, how: str, found: Sequence[Difference]
 ) -> Fault:
-    only_adds = all(change.kind == "added" for change in found)
+    only_adds = all(change.left is None for change in found)  # Also in the place of an optional `None`.
     return play.placed(Fault.of_call("effects-differ", verdict, call, how, only_adds=only_adds), found)
 
 

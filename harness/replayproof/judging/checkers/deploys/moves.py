@@ -112,4 +112,6 @@ def judge_aftermath(standing: Standing) -> list[Fault]:
         return [Fault("overtaken", "violated")]
     if standing.source_has_gone_on:
         return [Fault("overtaken", "hazard", how="superseded")]
+    if standing.was_misread:
+        return [Fault("overtaken", "violated", how="misread")]
     return [Fault("overtaken", "violated", how="passed over")] if standing.was_passed_over else []
