@@ -7,7 +7,7 @@ For a new format, add `samples/format-N.zip` and its digest:
     replayproof archive reports/sample -o tests/receipts/samples/format-N.zip
 
 The samples of a comparison and a bisection are about toy packages, and were packed with `--compress`.
-So were those of checks and rehearsed audits, which are about small refund apps, and that of a search.
+So were those of checks, audits and a migration, which are about small refund apps, and that of a search.
 """
 
 import json
@@ -23,6 +23,7 @@ from replayproof.model.check import CHECK_SCHEMA
 from replayproof.model.comparison import COMPARISON_SCHEMA
 from replayproof.model.digests import sha256
 from replayproof.model.manifest import MANIFEST_SCHEMA
+from replayproof.model.migration import MIGRATION_SCHEMA
 from replayproof.model.receipt import RECEIPT_SCHEMA
 from replayproof.receipts import open_run
 from support.schemas import validator
@@ -51,6 +52,15 @@ OF_AN_APP = {
         "3eacac0ff21dfb598ef0156ec01d222ca6e4a86c1d6a306ab8442beb6623e808",
         ["would harm 3 of 3 unfinished threads", "232cc5aa", "What happens to", "bank.transfer is called"],
     ),
+    "migration-1.zip": (
+        "1a29621a7aee416076452f579091f5d0b9b8c9decbed6a683bfb60219a60ba12",
+        [
+            "Moved 1 thread to the new code, and refused 2",
+            "desk/review",
+            "questions.jsonl",
+            "raises ValueError",
+        ],
+    ),
 }
 
 
@@ -62,6 +72,9 @@ def test_the_current_formats_have_a_sample():
     assert {COMPARISON_SCHEMA, BISECTION_SCHEMA} <= {json.loads(one)["schema"] for one in conclusions}
     assert json.loads(open_run(SAMPLES / "check-2.zip").read("check.json"))["schema"] == CHECK_SCHEMA
     assert json.loads(open_run(SAMPLES / "audit-2.zip").read("audit.json"))["schema"] == audit.SCHEMA
+    assert (
+        json.loads(open_run(SAMPLES / "migration-1.zip").read("migration.json"))["schema"] == MIGRATION_SCHEMA
+    )
 
 
 @pytest.mark.parametrize("name", DIGESTS)
@@ -116,7 +129,8 @@ def test_a_sample_of_a_search_still_verifies_and_renders_with_its_script(tmp_pat
 
 
 @pytest.mark.parametrize(
-    "sample", [*HEADLINES, "audit-1.zip", "audit-1-every-thread.zip", "audit-2.zip", "check-2.zip"]
+    "sample",
+    [*HEADLINES, "audit-1.zip", "audit-1-every-thread.zip", "audit-2.zip", "check-2.zip", "migration-1.zip"],
 )
 def test_a_saved_conclusion_fits_its_schema_and_a_damaged_one_does_not(sample):
     name = sample.partition("-")[0]
