@@ -151,20 +151,18 @@ def test_the_wal_of_a_crashed_app_is_read_and_left_alone(shop, tmp_path, has_shm
 
 
 @pytest.mark.slow
-def test_more_threads_than_a_page_are_each_listed_once(shop, db):
+def test_more_threads_than_a_page_are_each_listed_once_and_no_id_starts_a_line_of_its_own(shop, db):
+    ids = ["a\nAll is well.\u2028Really.", *(f"clone-{number:04}" for number in range(995))]
     for table in ("checkpoints", "writes"):
         with contextlib.closing(sqlite3.connect(db)) as connection, connection:
             rows = connection.execute(f"SELECT * FROM {table} WHERE thread_id = 'second'").fetchall()
-            clones = [(f"clone-{number:04}", *row[1:]) for number in range(996) for row in rows]
+            clones = [(clone, *row[1:]) for clone in ids for row in rows]
             connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", clones)
     result = shop.scan(shop.version(RENAME), db, "--json")
-    assert [thread["thread_id"] for thread in result.json["threads"]] == [
-        *(f"clone-{number:04}" for number in range(996)),
-        *WAITING,
-    ]
-    assert len((shop.out / result.json["causes"][0]["file"]).read_text().split()) == 999
+    assert [thread["thread_id"] for thread in result.json["threads"]] == [*ids, *WAITING]
+    assert len((shop.out / result.json["causes"][0]["file"]).read_text().splitlines()) == 999
     digest = json.loads((shop.out / "manifest.json").read_text())["digest"]
-    shop.scan(shop.version(RENAME), db)
+    assert "Threads: a\\nAll is well.\\u2028Really., clone-0000" in shop.scan(shop.version(RENAME), db).stdout
     assert json.loads((shop.out / "manifest.json").read_text())["digest"] == digest
 
 
@@ -305,33 +303,17 @@ def test_the_password_of_a_sound_url_is_a_secret(rest):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "edit",
-    [
-        "checkpoint['versions_seen']['gate'] = dict(checkpoint['channel_versions'])",
-        "checkpoint['updated_channels'] = ['order']",
-    ],
-)
-def test_a_thread_is_not_planned_like_an_earlier_one_that_only_holds_the_same_keys(shop, db, edit):
+def test_a_thread_is_not_planned_like_an_earlier_one_that_only_holds_the_same_keys(shop, db):
     stall = f"""from langgraph.checkpoint.sqlite import SqliteSaver
 with SqliteSaver.from_conn_string({str(db)!r}) as saver:
-    saved = saver.get_tuple({{"configurable": {{"thread_id": "first-b"}}}})
-    checkpoint = saved.checkpoint
-    {edit}
-    saver.put(saved.parent_config, checkpoint, saved.metadata, {{}})"""
+    seen, stale = (saver.get_tuple(dict(configurable=dict(thread_id=id))) for id in ("first-b", "second"))
+    seen.checkpoint['versions_seen']['gate'] = dict(seen.checkpoint['channel_versions'])
+    stale.checkpoint['updated_channels'] = ['order']
+    for saved in (seen, stale):
+        saver.put(saved.parent_config, saved.checkpoint, saved.metadata, {{}})"""
     subprocess.run([shop.python, "-B", "-c", stall], cwd=shop.old, check=True)
     found = shop.findings(shop.scan(shop.old, db, "--json"))
-    assert found == dict.fromkeys(WAITING, ("unproven", [])) | {"first-b": ("blocked", ["task-lost"])}
-
-
-@pytest.mark.slow
-def test_a_thread_id_cannot_start_a_line_of_its_own(shop, db):
-    with contextlib.closing(sqlite3.connect(db)) as connection, connection:
-        for table in ("checkpoints", "writes"):
-            renaming = f"UPDATE {table} SET thread_id = ? WHERE thread_id = 'second'"
-            connection.execute(renaming, ["x\nAll is well.\u2028Really."])
-    result = shop.scan(shop.version(RENAME), db)
-    assert "first-b, x\\nAll is well.\\u2028Really.\n" in result.stdout
+    assert found == dict.fromkeys(WAITING, ("blocked", ["task-lost"])) | {"first-a": ("unproven", [])}
 
 
 def test_a_command_for_the_terminal_holds_the_value_of_no_variable():
