@@ -11,6 +11,8 @@ from replayproof.judging.checkers.deploys import faults_of_answer, faults_of_dec
 from replayproof.judging.checkers.deploys.histories import CopyHistory, checksum
 from replayproof.judging.checkers.deploys.references import DeployReferences, DeployRules, RehearsedPlay
 from replayproof.judging.checkers.deploys.scan_guesses import settled
+from replayproof.judging.checkers.deploys.scanned import Scanned
+from replayproof.judging.checkers.deploys.served import with_its_status
 from replayproof.judging.differences import Generated
 from replayproof.judging.faults import Fault
 from replayproof.plays.events import Ask, Call, CodeLine, Execution, Made, Started
@@ -94,6 +96,13 @@ def test_a_further_question_in_one_of_two_parallel_tasks_displaces_no_answer():
     new = course(asks("A?", "one"), asks("Sure?", "one", index=1, answered=False), asks("B?", "two"))
     assert found(old, new) == []
     assert found(old, course(asks("B?", "two"))) == ["blocked answer-ignored"]
+
+
+def test_a_question_that_the_old_release_still_lists_after_its_answer_is_not_lost():
+    old, new, blind = course(), course(), course()
+    old.exchanges[0].stop.questions.append(Question("interrupt", "gate", "answered"))
+    blind.exchanges[0].stop.questions.clear()
+    assert (found(old, new), found(old, blind)) == ([], ["blocked wait-lost"])
 
 
 def test_a_question_that_moves_into_a_task_of_its_node_is_still_answered():
@@ -308,3 +317,22 @@ def test_a_rehearsal_overrules_or_confirms_a_guess_only_by_what_it_could_see(fau
 
 def test_a_rehearsal_that_does_not_get_through_overrules_nothing():
     assert list(settled([RENAMED, MISSING], [rehearsed(PAYS, PAYS)], got_through=False)) == [RENAMED, MISSING]
+
+
+@pytest.mark.parametrize(
+    ("state", "status", "hows"),
+    [
+        ("waiting", None, []),
+        ("waiting", "idle", [""]),
+        ("waiting", "error", [""]),
+        ("waiting", "busy", ["busy"]),
+        ("stopped", "busy", ["busy"]),
+        ("stopped", "idle", []),
+        ("failed", "error", []),
+        ("left-out", "idle", []),
+    ],
+)
+def test_a_status_is_a_fault_only_where_it_keeps_a_thread_from_going_on(state, status, hows):
+    faults = with_its_status(Scanned("1", state, [], []), status).faults
+    assert [fault.how for fault in faults] == hows
+    assert all(status in words_for(fault).summary for fault in faults)

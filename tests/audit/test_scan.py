@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from replayproof.apps.database import locate_database
+from replayproof.cli.audit_summary import command_again
 from replayproof.errors import InputError
 from support import replayproof
 from support.schemas import validator
@@ -150,20 +151,18 @@ def test_the_wal_of_a_crashed_app_is_read_and_left_alone(shop, tmp_path, has_shm
 
 
 @pytest.mark.slow
-def test_more_threads_than_a_page_are_each_listed_once(shop, db):
+def test_more_threads_than_a_page_are_each_listed_once_and_no_id_starts_a_line_of_its_own(shop, db):
+    ids = ["a\nAll is well.\u2028Really.", *(f"clone-{number:04}" for number in range(995))]
     for table in ("checkpoints", "writes"):
         with contextlib.closing(sqlite3.connect(db)) as connection, connection:
             rows = connection.execute(f"SELECT * FROM {table} WHERE thread_id = 'second'").fetchall()
-            clones = [(f"clone-{number:04}", *row[1:]) for number in range(996) for row in rows]
+            clones = [(clone, *row[1:]) for clone in ids for row in rows]
             connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", clones)
     result = shop.scan(shop.version(RENAME), db, "--json")
-    assert [thread["thread_id"] for thread in result.json["threads"]] == [
-        *(f"clone-{number:04}" for number in range(996)),
-        *WAITING,
-    ]
-    assert len((shop.out / result.json["causes"][0]["file"]).read_text().split()) == 999
+    assert [thread["thread_id"] for thread in result.json["threads"]] == [*ids, *WAITING]
+    assert len((shop.out / result.json["causes"][0]["file"]).read_text().splitlines()) == 999
     digest = json.loads((shop.out / "manifest.json").read_text())["digest"]
-    shop.scan(shop.version(RENAME), db)
+    assert "Threads: a\\nAll is well.\\u2028Really., clone-0000" in shop.scan(shop.version(RENAME), db).stdout
     assert json.loads((shop.out / "manifest.json").read_text())["digest"] == digest
 
 
@@ -191,7 +190,7 @@ def test_an_encrypted_database_is_read_with_its_key_and_blocked_without(shop, tm
 
 
 @pytest.mark.slow
-def test_rows_that_only_the_old_code_reads_are_told_from_damaged_ones(shop, tmp_path):
+def test_rows_that_only_the_old_code_reads_are_told_from_damaged_ones(shop, seeded, tmp_path):
     pickling = (
         "class Order",
         "import pickle\nfrom langgraph.checkpoint.memory import InMemorySaver\n"
@@ -201,9 +200,22 @@ def test_rows_that_only_the_old_code_reads_are_told_from_damaged_ones(shop, tmp_
     )
     db = shop.seed(tmp_path / "pickled.sqlite", version=shop.version(pickling))
     change(db, "UPDATE checkpoints SET checkpoint = x'c1ff00' WHERE thread_id = 'second'")
+    # Its subgraph's clock was behind, so this thread of the same batch has to be handed over again, whole.
+    with (
+        contextlib.closing(sqlite3.connect(db)) as target,
+        contextlib.closing(sqlite3.connect(seeded)) as sound,
+    ):
+        for table in ("checkpoints", "writes"):
+            for _, namespace, at, *rest in sound.execute(
+                f"SELECT * FROM {table} WHERE thread_id = 'first-a'"
+            ):
+                row = "whole", namespace, f"0{at}" if namespace else at, *rest
+                target.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+        target.commit()
     old = shop.version(pickling, ('(START, "prep")', '(START, "prep").compile(InMemorySaver(serde=serde))'))
     result = shop.scan(shop.old, db, "--old", f"{old}/app.py:graph", "--json")
-    threads = result.json["threads"]
+    *threads, whole = result.json["threads"]
+    assert (whole["state"], whole["reasons"]) == ("waiting", [])
     assert {thread["thread_id"]: thread["reasons"][0].get("topic") for thread in threads} == {
         "first-a": "upgrade",
         "first-b": "upgrade",
@@ -291,30 +303,29 @@ def test_the_password_of_a_sound_url_is_a_secret(rest):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "edit",
-    [
-        "checkpoint['versions_seen']['gate'] = dict(checkpoint['channel_versions'])",
-        "checkpoint['updated_channels'] = ['order']",
-    ],
-)
-def test_a_thread_is_not_planned_like_an_earlier_one_that_only_holds_the_same_keys(shop, db, edit):
+def test_a_thread_is_not_planned_like_an_earlier_one_that_only_holds_the_same_keys(shop, db):
     stall = f"""from langgraph.checkpoint.sqlite import SqliteSaver
 with SqliteSaver.from_conn_string({str(db)!r}) as saver:
-    saved = saver.get_tuple({{"configurable": {{"thread_id": "first-b"}}}})
-    checkpoint = saved.checkpoint
-    {edit}
-    saver.put(saved.parent_config, checkpoint, saved.metadata, {{}})"""
+    seen, stale = (saver.get_tuple(dict(configurable=dict(thread_id=id))) for id in ("first-b", "second"))
+    seen.checkpoint['versions_seen']['gate'] = dict(seen.checkpoint['channel_versions'])
+    stale.checkpoint['updated_channels'] = ['order']
+    for saved in (seen, stale):
+        saver.put(saved.parent_config, saved.checkpoint, saved.metadata, {{}})"""
     subprocess.run([shop.python, "-B", "-c", stall], cwd=shop.old, check=True)
     found = shop.findings(shop.scan(shop.old, db, "--json"))
-    assert found == dict.fromkeys(WAITING, ("unproven", [])) | {"first-b": ("blocked", ["task-lost"])}
+    assert found == dict.fromkeys(WAITING, ("blocked", ["task-lost"])) | {"first-a": ("unproven", [])}
 
 
-@pytest.mark.slow
-def test_a_thread_id_cannot_start_a_line_of_its_own(shop, db):
-    with contextlib.closing(sqlite3.connect(db)) as connection, connection:
-        for table in ("checkpoints", "writes"):
-            renaming = f"UPDATE {table} SET thread_id = ? WHERE thread_id = 'second'"
-            connection.execute(renaming, ["x\nAll is well.\u2028Really."])
-    result = shop.scan(shop.version(RENAME), db)
-    assert "first-b, x\\nAll is well.\\u2028Really.\n" in result.stdout
+def test_a_command_for_the_terminal_holds_the_value_of_no_variable():
+    typed = [
+        "audit",
+        "app.py:graph",
+        "--var=PIN=4711",
+        "--no-rehearse",
+        "--answer=7",
+        "--var=KEY=long-secret",
+    ]
+    assert command_again(typed, without=["--no-rehearse"]) == (
+        'replayproof audit app.py:graph --answer 7 --var PIN="${APP_VAR:?}" --var KEY'
+    )
+    assert command_again([*typed, "--show-values"]).endswith("--var PIN=4711 --var KEY")

@@ -17,6 +17,9 @@ _NO_OLD = (
 _SAMPLED = "Only the sampled threads were rehearsed. The others were scanned."
 _REHEARSED = "Other answers, and a real model's replies, may lead where the rehearsal did not go."
 _MOST_REFUSALS = 10
+JUDGED_ALONE = (
+    "Threads that the new code wrote, or that were moved to it, were not held against the old code."
+)
 NEVER_FIRED = "never fired in a rehearsal, so nothing is known of it."
 
 
@@ -32,6 +35,7 @@ def not_seen(
     rehearsed: bool,
     sampled: bool,
     inspects_classes: bool,
+    lacks_statuses: bool,
     refused: list[str],
     left_out: int,
 ) -> list[str]:
@@ -44,6 +48,10 @@ def not_seen(
         )
     if not inspects_classes:
         limits.insert(0, "The serializer is not LangGraph's own, so stored classes were not checked.")
+    if lacks_statuses:
+        limits.insert(
+            0, "Aegra's statuses were not read. The role needs SELECT on the tables thread and runs."
+        )
     if refused:
         limits.insert(
             0, f"While it or its values loaded, the app was refused {'; '.join(refused[:_MOST_REFUSALS])}."

@@ -4,10 +4,12 @@ import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from replayproof.model.audit import THREADS_FOLDER, AuditFinding, Summary, Thread
+from replayproof.model.verdicts import Verdict
 from replayproof.receipts import RunFolder, SavedRun, open_run
 from replayproof.report.audit.page import headline
 
@@ -28,8 +30,11 @@ class Audit:
         """Every thread that was judged, in order of id."""
         return saved_threads(open_run(self.path))
 
+    def headline(self) -> tuple[Verdict, str]:
+        return headline(self.summary)
+
     def exit_code(self, *, fail_on_warning: bool = False) -> int:
-        verdict = headline(self.summary)[0]
+        verdict, _ = self.headline()
         return {"violated": 1, "error": 3, "hazard": int(fail_on_warning)}.get(verdict, 0)
 
 
@@ -42,7 +47,7 @@ def save_threads(folder: RunFolder, threads: Iterable[Thread], pages: int) -> in
     return pages
 
 
-def saved_threads(run: SavedRun) -> Iterator[Thread]:
+def saved_threads(run: SavedRun, kind: Any = Thread) -> Iterator[Any]:
     for name in sorted(run.manifest.files):
         if name.startswith(THREADS_FOLDER):
-            yield from msgspec.json.decode(run.read(name), type=list[Thread])
+            yield from msgspec.json.decode(run.read(name), type=list[kind])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -18,7 +19,9 @@ _COMPARED_CHARACTERS = 500
 def judge_wait(play: RehearsedPlay) -> Iterator[Fault]:
     """The first resume settles the stored wait. LangGraph matches answers to questions by position."""
     old, new = play.old, play.history
-    if old.shown and new.shown is not None and len(new.shown) < len(old.shown):
+    # Before 1.3, a finished `Send` still lists its question while another to the same node waits.
+    still_open = min(len(old.shown or ()), len(old.settling) or math.inf)
+    if new.shown is not None and len(new.shown) < still_open:
         yield QUESTION_LOST
         return
     for node, before, after in _paired_tasks(old.settling, new.settling):
@@ -72,8 +75,9 @@ def _paired_tasks(
     strangers = [asks for task, asks in after.items() if task not in before]
     for task, asks in before.items():
         node = asks[0].by.node
-        kin = (other for other in strangers if other[0].by.node.partition("/")[0] == node.partition("/")[0])
-        if task not in after and (counterpart := next(kin, None)):
+        kin = [other for other in strangers if other[0].by.node.partition("/")[0] == node.partition("/")[0]]
+        if task not in after and kin:
+            counterpart = next((other for other in kin if other[0].by.node == node), kin[0])
             strangers.remove(counterpart)
             yield node, asks, counterpart
         else:
