@@ -136,19 +136,17 @@ class App:
         """
         server, known = self.server, self.server and self.server.known
         is_served = bool(server and not known) if is_served is None else is_served
-        if known and is_served:
-            self = self._with_its_known_server
-        elif known:
-            server = None
-        settings, given, copy = self.settings, self.settings.options, self._copy(lab)
-        project, variables = _as_copied(self.project, copy), self._variables(copy)
+        app = self._with_its_known_server if known and is_served else self
+        server = None if known and not is_served else server
+        settings, given, copy = app.settings, app.settings.options, app._copy(lab)
+        project, variables = _as_copied(self.project, copy), app._variables(copy)
         script = script or self.script
         stands_in = script != ModelScript()
         handed = [parse_address(self.standin.address)] if stands_in else []
         context = None if given.context is UNSET else given.context
         loading = project.load_request(given.setup and copy.inside(given.setup), given.configurable, context)
         prepare = [
-            self._confine(copy, [*handed, *self._store_addresses(lab, copy)]),
+            app._confine(copy, [*handed, *app._store_addresses(lab, copy)]),
             *(
                 [StandInForModels(self.standin.url(_caller(lab), script), [*settings.allowed])]
                 if stands_in

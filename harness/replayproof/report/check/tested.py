@@ -5,7 +5,7 @@ from replayproof.report.wording import counted
 
 CALLER_HEADING = (
     "Any graph shows these if it is called with no lock, no answer ids or no record of answers. "
-    "Mend them in the serving code, and give that as --through."
+    "`replayproof init . --door sqlite` writes the code that mends them."
 )
 
 

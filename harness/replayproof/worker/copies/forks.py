@@ -57,7 +57,7 @@ def end(session: Session, request: NextFork) -> NoReturn:
 
 def _what_a_fork_would_lack(case: str) -> str | None:
     """Or would share with other forks."""
-    if threading.active_count() > 1 or _keeps_native_threads():
+    if threading.active_count() > 1 or process_tree.keeps_native_threads():
         return "starts a thread"
     if process_tree.children_of(os.getpid()):
         return "starts a process"
@@ -67,14 +67,6 @@ def _what_a_fork_would_lack(case: str) -> str | None:
         if any(" rw-s " in line and case not in line for line in mappings):
             return "makes shared memory"
     return None
-
-
-def _keeps_native_threads() -> bool:
-    """A library that is ready for forks, as NumPy's BLAS is, ends its threads before one."""
-    if len(process_tree.threads_of(os.getpid())) <= 1:
-        return False
-    os.waitpid(os.fork() or os._exit(0), 0)
-    return len(process_tree.threads_of(os.getpid())) > 1
 
 
 def _descriptors(kind: int) -> Iterator[int]:
