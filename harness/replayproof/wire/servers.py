@@ -42,6 +42,8 @@ class ServerSpec(Record):
     by_id: bool = False
     recovers_within: float = 0
     """How many seconds it may take to pick up a run that a dead process has left."""
+    recovers_by_hand: bool = False
+    """Of the `agent` protocol: a recovery does what an operator would, and does not only wait."""
 
 
 @dataclass(frozen=True)
