@@ -7,11 +7,11 @@ from replayproof.catalogue import select
 from replayproof.environments import saved_lock
 from replayproof.errors import InputError
 from replayproof.receipts import RunFolder
-from replayproof.runner import Options, Recorder, Run, Workbench, locks_for, plan
+from replayproof.runner import Options, Recorder, Run, Workbench, locks_for, plan, stores_for
 from replayproof.runner.fleet.interrupted_run import interrupted_run, refuse_another_plan, take_over
 from replayproof.runner.fleet.shards import parse_shard, share
 from replayproof.runner.recorder import plan_digest
-from replayproof.stores import parse_stores
+from replayproof.stores import SERVERS
 
 _SWEEP, _COST = "--sweep", "--cost"
 
@@ -45,7 +45,7 @@ def run(
         part = part or earlier.manifest.shard
 
     scenarios = select(selectors, also=["sweep"] if sweep else [])
-    chosen_stores = parse_stores(stores)
+    chosen_stores = stores_for(scenarios, stores)
     if earlier and not envs:
         saved = earlier.manifest.environments
         locks = [saved_lock(earlier.read(each.lock).decode(), each.name) for each in saved]
@@ -71,8 +71,9 @@ def run(
             if cost and (part is None or part.index == 1):
                 from replayproof.commands.cost import measure
 
+                savers = [store for store in chosen_stores if store.name not in SERVERS]
                 for lock in locks:
-                    recorder.cost += measure(bench, lock.name, chosen_stores)
+                    recorder.cost += measure(bench, lock.name, savers)
     return recorder.result
 
 

@@ -7,7 +7,7 @@ with Workbench(options, locks) as bench, Recorder(RunFolder.create(out), bench, 
 recorder.result
 """
 
-from replayproof.runner.cases import Case, plan
+from replayproof.runner.cases import Case, plan, stores_for
 from replayproof.runner.evidence import Evidence
 from replayproof.runner.locks import locks_for
 from replayproof.runner.options import Options
@@ -15,4 +15,4 @@ from replayproof.runner.recorder import Recorder
 from replayproof.runner.result import Run
 from replayproof.runner.workbench import Workbench
 
-__all__ = ["Case", "Evidence", "Options", "Recorder", "Run", "Workbench", "locks_for", "plan"]
+__all__ = ["Case", "Evidence", "Options", "Recorder", "Run", "Workbench", "locks_for", "plan", "stores_for"]

@@ -10,7 +10,7 @@ from typing import Any
 from replayproof.errors import InputError
 from replayproof.model.digests import canonical_digest
 from replayproof.model.receipt import NO_STORE
-from replayproof.stores import Store
+from replayproof.stores import DEFAULT_SERVERS, SERVER, SERVERS, Store, parse_stores
 from replayproof.story import Scenario
 from replayproof.wire.values import encode
 
@@ -36,6 +36,22 @@ class Case:
         return f"{readable.lstrip('.-')}.{canonical_digest(identity)[:10]}"
 
 
+def stores_for(scenarios: Sequence[Scenario], texts: Sequence[str]) -> list[Store]:
+    """What `--store` names for these scenarios. Stores and servers each have their own default."""
+    kinds = {SERVER in scenario.needs for scenario in scenarios if scenario.graph}
+    if True not in kinds:
+        return parse_stores(texts)
+    servers = [SERVERS[text] for text in dict.fromkeys(texts) if text in SERVERS]
+    others = [text for text in texts if text not in SERVERS]
+    stores = parse_stores(others) if others or False in kinds else []
+    if False not in kinds and stores:
+        raise InputError(
+            f'These scenarios need a server, and "{stores[0].name}" is a store.\n'
+            f"Choose from {', '.join(SERVERS)}."
+        )
+    return stores + (servers or [SERVERS[name] for name in DEFAULT_SERVERS])
+
+
 def plan(scenarios: Iterable[Scenario], environments: Sequence[str], stores: Sequence[Store]) -> list[Case]:
     """Environment by environment, so that few need to be alive at once."""
     scenarios = list(scenarios)
@@ -44,6 +60,7 @@ def plan(scenarios: Iterable[Scenario], environments: Sequence[str], stores: Seq
         for environment in environments
         for scenario in scenarios
         for store in (stores if scenario.graph else [None])
+        if store is None or (store.name in SERVERS) == (SERVER in scenario.needs)
         for values in itertools.product(*scenario.parameters.values())
     ]
     seen: set[str] = set()

@@ -15,7 +15,7 @@ from replayproof.runner.meter import Meter
 from replayproof.runner.options import Options
 from replayproof.runner.unpacker import Unpacker
 from replayproof.runner.workbench import UNUSABLE, Workbench
-from replayproof.stores import Store, parse_stores
+from replayproof.stores import SERVERS, Store, parse_stores
 from replayproof.wire.values import decode, show
 
 
@@ -85,7 +85,7 @@ def _case(run: SavedRun, receipt: Receipt, unpacker: Unpacker, given: Mapping[st
     elif inputs.store.startswith("postgresql"):
         raise InputError("The run used a postgresql:// URL, which is never saved. Give one with --store.")
     else:
-        store = parse_stores([inputs.store])[0]
+        store = SERVERS.get(inputs.store) or parse_stores([inputs.store])[0]
     scenario = unpacker.scenario(inputs.scenario, receipt.about.story, sources)
     environments = tuple(receipt.run.environments)
     return Case(scenario, environments, store, decode(inputs.parameters), inputs.schedule.switch_at)

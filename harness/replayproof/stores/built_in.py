@@ -4,6 +4,7 @@ That module has `open_storage(session, spec)` and, for `--cost`, `stored_bytes(s
 """
 
 from replayproof.stores.postgres import PostgresServer
+from replayproof.stores.servers import SERVERS
 from replayproof.stores.store import Store, StoreServer
 
 
@@ -46,5 +47,7 @@ DEFAULT_STORES = ("memory", "sqlite-memory", "sqlite", "sqlite-async")
 USERS_POSTGRES = _postgres("postgresql", "sync durable postgres")
 """What a postgresql:// URL stands for."""
 STORE_CAPABILITIES = frozenset(
-    name for store in (*BUILT_IN.values(), USERS_POSTGRES) for name in store.capabilities or ()
+    name
+    for store in (*BUILT_IN.values(), USERS_POSTGRES, *SERVERS.values())
+    for name in store.capabilities or ()
 )

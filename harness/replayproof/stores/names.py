@@ -6,6 +6,7 @@ from pathlib import Path
 
 from replayproof.errors import InputError, suggestion
 from replayproof.stores.built_in import BUILT_IN, DEFAULT_STORES, USERS_POSTGRES
+from replayproof.stores.servers import SERVERS
 from replayproof.stores.store import Store
 
 
@@ -23,6 +24,11 @@ def parse_stores(texts: Sequence[str]) -> list[Store]:
 def _parse(text: str) -> Store:
     if text in BUILT_IN:
         return BUILT_IN[text]
+    if text in SERVERS:
+        raise InputError(
+            f'"{text}" is a server, which only scenarios that need one take as their store.\n'
+            f"Run those with: replayproof run servers --store {text}. For your own app, see check --server."
+        )
     if text.startswith(("postgresql://", "postgres://")):
         return replace(USERS_POSTGRES, url=text)
     if "://" in text or "password=" in text:  # Not repeated in the message: it may hold a password.
@@ -35,7 +41,7 @@ def _parse(text: str) -> Store:
         raise InputError(f"--store {text}: name the factory too, as in {text.rstrip(':')}:factory.")
     if not file.endswith(".py"):
         raise InputError(
-            f'There is no store "{text}".{suggestion(text, BUILT_IN)} '
+            f'There is no store "{text}".{suggestion(text, [*BUILT_IN, *SERVERS])} '
             f"Choose from {', '.join(BUILT_IN)}, or give a postgresql:// URL or file.py:factory."
         )
     path = Path(file).resolve()

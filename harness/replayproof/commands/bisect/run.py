@@ -22,9 +22,9 @@ from replayproof.model.bisection import BISECTION_JSON, Bisection, Boundary
 from replayproof.model.digests import run_digest
 from replayproof.receipts import RunFolder, open_run, readable_json
 from replayproof.report.releases.bisection_page import render
-from replayproof.runner import Options, Recorder, Workbench, locks_for
+from replayproof.runner import Options, Recorder, Workbench, locks_for, stores_for
 from replayproof.runner.meter import Meter
-from replayproof.stores import Store, parse_stores
+from replayproof.stores import Store
 from replayproof.story import Scenario
 
 
@@ -58,7 +58,7 @@ def bisect(
         scenarios, subject = [script_scenario(Path(script), complaints)], Path(script).name
     else:
         raise InputError("Give either a scenario or --script FILE.")
-    chosen_stores = parse_stores(stores)
+    chosen_stores = stores_for(scenarios, stores)
     package = _package_name(package)
     ends = _ends(package, first, last)
     lock_for = _lock_maker(package, env, scenarios, chosen_stores, options)

@@ -22,9 +22,9 @@ from replayproof.model.receipt import Receipt
 from replayproof.receipts import RunFolder, SavedRun, open_run, readable_json
 from replayproof.report.releases.comparison_markdown import as_markdown
 from replayproof.report.releases.comparison_page import render
-from replayproof.runner import Case, Options, Recorder, Workbench, locks_for, plan
+from replayproof.runner import Case, Options, Recorder, Workbench, locks_for, plan, stores_for
 from replayproof.runner.workbench import UNUSABLE
-from replayproof.stores import Store, parse_stores
+from replayproof.stores import SERVERS, Store, parse_stores
 from replayproof.story import Scenario
 
 SIDES = ("old", "new")
@@ -59,7 +59,10 @@ def compare(
     if project := project_among(envs.values()):
         envs = {side: of_project(env, project) for side, env in envs.items()}
     scenarios = _scenarios(selectors, list(saved.values())) if envs else []
-    chosen_stores = parse_stores(stores or _stores_of(list(saved.values()))) if envs or stores else []
+    if envs:
+        chosen_stores = stores_for(scenarios, stores or _stores_of(list(saved.values())))
+    else:
+        chosen_stores = [SERVERS.get(text) or parse_stores([text])[0] for text in stores]
     scenario_names = (
         {each.name for each in scenarios} if envs else names_selected(selectors, [*saved.values()])
     )

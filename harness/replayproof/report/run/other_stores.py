@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from replayproof.model.manifest import Manifest
 from replayproof.model.receipt import NO_STORE
 from replayproof.report.run_links import Command, RunLinks, store_options
-from replayproof.stores import BUILT_IN
+from replayproof.stores import BUILT_IN, SERVERS
 
 # A check or an audit is about one app's own store.
 _KINDS_THAT_TAKE_STORES = ("run", "compare", "bisect")
@@ -28,7 +28,8 @@ def stores_not_run(manifests: Sequence[Manifest]) -> list[str]:
         return []
     used = {entry.store for manifest in manifests for entry in manifest.receipts} - {NO_STORE}
     used |= {"postgres"} if "postgresql" in used else set()
-    return [name for name in BUILT_IN if name not in used] if used else []
+    offered = [*(BUILT_IN if used - {*SERVERS} else ()), *(SERVERS if used & {*SERVERS} else ())]
+    return [name for name in offered if name not in used]
 
 
 def other_stores(runs: Sequence[RunLinks]) -> OtherStores | None:

@@ -17,7 +17,7 @@ from replayproof.worker.endings import Refused
 from replayproof.worker.serving.http import HttpClient, HttpReply, RouteFailed, looked_up
 
 _PLACEHOLDER = re.compile(r"\{(thread|id|input|answer)((?:\.[\w-]+)*)\}")
-_POLL_SECONDS = 0.1
+_POLL_SECONDS, _TO_NOTE_ITS_END = 0.1, 3
 _MISSING = object()
 
 
@@ -178,6 +178,15 @@ class AgentProtocol(ClientProtocol):
 
     def edit(self, values: Any) -> None:
         self.http.send("POST", f"{self._thread}/state", {"values": values})
+
+    def recover(self) -> None:
+        if not self.spec.recovers_by_hand:
+            return
+        # While a dead process's run is listed as running, Aegra keeps the thread busy and takes no answer.
+        for run in self.http.send("GET", f"{self._thread}/runs?status=running").field(None):
+            self.http.send("POST", f"{self._thread}/runs/{run['run_id']}/cancel")
+        self.answer([], by_id=False)
+        self.is_busy_after(_TO_NOTE_ITS_END)
 
     def is_busy_after(self, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
