@@ -2,6 +2,7 @@
 PYTHON ?= python3
 OLD ?= default
 NEW ?= latest
+SERVERS ?= langgraph-dev aegra aegra-redis fastapi ag-ui
 
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
@@ -10,7 +11,7 @@ COMPILE := $(BIN)/uv pip compile --quiet pyproject.toml --universal --python-ver
 	--generate-hashes --no-header --no-annotate
 
 .DEFAULT_GOAL := help
-.PHONY: help setup reproduce sweep savers cost compare verify test test-slow lint bench evidence docs locks clean bytecode
+.PHONY: help setup reproduce sweep savers servers cost compare verify test test-slow lint bench evidence docs locks clean bytecode
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
@@ -26,6 +27,13 @@ sweep: setup ## Kill at every point, on SQLite
 savers: setup ## Test six published savers on local servers; needs micromamba
 	$(BIN)/python examples/savers/survey $(ARGS)
 
+servers: setup ## Test five servers, archive the run and write its table; needs Python 3.12, PostgreSQL and Redis
+	rm -rf reports/latest-servers
+	$(BIN)/replayproof run servers --env locks/servers.lock $(SERVERS:%=--store %) --out reports/latest-servers $(ARGS)
+	rm -rf reports/servers && mkdir reports/servers
+	$(BIN)/replayproof archive reports/latest-servers --compress -o reports/servers/evidence.zip
+	$(BIN)/python examples/servers/write_table.py
+
 cost: setup ## Measure what each store costs
 	$(BIN)/replayproof run core --cost $(ARGS)
 
@@ -34,6 +42,7 @@ compare: setup ## Compare two releases or saved runs: make compare OLD=1.2.12 NE
 
 verify: setup ## Check the evidence in reports/, and reproduce the core run
 	$(BIN)/replayproof verify reports/default-vs-latest/evidence.zip
+	$(BIN)/replayproof verify reports/servers/evidence.zip
 	$(BIN)/replayproof verify reports/core --rerun
 
 test: .venv/tools-installed bytecode ## Run the tests
