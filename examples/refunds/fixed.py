@@ -14,7 +14,7 @@ class State(TypedDict):
 
 
 def notify(state: State) -> None:
-    mail.send(f"Order {state['order']} needs a review")
+    mail.send(f"Order {state['order']} needs a review", idempotency_key=f"review-{state['order']}")
 
 
 def review(state: State) -> dict:

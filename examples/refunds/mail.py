@@ -1,5 +1,5 @@
 """Stands for a mail provider's client."""
 
 
-def send(subject: str) -> None:
+def send(subject: str, idempotency_key: str | None = None) -> None:
     print(f"Sent: {subject}")

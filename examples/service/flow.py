@@ -23,7 +23,9 @@ def sign_off(state: State) -> dict:
 
 def pay(state: State, config: RunnableConfig) -> None:
     if state["approved"] is True:
-        billing.refund(state["order"], idempotency_key=f"{config['configurable']['thread_id']}/{state['order']}")
+        billing.refund(
+            state["order"], idempotency_key=f"{config['configurable']['thread_id']}/{state['order']}"
+        )
 
 
 builder = StateGraph(State).add_node(review).add_sequence([sign_off, pay]).add_edge(START, "review")

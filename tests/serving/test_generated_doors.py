@@ -46,7 +46,9 @@ class Breaking(SqliteSaver):
 def written(request, tmp_path):
     module = SimpleNamespace(**runpy.run_path(write_door(tmp_path, request.param)))
     place = request.getfixturevalue("postgres_url") if request.param == "postgres" else tmp_path / "records"
-    return SimpleNamespace(door=module.Door(module.Records(place)), stale=module.StaleAnswer, kind=request.param)
+    return SimpleNamespace(
+        door=module.Door(module.Records(place)), stale=module.StaleAnswer, kind=request.param
+    )
 
 
 def played(written, source, thread, breaks_at=None):
@@ -88,7 +90,11 @@ def test_a_failed_save_loses_no_answer_and_a_second_click_answers_nothing(writte
 
 def asking_chat():
     def call(state):
-        return {"messages": [AIMessage("", tool_calls=[{"name": "pay", "args": {}, "id": f"{len(state['messages'])}"}])]}
+        return {
+            "messages": [
+                AIMessage("", tool_calls=[{"name": "pay", "args": {}, "id": f"{len(state['messages'])}"}])
+            ]
+        }
 
     def ask(state):
         interrupt(state["messages"][-1].text)

@@ -48,10 +48,14 @@ def check(project, target, *more, table=ROUTES, tries=()):
 def found(project, done):
     """By verdict, scope and code, the line that each finding points at."""
     assert done.json["errors"] == [], done.output
-    places = {f"{each['verdict']} {each['scope']} {each['code']}": each["where"] for each in done.json["findings"]}
+    places = {
+        f"{each['verdict']} {each['scope']} {each['code']}": each["where"] for each in done.json["findings"]
+    }
     lines = {name: where.split(":") for name, where in places.items()}
     return {
-        name: (project / file).read_text().splitlines()[int(line) - 1].strip() if file.endswith(".py") else file
+        name: (project / file).read_text().splitlines()[int(line) - 1].strip()
+        if file.endswith(".py")
+        else file
         for name, (file, line) in lines.items()
     }
 
@@ -93,7 +97,9 @@ def test_a_service_with_no_table_gets_a_draft_that_works(project):
     refused = check(project, "services.py:sound", table=None)
     assert (refused.exit_code, 'start = { post = "/refunds/{thread}"' in refused.stderr) == (2, True)
     check(project, "services.py:sound", "--write-options", table=None)
-    assert tomllib.loads((project / "replayproof.toml").read_text())["server"] == tomllib.loads(ROUTES)["server"]
+    assert (
+        tomllib.loads((project / "replayproof.toml").read_text())["server"] == tomllib.loads(ROUTES)["server"]
+    )
     assert "2 questions approved and 2 rejected" in check(project, "services.py:sound", table=None).stdout
 
 

@@ -61,7 +61,7 @@ class Launcher:
     def preload(self, modules: Sequence[str]) -> None:
         """Each fork server imports these too, before its next worker. If one cannot, none does any more."""
         if self._may_preload:
-            self._preloads = [*self._preloads, *modules]
+            self._preloads = [*dict.fromkeys([*self._preloads, *modules])]
 
     def worker(self, position: int, cwd: Path, variables: Mapping[str, str], *, cold: bool = False) -> Child:
         if self._fork and not cold:

@@ -14,4 +14,6 @@ class Client:
 
     def post(self, path, body):
         headers = {"Content-Type": "application/json"}
-        urllib.request.urlopen(urllib.request.Request(self.url + path, json.dumps(body).encode(), headers)).close()
+        urllib.request.urlopen(
+            urllib.request.Request(self.url + path, json.dumps(body).encode(), headers)
+        ).close()
