@@ -1,12 +1,18 @@
 """Whole checks in CPU seconds, with all that descends from them."""
 
 import functools
+import json
+import os
 import resource
 import shutil
+import subprocess
 from collections.abc import Callable, Iterator
+from typing import get_args
 
 from pairs import Row, in_turns
 from rows import COMMAND, HERE, Bench
+
+from replayproof.apps.options import Skippable
 
 ROOT = HERE.parents[1]
 CHAIN_OPTIONS = ("--input", '{"order": 7}', "--answer", "true", "--reject", "false")
@@ -24,11 +30,16 @@ def cpu_of(bench: Bench, *command: object) -> float:
     return children_cpu() - before
 
 
-def cpu_of_chain(bench: Bench, graph: str) -> float:
+def check_of_chain(bench: Bench, graph: str, *more: str, first_line: str = "") -> list[object]:
     # Outside the repository, whose lock and options would count as the app's.
-    app = shutil.copy(HERE / "approval_app/app.py", bench.folder())
+    app = bench.folder() / "app.py"
+    app.write_text(first_line + (HERE / "approval_app/app.py").read_text())
     options = (*CHAIN_OPTIONS, "--effect", "call:app.refund", "--out", bench.folder())
-    return cpu_of(bench, COMMAND, "check", f"{app}:{graph}", *options)
+    return [COMMAND, "check", f"{app}:{graph}", *options, *more]
+
+
+def cpu_of_chain(bench: Bench, graph: str, *more: str, first_line: str = "") -> float:
+    return cpu_of(bench, *check_of_chain(bench, graph, *more, first_line=first_line))
 
 
 def short_chain(bench: Bench) -> Iterator[Row]:
@@ -64,6 +75,80 @@ def no_options(bench: Bench) -> Iterator[Row]:
     yield Row("`check`, the example agent with no options", "with its options", samples, "at most", 2)
 
 
-ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    row.__name__: row for row in (short_chain, long_chain, large_state, no_options)
-}
+def search(bench: Bench) -> Iterator[Row]:
+    with_it = functools.partial(cpu_of_chain, bench, "five")
+    samples = in_turns(with_it, lambda: with_it("--skip=search"), bench.repeats)
+    yield Row("`check`, 5 nodes with the search", "`--skip search`", samples, "at most", 1.5)
+
+
+def search_memory(bench: Bench) -> Iterator[Row]:
+    def peak(plays: int) -> float:
+        skipped = (f"--skip={name}" for name in get_args(Skippable) if name != "search")
+        words = map(str, check_of_chain(bench, "many_fields", f"--search-plays={plays}", *skipped, "--json"))
+        with subprocess.Popen([*words], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as command:
+            assert json.load(command.stdout)["tested"]["search_plays"] >= plays
+            usage = os.wait4(command.pid, 0)[2]
+        return usage.ru_maxrss / 2**10
+
+    yield Row(
+        "The largest process in a search of 600 plays",
+        "of 60",
+        [(peak(600), peak(60))],
+        "at most",
+        1.2,
+        "MiB",
+    )
+
+
+def heavy_imports(bench: Bench) -> Iterator[Row]:
+    """Both have the packages installed."""
+    check = functools.partial(
+        cpu_of_chain, bench, "five", "--with=sqlalchemy", "--with=boto3", "--with=fastapi"
+    )
+    check("--skip=kills")  # Fills the cache.
+    samples = in_turns(
+        lambda: check(first_line="import boto3, fastapi, sqlalchemy.orm\n"), check, bench.repeats
+    )
+    yield Row(
+        "`check`, 5 nodes that import SQLAlchemy, boto3 and FastAPI", "without", samples, "at most", 1.5
+    )
+
+
+def cpu_of_service(bench: Bench, target: str, *more: str) -> float:
+    project = shutil.copytree(ROOT / "examples/service", bench.folder() / "service")
+    bench.execute(COMMAND, "init", project, "--door", "sqlite")
+    if not target.startswith("service.py"):
+        options = project / "replayproof.toml"
+        options.write_text(options.read_text().partition("[server]")[0])
+        (project / "langgraph.json").write_text(
+            '{"dependencies": ["."], "graphs": {"g": "./flow.py:builder"}}'
+        )
+    return cpu_of(bench, COMMAND, "check", project / target, *more, "--out", bench.folder())
+
+
+def service(bench: Bench) -> Iterator[Row]:
+    served, direct = (
+        functools.partial(cpu_of_service, bench, name) for name in ("service.py:app", "flow.py:builder")
+    )
+    yield Row(
+        "`check`, the example service", "its graph", in_turns(served, direct, bench.repeats), "at most", 3
+    )
+
+
+def aegra(bench: Bench) -> Iterator[Row]:
+    samples = [(cpu_of_service(bench, "langgraph.json", "--server=aegra"), 300.0)]
+    yield Row("`check`, that graph on Aegra", "five minutes", samples, "at most", 1)
+
+
+_ALL = (
+    short_chain,
+    long_chain,
+    large_state,
+    no_options,
+    search,
+    search_memory,
+    heavy_imports,
+    service,
+    aegra,
+)
+ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {row.__name__: row for row in _ALL}

@@ -41,6 +41,10 @@ class OperationFailed(ProcessFailure):
         self.cause, self.text, self.trace = cause, text or cause, trace or detail
 
 
+class Unjudgeable(OperationFailed):
+    """The release under test lacks what the operation relies on."""
+
+
 def describe_status(status: int) -> str:
     if status >= 0:
         return f"exit {status}"

@@ -20,8 +20,7 @@ FINISHED = "the story runs to its end"
 
 
 def play(scenario: Scenario, setting: Setting, parameters: Mapping[str, Any], journal: Journal) -> None:
-    # A story's steps cannot drive a graph on a release from before `interrupt()`. A check's requests can.
-    needs = scenario.needs | ({"interrupt"} if scenario.graph and scenario.topic != "check" else set())
+    needs = scenario.needs | ({"interrupt"} if scenario.graph and scenario.has_steps else set())
     try:
         missing = [need for need in sorted(needs) if need not in setting.capabilities]
     except StoryError as error:

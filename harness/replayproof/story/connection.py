@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 from replayproof.processes import Child, OperationFailed, ProcessFailure
-from replayproof.processes.child import describe_status
+from replayproof.processes.child import Unjudgeable, describe_status
 from replayproof.story.journal import Journal, NotApplicable
 from replayproof.wire.records import Operation, Reply
 
@@ -78,7 +78,8 @@ class Connection:
                 elif "progress" in message:
                     self.progress = message["progress"]
                 elif "failed" in message:
-                    raise OperationFailed(self.name, *message["failed"])
+                    kind = Unjudgeable if message.get("cannot_judge") else OperationFailed
+                    raise kind(self.name, *message["failed"])
                 elif "lacks" in message:
                     raise NotApplicable(message["lacks"])
                 elif message.keys() & {"reply", "raised", "held"}:

@@ -42,6 +42,8 @@ class Scenario:
     headline: str | None = None
     optional: bool = False
     control: bool = False
+    has_steps: bool = True
+    """A story's steps need a release with `interrupt()`. A check's requests do not."""
     hashes: Mapping[str, str] | None = None
     """Recorded in place of sources that must not be copied, such as a user's project."""
 

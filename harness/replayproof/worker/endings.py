@@ -18,6 +18,13 @@ class Refused(Exception):
     """The story or the user asked for something that cannot be done. Shown without a traceback."""
 
 
+class CannotJudge(Refused):
+    """This LangGraph lacks what the request relies on, which is no fault of the user's input."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(f"cannot judge: {why}")
+
+
 @contextlib.contextmanager
 def observing() -> Iterator[None]:
     try:

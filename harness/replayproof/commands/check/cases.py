@@ -85,5 +85,6 @@ def _scenario(
         graph=app.subject.graph,
         needs=frozenset({"durable"}),
         settings=app.subject.settings,
+        has_steps=False,
         hashes=hashes,
     )

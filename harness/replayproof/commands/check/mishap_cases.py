@@ -2,27 +2,19 @@
 unless it is an unstable key, or an answer or a saver that depends on timing."""
 
 import dataclasses
-import functools
-import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from replayproof.apps.hosts import host_for
-from replayproof.commands.check import saver_calls
 from replayproof.commands.check.cases import case_of, trying
+from replayproof.commands.check.kill_cases import KillCases
+from replayproof.commands.check.mishaps import Mishaps, is_bare
 from replayproof.commands.check.plans import (
     Leg,
-    fewer_kill_points,
-    kill_points,
     last_load,
-    legs_of,
     spread,
     whole_turns,
 )
-from replayproof.commands.check.player import Player
 from replayproof.commands.check.rejection_cases import rejection_move
-from replayproof.commands.check.trial import AppTrial, Limits
-from replayproof.plays.events import Call
 from replayproof.plays.history import History
 from replayproof.plays.plan import (
     AnswerAfterEdit,
@@ -31,12 +23,9 @@ from replayproof.plays.plan import (
     ForkTurn,
     Mishap,
     Move,
-    Order,
     Race,
     RaceTurns,
-    Recover,
     Redeliver,
-    Resend,
     Respond,
     Restart,
     Send,
@@ -45,37 +34,16 @@ from replayproof.runner import Case
 from replayproof.wire.points import Point
 from replayproof.wire.watching import EFFECT_KINDS
 
-_MOST_REQUESTS, _MOST_KILLS, _MOST_EFFECTS, _MOST_DROPS = 12, 150, 16, 6
-# It calls every tool in turn, so most points are the same loop again.
-_MOST_KILLS_OF_A_MADE_UP_MODEL = 12
-# The sweep tries every one on the saver. Here they are to show what becomes of this app.
-_MOST_TEARS, _MOST_TEARS_OF_A_MADE_UP_MODEL, _MOST_CUTS = 32, 8, 3
-_MOST_KILLED_REJECTIONS, _MOST_KILLS_OF_A_REJECTION = 4, 5
-# Of a path that the search has found, only requests with a call meet mishaps, and only the main ones.
-_MOST_GENERATED_REQUESTS, _MOST_GENERATED_KILLS = 3, 4
-_MOST_RESENDS, _MOST_STOPS, _MOST_KILLS_OF_A_SERVER = 4, 2, 4
+_MOST_DROPS, _MOST_DISCONNECTS = 6, 2
 # The first changes the date, and the second the week and the month.
 _DAYS = (3, 40)
 
 
-class MishapCases:
-    def __init__(self, trial: AppTrial, limits: Limits) -> None:
-        self._trial, self._options, self._limits, baseline = trial, trial.options, limits, trial.baseline
-        approved = [trial.approved, baseline.restarted] if baseline.restarted else [trial.approved]
-        self._references = dataclasses.replace(baseline.references, approved=approved)
-        legs = [leg for leg in legs_of(trial.control) if leg.exchange.saw(Call) or not trial.is_generated]
-        most = _MOST_GENERATED_REQUESTS if trial.is_generated else _MOST_REQUESTS
-        self._legs = limits.at_most(legs, most, "requests met mishaps")
-        self._pauses = [leg for leg in self._legs if leg.is_answer]
-        self._has_next_turn = trial.approved.turns > 1 and not trial.approved.of_turn(1).end.raised
-        questions = (given.question for given in trial.control.deliveries)
-        self._abilities, self._server = host_for(trial.app).abilities_with(trial.app), trial.app.server
-        self._breakpoints = [question.node for question in questions if question.kind == "breakpoint"]
-
+class MishapCases(Mishaps):
     def __iter__(self) -> Iterator[Case]:
         """The longest go first, so that the jobs end together."""
         families: dict[str, Callable[[], Iterator[Case]]] = {
-            "kills": self._kills,
+            "kills": KillCases(self._trial, self._limits).__iter__,
             "failures": self._failures,
             "streams": self._streams,
             "races": self._races,
@@ -97,137 +65,6 @@ class MishapCases:
             is_able = name not in needs or needs[name] in self._abilities
             if is_able and name not in (*self._options.skip, *lost):
                 yield from family()
-
-    def _kills(self) -> Iterator[Case]:
-        abilities, server = self._abilities, self._server
-        if "kill" not in abilities:  # The other cases know their plans beforehand, and then do not apply.
-            return
-        case = functools.partial(case_of, self._trial, covers=False)
-        about = "A process is killed around each effect, and around and inside each save. Another takes over."
-        if self._trial.is_generated:
-            yield from self._kills_after_calls()
-            return
-        orders: tuple[Order, ...] = ("eager",) if server and not server.orders_its_saves else ("eager", "lag")
-        for leg, order in itertools.product(self._legs, orders):
-            # The order changes which effects have fired, and not what half a save leaves.
-            play, inside = functools.partial(self._kill, leg, order), order == "eager" and not server
-            yield case(
-                "killed_at_every_point", about, play, looks_inside=inside, request=leg.number, order=order
-            )
-        about = "A process is killed while it carries out a rejection. Another takes over."
-        rejections = [(leg, number) for leg in self._pauses for number in self._completed_rejections(leg)[:1]]
-        rejections = [] if server and server.known else rejections
-        for leg, number in self._limits.at_most(rejections, _MOST_KILLED_REJECTIONS, "rejections met kills"):
-            play = functools.partial(self._kill_a_rejection, leg, number)
-            yield case("killed_during_a_rejection", about, play, pause=leg.number)
-        about = (
-            "A process is killed while it carries out an answer, and a new one gets the same request again."
-        )
-        for leg in self._pauses if not self._trial.has_a_caller else ():
-            if leg.exchange.stop and leg.exchange.stop.waits and _is_bare(leg):
-                yield case(
-                    "killed_and_sent_again", about, functools.partial(self._resend, leg), pause=leg.number
-                )
-        about = "The server gets SIGTERM during a call. Once it has ended, a new one takes over."
-        for leg in self._legs if "stop" in abilities else ():
-            plans = [
-                self._recovering(leg, Mishap("stop", point)) for point, _ in self._effects(leg)[:_MOST_STOPS]
-            ]
-            yield from self._case("the_server_is_stopped_during_a_call", about, plans, request=leg.number)
-        about = "The saver's connection breaks during one request. If that fails, a new process takes over."
-        for leg in self._legs if self._trial.store.file is None and "cut" in abilities else ():
-            play = functools.partial(self._cut, leg)
-            yield case("the_saver_loses_its_connection", about, play, looks_inside=True, request=leg.number)
-
-    def _kills_after_calls(self) -> Iterator[Case]:
-        about = "A process is killed right after a call. Another takes over."
-        for leg in self._legs:
-            points = spread([point for point, _ in self._effects(leg)], _MOST_GENERATED_KILLS)
-            plans = [self._recovering(leg, Mishap("kill", point)) for point in points]
-            yield from self._case("killed_after_each_call", about, plans, request=leg.number)
-
-    def _kill(self, leg: Leg, order: Order, player: Player) -> None:
-        passed, is_made_up = self._points_of(leg.cut_by(None), player, order), self._trial.guesses.model
-        most = _MOST_KILLS_OF_A_MADE_UP_MODEL if is_made_up else _MOST_KILLS
-        if self._server and self._server.known:  # Each takes seconds to start, and saves in no fixed order.
-            passed, most, is_made_up = (
-                [point for point in passed if point.kind in ("node", "effect")],
-                _MOST_KILLS_OF_A_SERVER,
-                False,
-            )
-            passed = [point for point in passed if point.edge != "before"]
-            points = player.limits.at_most(
-                passed, most, f"nodes and calls of request {leg.number} had a kill"
-            )
-            player.try_all(
-                map(self._trial.plan, (self._recovering(leg, Mishap("kill", point)) for point in points)),
-                self._references,
-                essential=True,
-            )
-            return
-        hint = f" With --replies, up to {_MOST_KILLS} are." if is_made_up else ""
-        points = _kill_points(
-            passed, most, player, f"request {leg.number} were tried with {order} saves", hint
-        )
-        if player.host.looks_inside:
-            points += self._inside_saves(leg, passed, player)
-        plans = [self._trial.plan(self._recovering(leg, Mishap("kill", point)), order) for point in points]
-        player.try_all(plans, self._references, essential=True)
-
-    def _resend(self, leg: Leg, player: Player) -> None:
-        passed = self._points_of(leg.cut_by(None), player)
-        points = spread([point for point in passed if point.has_fired or point.kind == "node"], _MOST_RESENDS)
-        plans = (
-            [*leg.cut_by(Mishap("kill", point)), Resend(), Respond(before=leg.next_question)]
-            for point in points
-        )
-        player.try_all(map(self._trial.plan, plans), self._references, essential=False)
-
-    def _inside_saves(self, leg: Leg, passed: list[Point], player: Player) -> list[Point]:
-        if any(point.has_saved for point in passed) and not any(point.edge == "inside" for point in passed):
-            player.limits.note(
-                "No kill fell inside a save: the saver's statements and requests cannot be seen."
-            )
-        most = _MOST_TEARS_OF_A_MADE_UP_MODEL if self._trial.guesses.model else _MOST_TEARS
-        what = f"points at which a save of request {leg.number} is half done had a kill"
-        tears = player.limits.at_most(saver_calls.tearing_points(passed), most, what)
-        return tears + saver_calls.uncommitted_point(passed)
-
-    def _completed_rejections(self, leg: Leg) -> list[int]:
-        """The questions whose rejection takes a request, and does not raise."""
-        return [
-            number
-            for number in leg.questions
-            if (history := self._references.rejected.get((leg.exchange.turn, number)))
-            and not history.end.raised
-            and any(given.rejects and given.answer.kind != "leave" for given in history.deliveries)
-        ]
-
-    def _kill_a_rejection(self, leg: Leg, number: int, player: Player) -> None:
-        move = rejection_move(self._trial, leg, number)
-
-        def cut_by(mishap: Mishap | None) -> list[Move]:
-            return [*leg.approach(), Restart(), dataclasses.replace(move, pauses=1, mishap=mishap)]
-
-        passed, what = (
-            self._points_of(cut_by(None), player),
-            f"the rejection at pause {leg.number} were tried",
-        )
-        points = _kill_points(passed, _MOST_KILLS_OF_A_REJECTION, player, what)
-        plans = ([*cut_by(Mishap("kill", point)), Recover(self._breakpoints), move] for point in points)
-        player.try_all(map(self._trial.plan, plans), self._references, essential=True)
-
-    def _cut(self, leg: Leg, player: Player) -> None:
-        if not (points := saver_calls.cutting_points(self._points_of(leg.cut_by(None), player))):
-            player.host.lab.require("saver:connection")
-        what = f"points at which request {leg.number} can lose its connection were tried"
-        points = player.limits.at_most(points, _MOST_CUTS, what)
-        plans = (self._recovering(leg, Mishap("cut", point)) for point in points)
-        player.try_all(map(self._trial.plan, plans), self._references, essential=False)
-
-    def _points_of(self, moves: list[Move], player: Player, order: Order = "eager") -> list[Point]:
-        """The points that the last of these moves passes."""
-        return player.play(self._trial.plan(moves, order)).exchanges[-1].points
 
     def _failures(self) -> Iterator[Case]:
         about = (
@@ -254,7 +91,7 @@ class MishapCases:
                 about = (
                     "The client disconnects at a call or a node. Then the server gets its chance to recover."
                 )
-                points = spread([*(point for point, _ in self._effects(leg)), *nodes[-1:]], _MOST_STOPS)
+                points = spread([*(point for point, _ in self._effects(leg)), *nodes[-1:]], _MOST_DISCONNECTS)
                 plans = [self._recovering(leg, Mishap("drop", point)) for point in points]
                 yield from self._case("the_client_disconnects", about, plans, request=leg.number)
                 continue
@@ -386,7 +223,7 @@ class MishapCases:
                 else []
             )
             plans = [[*leg.approach(), *moves, ApproveStale()] for moves in (*redrafts, *over)]
-            yield from self._case("a_stale_approval_arrives", about, plans if _is_bare(leg) else [])
+            yield from self._case("a_stale_approval_arrives", about, plans if is_bare(leg) else [])
 
     def _orders(self) -> Iterator[Case]:
         about = "On resume, the tools, tasks and nodes that run side by side arrive in the other order."
@@ -404,43 +241,8 @@ class MishapCases:
             play = trying([plan], self._references, essential=False)
             yield case_of(self._trial, "writes_arrive_before_their_checkpoint", about, play)
 
-    def _recovering(self, leg: Leg, mishap: Mishap, days_later: int = 0) -> list[Move]:
-        """It is followed to the next pause, from where the other cases take over."""
-        rejoins_at = None if self._options.expect else leg.next_question
-        return [*leg.cut_by(mishap), Recover(self._breakpoints, days_later), Respond(before=rejoins_at)]
-
     def _abandoned(self, leg: Leg, mishaps: list[Mishap]) -> list[list[Move]]:
         plans = [self._recovering(leg, mishap) for mishap in mishaps]
         if self._has_next_turn and leg.exchange.turn == 0 and "turns" not in self._options.skip:
             plans += [[*leg.cut_by(mishap), Send(1), Respond()] for mishap in mishaps]
         return plans
-
-    def _effects(self, leg: Leg) -> list[tuple[Point, Call]]:
-        """Each call that is done when its point is passed, which one that pauses to ask is not."""
-        points = [point for point in leg.exchange.points if point.has_fired]
-        calls = zip(points, leg.exchange.saw(Call), strict=False)
-        what = f"calls of request {leg.number} met a failure, a cancellation or a delay"
-        return self._limits.at_most(
-            [(point, call) for point, call in calls if not call.raised], _MOST_EFFECTS, what
-        )
-
-    def _case(
-        self, name: str, about: str, plans: Sequence[list[Move]], essential: bool = False, **parameters: Any
-    ) -> Iterator[Case]:
-        if plans:
-            play = trying(list(map(self._trial.plan, plans)), self._references, essential=essential)
-            yield case_of(self._trial, name, about, play, **parameters)
-
-
-def _is_bare(leg: Leg) -> bool:
-    return [given.answer.kind for given in leg.exchange.deliveries] == ["value"]
-
-
-def _kill_points(passed: list[Point], most: int, player: Player, what: str, hint: str = "") -> list[Point]:
-    points = kill_points([point for point in passed if point.edge != "inside"])
-    if len(points) <= most:
-        return points
-    player.limits.note(
-        f"Only {most} of the {len(points)} kill points of {what}, those right after a call first.{hint}"
-    )
-    return fewer_kill_points(points, most)

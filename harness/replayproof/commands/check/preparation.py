@@ -23,6 +23,7 @@ from replayproof.judging.wiring import Wiring
 from replayproof.plays.conversation import Answer
 from replayproof.plays.plan import Plan
 from replayproof.processes import OperationFailed
+from replayproof.processes.child import Unjudgeable
 from replayproof.runner import Workbench
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.stores import Store
@@ -79,7 +80,7 @@ def trial_of(app: App, path: str | None, bench: Workbench, environment: str, sto
         except OperationFailed as failure:
             if failure.detail:
                 raise
-            kind = HarnessError if failure.cause.startswith("cannot judge") else InputError
+            kind = HarnessError if isinstance(failure, Unjudgeable) else InputError
             raise kind(Scrubber({}, app.secrets()).log(failure.cause)) from None
         files = [app.inside(lab, file) for file in loaded.files]
         anatomy = process.request(Dissect(files))

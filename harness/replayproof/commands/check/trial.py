@@ -153,7 +153,8 @@ class Limits:
     sentences: list[str] = field(default_factory=list)
 
     def note(self, text: str) -> None:
-        self.sentences.append(self.prefix + text)
+        if self.prefix + text not in self.sentences:
+            self.sentences.append(self.prefix + text)
 
     def at_most(self, items: Sequence[Item], most: int, what: str) -> list[Item]:
         if len(items) > most:

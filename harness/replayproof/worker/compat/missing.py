@@ -6,16 +6,16 @@ import importlib
 import importlib.metadata
 from typing import Any
 
-from replayproof.worker.endings import Refused
+from replayproof.worker.endings import CannotJudge
 
 
-class MissingName(Refused):
+class MissingName(CannotJudge):
     def __init__(self, name: str) -> None:
         remedy = (
             "Upgrade replayproof, or pin an earlier LangGraph" if is_at_least(0, 4) else "It needs 0.4.10"
         )
         super().__init__(
-            f'cannot judge: LangGraph {importlib.metadata.version("langgraph")} lacks "{name}", a private '
+            f'LangGraph {importlib.metadata.version("langgraph")} lacks "{name}", a private '
             f"name that replayproof relies on. {remedy}."
         )
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from langgraph import types
 
-from replayproof.worker.endings import Refused
+from replayproof.worker.endings import CannotJudge
 
 
 class _NoCommand:
     def __init__(self, **fields: Any) -> None:
-        raise Refused("cannot judge: this LangGraph cannot be resumed with a value. That came with 0.2.47")
+        raise CannotJudge("this LangGraph cannot be resumed with a value. That came with 0.2.47")
 
 
 Command: Any = getattr(types, "Command", _NoCommand)
