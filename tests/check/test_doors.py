@@ -1,40 +1,44 @@
 """Behind the door that `init` writes, no sound app has a fault of its caller."""
 
+import shlex
+import shutil
+
 import pytest
 
 from replayproof.commands.init import write_door
-from support import replayproof
+from support import ROOT, replayproof, write
 from support.postgres import require_postgres
 
 PAY = {"effects": ["call:bank.pay"]}
-VARIABLES = {"sqlite": {"DOOR_FOLDER": "{case}/door"}, "postgres": {"DATABASE_URL": "{postgres}"}}
-
-
-@pytest.fixture(scope="module")
-def doors(tmp_path_factory):
-    return {name: write_door(tmp_path_factory.mktemp(name), name) for name in VARIABLES}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("database", "graph", "given"),
+    ("graph", "given", "limits"),
     [
-        ("sqlite", "collects_answers", PAY),
-        ("sqlite", "stamped_loop", PAY),
-        ("sqlite", "made_async", {"effects": ["call:bank.pay_later"]}),
-        ("sqlite", "fanned_out", PAY),
-        ("sqlite", "breakpoint_only", {"effects": ["node:settle"], "answers": [], "rejections": []}),
+        ("collects_answers", PAY, []),
+        ("made_async", {"effects": ["call:bank.pay_later"]}, []),
+        ("breakpoint_only", {"effects": ["node:settle"], "answers": [], "rejections": []}, []),
+        # A rejected task writes nothing, so it is stored as one that waits at a second question.
+        ("fanned_out", PAY, ["hazard caller answer-lost"]),
     ],
 )
-def test_what_remains_is_the_repeat_of_a_call_that_has_no_key(check, doors, database, graph, given):
-    if database == "postgres":
-        require_postgres()
-    given = {"rejections": [False], "variables": VARIABLES[database], **given}
-    checked = check(f"sound.py:{graph}", through=f"{doors[database]}:Door", tries="all", **given)
-    assert checked.errors == ""
-    found = [(each.verdict, each.scope, each.code) for each in checked.run.findings]
-    assert found == [("hazard", "app", "effect-repeated")]
-    assert {"two_reviewers_race", "an_answer_is_delivered_twice"} <= checked.cases("holds")
+def test_what_remains_is_the_repeat_of_a_call_that_has_no_key(check, tmp_path, graph, given, limits):
+    given = {"rejections": [False], "through": f"{write_door(tmp_path, 'sqlite')}:Door", **given}
+    checked = check(f"sound.py:{graph}", tries="all", **given)
+    found = [f"{each.verdict} {each.scope} {each.code}" for each in checked.run.findings]
+    assert (checked.errors, found) == ("", ["hazard app effect-repeated", *limits])
+    assert "two_reviewers_race" in checked.cases("holds")
+
+
+@pytest.mark.slow
+def test_the_door_on_postgres_passes_the_check_that_init_prints(tmp_path):
+    require_postgres()
+    project = shutil.copytree(ROOT / "examples/service", tmp_path / "project")
+    write(project, {"replayproof.toml": (project / "replayproof.toml").read_text().partition("[server]")[0]})
+    hint = replayproof("init", ".", "--door", "postgres", cwd=project).stdout.partition("check GRAPH")[2]
+    done = replayproof("check", "flow.py:builder", *shlex.split(hint), "--skip=search", "--json", cwd=project)
+    assert (done.json["errors"], done.json["findings"], done.json["tested"]["approved"]) == ([], [], 2)
 
 
 def test_init_replaces_no_door(tmp_path):

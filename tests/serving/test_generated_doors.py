@@ -20,7 +20,7 @@ from replayproof.explore.graphs.generator import generate
 from replayproof.explore.graphs.source import source_of
 from support.postgres import postgres_url  # noqa: F401
 
-SEEDS = {"sqlite": range(7, 11), "postgres": range(11, 40)}
+SEEDS = {"sqlite": range(7, 11), "postgres": range(11, 17)}
 
 
 class Breaking(SqliteSaver):

@@ -116,7 +116,9 @@ def test_a_server_that_cannot_start_is_told_with_its_log(project):
 
 def test_an_ag_ui_endpoint_takes_any_answer_for_the_open_question(project):
     shutil.copy(ROOT / "scenarios/servers/shop/ag_ui_service.py", project)
-    write(project, {"order_graph.py": "from flow import builder"})
+    # The endpoint has pydantic describe the state, which before Python 3.12 needs this TypedDict.
+    graph = (project / "flow.py").read_text().replace("from typing import", "from typing_extensions import")
+    write(project, {"order_graph.py": graph})
     arguments = ("ag_ui_service.py:app", "--server=ag-ui", "--with=ag-ui-langgraph==0.0.47", "--json")
     done = check(project, *arguments, table='[server]\npath = "/agent"')
     assert "hazard caller answer-misrouted" in found(project, done)

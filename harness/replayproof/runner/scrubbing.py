@@ -10,7 +10,8 @@ from typing import Any
 
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s:@]*:[^/\s]*@")
 # In tracebacks and output only: an observed value such as "/api/orders" is the user's own text.
-_ANY_PATH = re.compile(r"""(?<=File ")/[^"\n]*/|(?<![\w>/.:~-])/(?:[^\s/"':<>()]+/)+""")
+_NO_ROUTE = "".join(f"(?<!{method} )" for method in ("GET", "POST", "PUT", "PATCH", "DELETE"))
+_ANY_PATH = re.compile(rf"""(?<=File ")/[^"\n]*/|{_NO_ROUTE}(?<![\w>/.:~-])/(?:[^\s/"':<>()]+/)+""")
 # Replacing a value such as "1" or "true" would garble everything else.
 _SHORTEST_SECRET, _SHORTEST_LINE = 6, 20
 _SHORT_SECRET = re.compile(r"(?!(?:true|false|yes|off|none|null)$).{3,5}", re.IGNORECASE)

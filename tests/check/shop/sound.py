@@ -35,7 +35,7 @@ def stamp(state):
 
 
 def pay_in_rounds(state):
-    if not state["approved"]:
+    if state["approved"] is not True:
         return Command(goto=END)
     bank.pay(state["order"])
     bank.pay(state["order"])
@@ -59,7 +59,7 @@ async def ask_async(state):
 
 
 async def pay_async(state):
-    return {"log": [await bank.pay_later(state["order"])]} if state["approved"] else {}
+    return {"log": [await bank.pay_later(state["order"])]} if state["approved"] is True else {}
 
 
 async def made_async(config):
@@ -79,7 +79,7 @@ def ask_both(state):
 
 
 def pay_the_approved(state):
-    return {"log": [bank.pay(order) for order, yes in enumerate(state["extra"]) if yes]}
+    return {"log": [bank.pay(order) for order, yes in enumerate(state["extra"]) if yes is True]}
 
 
 collects_answers = chain(ask_both, pay_the_approved)

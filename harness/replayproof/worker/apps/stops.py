@@ -72,7 +72,8 @@ def open_interrupts(snapshot: Any, above: str = "") -> Iterator[tuple[str, Any]]
             list(open_interrupts(task.state, f"{above}{task.name}/")) if hasattr(task.state, "tasks") else []
         )
         yield from inner
-        if not inner and (task.name in snapshot.next or not getattr(task, "result", None)):
+        is_due = snapshot.next.count(task.name) == sum(other.name == task.name for other in snapshot.tasks)
+        if not inner and (is_due or not getattr(task, "result", None)):
             yield from ((above + task.name, each) for each in task.interrupts)
 
 

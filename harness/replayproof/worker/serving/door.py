@@ -79,7 +79,9 @@ class Door:
             listed = list(self._session.settled(self._method(_LIST)(**self._arguments(_LIST, None, None))))
         finally:
             inside_saver.reset(token)
-        return with_listed_ids(questions, listed)
+        questions = with_listed_ids(questions, listed)
+        # Of a task that has finished and returned nothing, LangGraph still lists the question.
+        return [question for question in questions if question.id in listed] or questions
 
     def _method(self, name: str) -> Any:
         return (self._session.is_async and getattr(self._door, f"a{name}", None)) or getattr(self._door, name)

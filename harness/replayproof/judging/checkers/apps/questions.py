@@ -24,7 +24,10 @@ def swallowed_questions(play: JudgedPlay) -> Iterator[Fault]:
             question.task.startswith(ask.by.task) or ask.by.task.startswith(question.task)
             for question in stop.questions
         )
-        if began and not shown:
+        # Serving code may run the graph again within one request, and answer then.
+        asks = moment.exchange.saw(Ask)
+        later = asks[asks.index(ask) :] if moment.exchange.caller else []
+        if began and not shown and not any(again.answered and again.line == ask.line for again in later):
             yield Fault("question-swallowed", severity(moment.exchange), "", ask.by.node, ask.line)
 
 
