@@ -22,7 +22,7 @@ def review(state: State) -> dict:
 
 
 def pay(state: State) -> None:
-    if state["approved"]:
+    if state["approved"] is True:
         billing.refund(state["order"], idempotency_key=f"refund-{state['order']}")
 
 
