@@ -31,7 +31,7 @@ from replayproof.report.run_links import is_path
 from replayproof.report.wording import store_label
 
 # By kind of run, what report.html is where the cases have a page of their own.
-_CONCLUSIONS = {"compare": "comparison", "bisect": "bisection", "explore": "search"}
+_CONCLUSIONS = {"compare": "comparison", "bisect": "bisection", "explore": "search", "migrate": "migration"}
 
 
 def write_reports(
