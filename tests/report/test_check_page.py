@@ -114,3 +114,12 @@ def test_markup_in_an_apps_names_stays_text_and_fits_a_phone(visit, tmp_path):
     expect(page.locator(".finding li").first).to_contain_text(text[:40])
     expect(page.locator("#not-covered td").last).to_have_text("1-2, 5")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_backticks_and_flags_become_code_and_nothing_else_becomes_markup(visit, tmp_path):
+    remedy = "Use `a<b> & c` or --through, not x--y. `<img src=x>` <i>and</i> a lone ` stay."
+    page = visit(rendered(tmp_path, lambda summary: summary["findings"][0].update(remedy=remedy)))
+    assert page.locator(".finding p", has_text="Remedy.").first.inner_html() == (
+        "<b>Remedy.</b> Use <code>a&lt;b&gt; &amp; c</code> or <code>--through</code>, not x--y. "
+        "<code>&lt;img src=x&gt;</code> &lt;i&gt;and&lt;/i&gt; a lone ` stay."
+    )

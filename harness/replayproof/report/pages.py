@@ -2,11 +2,13 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 
 from replayproof import __version__
 from replayproof.receipts import SavedRun
@@ -16,6 +18,12 @@ from replayproof.report import run_links, wording
 from replayproof.report.drawing.names import printable
 
 _PIECES_AT_A_TIME = 50
+_CODE = re.compile(r"`([^`\n]+)`|(?<![^\s(])(--[a-z][a-z-]*\b)")
+
+
+def prose(text: str) -> Markup:
+    """A sentence with its `backticked` spans and its --flags as code. All of it is escaped first."""
+    return Markup(_CODE.sub(r"<code>\1\2</code>", str(escape(text))))
 
 
 @functools.cache
@@ -30,6 +38,7 @@ def templates() -> jinja2.Environment:
         optimized=False,  # Folding constants costs more than it saves in one rendering.
     )
     environment.filters.update(
+        prose=prose,
         href=run_links.href,
         shell_words=run_links.shell_words,
         shown=wording.shown,

@@ -55,12 +55,13 @@ async function build(details) {
 }
 
 const ENTITIES = { "&lt;": "<", "&gt;": ">", "&#34;": '"', "&#39;": "'", "&amp;": "&" };
-const normal = (text) => text.toLowerCase().replaceAll("_", " ");
+const normal = (text) => text.toLowerCase().replaceAll("_", " ").replaceAll("`", "");
 function searchable(item) {
   if (item.source === undefined) return "";
   if (item.text === undefined) {
     const inside = item.source
       .slice(0, item.source.indexOf('<div class="trace">'))
+      .replace(/<\/?code>/g, "")
       .replace(/<thead>.*?<\/thead>|<[^>]*>/g, " ")
       .replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity);
     item.text = normal(`${item.element.id} ${item.element.firstElementChild.textContent} ${inside}`);
