@@ -123,3 +123,20 @@ def test_backticks_and_flags_become_code_and_nothing_else_becomes_markup(visit, 
         "<b>Remedy.</b> Use <code>a&lt;b&gt; &amp; c</code> or <code>--through</code>, not x--y. "
         "<code>&lt;img src=x&gt;</code> &lt;i&gt;and&lt;/i&gt; a lone ` stay."
     )
+
+
+@pytest.mark.parametrize("has_clipboard", [True, False])
+def test_a_command_in_a_remedy_a_pin_and_a_plan_are_copied_whole(visit, tmp_path, has_clipboard):
+    door, pin = "replayproof init . --door sqlite", '[paths.vip]\ninput = { note = "<a>  `b`" }'
+    remedy = f"`replayproof audit` tells, and `{door}` mends."
+    report = rendered(tmp_path, lambda summary: summary["findings"][0].update(remedy=remedy, pin=pin))
+    page = visit(report, permissions=["clipboard-read", "clipboard-write"])
+    page.evaluate("window.board = navigator.clipboard")
+    if not has_clipboard:
+        page.evaluate("delete Navigator.prototype.clipboard")
+    finding, copied = page.locator(".finding").first, []
+    for button in finding.locator(".copy").all():
+        button.click()
+        expect(button).to_have_text("Copied")
+        copied.append(page.evaluate("board.readText()"))
+    assert copied == [door, pin, finding.locator("code.command").text_content()]

@@ -120,6 +120,7 @@ def test_a_case_links_to_its_receipt_and_source_wherever_it_is_rendered(visit, r
     assert json.loads(receipt.read_text())["case"] == "retries-sqlite-1.2.12"
     assert target_of(opened.get_by_role("link", name="story.py")).read_bytes() == STORY
     assert shlex.split(opened.locator(".command").inner_text())[2] == str(run)
+    expect(opened.get_by_role("button", name="Copy")).to_have_count(1)
 
 
 @pytest.mark.slow

@@ -1,8 +1,29 @@
 "use strict";
 const number = (value) => value.toLocaleString("en");
 
+async function copy(code, button) {
+  // A page that is served over plain HTTP has no navigator.clipboard.
+  const bySelecting = () => (getSelection().selectAllChildren(code), document.execCommand("copy"));
+  const isCopied = await (navigator.clipboard?.writeText(code.textContent).then(() => true, bySelecting) ?? bySelecting());
+  button.textContent = isCopied ? "Copied" : "Not copied";
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+}
+
+// A sentence that only names a command, as in "replayproof audit", gets no button.
+function addCopyButtons(root) {
+  for (const code of root.querySelectorAll(":is(code, .command):not([data-copies], a *, summary *)")) {
+    if (!code.matches(".command, pre > code") && !/^replayproof \w+ /.test(code.textContent)) continue;
+    const button = Object.assign(document.createElement("button"), { type: "button", className: "copy", textContent: "Copy", ariaLive: "polite" });
+    button.addEventListener("click", () => copy(code, button));
+    code.dataset.copies = "";
+    if (code.closest("pre")) code.closest("pre").before(button);
+    else code.after(button);
+  }
+}
+
 // A page holds no path of the machine that wrote it, so a command learns here where its run lies now.
 function completeCommands(root) {
+  addCopyButtons(root);
   if (location.protocol !== "file:") return;
   for (const word of root.querySelectorAll("[data-path]")) {
     const path = decodeURIComponent(new URL(word.dataset.path, location.href).pathname).replace(/(.)\/$/, "$1");
