@@ -69,3 +69,9 @@ def test_odd_ids_stay_text_and_fit_a_phone(visit, report):
     page = visit(report, "#threads-many-1", viewport={"width": 360, "height": 740})
     expect(page.locator("#threads-many-1 li")).to_have_text([ODD, '"two\\nlines"'])
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_and_more_opens_the_list_of_all_threads(visit, report):
+    page = visit(report)
+    page.locator(".group", has_text="cause number 9.").get_by_role("link", name=" more").click()
+    expect(page.locator("#threads-many-9 li").last).to_be_in_viewport()

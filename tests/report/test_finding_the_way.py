@@ -20,7 +20,7 @@ from support.postgres import require_postgres
 
 ONCE = "An action happens once"
 PAID_TWICE, A_LIST = Harm("repeated", "A refund is paid twice"), Harm("minor", "A tuple becomes a list")
-RETRY, TUPLE = Hazard("A retry starts from the top.", "Give it a key."), Hazard("No tuples.", "Use lists.")
+RETRY, TUPLE = Hazard("A retry starts from the top.", "Give it a key."), Hazard("No `tuple`.", "Use lists.")
 HARMS = {RERUN.cause: PAID_TWICE, RETRY.cause: PAID_TWICE, TUPLE.cause: A_LIST}
 PHONE = {"width": 360, "height": 740}
 
@@ -184,3 +184,27 @@ def test_a_large_report_loads_its_cases_on_demand_and_they_are_verified(visit, t
     deleted.unlink()
     said = replayproof("verify", tmp_path).output
     assert f"{edited.name}: edited" in said and f"{deleted.name}: missing" in said
+
+
+def test_and_more_leads_to_the_rest_on_a_runs_page(visit, report, tmp_path):
+    page = visit(report)
+    page.get_by_text("Why, and the proof: 30 cases").click()
+    page.get_by_role("link", name="and 18 other scenarios").click()
+    expect(page.locator(".case:visible")).to_have_count(30)
+
+    hazards = [case(f"h{n}", showing(Hazard(f"Cause {n}.", "Mend.")), headline=ONCE) for n in range(5)]
+    faults = case("faults", judge("faults", [f"fault {n}" for n in range(14)], []))
+    page = visit(write_reports(save(tmp_path, [*hazards, faults]), tmp_path))
+    page.locator("#survival").get_by_text("and 3 more").click()
+    expect(page.locator("#survival .cause a:visible")).to_have_count(5)
+    page.locator("#attention").get_by_role("link", name="and 3 more").click()
+    assert "fault 10" in target_of(page.locator(".case[open] .seen a")).read_text()
+
+
+def test_and_more_unfolds_the_changes_of_a_comparison(visit, tmp_path):
+    for side, value, release in (("old", 0, "1.2.12"), ("new", 1, "1.3.6")):
+        checks = [judge(f"check {n}", value, 0) for n in range(13)]
+        save(tmp_path / side, [case("pays", *checks, release=release)])
+    page = visit(compare(tmp_path / "old", tmp_path / "new", out=tmp_path / "out").report)
+    page.get_by_role("link", name="and 12 more").click()
+    expect(page.locator(".sides tbody tr:visible")).to_have_count(13)

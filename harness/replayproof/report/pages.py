@@ -19,11 +19,17 @@ from replayproof.report.drawing.names import printable
 
 _PIECES_AT_A_TIME = 50
 _CODE = re.compile(r"`([^`\n]+)`|(?<![^\s(])(--[a-z][a-z-]*\b)")
+_MORE = re.compile(r"\band [\d,]+ more\b(?: lines)?")
 
 
 def prose(text: str) -> Markup:
     """A sentence with its `backticked` spans and its --flags as code. All of it is escaped first."""
     return Markup(_CODE.sub(r"<code>\1\2</code>", str(escape(text))))
+
+
+def rest_at(text: str, href: str) -> Markup:
+    """Text that may have been cut short, in which "and 3 more" links to the whole."""
+    return Markup(_MORE.sub(lambda more: f'<a href="{escape(href)}">{more[0]}</a>', str(escape(text))))
 
 
 @functools.cache
@@ -39,6 +45,7 @@ def templates() -> jinja2.Environment:
     )
     environment.filters.update(
         prose=prose,
+        rest_at=rest_at,
         href=run_links.href,
         shell_words=run_links.shell_words,
         shown=wording.shown,

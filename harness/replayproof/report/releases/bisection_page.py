@@ -11,6 +11,7 @@ from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT
 from replayproof.report.pages import write_page
 from replayproof.report.releases.comparison_outline import rows_by_scenario
 from replayproof.report.run.page import write_reports
+from replayproof.report.run_links import RunLinks
 from replayproof.report.wording import clipped
 
 _MOST_LINES = 200
@@ -28,6 +29,7 @@ def render(run: SavedRun, folder: Path) -> Path:
         run,
         bisection=bisection,
         versions=sorted([*bisection.tested, *bisection.skipped], key=Version),
+        saved=RunLinks.of(run, folder).path(BISECTION_JSON),
         line_diff=_line_diff,
         rows_by_scenario=rows_by_scenario,
         cases_page=CASES_REPORT,

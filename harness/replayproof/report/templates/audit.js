@@ -50,7 +50,6 @@ for (const group of groups) {
     const href = URL.createObjectURL(new Blob(group.found.map((id) => `${asLine(id)}\n`), { type: "text/plain" }));
     Object.assign(document.createElement("a"), { href, download: `${group.list.id}.txt` }).click();
   });
-  group.list.open = location.hash === `#${group.list.id}`;
 }
 form.hidden = !groups.length;
 form.addEventListener("submit", (event) => event.preventDefault());

@@ -65,6 +65,14 @@ function fillFromAddress(form) {
   }
 }
 
+// A link to something folded unfolds it.
+function unfold(hash) {
+  const target = document.getElementById(hash.slice(1));
+  const folded = target?.matches("h3") ? target.parentElement.querySelector(":scope > details") : target;
+  if (folded?.matches("details:not(.case)")) folded.open = true;
+}
+unfold(location.hash);
+
 // Browsers bring back the scroll position, but leave the focus behind.
 const linksLike = (within, href) =>
   Array.from(document.getElementById(within)?.querySelectorAll("a[href]") ?? []).filter((link) => link.getAttribute("href") === href);
@@ -72,6 +80,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");
   if (!link) return;
   const within = link.closest("[id]").id, href = link.getAttribute("href");
+  if (href.startsWith("#")) unfold(href);
   history.replaceState({ within, href, at: linksLike(within, href).indexOf(link) }, "");
 }, true);
 function focusWhereLeft() {

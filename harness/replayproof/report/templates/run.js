@@ -170,7 +170,7 @@ document.addEventListener("click", (event) => {
   if (cases.has(details?.id) && (!details.open || anchorInAddress() === details.id)) {
     history.replaceState(null, "", Object.assign(new URL(location), { hash: details.open ? "" : encodeURIComponent(details.id) }));
   }
-  const link = event.target.closest("a[href^='#'], a[data-verdict]");
+  const link = event.target.closest("a[href^='#'], a[href^='?']");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   history.pushState(null, "", link.href);
