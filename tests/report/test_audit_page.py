@@ -75,3 +75,8 @@ def test_and_more_opens_the_list_of_all_threads(visit, report):
     page = visit(report)
     page.locator(".group", has_text="cause number 9.").get_by_role("link", name=" more").click()
     expect(page.locator("#threads-many-9 li").last).to_be_in_viewport()
+
+
+def test_a_search_scrolls_to_its_results(visit, report):
+    page = visit(report, "?search=t7-6", viewport={"width": 360, "height": 400})
+    expect(page.locator(".group:visible h3")).to_be_in_viewport(ratio=1)

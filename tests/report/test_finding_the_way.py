@@ -208,3 +208,12 @@ def test_and_more_unfolds_the_changes_of_a_comparison(visit, tmp_path):
     page = visit(compare(tmp_path / "old", tmp_path / "new", out=tmp_path / "out").report)
     page.get_by_role("link", name="and 12 more").click()
     expect(page.locator(".sides tbody tr:visible")).to_have_count(13)
+
+
+def test_a_search_scrolls_to_its_results(visit, report):
+    low = {"width": 1280, "height": 400}
+    typed, linked = visit(report, viewport=low), visit(report, "?search=retries", viewport=low)
+    typed.locator("#not-tested").scroll_into_view_if_needed()
+    typed.keyboard.type("/tuple")
+    for page in (typed, linked):
+        expect(page.locator(".known h4:visible")).to_be_in_viewport()

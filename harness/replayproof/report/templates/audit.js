@@ -25,7 +25,7 @@ async function list(group) {
   group.list.querySelector(".export").hidden = false;
 }
 
-async function search() {
+async function search(isLoading = false) {
   await Promise.all(groups.filter((group) => wanted() || group.list.open).map(list));
   const searches = wanted() !== "";
   for (const group of groups) {
@@ -35,6 +35,7 @@ async function search() {
   const left = groups.filter((group) => !group.element.hidden).length;
   const none = "Nothing matches. A thread that is ok is not listed here.";
   document.getElementById("match-count").textContent = !searches ? "" : left ? `In ${left} of ${groups.length} lists.` : none;
+  if (searches && !(isLoading && location.hash)) form.scrollIntoView();
 }
 
 for (const group of groups) {
@@ -58,4 +59,4 @@ form.addEventListener("input", () => {
   search();
 });
 fillFromAddress(form);
-search();
+search(true);

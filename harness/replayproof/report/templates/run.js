@@ -135,17 +135,18 @@ async function refilter() {
   limits["more-cases"] = limits["more-rows"] = PAGE;
   applyFilters();
 }
-function filtersChanged() {
+async function filtersChanged() {
   saveInAddress(form);
-  refilter();
+  await refilter();
+  document.getElementById("results").scrollIntoView();
 }
 
 const anchorInAddress = () => new URLSearchParams(`a=${location.hash.slice(1).replaceAll("+", "%2B")}`).get("a");
 
 // A link reaches its case or hazard even if a filter hides it, or it is beyond the page.
 async function showAddress() {
-  const anchor = anchorInAddress();
   fillFromAddress(form);
+  const anchor = anchorInAddress() || (chosenFilters().any ? "results" : "");
   if (listLoaded || !parts || chosenFilters().any || /^(case-|run\d+-|grid$|cases$)/.test(anchor)) await refilter();
   const item = cases.get(anchor), target = anchor && document.getElementById(anchor);
   for (let element = target; element; element = element.parentElement) element.hidden = false;
