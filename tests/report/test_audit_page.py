@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -80,3 +81,20 @@ def test_and_more_opens_the_list_of_all_threads(visit, report):
 def test_a_search_scrolls_to_its_results(visit, report):
     page = visit(report, "?search=t7-6", viewport={"width": 360, "height": 400})
     expect(page.locator(".group:visible h3")).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize(
+    ("undoes", "play", "line"), [(None, "The new code", "new"), ("a run", "The old code, after the undo", "old")]
+)
+def test_histories_lines_and_versions_say_whose_code_they_are(visit, tmp_path, undoes, play, line):
+    shutil.unpack_archive(ROOT / "tests/receipts/samples/migration-1.zip", tmp_path)
+    edit_json(tmp_path / "migration.json", lambda summary: summary.update(undoes=undoes))
+    listed = {"migration.json": sha256((tmp_path / "migration.json").read_bytes())}
+    edit_json(tmp_path / "manifest.json", lambda manifest: manifest["files"].update(listed))
+    assert replayproof("report", tmp_path).exit_code == 0
+    page = visit(tmp_path / "report.html")
+    cause = page.locator("#causes .group").first
+    expect(cause.locator("h4")).to_contain_text(["The old code", play])
+    expect(cause).to_contain_text(re.compile(rf"app.py:\d+ in the {line} code"))
+    expect(page.locator("aside .side")).to_have_text(["Old code", "New code"])
+    assert "Back to the migration" in (tmp_path / "cases.html").read_text()
