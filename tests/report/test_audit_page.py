@@ -84,7 +84,8 @@ def test_a_search_scrolls_to_its_results(visit, report):
 
 
 @pytest.mark.parametrize(
-    ("undoes", "play", "line"), [(None, "The new code", "new"), ("a run", "The old code, after the undo", "old")]
+    ("undoes", "play", "line"),
+    [(None, "The new code", "new"), ("a run", "The old code, after the undo", "old")],
 )
 def test_histories_lines_and_versions_say_whose_code_they_are(visit, tmp_path, undoes, play, line):
     shutil.unpack_archive(ROOT / "tests/receipts/samples/migration-1.zip", tmp_path)

@@ -9,6 +9,14 @@ async function copy(code, button) {
   setTimeout(() => (button.textContent = "Copy"), 2000);
 }
 
+// Browsers break a line after any hyphen, which would leave "--" at its end.
+function keepFlagsWhole(code) {
+  const whole = (piece, at) => (at % 2 ? Object.assign(document.createElement("span"), { className: "flag", textContent: piece }) : piece);
+  for (const text of Array.from(code.childNodes).filter((node) => node instanceof Text)) {
+    text.replaceWith(...text.data.split(/(--[a-z-]{1,24})/).map(whole));
+  }
+}
+
 // A sentence that only names a command, as in "replayproof audit", gets no button.
 function addCopyButtons(root) {
   for (const code of root.querySelectorAll(":is(code, .command):not([data-copies], a *, summary *)")) {
@@ -16,6 +24,7 @@ function addCopyButtons(root) {
     const button = Object.assign(document.createElement("button"), { type: "button", className: "copy", textContent: "Copy", ariaLive: "polite" });
     button.addEventListener("click", () => copy(code, button));
     code.dataset.copies = "";
+    keepFlagsWhole(code);
     if (code.closest("pre")) code.closest("pre").before(button);
     else code.after(button);
   }
