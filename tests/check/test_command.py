@@ -67,7 +67,8 @@ def test_a_project_is_checked_from_its_own_files_and_left_as_it_was(project, tmp
     assert "runs its nodes" in result.stderr
     assert json.loads((out / "manifest.json").read_text()).items() <= result.json.items()
     assert [(each["code"], each["where"]) for each in result.json["findings"]] == [
-        ("effect-repeated", "src/shop/flow.py:20")
+        ("effect-repeated", "src/shop/flow.py:20"),
+        ("question-lost", "src/shop/flow.py:15"),
     ]
     assert {"src/shop/flow.py", "src/shop/bank.py"} <= set(receipts(out)[0]["inputs"]["sources"])
     saved = "".join(file.read_text() for file in out.rglob("*") if file.is_file())
@@ -157,7 +158,7 @@ def test_an_environment_that_cannot_resume_the_other_is_violated(project):
 def test_postgres(project):
     require_postgres()
     result = replayproof("check", "langgraph.json", "--store", "postgres", *QUICK[:2], "--json", cwd=project)
-    assert (result.exit_code, result.json["counts"]["hazard"]) == (0, 4), result.output
+    assert (result.exit_code, result.json["counts"]["hazard"]) == (0, 5), result.output
     assert "the_request_is_cancelled" in result.json["findings"][0]["seen_in"]
 
 
@@ -169,6 +170,8 @@ def test_the_example_agent_pays_once_whatever_happens(tmp_path):
     assert {each["code"] for each in result.json["findings"]} == {
         "answers-conflict",
         "answer-lost",
+        "question-lost",
+        "turn-lost",
         "thread-jams",
     }
     kills = [

@@ -86,7 +86,8 @@ def _why_incomplete(player: Player, history: History, node: str) -> str | None:
     if not raised or raises_on_loading(history) or any(failing_rejections(JudgedPlay(history))):
         return None
     if raised.origin != "graph":
-        player.result.bad_options = f"--reject raised {raised.type}: {raised.text}."
+        given = "--reject" if player.trial.options.rejections else "Give --reject. The guessed one"
+        player.result.bad_options = f"{given} raised {raised.type}: {raised.text}."
     where = f" ({raised.line})" if raised.line else ""
     doubt = "this --reject" if player.trial.options.rejections else "the guessed one. Give --reject"
     return (

@@ -558,7 +558,7 @@ CODES = {
             ),
             "relative path": Advice(
                 "Its {saver} has a relative path, so a process that starts in another folder, or in a new "
-                "container, finds no threads. The other cases ran on a durable store in its place.",
+                "container, finds no threads. The other cases do not test that.",
                 "Give it an absolute path on a volume that outlives a deploy.",
                 "the app's own saver has a relative path, so a deploy can lose every waiting thread",
             ),

@@ -99,9 +99,11 @@ def faults_in(play: JudgedPlay) -> list[Fault]:
     ]
     explained = {fault.verdict for fault in found if fault.code in _CAUSES}
     explained |= {"hazard"} if explained else set()
+    ignoring = {fault.node for fault in found if fault.code == "answer-ignored"}
     faults: dict[tuple[str, ...], Fault] = {}
     for fault in sorted(found, key=lambda fault: fault.verdict != "violated"):
-        if not (fault.code in _CONSEQUENCES and fault.verdict in explained):
+        is_told_as_a_cause = fault.code == "goto-beside-edge" and fault.node in ignoring
+        if not (is_told_as_a_cause or (fault.code in _CONSEQUENCES and fault.verdict in explained)):
             faults.setdefault(fault.identity, fault)
     return list(faults.values())
 

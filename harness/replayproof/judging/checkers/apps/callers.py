@@ -31,7 +31,9 @@ def unanswerable_threads(play: JudgedPlay) -> Iterator[Fault]:
     if last.caller is None or not history.troubles or history.unrealistic or last.kind == "rival":
         return
     end, how = history.end, blamed(last)
-    is_refused = last.kind == "answer" and end.raised and end.raised.origin == "caller"
+    # Only approvals are known to be of a form that the server takes.
+    approves = last.kind == "answer" and not any(given.rejects for given in last.deliveries)
+    is_refused = approves and end.raised and end.raised.origin == "caller"
     if end.is_stalled and not (end.raised and end.raised.origin == "graph"):
         yield Fault("question-lost", "hazard", "stalled", how=f"stalled/{how}")
     elif is_refused and end.questions and not {"other answer", "edit"} & {*history.troubles}:
