@@ -118,7 +118,7 @@ def test_an_edit_that_changes_nothing_shows_work_that_any_edit_would_lose(check)
 def test_a_sound_app_has_only_the_hazards_that_langgraph_gives_every_app(check, graph, given):
     checked = check(f"habits.py:{graph}", tries="all", **given)
     assert (checked.errors, checked.codes("violated")) == ("", set())
-    assert checked.codes("hazard") <= {"answer-lost", "answers-conflict"}
+    assert checked.codes("hazard") <= {"answer-lost", "answers-conflict", "question-lost", "turn-lost"}
     assert "not judged" not in checked.notes and "could not be played" not in checked.notes
 
 

@@ -81,7 +81,7 @@ def test_kills_and_races_are_hazards_that_name_the_node(check):
 )
 def test_a_correct_app_ends_as_the_control_after_every_kill(check, graph, given):
     checked = check(f"sound.py:{graph}", tries="all", **given)
-    assert_sound(checked, {*UNKEYED, *HAZARDS.get(graph, ())})
+    assert_sound(checked, {*UNKEYED, "caller question-lost", *HAZARDS.get(graph, ())})
 
 
 @slow

@@ -26,21 +26,21 @@ from parts import State, chain, review, settle
 
 def keyed_by(key):
     def pay(state):
-        if state["approved"]:
-            bank.pay(state["order"], key=key())
+        if state["approved"] is True:
+            bank.pay(state["order"], key=key(state))
 
     return chain(review, pay)
 
 
-key_of_the_day = keyed_by(lambda: datetime.datetime.now(datetime.UTC).date().isoformat())
-key_of_the_month = keyed_by(lambda: time.strftime("%Y-%m"))
-key_by_chance = keyed_by(lambda: uuid.uuid4().hex)
-key_of_the_order = keyed_by(lambda: "order-7")
+key_of_the_day = keyed_by(lambda _: datetime.datetime.now(datetime.UTC).date().isoformat())
+key_of_the_month = keyed_by(lambda _: time.strftime("%Y-%m"))
+key_by_chance = keyed_by(lambda _: uuid.uuid4().hex)
+key_of_the_order = keyed_by(lambda state: f"order-{state['order']}")
 
 
 def pay_in_time(state):
-    if state["approved"] and time.time() - state["extra"] < 86400:
-        bank.pay(state["order"], key="order-7")
+    if state["approved"] is True and time.time() - state["extra"] < 86400:
+        bank.pay(state["order"], key=f"order-{state['order']}")
 
 
 expires = chain(("stamp", lambda state: {"extra": time.time()}), review, pay_in_time)
@@ -51,12 +51,16 @@ def retrying(key):
     policy = RetryPolicy(initial_interval=600)
 
     def pay(state):
-        return {"log": [bank.pay(state["order"], key=key)]} if state["approved"] else {}
+        return (
+            {"log": [bank.pay(state["order"], key=key and f"{key}-{state['order']}")]}
+            if state["approved"] is True
+            else {}
+        )
 
     return builder.add_node(pay, retry_policy=policy)
 
 
-retries, retries_with_a_key = retrying(None), retrying("order-7")
+retries, retries_with_a_key = retrying(None), retrying("order")
 pays_in_a_router = chain(review).add_node("close", lambda state: None)
 pays_in_a_router.add_conditional_edges("review", lambda state: bank.pay(state["order"], key="k") and "close")
 
@@ -72,7 +76,7 @@ cancellable = chain(review, pay_then_write_up)
 @tool
 def lock_account(name: str) -> str:
     """Asks first."""
-    return bank.pay(name) if interrupt(f"Lock {name}?") else "left"
+    return bank.pay(name) if interrupt(f"Lock {name}?") is True else "left"
 
 
 def chat(names, repairs=False):
