@@ -193,5 +193,7 @@ def test_a_swallowed_miss_is_an_error(tmp_path):
     others = {
         each["scenario"]: each["verdict"] for each in result.json["receipts"] if each["verdict"] != "holds"
     }
-    assert others == {"the_reviewer_rejects": "error"}, result.stderr
+    assert others == {"the_reviewer_rejects": "error", "an_answer_by_id_follows_an_edit": "hazard"}, (
+        result.stderr
+    )
     assert "No scripted reply suits" in result.stderr

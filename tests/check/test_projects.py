@@ -103,10 +103,12 @@ def test_guesses_run_without_secrets_and_are_written_once(project, tmp_path):
 
     assert check(project, "--write-options", *how, tmp_path / "guessed").json["guessed"]
     written = (project / "replayproof.toml").read_text()
-    assert tomllib.loads(written) == {"input": {"cents": 1}, "answers": [True], "rejections": [False]}
+    options = tomllib.loads(written)
+    assert list(options.pop("paths")) == ["usual", "cents-1001"]
+    assert options == {"input": {"cents": 1}, "answers": [True], "rejections": [False]}
     assert check(project, *how, tmp_path / "given").json["guessed"] == []
     assert (saw_the_token(tmp_path / "guessed"), saw_the_token(tmp_path / "given")) == (False, True)
-    assert check(project, "--write-options").exit_code == 2
+    assert check(project, "--write-options", *how, tmp_path / "again").exit_code == 0
     assert (project / "replayproof.toml").read_text() == written
 
 
