@@ -108,7 +108,7 @@ def test_guesses_run_without_secrets_and_are_written_once(project, tmp_path):
     assert options == {"input": {"cents": 1}, "answers": [True], "rejections": [False]}
     assert check(project, *how, tmp_path / "given").json["guessed"] == []
     assert (saw_the_token(tmp_path / "guessed"), saw_the_token(tmp_path / "given")) == (False, True)
-    assert check(project, "--write-options", *how, tmp_path / "again").exit_code == 0
+    assert check(project, "--write-options", *how, tmp_path / "again").exit_code == 1  # The deposit repeats.
     assert (project / "replayproof.toml").read_text() == written
 
 

@@ -104,7 +104,7 @@ def test_a_check_uses_a_new_store_kind_of_effect_checker_stand_in_and_host(tmp_p
     assert summaries["amount-large"] == "pay pays much"
     assert "audit:shop.pay" in summaries["effect-repeated"]
     assert result.json["errors"] == []
-    lacking = "cancel, cut, delay, drop, failure, kill, lasting failure, race, restart"
+    lacking = "cancel, cut, delay, drop, failure, kill, lasting failure, race, restart, second thread"
     assert (
         f"The host cannot make these moves, so they were not tried: {lacking}."
         in result.json["not_covered"]["limits"]
