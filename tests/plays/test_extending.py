@@ -113,4 +113,5 @@ def test_a_check_uses_a_new_store_kind_of_effect_checker_stand_in_and_host(tmp_p
     assert verdicts["a_new_process_at_every_pause"] == "not-applicable"
     assert verdicts["the_thread_is_forked"] != "not-applicable"
     processes = (receipt["run"]["processes"] for receipt in receipts(package.parent / "out"))
-    assert {process["name"] for started in processes for process in started} == {"resident"}
+    of_the_search = "app 1"
+    assert {process["name"] for started in processes for process in started} == {"resident", of_the_search}
