@@ -18,7 +18,7 @@ class Refused(Exception):
     """The story or the user asked for something that cannot be done. Shown without a traceback."""
 
 
-class CannotJudge(Refused):
+class UnfitRelease(Refused):
     """This LangGraph lacks what the request relies on, which is no fault of the user's input."""
 
     def __init__(self, why: str) -> None:

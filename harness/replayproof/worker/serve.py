@@ -14,7 +14,7 @@ from typing import Any
 from replayproof.wire.sessions import CloseSession
 from replayproof.worker import activity
 from replayproof.worker.channel import Channel
-from replayproof.worker.endings import CannotJudge, Lacks, Observed, Refused
+from replayproof.worker.endings import Lacks, Observed, Refused, UnfitRelease
 from replayproof.worker.handlers import perform
 from replayproof.worker.points import Announcer
 from replayproof.worker.session import Session
@@ -62,7 +62,7 @@ def _answer(session: Session, request: dict[str, Any]) -> dict[str, Any]:
     except Lacks as missing:
         return {"lacks": str(missing)}
     except Refused as refusal:
-        return {"failed": [str(refusal), ""], "cannot_judge": isinstance(refusal, CannotJudge)}
+        return {"failed": [str(refusal), ""], "cannot_judge": isinstance(refusal, UnfitRelease)}
     except BaseException as error:  # sys.exit() in a node must not look like a clean end.
         forms = [_savable(error), _whole(error)] if session.hides_text else [_whole(error)]
         return {

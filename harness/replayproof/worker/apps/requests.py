@@ -20,7 +20,7 @@ from replayproof.worker.apps.user_functions import arguments_for, resolved
 from replayproof.worker.apps.validity import refused_on_loading
 from replayproof.worker.apps.watching import watchers
 from replayproof.worker.compat.resuming import Command
-from replayproof.worker.endings import CannotJudge, Lacks, Refused
+from replayproof.worker.endings import Lacks, Refused, UnfitRelease
 from replayproof.worker.handlers import serves
 from replayproof.worker.points import announcer
 from replayproof.worker.serving import calling
@@ -118,7 +118,7 @@ def _command(session: Session, request: Request) -> Any:
     if len(request.deliveries) == 1 and answers and not (request.by_id and None not in answers):
         return Command(resume=answers.popitem()[1])
     if None in answers:
-        raise CannotJudge(
+        raise UnfitRelease(
             "several questions are open at once, and LangGraph can tell their answers apart only from 0.4 on"
         )
     return Command(resume=answers) if answers else None

@@ -6,10 +6,10 @@ import importlib
 import importlib.metadata
 from typing import Any
 
-from replayproof.worker.endings import CannotJudge
+from replayproof.worker.endings import UnfitRelease
 
 
-class MissingName(CannotJudge):
+class MissingName(UnfitRelease):
     def __init__(self, name: str) -> None:
         remedy = (
             "Upgrade replayproof, or pin an earlier LangGraph" if is_at_least(0, 4) else "It needs 0.4.10"

@@ -6,12 +6,12 @@ from typing import Any
 
 from langgraph import types
 
-from replayproof.worker.endings import CannotJudge
+from replayproof.worker.endings import UnfitRelease
 
 
 class _NoCommand:
     def __init__(self, **fields: Any) -> None:
-        raise CannotJudge("this LangGraph cannot be resumed with a value. That came with 0.2.47")
+        raise UnfitRelease("this LangGraph cannot be resumed with a value. That came with 0.2.47")
 
 
 Command: Any = getattr(types, "Command", _NoCommand)

@@ -33,7 +33,7 @@ from replayproof.worker.compat.channels import (
 from replayproof.worker.compat.probes import probe_all
 from replayproof.worker.copies.handover import HandedThread, NotHandedOverError
 from replayproof.worker.copies.serializers import serializer_of
-from replayproof.worker.endings import CannotJudge
+from replayproof.worker.endings import UnfitRelease
 from replayproof.worker.handlers import serves
 from replayproof.worker.scan.decoding import Inspector
 from replayproof.worker.scan.enums import imported_members
@@ -147,4 +147,4 @@ def _check_release() -> None:
     inspector = Inspector(saver.serde)
     judged = (ThreadScan(saver, inspector, "probe").judge(outline_of(graph(name)), None) for name in "ab")
     if [thread and [fault.code for fault in thread.faults] for thread in judged] != [[], ["node-missing"]]:
-        raise CannotJudge("under this release of LangGraph, the scan misjudges a known thread.")
+        raise UnfitRelease("under this release of LangGraph, the scan misjudges a known thread.")
