@@ -58,7 +58,7 @@ def _noes(yes: Any, no: Any, arguments: list[Any], spelled: Collection[str] | No
             words += [f"not {usual}"] if says_yes(usual) else []
         for other in words if word is not None else ():
             is_ours = other in ("no", _UNKNOWN_WORD) or says_no(word) or other.startswith("not ")
-            change = _told(path, other if is_ours or spelled is None else "*", spelled)
+            change = _told(path, other if is_ours or spelled is None or word in spelled else "*", spelled)
             yield Answer("value", assigned(no, path, other), change, is_no_yes=True)
 
 
