@@ -247,3 +247,9 @@ def test_every_text_can_be_filled_in():
 )
 def test_what_a_lock_or_an_id_would_prevent_is_the_callers(code, how, scope):
     assert Fault.of_question(code, "hazard", REFUND, how).scope == scope
+
+
+@pytest.mark.parametrize(("how", "scope"), [("kill", "app"), ("second delivery", "caller")])
+def test_another_ending_is_the_callers_if_it_takes_a_second_request(how, scope):
+    fault = Fault("recovery-differs", "hazard", how=how, facts={"departures": []})
+    assert (fault.scope, "--door" in words_for(fault).remedy) == (scope, scope == "caller")

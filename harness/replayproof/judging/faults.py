@@ -16,7 +16,7 @@ SEVERITIES: tuple[Severity, ...] = ("violated", "unknown", "hazard")
 """The gravest first. `unknown` says that something could not be judged."""
 TWO_REQUESTS = ("race", "second delivery", "stale answer")
 _OF_ANY_GRAPH = ("answers-conflict", "answer-lost", "question-lost", "turn-lost", "caller-changes-result")
-_OF_KILLS_TOO = ("effect-repeated", "effect-unnamed", "expectation-failed")
+_OF_KILLS_TOO = ("effect-repeated", "effect-unnamed", "expectation-failed", "recovery-differs")
 MOST_LISTED = 8
 """Of a fact with many items, a receipt and a finding list this many."""
 

@@ -631,6 +631,7 @@ CODES = {
                 "Make each node safe to run twice, and keep what it needs in the state rather than in the "
                 "process.",
             ),
+            **dict.fromkeys(TWO_REQUESTS, Advice("The second request is carried out too.", _LOCK)),
             **_OF_THE_SAVER,
             "order": Advice(
                 "Saved results are matched to @task calls by position, and these calls can come in another "
