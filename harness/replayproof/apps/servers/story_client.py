@@ -11,6 +11,7 @@ from replayproof.apps.options import AppOptions
 from replayproof.apps.project import locate
 from replayproof.apps.servers.table import server_of
 from replayproof.apps.settings import load_settings
+from replayproof.apps.workarounds import with_settings
 from replayproof.plays.conversation import Answer, Conversation
 from replayproof.plays.events import Call
 from replayproof.plays.history import Delivery, Question, Stop
@@ -103,8 +104,7 @@ class ServedThread:
         """Stops the server. Its next processes have these variables, by which the app may differ."""
         self.stop_the_server()
         app = self._host.app
-        settings = dataclasses.replace(app.settings, variables=app.settings.variables | variables)
-        self._host.app = dataclasses.replace(app, settings=settings)
+        self._host.app = with_settings(app, variables=app.settings.variables | variables)
         self._host.lab.fault(f"a deploy with {variables}")
 
     def stop_the_server(self) -> None:

@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from msgspec import UNSET, Struct
+from msgspec import Struct
 
 from replayproof.apps.options import AppOptions, ServerKind
 from replayproof.apps.project import Project, existing_file
@@ -31,7 +31,7 @@ class _WrittenRoute(Struct, forbid_unknown_fields=True):
     put: str | None = None
     patch: str | None = None
     delete: str | None = None
-    json: Any = UNSET
+    json: Any = None
     thread: str | None = None
     list: str | None = None
     id: str | None = None
@@ -122,13 +122,12 @@ def _routes(written: _WrittenRoute | list[_WrittenRoute], name: str, where: str)
         paths = {method.upper(): path for method in _METHODS if (path := getattr(route, method))}
         if len(paths) != 1 or not next(iter(paths.values())).startswith("/"):
             raise InputError(f'{where}: "{name}" needs one method with its path, as in post = "/orders".')
-        body = None if route.json is UNSET else route.json
-        for used in re.findall(r"\{(\w+)[\w.-]*\}", f"{paths} {body!r}"):
+        for used in re.findall(r"\{(\w+)[\w.-]*\}", f"{paths} {route.json!r}"):
             if used not in _PLACEHOLDERS[name]:
                 known = ", ".join(f"{{{word}}}" for word in _PLACEHOLDERS[name])
                 hint = suggestion(used, _PLACEHOLDERS[name]) or f" It has {known}."
                 raise InputError(f'{where}: "{name}" has no placeholder {{{used}}}.{hint}')
-        routes.append(Route(*paths.popitem(), body, route.thread, route.list, route.id))
+        routes.append(Route(*paths.popitem(), route.json, route.thread, route.list, route.id))
     return routes
 
 

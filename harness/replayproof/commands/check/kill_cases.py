@@ -88,27 +88,17 @@ class KillCases(Mishaps):
 
     def _kill(self, leg: Leg, order: Order, player: Player) -> None:
         passed, is_made_up = self._points_of(leg.cut_by(None), player, order), self._trial.guesses.model
-        most = _MOST_KILLS_OF_A_MADE_UP_MODEL if is_made_up else _MOST_KILLS
         if self._server and self._server.known:  # Each takes seconds to start, and saves in no fixed order.
-            passed, most, is_made_up = (
-                [point for point in passed if point.kind in ("node", "effect")],
-                _MOST_KILLS_OF_A_SERVER,
-                False,
-            )
-            passed = [point for point in passed if point.edge != "before"]
-            points = player.limits.at_most(
-                passed, most, f"nodes and calls of request {leg.number} had a kill"
-            )
-            player.try_all(
-                map(self._trial.plan, (self._recovering(leg, Mishap("kill", point)) for point in points)),
-                self._references,
-                essential=True,
-            )
-            return
-        hint = f" With --replies, up to {_MOST_KILLS} are." if is_made_up else ""
-        points = _kill_points(
-            passed, most, player, f"request {leg.number} were tried with {order} saves", hint
-        )
+            points = [
+                point for point in passed if point.kind in ("node", "effect") and point.edge != "before"
+            ]
+            what = f"nodes and calls of request {leg.number} had a kill"
+            points = player.limits.at_most(points, _MOST_KILLS_OF_A_SERVER, what)
+        else:
+            most = _MOST_KILLS_OF_A_MADE_UP_MODEL if is_made_up else _MOST_KILLS
+            hint = f" With --replies, up to {_MOST_KILLS} are." if is_made_up else ""
+            what = f"request {leg.number} were tried with {order} saves"
+            points = _kill_points(passed, most, player, what, hint)
         if player.host.looks_inside:
             points += self._inside_saves(leg, passed, player)
         plans = [self._trial.plan(self._recovering(leg, Mishap("kill", point)), order) for point in points]

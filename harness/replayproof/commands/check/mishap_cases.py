@@ -202,28 +202,22 @@ class MishapCases(Mishaps):
                     "an_answer_is_delivered_twice", about, [moves], essential=True, pause=leg.number, by=by
                 )
 
+        takes_the_id = self._server or "interrupt_id" in self._trial.anatomy.door_offers
+        if takes_the_id and self._pauses and is_bare(self._pauses[0]):
+            yield from self._stale_approvals(self._pauses[0])
+
+    def _stale_approvals(self, leg: Leg) -> Iterator[Case]:
         about = (
             "A new question takes the place of one that was shown. Then the approval of the old one arrives."
         )
-        takes_the_id = self._server or "interrupt_id" in self._trial.anatomy.door_offers
-        for leg in (
-            self._pauses[:1]
-            if takes_the_id and len(self._pauses[0].questions if self._pauses else ()) == 1
-            else ()
-        ):
-            rejected = self._references.rejected.get((leg.exchange.turn, leg.questions[0]))
-            redrafts: list[list[Move]] = (
-                [[Respond(reject=leg.questions, pauses=1)]]
-                if rejected and rejected.through(leg.number).end.waits
-                else []
-            )
-            over: list[list[Move]] = (
-                [[Send(1)]]
-                if self._has_next_turn and leg.exchange.turn == 0 and "turns" not in self._options.skip
-                else []
-            )
-            plans = [[*leg.approach(), *moves, ApproveStale()] for moves in (*redrafts, *over)]
-            yield from self._case("a_stale_approval_arrives", about, plans if is_bare(leg) else [])
+        rejected = self._references.rejected.get((leg.exchange.turn, leg.questions[0]))
+        replacing: list[Move] = []
+        if rejected and rejected.through(leg.number).end.waits:
+            replacing.append(Respond(reject=leg.questions, pauses=1))
+        if self._has_next_turn and leg.exchange.turn == 0 and "turns" not in self._options.skip:
+            replacing.append(Send(1))
+        plans = [[*leg.approach(), move, ApproveStale()] for move in replacing]
+        yield from self._case("a_stale_approval_arrives", about, plans)
 
     def _orders(self) -> Iterator[Case]:
         about = "On resume, the tools, tasks and nodes that run side by side arrive in the other order."

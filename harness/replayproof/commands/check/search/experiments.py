@@ -40,7 +40,8 @@ def with_other_answers(trial: AppTrial, tried: set[str]) -> Iterator[Experiment]
 
 def with_a_second_input(trial: AppTrial, other: Any) -> Iterator[Experiment]:
     own, skip = trial.inputs[0], trial.options.skip
-    shared = [leaf for path, leaf in leaves(own) if (path, leaf) in list(leaves(other))]
+    of_the_other = list(leaves(other))
+    shared = [leaf for path, leaf in leaves(own) if (path, leaf) in of_the_other]
     given = trial.baseline.rules.given | set(texts(shared))
     rules = dataclasses.replace(trial.baseline.rules, given=given)
     rules = dataclasses.replace(rules, generated=rules.generated.knowing(other))
