@@ -11,7 +11,7 @@ COMPILE := $(BIN)/uv pip compile --quiet pyproject.toml --universal --python-ver
 	--generate-hashes --no-header --no-annotate
 
 .DEFAULT_GOAL := help
-.PHONY: help setup reproduce sweep savers servers cost compare verify test test-slow lint bench evidence docs locks clean bytecode
+.PHONY: help setup reproduce sweep savers servers cost compare verify test test-slow test-doors lint bench evidence docs locks clean bytecode
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' Makefile
@@ -50,6 +50,9 @@ test: .venv/tools-installed bytecode ## Run the tests
 
 test-slow: .venv/tools-installed bytecode ## Run the long tests: other releases, planted savers, installs, docs
 	$(PYTEST) -m slow $(ARGS)
+
+test-doors: .venv/tools-installed bytecode ## Check every sound app of the tests behind the door, on both databases
+	$(PYTEST) -m doors --dist worksteal $(ARGS)
 
 lint: .venv/tools-installed ## ruff on all code, mypy on the source, and the import contract
 	$(BIN)/ruff check .

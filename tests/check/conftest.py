@@ -14,6 +14,7 @@ from replayproof.commands.check import CheckRun
 from replayproof.commands.check.run import check_on
 from replayproof.runner import Options, Workbench, locks_for
 from replayproof.stores import parse_stores
+from support.postgres import require_postgres
 
 SHOP = Path(__file__).parent / "shop"
 TOKEN = "s3cr3t-t0ken"
@@ -59,10 +60,20 @@ def check(tmp_path_factory):
 
     Tests that ask for the same check share its run, unless they ask for it `anew`.
     """
+    yield from checking(tmp_path_factory, Options())
+
+
+@pytest.fixture(scope="session")
+def check_with_postgres(tmp_path_factory):
+    require_postgres()
+    yield from checking(tmp_path_factory, Options(extras=parse_stores(["postgres"])[0].packages))
+
+
+def checking(tmp_path_factory, options):
     done = {}
     model = locate(f"{SHOP}/sound.py:plain")
     with running(model, load_settings(model, AppOptions(variables={"SHOP_TOKEN": TOKEN}))) as app:
-        options = loading.run_options(app, Options())
+        options = loading.run_options(app, options)
     with Workbench(options, locks_for([], [], [], options)) as bench:
 
         def run(graph, store="sqlite", tries=(), plan=None, anew=False, **given):

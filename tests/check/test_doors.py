@@ -1,34 +1,60 @@
 """Behind the door that `init` writes, no sound app has a fault of its caller."""
 
+import itertools
 import shlex
 import shutil
 
 import pytest
 
+from check import test_earned_passes, test_gates, test_habits, test_search, test_sound_apps
 from replayproof.commands.init import write_door
 from support import ROOT, replayproof, write
 from support.postgres import require_postgres
 
-PAY = {"effects": ["call:bank.pay"]}
+PAY = {"effects": ["call:bank.pay"], "rejections": [False]}
+SOUND = [
+    ("sound.py:plain", PAY),
+    *((f"sound.py:{graph}", {"rejections": [False], **given}) for graph, given in test_sound_apps.SOUND),
+    *((f"gates.py:{graph}", PAY | given) for graph, given in test_gates.SOUND),
+    *((f"habits.py:{graph}", given) for graph, given in test_habits.SOUND),
+    *((f"earned.py:{graph}", PAY) for graph in test_earned_passes.SOUND),
+    *(
+        (f"searched.py:{graph}", test_search.CLAIM | given)
+        for graph, given, found in test_search.APPS
+        if not found
+    ),
+    ("searched_agents.py:careful", test_search.CHAT),
+    ("searched.py:chat_without", {"input": {"order": "O-1"}, "answers": [], "ignore": ["state.number"]}),
+]
+# The search varies the conversation, and a fork goes past any door.
+MISHAPS = ["kills", "races", "failures", "streams", "turns", "edits"]
+# Each takes up to a minute, so `make test-slow` has these few, and `make test-doors` all.
+ALWAYS = {
+    "sqlite": ("sound:fanned_out", "sound:collects_answers", "habits:forgiving_chat", "gates:waits_inside"),
+    "postgres": ("sound:made_async",),
+}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("graph", "given", "limits"),
-    [
-        ("collects_answers", PAY, []),
-        ("made_async", {"effects": ["call:bank.pay_later"]}, []),
-        ("breakpoint_only", {"effects": ["node:settle"], "answers": [], "rejections": []}, []),
-        # A rejected task writes nothing, so it is stored as one that waits at a second question.
-        ("fanned_out", PAY, ["hazard caller answer-lost"]),
-    ],
-)
-def test_what_remains_is_the_repeat_of_a_call_that_has_no_key(check, tmp_path, graph, given, limits):
-    given = {"rejections": [False], "through": f"{write_door(tmp_path, 'sqlite')}:Door", **given}
-    checked = check(f"sound.py:{graph}", tries="all", **given)
-    found = [f"{each.verdict} {each.scope} {each.code}" for each in checked.run.findings]
-    assert (checked.errors, found) == ("", ["hazard app effect-repeated", *limits])
-    assert "two_reviewers_race" in checked.cases("holds")
+def cases():
+    for database, (graph, given) in itertools.product(ALWAYS, SOUND):
+        name = graph.replace(".py", "")
+        marks = [pytest.mark.doors, *([pytest.mark.slow] if name in ALWAYS[database] else [])]
+        yield pytest.param(database, graph, given, id=f"{database}-{name}", marks=marks)
+
+
+@pytest.mark.parametrize(("database", "graph", "given"), list(cases()))
+def test_all_that_remains_is_a_repeat_of_a_call_with_no_key(request, tmp_path, database, graph, given):
+    given = given | {"through": f"{write_door(tmp_path, database)}:Door", "tries": MISHAPS}
+    if database == "postgres":
+        given["store"] = given.get("store", "sqlite").replace("sqlite", "postgres")
+        given["variables"] = {**given.get("variables", {}), "DATABASE_URL": "{postgres}"}
+    checked = request.getfixturevalue("check_with_postgres" if database == "postgres" else "check")(
+        graph, **given
+    )
+    found = {f"{finding.verdict} {finding.scope} {finding.code}" for finding in checked.run.findings}
+    lacks_a_key = any(":key=" not in effect for effect in given.get("effects", ()))
+    assert (checked.errors, found) == ("", {"hazard app effect-repeated"} if lacks_a_key else set())
+    assert "killed_at_every_point" in checked.cases("holds")
 
 
 @pytest.mark.slow

@@ -97,20 +97,20 @@ def test_a_fault_is_one_finding_with_the_cause_that_was_seen(earned, graph, give
     assert words in f"{finding.summary} {finding.cause}"
 
 
+SOUND = [
+    "two_equal_sends",
+    "doubles_what_no_call_gets",
+    "takes_its_saver",
+    "two_equal_rounds",
+    "shows_the_doubled_total",
+    "adds_postage",
+    "gives_up",
+    "at_an_absolute_path",
+]
+
+
 @slow
-@pytest.mark.parametrize(
-    "graph",
-    [
-        "two_equal_sends",
-        "doubles_what_no_call_gets",
-        "takes_its_saver",
-        "two_equal_rounds",
-        "shows_the_doubled_total",
-        "adds_postage",
-        "gives_up",
-        "at_an_absolute_path",
-    ],
-)
+@pytest.mark.parametrize("graph", SOUND)
 def test_a_look_alike_is_left_alone(earned, graph):
     checked = earned(graph, **DECLARED)
     assert (checked.errors, checked.run.findings, checked.exit_code) == ("", [], 0)

@@ -53,30 +53,30 @@ def test_a_fault_is_one_violation_at_its_line(gates, graph, given, code, source)
     assert source in checked.source_at(checked.only(code).where)
 
 
+SOUND = [
+    ("all_must_agree", {}),
+    ("mails_a_refusal", {"effects": [PAY, "call:bank.Mailer.send"]}),
+    ("redrafts", {}),
+    ("asks_by_size", {"then": [{"order": 800}]}),
+    ("waits_before", {"answers": [], "rejections": ['edit:{"approved": false}']}),
+    ("item_by_item", {}),
+    ("with_barrier", {}),
+    ("quotes_beforehand", {}),
+    ("a_key_each", {"effects": [KEYED]}),
+    ("tells_either_way", {"effects": [PAY, f"{NOTIFY}:ungated"]}),
+    ("waits_before", {"answers": [], "rejections": ["call:gates.refuse"]}),
+    ("waits_inside", {"answers": [], "rejections": ["leave"]}),
+    ("routes_by_the_edit", {"answers": ['edit:{"approved": true}'], "rejections": [LEAVE]}),
+    (
+        "raises_to_wait",
+        {"answers": ['edit:{"approved": true}'], "rejections": ['edit:{"approved": false}']},
+    ),
+    ("tells_first", {"answers": ["call:gates.agree"], "rejections": [LEAVE]}),
+]
+
+
 @slow
-@pytest.mark.parametrize(
-    ("graph", "given"),
-    [
-        ("all_must_agree", {}),
-        ("mails_a_refusal", {"effects": [PAY, "call:bank.Mailer.send"]}),
-        ("redrafts", {}),
-        ("asks_by_size", {"then": [{"order": 800}]}),
-        ("waits_before", {"answers": [], "rejections": ['edit:{"approved": false}']}),
-        ("item_by_item", {}),
-        ("with_barrier", {}),
-        ("quotes_beforehand", {}),
-        ("a_key_each", {"effects": [KEYED]}),
-        ("tells_either_way", {"effects": [PAY, f"{NOTIFY}:ungated"]}),
-        ("waits_before", {"answers": [], "rejections": ["call:gates.refuse"]}),
-        ("waits_inside", {"answers": [], "rejections": ["leave"]}),
-        ("routes_by_the_edit", {"answers": ['edit:{"approved": true}'], "rejections": [LEAVE]}),
-        (
-            "raises_to_wait",
-            {"answers": ['edit:{"approved": true}'], "rejections": ['edit:{"approved": false}']},
-        ),
-        ("tells_first", {"answers": ["call:gates.agree"], "rejections": [LEAVE]}),
-    ],
-)
+@pytest.mark.parametrize(("graph", "given"), SOUND)
 def test_a_sound_gate_is_left_alone_and_stops_its_call(gates, graph, given):
     checked = gates(graph, **given)
     assert (checked.errors, checked.run.findings, checked.exit_code) == ("", [], 0)

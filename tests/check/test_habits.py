@@ -102,19 +102,19 @@ def test_an_edit_that_changes_nothing_shows_work_that_any_edit_would_lose(check)
     assert (checked.only("work-lost").verdict, checked.exit_code) == ("hazard", 0)
 
 
+SOUND = [
+    ("key_of_the_order", {"effects": KEYED, "rejections": [False]}),
+    ("expires", {"effects": KEYED, "rejections": [False]}),
+    ("retries_with_a_key", {"effects": KEYED}),
+    ("forgiving_chat", {**CHAT, "effects": ["call:bank.pay:key=order"], "rejections": [False]}),
+    ("gathers_look_ups", {"effects": ["call:bank.pay:key=order"]}),
+    ("keeps_house", {}),
+    ("large", {}),
+]
+
+
 @slow
-@pytest.mark.parametrize(
-    ("graph", "given"),
-    [
-        ("key_of_the_order", {"effects": KEYED, "rejections": [False]}),
-        ("expires", {"effects": KEYED, "rejections": [False]}),
-        ("retries_with_a_key", {"effects": KEYED}),
-        ("forgiving_chat", {**CHAT, "effects": ["call:bank.pay:key=order"], "rejections": [False]}),
-        ("gathers_look_ups", {"effects": ["call:bank.pay:key=order"]}),
-        ("keeps_house", {}),
-        ("large", {}),
-    ],
-)
+@pytest.mark.parametrize(("graph", "given"), SOUND)
 def test_a_sound_app_has_only_the_hazards_that_langgraph_gives_every_app(check, graph, given):
     checked = check(f"habits.py:{graph}", tries="all", **given)
     assert (checked.errors, checked.codes("violated")) == ("", set())

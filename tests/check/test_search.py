@@ -22,25 +22,25 @@ def own(checked):
     return {f"{finding.verdict} {finding.code}" for finding in checked.run.findings if finding.scope == "app"}
 
 
-@pytest.mark.parametrize(
-    ("graph", "given", "found"),
-    [
-        ("plain", {"tries": ["search", "turns"]}, []),
-        ("fails_open", WORDS, ["answer-misread", "edit-ignored"]),
-        ("fails_closed", WORDS, []),
-        ("jams", {}, ["thread-jams"]),
-        ("checks_late", {}, ["run-raises"]),
-        ("checks_early", {}, []),
-        ("shares_a_global", {}, ["threads-interfere"]),
-        ("shares_harmlessly", {"ignore": ["state.number"]}, []),
-        ("shares_a_key", {}, ["key-reused"]),
-        ("keeps_the_amount", {"tries": ["search", "turns"]}, ["turn-inherits-result"]),
-        ("renews_the_amount", {"tries": ["search", "turns"]}, []),
-        ("misreads_the_status", BREAKPOINT, ["answer-ignored"]),
-        ("reads_the_status", BREAKPOINT, []),
-        ("goes_both_ways", {"tries": []}, ["goto-beside-edge"]),
-    ],
-)
+APPS = [
+    ("plain", {"tries": ["search", "turns"]}, []),
+    ("fails_open", WORDS, ["answer-misread", "edit-ignored"]),
+    ("fails_closed", WORDS, []),
+    ("jams", {}, ["thread-jams"]),
+    ("checks_late", {}, ["run-raises"]),
+    ("checks_early", {}, []),
+    ("shares_a_global", {}, ["threads-interfere"]),
+    ("shares_harmlessly", {"ignore": ["state.number"]}, []),
+    ("shares_a_key", {}, ["key-reused"]),
+    ("keeps_the_amount", {"tries": ["search", "turns"]}, ["turn-inherits-result"]),
+    ("renews_the_amount", {"tries": ["search", "turns"]}, []),
+    ("misreads_the_status", BREAKPOINT, ["answer-ignored"]),
+    ("reads_the_status", BREAKPOINT, []),
+    ("goes_both_ways", {"tries": []}, ["goto-beside-edge"]),
+]
+
+
+@pytest.mark.parametrize(("graph", "given", "found"), APPS)
 def test_what_takes_a_generated_value_is_a_hazard(check, graph, given, found):
     assert own(check(f"searched.py:{graph}", **CLAIM | given)) == {f"hazard {code}" for code in found}
 

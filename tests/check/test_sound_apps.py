@@ -25,27 +25,27 @@ def assert_sound(checked, hazards=()):
     assert "a_new_process_at_every_pause" in checked.cases("holds")
 
 
+SOUND = [
+    ("stamped_loop", {"effects": PAY}),
+    ("made_async", {"effects": ["call:bank.pay_later"]}),
+    ("made_async", {"effects": ["call:bank.pay_later"], "store": "sqlite-async"}),
+    ("fanned_out", {"effects": PAY}),
+    ("collects_answers", {"effects": PAY}),
+    ("threaded", {"effects": PAY}),
+    ("endless", {"effects": PAY, "pauses": 2}),
+    ("functional", {"effects": ["call:sound.announce:ungated"]}),
+    ("functional", {"effects": ["node:announce:ungated"], "rejections": []}),
+    ("typed", {"variables": {"LANGGRAPH_STRICT_MSGPACK": True}}),
+    ("copied_like_an_agent", {"variables": {"LANGGRAPH_STRICT_MSGPACK": True}}),
+    ("own_serializer", {}),
+    ("made_from", {"configurable": {"region": "eu"}}),
+    ("coerced", {}),
+    ("breakpoint_only", {"effects": ["node:settle"], "answers": [], "rejections": []}),
+]
+
+
 @slow
-@pytest.mark.parametrize(
-    ("graph", "given"),
-    [
-        ("stamped_loop", {"effects": PAY}),
-        ("made_async", {"effects": ["call:bank.pay_later"]}),
-        ("made_async", {"effects": ["call:bank.pay_later"], "store": "sqlite-async"}),
-        ("fanned_out", {"effects": PAY}),
-        ("collects_answers", {"effects": PAY}),
-        ("threaded", {"effects": PAY}),
-        ("endless", {"effects": PAY, "pauses": 2}),
-        ("functional", {"effects": ["call:sound.announce:ungated"]}),
-        ("functional", {"effects": ["node:announce:ungated"], "rejections": []}),
-        ("typed", {"variables": {"LANGGRAPH_STRICT_MSGPACK": True}}),
-        ("copied_like_an_agent", {"variables": {"LANGGRAPH_STRICT_MSGPACK": True}}),
-        ("own_serializer", {}),
-        ("made_from", {"configurable": {"region": "eu"}}),
-        ("coerced", {}),
-        ("breakpoint_only", {"effects": ["node:settle"], "answers": [], "rejections": []}),
-    ],
-)
+@pytest.mark.parametrize(("graph", "given"), SOUND)
 def test_a_correct_app_passes(check, graph, given):
     assert_sound(check(f"sound.py:{graph}", **{"rejections": [False], **given}), HAZARDS.get(graph, ()))
 
