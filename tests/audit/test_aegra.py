@@ -81,14 +81,21 @@ def serving(python, folder, url):
             server.kill()
 
 
-def test_each_thread_of_an_aegra_server_is_judged_against_its_own_graph(tmp_path):
+@pytest.fixture(scope="module")
+def aegra(tmp_path_factory):
+    """The Python of an environment that has it."""
+    folder = write(tmp_path_factory.mktemp("aegra"), {"requirements.txt": "aegra-cli==0.11.0\n"})
+    lock = resolve_lock(str(folder / "requirements.txt"), python="3.12")
+    with fresh_environment(lock, choose_interpreter(lock), folder) as environment:
+        yield environment.python
+
+
+def test_each_thread_of_an_aegra_server_is_judged_against_its_own_graph(tmp_path, aegra):
     old = project(tmp_path / "old", refund="review", leave="manager")
     new = project(tmp_path / "new", refund="review", leave="boss")
-    write(tmp_path, {"requirements.txt": "aegra-cli==0.11.0\n"})
-    lock = resolve_lock(str(tmp_path / "requirements.txt"), python="3.12")
-    with Cluster() as cluster, fresh_environment(lock, choose_interpreter(lock), tmp_path) as environment:
+    with Cluster() as cluster:
         threads = {}
-        with serving(environment.python, old, cluster.url) as post:
+        with serving(aegra, old, cluster.url) as post:
             for name in ("refund", "leave"):
                 threads[name] = post("/threads", {})["thread_id"]
                 post(f"/threads/{threads[name]}/runs/wait", {"assistant_id": name, "input": {"given": 7}})
@@ -119,9 +126,31 @@ def test_each_thread_of_an_aegra_server_is_judged_against_its_own_graph(tmp_path
         assert refusing(leased.format(-1)) == {threads["refund"]: "busy"}
         # As a run leaves it that was cancelled when its client went away.
         refusing("UPDATE thread SET status = 'idle'", "UPDATE runs SET status = 'interrupted'")
-        with serving(environment.python, old, cluster.url) as post:
+        with serving(aegra, old, cluster.url) as post:
             resume = {"assistant_id": "refund", "command": {"resume": True}}
             assert "Cannot resume" in str(post(f"/threads/{threads['refund']}/runs/wait", resume, 400))
             resume = {"assistant_id": "leave", "command": {"resume": True}}
             assert post(f"/threads/{threads['leave']}/runs/wait", resume)["approved"] is True
         assert audit(new) == (0, {threads["refund"]: ["unanswerable"]}, 1)
+
+
+def test_the_threads_of_two_graphs_are_migrated_and_the_server_takes_their_answers(tmp_path, aegra):
+    old = project(tmp_path / "old", refund="review", leave="manager")
+    new = project(tmp_path / "new", refund="sign_off", leave="boss")
+    write(tmp_path, {"mapping.toml": '[nodes]\nreview = "sign_off"\nmanager = "boss"\n'})
+    with Cluster() as cluster:
+        with serving(aegra, old, cluster.url) as post:
+            # More than one batch, so that both jobs move some.
+            threads = {post("/threads", {})["thread_id"]: name for name in ("refund", "leave") * 14}
+            for thread, name in threads.items():
+                post(f"/threads/{thread}/runs/wait", {"assistant_id": name, "input": {"given": 7}})
+        flags = ["--db", cluster.url, "--old", old / "langgraph.json", "--answer", "true", "--jobs", "2"]
+        flags += ["--mapping", "mapping.toml", "--apply", "--json"]
+        done = replayproof("migrate", new / "langgraph.json", *flags, cwd=tmp_path)
+        assert (done.exit_code, done.json["outcomes"]["moved"]) == (0, len(threads)), done.stderr
+        with serving(aegra, new, cluster.url) as post:
+            for moved in done.json["threads"]:
+                thread, (question,) = moved["thread_id"], moved["questions"].values()
+                resume = {"assistant_id": threads[thread], "command": {"resume": {question: True}}}
+                ended = post(f"/threads/{thread}/runs/wait", resume)
+                assert (ended["approved"], ended["order"]) == (True, {"cents": 7})

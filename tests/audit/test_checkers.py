@@ -66,6 +66,21 @@ def found(*histories, **how):
     return as_reported(faults_of_answer(rehearsed(*histories, **how)))
 
 
+def test_a_swallowed_question_blocks_unless_the_old_code_swallows_it_too():
+    later = Execution("later", "later", "2")
+    swallowing = course(asks(), Started(later, 2, ""), Ask(later, 0, "Sure?"))
+    assert found(course(), swallowing, swallowing) == ["blocked question-swallowed"]
+    assert found(swallowing, swallowing, swallowing) == []
+
+
+@pytest.mark.parametrize(("gated", "is_blocked"), [({"tool:send"}, True), (set(), False)])
+def test_a_new_repeat_blocks_only_if_its_tool_is_named(gated, is_blocked):
+    again = dataclasses.replace(sends(size=7), by=Execution("gate", "task", "2"))
+    old, new = course(sends(size=7)), course(sends(size=7))
+    new.exchanges.append(Exchange("answer", 0, 0, events=[again], stop=new.end))
+    assert ("blocked effect-repeated" in found(old, new, new, gated=frozenset(gated))) == is_blocked
+
+
 def test_an_old_value_under_a_new_label_matches_neither_reference():
     old, fresh = course(sends(size=7)), course(sends(size=700, unit="cm"))
     assert found(old, course(sends(size=7, unit="cm")), fresh) == ["blocked effects-differ"]

@@ -33,6 +33,18 @@ def test_swapped_questions_that_a_scan_cannot_be_sure_of_are_caught_and_no_value
 
 
 @pytest.mark.slow
+def test_a_fault_that_check_would_find_blocks_although_a_fresh_thread_has_it(shop, db):
+    asks_later = (TRANSFER, f"{TRANSFER}; interrupt('Send a receipt?')")
+    flags = "--answer", "true", "--reject", "false", "--thread", "second", "--json"
+    result = shop.rehearse(faulty := shop.version(asks_later), db, *flags)
+    (finding,) = result.json["findings"][:1]
+    assert (result.exit_code, finding["code"], finding["seen_in"]) == (1, "effect-repeated", ["rehearsal"])
+    assert "before an" in finding["cause"]
+    shop.old = faulty  # Then it is none of the deploy's doing.
+    assert shop.rehearse(shop.version(asks_later, ("receipt", "mail")), db, *flags).exit_code == 0
+
+
+@pytest.mark.slow
 def test_harmless_edits_and_generated_values_block_nothing(shop, db):
     stamped = ('{"paid": 0}', '{"paid": 0}\n\n\nimport uuid, time')
     receipt = ('{"paid": state["order"].cents}', '{"paid": [str(uuid.uuid4()), time.time()]}')

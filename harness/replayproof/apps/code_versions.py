@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from replayproof.apps import loading
 from replayproof.apps.database import Database
-from replayproof.apps.database_reach import explaining_withheld, withheld_variables
+from replayproof.apps.database_reach import explaining_withheld, kept_from
 from replayproof.apps.effects import watch
 from replayproof.apps.launch import App
 from replayproof.apps.project import graph_names, locate
-from replayproof.apps.workarounds import watching_tools, with_options, with_settings
+from replayproof.apps.workarounds import watching_tools, with_options
 from replayproof.environments import Lock
 from replayproof.environments.deployment import CONFIGS
 from replayproof.errors import InputError, ReplayproofError
@@ -91,12 +91,11 @@ class CodeVersion:
 
     def kept_from_the_databases(self) -> "CodeVersion":
         """No variable leads to one, not even a variable in `.env`."""
-        settings = self.app.settings
         # A store in a SQLite file of its own is the app's to open, as a private copy.
         databases = [self.database, *([self.store] if self.store and not self.store.path else ())]
-        withheld = withheld_variables(settings, self.app.project.root, databases)
-        app = with_settings(self.app, variables={**settings.variables, **withheld})
-        return dataclasses.replace(self, app=with_options(app, db=None, store_db=None))
+        return dataclasses.replace(
+            self, app=with_options(kept_from(self.app, databases), db=None, store_db=None)
+        )
 
     def for_rehearsal(self) -> "CodeVersion":
         """Every tool is watched. In strict mode its processes still need the key to the copies."""

@@ -13,6 +13,7 @@ from replayproof.apps.launch import App
 from replayproof.apps.loading import UnloadableApp
 from replayproof.apps.project import read_env_file
 from replayproof.apps.settings import AppSettings
+from replayproof.apps.workarounds import with_settings
 from replayproof.confinement.refusals import Refusal
 from replayproof.errors import HarnessError, InputError
 from replayproof.wire.audits import PRIVATE_DATABASE, Server
@@ -36,6 +37,11 @@ def refuse_allowed_server(
                 f"server of {database.flag}.\nLeave it out, or name another port. An app that needs a "
                 f"database gets a throwaway one with --var 'NAME={_THROWAWAY}'."
             )
+
+
+def kept_from(app: App, databases: Sequence[Database]) -> App:
+    withheld = withheld_variables(app.settings, app.project.root, databases)
+    return with_settings(app, variables=app.settings.variables | withheld)
 
 
 def withheld_variables(settings: AppSettings, root: Path, databases: Sequence[Database]) -> dict[str, str]:

@@ -14,6 +14,7 @@ import msgspec
 from packaging.version import InvalidVersion, Version
 
 from replayproof.apps.launch import App, ServerDidNotStart
+from replayproof.apps.workarounds import with_settings
 from replayproof.environments import Lock, choose_interpreter, image, misfits, of_project
 from replayproof.environments.env_forms import UPGRADED
 from replayproof.environments.interpreters import find_interpreter
@@ -209,8 +210,7 @@ def load(app: App, lab: Lab, *, preloads: bool = False, **options: Any) -> tuple
 def as_loaded(app: App, loaded: Loaded) -> App:
     """What the app sets as it loads is read at import. Known beforehand, it costs no cold start."""
     early = {name: text for name, text in loaded.variables.items() if name.startswith(IMPORT_TIME_PREFIXES)}
-    settings = dataclasses.replace(app.settings, variables={**app.settings.variables, **early})
-    return dataclasses.replace(app, settings=settings)
+    return with_settings(app, variables=app.settings.variables | early)
 
 
 def hashes(app: App, loaded: Loaded) -> dict[str, str]:

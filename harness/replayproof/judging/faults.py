@@ -17,6 +17,8 @@ SEVERITIES: tuple[Severity, ...] = ("violated", "unknown", "hazard")
 TWO_REQUESTS = ("race", "second delivery", "stale answer")
 _OF_ANY_GRAPH = ("answers-conflict", "answer-lost", "question-lost", "turn-lost", "caller-changes-result")
 _OF_KILLS_TOO = ("effect-repeated", "effect-unnamed", "expectation-failed", "recovery-differs")
+OF_THE_NEW_CODE = "deploy/own/"
+"""Stands before the `how` of an app's fault that a rehearsal has found."""
 MOST_LISTED = 8
 """Of a fact with many items, a receipt and a finding list this many."""
 

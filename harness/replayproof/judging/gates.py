@@ -67,6 +67,15 @@ def _shows(history: History, value: Any) -> bool:
     return bool(parts) and all(part in shown for part in parts)
 
 
+def deeds_and_gates(
+    approved: History, turn: int, references: References, rules: Rules
+) -> tuple[list[Deed], list[GatingAnswer]]:
+    """A turn's calls that need approval, and its answers that have a rejection."""
+    deeds = deeds_to_gate(approved, turn, rules)
+    gates = gates_of(approved, deeds, turn, references, rules)
+    return deeds, [gate for gate in gates if gate.delivery.can_reject]
+
+
 def gates_of(
     approved: History, deeds: list[Deed], turn: int, references: References, rules: Rules
 ) -> list[GatingAnswer]:

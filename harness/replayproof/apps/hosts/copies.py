@@ -12,20 +12,17 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from replayproof.apps.code_versions import CodeVersion
 from replayproof.apps.database_reach import told
-from replayproof.apps.hosts.snapshots import CaseSnapshot
-from replayproof.apps.models.replies import Reply
+from replayproof.apps.hosts.snapshots import ImportedApp
+from replayproof.apps.models.replies import with_stored_replies
 from replayproof.apps.variables import wants_a_database
 from replayproof.apps.workarounds import Workarounds
 from replayproof.confinement.case_log import CaseLog
-from replayproof.confinement.process_tree import held_by
 from replayproof.confinement.refusals import CLIENT_ERROR, Refusal
 from replayproof.errors import HarnessError, InputError
 from replayproof.judging.checkers.deploys.histories import CopyHistory
@@ -34,7 +31,6 @@ from replayproof.plays.conversation import ModelScript
 from replayproof.plays.copy_requests import (
     BeginForking,
     BeginRehearsal,
-    NextFork,
     PlayCopy,
     PlaySummary,
     ReadReplies,
@@ -119,9 +115,12 @@ class _Running:
     """Where the log stood after the import."""
     began_at: int
     """Where it stood as the latest play began."""
-    files: CaseSnapshot | None
+    imported: ImportedApp | None
     """Without it, the process is no fork and serves only one play."""
-    held: set[str]
+
+    def renew(self) -> bool:
+        is_short = self.log.size() - self.imported_at <= _MOST_LOGGED_BYTES
+        return bool(self.imported and is_short and self.imported.renew())
 
 
 class CopyHost(Host):
@@ -153,7 +152,7 @@ class CopyHost(Host):
             return None
         _blame_the_machine(summary.errors)
         refused = summary.refused
-        if not (refused or running.files) and CLIENT_ERROR.search(summary.error_type):
+        if not (refused or running.imported) and CLIENT_ERROR.search(summary.error_type):
             # A pool may dial on a thread that the import has started. An app that is forked has none.
             refused = self.app.refused(running.process)
         circumstances = CopyHistory(
@@ -173,7 +172,7 @@ class CopyHost(Host):
         lab, began = self._started().lab, time.time()
         try:
             self._script()
-            self._script(msgspec.convert(self._request(ReadReplies(request.file)), list[Reply]))
+            self._script(self._request(ReadReplies(request.file)))
             history: History | None = self._request(request)
         except _StalledError as stall:
             return CopyHistory(_STALLED, refused=stall.refused) if stall.refused else None
@@ -199,16 +198,14 @@ class CopyHost(Host):
 
     def _start_over(self, thread_id: str) -> None:
         """The next request finds the app as its import left it."""
-        if self._running and not self._renewed(self._running):
+        if self._running and not self._running.renew():
             self.close()
         running = self._started()
         running.began_at, self._thread_id = running.log.size(), thread_id
 
-    def _script(self, stored: list[Reply] | None = None) -> None:
-        """For the next request. Structured output is seldom stored, so the user's own replies come first."""
-        own = self.app.settings.replies
-        structured = (reply for reply in own if reply.structured is not None)
-        replies = (*structured, *stored, *own) if stored else own
+    def _script(self, stored: Sequence[Any] = ()) -> None:
+        """For the next request."""
+        replies = with_stored_replies(self.app.settings.replies, stored)
         self.app.rescript(
             self._started().lab, ModelScript(replies, self._makes_up_replies, calls_tools=False)
         )
@@ -237,16 +234,6 @@ class CopyHost(Host):
             _blame_the_machine(said_by(failure))
             raise _StalledError(refused) from None
 
-    def _renewed(self, running: _Running) -> bool:
-        if not running.files or running.log.size() - running.imported_at > _MOST_LOGGED_BYTES:
-            return False
-        try:
-            running.process.request(NextFork())
-            # A play may have removed a file that the import had opened.
-            return not running.files.restore() or set(held_by(running.process.pid)) == running.held
-        except (ProcessFailure, OSError):  # What the last play left running has ended the process.
-            return False
-
     def _started(self) -> _Running:
         if self._running is None:
             shared, version, given = self._shared, self._version, self.app.settings.options
@@ -260,9 +247,8 @@ class CopyHost(Host):
             store = str(shared.store) if shared.store else None
             process.request(BeginRehearsal(given.serializer, store, self.app.drives_async))
             log = self._resources.enter_context(contextlib.closing(CaseLog(str(lab.dir.resolve()))))
-            files = self._snapshot(lab) if self._begins_forking(process) else None
-            held = set(held_by(process.pid))
-            self._running = _Running(lab, process, log, log.size(), log.size(), files, held)
+            imported = ImportedApp(lab, process) if self._begins_forking(process) else None
+            self._running = _Running(lab, process, log, log.size(), log.size(), imported)
         return self._running
 
     def _begins_forking(self, process: Process) -> bool:
@@ -275,10 +261,6 @@ class CopyHost(Host):
                 "That is slow: --sample N rehearses fewer threads."
             )
         return not obstacle
-
-    def _snapshot(self, lab: Lab) -> CaseSnapshot:
-        copies = self._resources.enter_context(tempfile.TemporaryDirectory(dir=self._shared.bench.scratch))
-        return CaseSnapshot(lab.dir.resolve(), Path(copies))
 
 
 class CopyHosts:

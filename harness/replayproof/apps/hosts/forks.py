@@ -1,17 +1,15 @@
 """The search's cheap host. It imports the app once, and forks for each play. Its saver is in memory."""
 
 import dataclasses
-import shutil
 from collections.abc import Mapping
 from typing import Any
 
 from replayproof.apps.hosts.lab import LabHost
-from replayproof.apps.hosts.snapshots import CaseSnapshot
+from replayproof.apps.hosts.snapshots import ImportedApp
 from replayproof.apps.launch import App
 from replayproof.apps.models.replies import ModelTurn
 from replayproof.apps.workarounds import watching_tools
-from replayproof.confinement.process_tree import held_by
-from replayproof.plays.copy_requests import BeginForking, NextFork
+from replayproof.plays.copy_requests import BeginForking
 from replayproof.plays.events import Call
 from replayproof.plays.host import Request, Response
 from replayproof.plays.plan import Order, Plan
@@ -35,16 +33,14 @@ class ForkHost(LabHost):
         self.tool_calls: list[Call] = []
         """Of the latest play. Its history has only those that are effects."""
         self._effects, self._may_fork = app.settings.effects, may_fork and not app.keeps_state_elsewhere
-        self._files: CaseSnapshot | None = None
-        self._held: set[str] = set()
+        self._imported: ImportedApp | None = None
 
     def begin(self, plan: Plan) -> None:
-        if not self._renewed():
+        if not (self._imported and self._imported.renew()):
+            Backstage(self.lab).forgive()
             super().begin(plan)
-            self._files = (
-                self._snapshot() if self._may_fork and not self.process.request(BeginForking()) else None
-            )
-            self._held = set(held_by(self.process.pid))
+            forks = self._may_fork and not self.process.request(BeginForking())
+            self._imported = ImportedApp(self.lab, self.process) if forks else None
         Backstage(self.lab).forget_effects()
         self.lines, self.tools, self.refused, self.tool_calls = set(), set(), [], []
         self.app.rescript(self.lab, plan.replies or self.app.script, listens=True)
@@ -54,7 +50,7 @@ class ForkHost(LabHost):
         try:
             response = super().send(request, order)
         except ProcessFailure:
-            self._files = None
+            self._imported = None
             raise
         calls = [
             event for event in response.events if isinstance(event, Call) and event.effect.startswith("tool:")
@@ -69,20 +65,3 @@ class ForkHost(LabHost):
 
     def model_turns(self) -> list[ModelTurn]:
         return self.app.model_turns(self.lab)
-
-    def _renewed(self) -> bool:
-        if not self._files:
-            return False
-        try:
-            self.process.request(NextFork())
-            # A play may have removed a file that the import had opened.
-            return not self._files.restore() or set(held_by(self.process.pid)) == self._held
-        except (ProcessFailure, OSError):  # What the last play left running has ended the process.
-            Backstage(self.lab).forgive()
-            return False
-
-    def _snapshot(self) -> CaseSnapshot:
-        copies = self.lab.dir.with_name("snapshot")
-        shutil.rmtree(copies, ignore_errors=True)
-        copies.mkdir()
-        return CaseSnapshot(self.lab.dir.resolve(), copies)

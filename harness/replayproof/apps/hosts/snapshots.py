@@ -11,6 +11,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from replayproof.confinement.process_tree import held_by
+from replayproof.plays.copy_requests import NextFork
+from replayproof.processes import ProcessFailure
+from replayproof.story import Lab, Process
+
 # A write through a memory map need not show in a file's times. SQLite's index of its log is such a file.
 _MAPPED = "-shm"
 
@@ -19,6 +24,26 @@ class _Entry(NamedTuple):
     status: os.stat_result
     content: str
     """The target of a link, or the path of a file's copy."""
+
+
+class ImportedApp:
+    """A process that has imported the app, and has begun to fork for each play."""
+
+    def __init__(self, lab: Lab, process: Process) -> None:
+        copies = lab.dir.with_name("snapshot")
+        shutil.rmtree(copies, ignore_errors=True)
+        copies.mkdir()
+        self._process, self._files = process, CaseSnapshot(lab.dir.resolve(), copies)
+        self._held = set(held_by(process.pid))
+
+    def renew(self) -> bool:
+        """True if the next request finds the app and its files as the import left them."""
+        try:
+            self._process.request(NextFork())
+            # A play may have removed a file that the import had opened.
+            return not self._files.restore() or set(held_by(self._process.pid)) == self._held
+        except (ProcessFailure, OSError):  # What the last play left running has ended the process.
+            return False
 
 
 class CaseSnapshot:

@@ -15,6 +15,7 @@ from msgspec import Struct
 from replayproof.apps.models.prompts import Prompt, PromptMessage, as_value
 from replayproof.apps.shapes import convert
 from replayproof.errors import InputError
+from replayproof.judging.differences import texts
 from replayproof.plays.conversation import ModelScript
 from replayproof.textfiles import parse_json, read_text
 
@@ -33,9 +34,8 @@ class When(Struct, frozen=True, forbid_unknown_fields=True):
 
     def misses(self, prompt: Prompt) -> list[str]:
         last = prompt.messages[-1] if prompt.messages else PromptMessage("")
-        texts = (message.text for message in prompt.messages)
         fits = {
-            "contains": self.contains is None or any(self.contains in text for text in texts),
+            "contains": self.contains is None or any(self.contains in said.text for said in prompt.messages),
             "last_contains": self.last_contains is None or self.last_contains in last.text,
             "last_role": self.last_role in (None, last.role),
             "tool": self.tool is None or self.tool in prompt.tools,
@@ -115,7 +115,7 @@ def read_replies(given: str | Path | list[Any]) -> ModelScript:
         reply = convert(entry, Reply, where)
         if reply.content is None and not reply.tool_calls and reply.structured is None:
             raise InputError(f'{where} says nothing. Give it "content", "tool_calls" or "structured".')
-        for text in _texts(entry):
+        for text in texts(entry):
             for pattern in filter(None, (found["pattern"] for found in _RESULT.finditer(text))):
                 try:
                     re.compile(pattern)
@@ -149,12 +149,10 @@ def choose(replies: Sequence[Reply], prompt: Prompt) -> Reply | str:
     return f"{why} The nearest is reply {number}, but {' and '.join(misses)}."
 
 
-def _texts(value: Any) -> list[str]:
-    if isinstance(value, dict | list):
-        return [
-            text for each in (value.values() if isinstance(value, dict) else value) for text in _texts(each)
-        ]
-    return [value] if isinstance(value, str) else []
+def with_stored_replies(own: tuple[Reply, ...], stored: Sequence[Any]) -> tuple[Reply, ...]:
+    """Structured output is seldom stored as a message, so the user's own replies with it come first."""
+    structured = (reply for reply in own if reply.structured is not None)
+    return (*structured, *msgspec.convert(stored, list[Reply]), *own) if stored else own
 
 
 def _filled(value: Any, prompt: Prompt, misses: list[str]) -> Any:

@@ -6,11 +6,12 @@ import json
 import msgspec
 
 from replayproof.apps import loading
-from replayproof.apps.database import Database, locate_database
-from replayproof.apps.database_reach import explaining_withheld, withheld_variables
+from replayproof.apps.database import locate_database
+from replayproof.apps.database_reach import explaining_withheld, kept_from
 from replayproof.apps.database_reader import DatabaseReader
 from replayproof.apps.launch import App
-from replayproof.apps.models.replies import Reply
+from replayproof.apps.models.replies import with_stored_replies
+from replayproof.apps.workarounds import with_settings
 from replayproof.errors import InputError
 from replayproof.processes import OperationFailed
 from replayproof.runner.scrubbing import Scrubber
@@ -37,7 +38,8 @@ def from_thread(app: App, lab: Lab) -> App:
     rows, thread_id = str(reader.file("thread")), given.from_thread
     if reader.read(database, lambda access: ExportThread(access, thread_id, rows)).absent:
         raise InputError(f"--from-thread {thread}: the database has no such thread, or cannot load its rows.")
-    app = _kept_from(app, database)
+    if not database.path:  # Of a SQLite file the app opens a private copy, as of any other.
+        app = kept_from(app, [database])
     # The provider's client must be built without its key, although nothing asks it yet.
     decoder = dataclasses.replace(app, automatic_model=True)
     with explaining_withheld(app):
@@ -57,17 +59,6 @@ def from_thread(app: App, lab: Lab) -> App:
             )
         given = dataclasses.replace(given, input=stored.inputs[0], then=given.then or stored.inputs[1:])
     given = dataclasses.replace(given, answers=given.answers or stored.answers)
-    # Structured output is seldom stored as a message, so the user's replies must be able to supply it.
-    own = app.settings.replies
-    structured = [reply for reply in own if reply.structured is not None]
-    replies = (*structured, *msgspec.convert(stored.replies, list[Reply]), *own)
-    return dataclasses.replace(
-        app, settings=dataclasses.replace(app.settings, options=given, replies=replies)
+    return with_settings(
+        app, options=given, replies=with_stored_replies(app.settings.replies, stored.replies)
     )
-
-
-def _kept_from(app: App, database: Database) -> App:
-    """A SQLite file needs nothing: the app opens a private copy of it, as of any other."""
-    withheld = {} if database.path else withheld_variables(app.settings, app.project.root, [database])
-    variables = {**app.settings.variables, **withheld}
-    return dataclasses.replace(app, settings=dataclasses.replace(app.settings, variables=variables))

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from replayproof.apps.models.automatic import arguments_for
-from replayproof.apps.models.prompts import Prompt
+from replayproof.apps.models.prompts import Prompt, as_value
 from replayproof.apps.models.replies import ModelTurn, Reply, ToolCall, When
 from replayproof.apps.search.values import all_others, assigned, assignments, slots_of
 from replayproof.apps.search.variants import Variation
@@ -53,7 +53,7 @@ def _of_its_values(turn: ModelTurn, uses: Sequence[Use]) -> Iterator[list[Variat
         for told, arguments in _varied(call.args, schema, uses):
             varied = Reply(when, tool_calls=[ToolCall(call.name, arguments), *others])
             yield [Variation(f"{call.name}({told})", (when.step, call.name), replies=(varied,))]
-    elif prompt.schema and isinstance(given := _parsed(reply.content), dict):
+    elif prompt.schema and isinstance(given := as_value(reply.content or ""), dict):
         for told, value in _varied(given, prompt.output, uses):
             yield [
                 Variation(
@@ -120,10 +120,3 @@ def _calling(prompt: Prompt, told: str, messages: list[list[ToolCall]]) -> list[
 
 def _at(prompt: Prompt) -> When:
     return When(schema=prompt.schema or (None if prompt.callable_tools else ""), step=prompt.step or 0)
-
-
-def _parsed(content: str | None) -> Any:
-    try:
-        return json.loads(content or "")
-    except ValueError:
-        return None

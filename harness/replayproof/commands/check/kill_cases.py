@@ -38,7 +38,7 @@ _MOST_RESENDS, _MOST_STOPS, _MOST_KILLS_OF_A_SERVER = 4, 2, 4
 
 
 class KillCases(Mishaps):
-    def __iter__(self) -> Iterator[Case]:
+    def _kills(self) -> Iterator[Case]:
         abilities, server = self._abilities, self._server
         if "kill" not in abilities:  # The other cases know their plans beforehand, and then do not apply.
             return

@@ -7,7 +7,7 @@ from typing import Any
 
 from replayproof.commands.check.cases import case_of, trying
 from replayproof.commands.check.kill_cases import KillCases
-from replayproof.commands.check.mishaps import Mishaps, is_bare
+from replayproof.commands.check.mishaps import is_bare
 from replayproof.commands.check.plans import (
     Leg,
     last_load,
@@ -39,11 +39,11 @@ _MOST_DROPS, _MOST_DISCONNECTS = 6, 2
 _DAYS = (3, 40)
 
 
-class MishapCases(Mishaps):
+class MishapCases(KillCases):
     def __iter__(self) -> Iterator[Case]:
         """The longest go first, so that the jobs end together."""
         families: dict[str, Callable[[], Iterator[Case]]] = {
-            "kills": KillCases(self._trial, self._limits).__iter__,
+            "kills": self._kills,
             "failures": self._failures,
             "streams": self._streams,
             "races": self._races,

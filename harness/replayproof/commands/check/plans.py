@@ -70,6 +70,12 @@ def legs_of(history: History) -> list[Leg]:
     return legs
 
 
+def rejectable(history: History) -> list[tuple[Leg, int]]:
+    """The number of each question that can be rejected, with its leg."""
+    legs = legs_of(history)
+    return [(leg, given.number) for leg in legs for given in leg.exchange.deliveries if given.can_reject]
+
+
 def kill_points(points: Sequence[Point]) -> list[Point]:
     """Two kills leave the same behind unless a save or an effect lies between them. The later one is kept."""
     kept = []

@@ -125,22 +125,18 @@ class Player:
         self.save(plan, history)
         label, point = _label(history)
         faults = without_the_refused(faults, history, control)
-        if (spoiled := _spoiled(history, faults)) and pin_of(self.trial, plan):
+        spoiled = _spoiled(history, faults)
+        pin = pin_of(self.trial, plan) if faults or spoiled else None
+        if spoiled and pin:
             self.give_up(f"{self._name} was not judged. {spoiled}")
         elif spoiled:
             self._backstage.record(Judgement(label + "no refusal spoils the run", spoiled, None, "error"))
         elif not faults:
             self._backstage.record(Judgement(label + NO_FAULT, [], [], "holds", point=point))
+        steps = steps_of(history) if faults else []
+        how = self._id(plan), steps, not history.troubles, plan.order == "lag", pin, history.caller
         for fault in faults:
-            how = (
-                self._id(plan),
-                steps_of(history),
-                not history.troubles,
-                plan.order == "lag",
-                pin_of(self.trial, plan),
-            )
-            sighting = PlanSighting(fault, self._name, self._case.id, self.trial, *how, caller=history.caller)
-            self._record(sighting, label, point)
+            self._record(PlanSighting(fault, self._name, self._case.id, self.trial, *how), label, point)
 
     def _put_where_they_are(self, faults: list[Fault], plan: Plan, served: JudgedPlay) -> list[Fault]:
         """Those that the graph does not show when it is called directly are the caller's."""

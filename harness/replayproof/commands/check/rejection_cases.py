@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from replayproof.commands.check.cases import case_of
-from replayproof.commands.check.plans import Leg, legs_of, spread
+from replayproof.commands.check.plans import Leg, legs_of, rejectable, spread
 from replayproof.commands.check.player import CannotJudge, Player
 from replayproof.commands.check.trial import AppTrial, Limits
 from replayproof.judging.checkers.apps.approvals import failing_rejections
@@ -26,15 +26,17 @@ _MANY_MORE_REJECTIONS = 11
 
 
 def rejection_cases(trial: AppTrial, limits: Limits) -> Iterator[Case]:
-    legs = [leg for leg in legs_of(trial.approved) if leg.can_reject]
-    alone = [(leg, given.number) for leg in legs for given in leg.exchange.deliveries if given.can_reject]
-    for leg, number in limits.at_most(alone, _MOST_REJECTIONS, "questions were rejected"):
+    for leg, number in limits.at_most(
+        rejectable(trial.approved), _MOST_REJECTIONS, "questions were rejected"
+    ):
         move = rejection_move(trial, leg, number)
         if move.only_at is None:
             yield _case(trial, leg, move, number)
         else:
             yield _case(trial, leg, move, number, question=leg.questions.index(number) + 1)
-    declared = [leg for leg in legs if leg.exchange.turn < trial.declared_turns]
+    declared = [
+        leg for leg in legs_of(trial.approved) if leg.can_reject and leg.exchange.turn < trial.declared_turns
+    ]
     for leg in spread(declared, _MOST_REJECTIONS):
         if not _is_last(trial, leg) or len(leg.questions) > 1:
             yield _case(trial, leg, _rejecting_all(trial, leg), None)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from replayproof.findings.words import apps, deploys, runtime
 from replayproof.findings.words.entries import Advice, IfFact, Text, parts_of
 from replayproof.findings.words.facts import PHRASES
-from replayproof.judging.faults import MOST_LISTED, Fault
+from replayproof.judging.faults import MOST_LISTED, OF_THE_NEW_CODE, Fault
 from replayproof.report.wording import listed
 
 
@@ -42,7 +42,7 @@ FORMS: dict[str, Callable[[Any], str]] = _joined(*(part.FORMS for part in _PARTS
 
 def cause_of(fault: Fault) -> str:
     """The `how` under which the fault's words stand in its code's entry."""
-    how = fault.how
+    how = fault.how.removeprefix(OF_THE_NEW_CODE)
     while how and how not in CODES[fault.code]:
         how = how.rpartition("/")[0]
     return how

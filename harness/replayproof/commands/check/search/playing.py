@@ -10,7 +10,7 @@ from replayproof.apps.search.inputs import input_slots
 from replayproof.apps.search.values import assigned, other_values
 from replayproof.apps.search.variants import Variant
 from replayproof.apps.workarounds import STUB_RESULT
-from replayproof.commands.check.plans import legs_of, whole_turns
+from replayproof.commands.check.plans import rejectable, whole_turns
 from replayproof.commands.check.player import unrealistic
 from replayproof.commands.check.reach import Reach
 from replayproof.commands.check.rejection_cases import rejection_move
@@ -105,9 +105,8 @@ class VariantPlayer:
         rejected: dict[tuple[int, int], History] = {}
         references = References(approved=[played.approved], rejected=rejected)
         baseline = dataclasses.replace(played.trial.baseline, rules=rules, references=references)
-        trial, legs = dataclasses.replace(played.trial, baseline=baseline), legs_of(played.approved)
-        asked = [(leg, given.number) for leg in legs for given in leg.exchange.deliveries if given.can_reject]
-        for leg, number in asked[-_MOST_REJECTIONS:]:
+        trial = dataclasses.replace(played.trial, baseline=baseline)
+        for leg, number in rejectable(played.approved)[-_MOST_REJECTIONS:]:
             history = self.play(trial, trial.plan([*leg.approach(), rejection_move(trial, leg, number)]))
             if history.has_rejection and not (history.end.raised or history.unrealistic):
                 rejected[leg.exchange.turn, number] = history

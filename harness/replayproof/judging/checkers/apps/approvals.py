@@ -8,7 +8,7 @@ from typing import Any
 from replayproof.judging.checkers.apps.validity import raises_on_loading
 from replayproof.judging.differences import differences, texts
 from replayproof.judging.faults import Fault, severity
-from replayproof.judging.gates import approved_deeds, deeds_to_gate, gates_of, stopped, times_rejected
+from replayproof.judging.gates import approved_deeds, deeds_and_gates, deeds_to_gate, stopped, times_rejected
 from replayproof.judging.matching import Deed, by_the_same_code
 from replayproof.judging.references import JudgedPlay, Rules
 from replayproof.plays.events import Call, Routed
@@ -70,9 +70,7 @@ def ungated_calls(play: JudgedPlay) -> Iterator[Fault]:
     if "effects" in rules.guessed or not any(history is run for run in play.references.approved):
         return
     for turn in range(history.turns):
-        deeds = deeds_to_gate(history, turn, rules)
-        gates = gates_of(history, deeds, turn, play.references, rules)
-        gates = [gate for gate in gates if gate.delivery.can_reject]
+        deeds, gates = deeds_and_gates(history, turn, play.references, rules)
         # If no rejection stops anything, the ignored answers say it all.
         if any(gate.stops is None for gate in gates) or not any(gate.stops for gate in gates):
             continue

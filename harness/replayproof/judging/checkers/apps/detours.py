@@ -8,7 +8,7 @@ from typing import Any
 
 from replayproof.judging.differences import holds, texts
 from replayproof.judging.faults import Fault
-from replayproof.judging.gates import approved_deeds, deeds_to_gate, gates_of
+from replayproof.judging.gates import approved_deeds, deeds_and_gates, deeds_to_gate
 from replayproof.judging.matching import Deed, by_the_same_code
 from replayproof.judging.references import JudgedPlay, References, Rules
 from replayproof.plays.events import Made, Routed, Started
@@ -86,10 +86,7 @@ def unstopped(references: References, rules: Rules) -> Iterator[Deed]:
     """The calls of the approving run that need approval, and that no rejection stops."""
     approved = references.approved[0]
     for turn in range(approved.turns):
-        deeds = deeds_to_gate(approved, turn, rules)
-        gates = [
-            gate for gate in gates_of(approved, deeds, turn, references, rules) if gate.delivery.can_reject
-        ]
+        deeds, gates = deeds_and_gates(approved, turn, references, rules)
         gated = {id(deed) for gate in gates for deed in gate.stops or ()}
         for deed in deeds:
             asked = {
@@ -112,8 +109,7 @@ def _gated_effects(play: JudgedPlay) -> set[str]:
         approved = references.approved[0]
         replies = list(approved.each(Made))
         for turn in range(approved.turns):
-            deeds = deeds_to_gate(approved, turn, play.rules)
-            for gate in gates_of(approved, deeds, turn, references, play.rules):
+            for gate in deeds_and_gates(approved, turn, references, play.rules)[1]:
                 for moment in (deed.attempts[0] for deed in gate.stops or ()):
                     is_next = gate.delivery in moment.exchange.deliveries and not any(
                         made.request == moment.request and made.position < moment.position for made in replies

@@ -8,7 +8,7 @@ from typing import Any
 from replayproof.judging.checkers.apps.validity import raises_on_loading
 from replayproof.judging.deeds import deeds_of
 from replayproof.judging.faults import Fault, blamed, severity
-from replayproof.judging.gates import deeds_to_gate, gates_of
+from replayproof.judging.gates import deeds_and_gates
 from replayproof.judging.matching import Deed, by_the_same_code
 from replayproof.judging.references import JudgedPlay
 from replayproof.plays.events import Started
@@ -20,8 +20,7 @@ def skipped_questions(play: JudgedPlay) -> Iterator[Fault]:
     if history.turns < 2 or not references.approved:
         return
     approved = references.approved[0]
-    first = deeds_to_gate(approved, 0, rules)
-    gates = [gate for gate in gates_of(approved, first, 0, references, rules) if gate.delivery.can_reject]
+    first, gates = deeds_and_gates(approved, 0, references, rules)
     for deed in (deed for deed in play.deeds if deed.turn > 0):
         if gates:
             own = (gate for gate in gates if any(by_the_same_code(deed, other) for other in gate.stops or ()))

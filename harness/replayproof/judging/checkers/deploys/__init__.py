@@ -3,13 +3,15 @@
 The old code and the new each continue a copy of it. Where they differ, the question is whether the
 difference is meant, and a fresh thread of the new code, begun from the stored input, tells: what that
 does too is the new behaviour. Raising, a lost wait and an ignored or misrouted answer are harm regardless,
-and so is a call that breaks what the reviewer was shown, or that repeats one under another key.
+and so is a call that breaks what the reviewer was shown, or that repeats one under another key, and a new
+fault that `check` would find.
 """
 
 from __future__ import annotations
 
 from replayproof.judging.checkers.deploys import alone, answers, calls, decisions, endings, keys
 from replayproof.judging.checkers.deploys.culprits import with_culprits
+from replayproof.judging.checkers.deploys.own_faults import judge_own_faults
 from replayproof.judging.checkers.deploys.references import RehearsedPlay, any_blocks
 from replayproof.judging.checkers.deploys.refusals import sifted_by_references
 from replayproof.judging.faults import Fault
@@ -37,6 +39,7 @@ def _against_the_old_code(play: RehearsedPlay) -> list[Fault]:
     if bool(old.raised) == bool(new.raised) and not play.ends_at(raises):
         found += calls.judge_calls(play, is_astray=is_astray)
     if not (old.raised or new.raised or play.ends_at(found)):
+        found += judge_own_faults(play)
         found += answers.judge_later_questions(play)
         found += endings.judge_result(play)
     return found
