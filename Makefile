@@ -49,9 +49,9 @@ test: .venv/tools-installed bytecode ## Run the tests
 	$(PYTEST) $(ARGS)
 
 test-slow: .venv/tools-installed bytecode ## Run the long tests: other releases, planted savers, installs, docs
-	$(PYTEST) -m slow $(ARGS)
+	$(PYTEST) -m "slow and not doors" $(ARGS)
 
-test-doors: .venv/tools-installed bytecode ## Check every sound app of the tests behind the door, on both databases
+test-doors: .venv/tools-installed bytecode ## Check the other sound apps and generated graphs behind the door, on both databases
 	$(PYTEST) -m doors --dist worksteal $(ARGS)
 
 lint: .venv/tools-installed ## ruff on all code, mypy on the source, and the import contract

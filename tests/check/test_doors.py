@@ -28,7 +28,7 @@ SOUND = [
 ]
 # The search varies the conversation, and a fork goes past any door.
 MISHAPS = ["kills", "races", "failures", "streams", "turns", "edits"]
-# Each takes up to a minute, so `make test-slow` has these few, and `make test-doors` all.
+# Each takes up to a minute, so `make test-slow` has these few, and `make test-doors` the rest.
 ALWAYS = {
     "sqlite": ("sound:fanned_out", "sound:collects_answers", "habits:forgiving_chat", "gates:waits_inside"),
     "postgres": ("sound:made_async",),
@@ -38,7 +38,7 @@ ALWAYS = {
 def cases():
     for database, (graph, given) in itertools.product(ALWAYS, SOUND):
         name = graph.replace(".py", "")
-        marks = [pytest.mark.doors, *([pytest.mark.slow] if name in ALWAYS[database] else [])]
+        marks = pytest.mark.slow if name in ALWAYS[database] else pytest.mark.doors
         yield pytest.param(database, graph, given, id=f"{database}-{name}", marks=marks)
 
 

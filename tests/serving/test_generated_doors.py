@@ -1,14 +1,20 @@
-"""Generated graphs behind the door that `init` writes, with saves that fail and answers that come twice."""
+"""Generated graphs behind the door that `init` writes, with processes that die and answers that come twice."""
 
+import contextlib
 import dataclasses
-import itertools
+import functools
+import multiprocessing
+import os
 import random
 import runpy
+import signal
 import sqlite3
 from types import SimpleNamespace
 
 import pytest
 from langchain_core.messages import AIMessage
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import interrupt
@@ -20,72 +26,99 @@ from replayproof.explore.graphs.generator import generate
 from replayproof.explore.graphs.source import source_of
 from support.postgres import postgres_url  # noqa: F401
 
-SEEDS = {"sqlite": range(7, 11), "postgres": range(11, 17)}
+FORKS = multiprocessing.get_context("fork")
+# Each fork opens its own saver, and uses none of this process's threads.
+pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
 
-class Breaking(SqliteSaver):
-    """From its nth save on it saves nothing, as a process that has died, until it is mended."""
-
-    def __init__(self, nth):
-        super().__init__(sqlite3.connect(":memory:", check_same_thread=False))
-        self.saves, self.nth = itertools.count(), nth
-
-    def put(self, *arguments):
-        return self._unless_broken(super().put, *arguments)
-
-    def put_writes(self, *arguments, **named):
-        return self._unless_broken(super().put_writes, *arguments, **named)
-
-    def _unless_broken(self, save, *arguments, **named):
-        if self.nth is not None and next(self.saves) >= self.nth:
-            raise ConnectionAbortedError
-        return save(*arguments, **named)
+@contextlib.contextmanager
+def saver_of(place):
+    if "://" in str(place):
+        with PostgresSaver.from_conn_string(place) as saver:
+            yield saver
+    else:
+        with contextlib.closing(sqlite3.connect(f"{place}.sqlite", check_same_thread=False)) as connection:
+            connection.execute("PRAGMA synchronous = OFF")
+            yield SqliteSaver(connection)
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def written(request, tmp_path):
     module = SimpleNamespace(**runpy.run_path(write_door(tmp_path, request.param)))
     place = request.getfixturevalue("postgres_url") if request.param == "postgres" else tmp_path / "records"
-    return SimpleNamespace(
-        door=module.Door(module.Records(place)), stale=module.StaleAnswer, kind=request.param
-    )
+    with saver_of(place) as saver:
+        saver.setup()
+    return SimpleNamespace(door=module.Door(module.Records(place)), stale=module.StaleAnswer, place=place)
 
 
-def played(written, source, thread, breaks_at=None):
+def is_killed(place, source, saves_left, request):
+    """Makes the request in a process that gets SIGKILL at the save which takes `saves_left` below zero."""
+
+    def unless_killed(save, *arguments, **named):
+        with saves_left.get_lock():
+            saves_left.value -= 1
+            if saves_left.value < 0:
+                os.kill(os.getpid(), signal.SIGKILL)
+        return save(*arguments, **named)
+
+    def serve():
+        with saver_of(place) as saver:
+            for name in ("put", "put_writes"):
+                setattr(saver, name, functools.partial(unless_killed, getattr(saver, name)))
+            request(Program(source, saver).graph)
+
+    (process := FORKS.Process(target=serve)).start()
+    process.join()
+    assert process.exitcode in (0, -signal.SIGKILL)
+    return process.exitcode != 0
+
+
+def played(written, source, thread, killed_at=None):
     """The questions that the reviewer saw, and the last state."""
-    saver, door, config, shown = Breaking(breaks_at), written.door, config_of(thread), []
-    graph = Program(source, saver).graph
+    door, config, shown = written.door, config_of(thread), []
+    saves_left = None if killed_at is None else FORKS.Value("i", killed_at)
+
+    def here(send, *arguments):
+        with saver_of(written.place) as saver:
+            return send(Program(source, saver).graph, config, *arguments)
 
     def recovering(send, *arguments):
-        try:
-            send(graph, config, *arguments)
-        except ConnectionAbortedError:
-            saver.nth = None
+        nonlocal saves_left
+        if saves_left is None:
+            here(send, *arguments)
+        elif is_killed(written.place, source, saves_left, lambda graph: send(graph, config, *arguments)):
+            saves_left = None
             assert thread in door.unfinished()
-            door.recover(graph, config)
+            here(door.recover)
 
     recovering(door.start, {"log": ["start"]})
-    while questions := door.open_questions(graph, config):
+    while questions := here(door.open_questions):
         id_, text = min(questions.items(), key=lambda question: str(question[1]))
         shown.append(str(text))
         assert len(shown) < 100
         recovering(door.resume, f"yes to {text}", id_)
         with pytest.raises(written.stale):
-            door.resume(graph, config, "a second click", id_)
+            here(door.resume, "a second click", id_)
     assert thread not in door.unfinished()
-    state = graph.get_state(config)
-    questions = sorted(text for text in shown if text != "None")  # After a cut, a breakpoint may ask again.
+    state = here(lambda graph, config: graph.get_state(config))
+    questions = sorted(text for text in shown if text != "None")  # After a kill, a breakpoint may ask again.
     return questions, state.next, sorted(entry for log in state.values.values() for entry in log)
 
 
-def test_a_failed_save_loses_no_answer_and_a_second_click_answers_nothing(written):
-    for seed in SEEDS[written.kind]:
-        rng = random.Random(seed)
-        source = source_of(dataclasses.replace(generate(rng, ABILITIES), edit_at=None)).text
-        whole = played(written, source, f"{seed}")
-        assert whole[1] == (), (seed, source)
-        for nth in rng.sample(range(1, 20), 4):
-            assert played(written, source, f"{seed}/{nth}", nth) == whole, (seed, nth, source)
+def seeds():
+    yield 7
+    yield from (pytest.param(seed, marks=pytest.mark.slow) for seed in range(8, 12))
+    yield from (pytest.param(seed, marks=pytest.mark.doors) for seed in range(12, 60))
+
+
+@pytest.mark.parametrize("seed", list(seeds()))
+def test_a_kill_loses_no_answer_and_a_second_click_answers_nothing(written, seed):
+    rng = random.Random(seed)
+    source = source_of(dataclasses.replace(generate(rng, ABILITIES), edit_at=None)).text
+    whole = played(written, source, f"{seed}")
+    assert whole[1] == (), source
+    for nth in rng.sample(range(1, 20), 4):
+        assert played(written, source, f"{seed}/{nth}", nth) == whole, (nth, source)
 
 
 def asking_chat():
@@ -99,7 +132,9 @@ def asking_chat():
     def ask(state):
         interrupt(state["messages"][-1].text)
 
-    return StateGraph(MessagesState).add_sequence([call, ask]).add_edge(START, "call").compile(Breaking(None))
+    return (
+        StateGraph(MessagesState).add_sequence([call, ask]).add_edge(START, "call").compile(InMemorySaver())
+    )
 
 
 def test_an_edit_asks_again_and_makes_the_old_approval_stale(written):
