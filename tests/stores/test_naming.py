@@ -1,7 +1,9 @@
 import pytest
+from click.testing import CliRunner
 
+from replayproof.cli import main
 from replayproof.errors import InputError
-from replayproof.stores import parse_stores
+from replayproof.stores import SERVERS, parse_stores
 
 
 @pytest.mark.parametrize(
@@ -37,3 +39,9 @@ def test_a_bad_store_is_explained_without_its_password(texts, says):
         parse_stores(texts)
     assert says in str(refusal.value)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("command", ["run", "compare", "bisect", "check", "explore"])
+def test_the_help_names_the_servers_where_store_takes_them(command):
+    shown = "".join(CliRunner().invoke(main, [command, "--help"]).stdout.split())
+    assert (",".join(SERVERS) in shown) == (command in ("run", "compare", "bisect"))

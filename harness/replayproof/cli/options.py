@@ -16,9 +16,11 @@ class _StoreOption(click.Option):
     """Its help lists the built-in stores, which most commands need not import."""
 
     def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
-        from replayproof.stores import BUILT_IN
+        from replayproof.stores import BUILT_IN, SERVERS
 
-        self.help = f"{', '.join(BUILT_IN)}, a postgresql:// URL or file.py:factory. Repeatable."
+        runs_scenarios = ctx.command.name in ("run", "compare", "bisect")
+        servers = f" For scenarios that need a server: {', '.join(SERVERS)}." if runs_scenarios else ""
+        self.help = f"{', '.join(BUILT_IN)}, a postgresql:// URL or file.py:factory.{servers} Repeatable."
         return super().get_help_record(ctx)
 
 
