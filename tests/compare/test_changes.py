@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from receipts.made_up import ERROR, NOT_APPLICABLE, RERUN, case
 from replayproof.commands.compare.changes import across_releases, between_releases
 from replayproof.commands.compare.comparison import SideResults, comparison_of
+from replayproof.model.harms import Harm
 from replayproof.model.manifest import EnvironmentRecord
 from replayproof.model.verdicts import judge
 from replayproof.report.releases.comparison_markdown import as_markdown
@@ -101,6 +102,22 @@ def test_a_crossing_that_repeats_either_release_shows_nothing(old, new):
 )
 def test_relations(old, new, expected):
     assert relations(between_releases(pays(*old), pays(*new))) == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "kind", "relation"),
+    [
+        ([paid(3)], "unapproved", "changed"),
+        ([RAISED, ERROR], "unapproved", "changed"),
+        ([paid(3)], "minor", "better"),
+        ([paid(3), paid(2, "mails")], "unapproved", "better"),  # The old side had that hazard too.
+    ],
+)
+def test_a_case_that_brings_a_new_harm_is_not_better(old, kind, relation):
+    before, after = pays(*old), pays(paid(2), harms={RERUN.cause: Harm(kind, "It pays")})
+    for changes in (between_releases(before, after), across_releases(before, before, after, "upgrade")):
+        assert ("better" in relations(changes).values()) == (relation == "better")
+    assert relations(between_releases(before, after))[old[0].check] == relation
 
 
 def test_an_edited_story_that_sees_the_same_is_unchanged_and_the_edit_is_told():

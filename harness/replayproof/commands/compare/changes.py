@@ -52,7 +52,7 @@ def between_releases(old: Receipt | None, new: Receipt | None) -> list[CheckChan
     # A story that fails after a violation never made its later checks. Only a change of rank explains that.
     if failures and not explains_failure:
         return [pair.incomparable("; ".join(failures))]
-    return changes
+    return _none_better(changes) if old and new and _brings_a_harm(new, old) else changes
 
 
 def across_releases(
@@ -75,11 +75,11 @@ def across_releases(
             changes.append(pair.change(check, "removed", found, None))
     if any(change.relation == "worse" for change in changes):
         # Once the switch has broken the thread, a check may hold only because nothing could be read.
-        return [replace(one, relation="changed") if one.relation == "better" else one for one in changes]
+        return _none_better(changes)
     if failure:
         # A violation that one release shows alone may end the story here as it does there.
         return [] if failure in (_failure(first), _failure(second)) else [pair.incomparable(failure)]
-    return changes
+    return _none_better(changes) if _brings_a_harm(crossed, first, second) else changes
 
 
 def missing_from_partial_run(old: Receipt | None, new: Receipt | None) -> CheckChange:
@@ -163,6 +163,21 @@ def _differences_after_an_edit(pair: _Pair) -> Iterator[CheckChange]:
             )
         elif not same_encoded(was.observed, now.observed):
             yield pair.change(check, _by_rank(now, [was]), was, now, STORY_EDITED)
+
+
+def _brings_a_harm(new: Receipt, *earlier: Receipt) -> bool:
+    """A hazard ranks above a violation, yet paying unapproved is no improvement on raising an error."""
+    harms = {harm for one in earlier for harm in one.about.harms.values()}
+    # A receipt that was saved before its story stated the harm has only the cause.
+    causes = {found.hazard.cause for one in earlier for found in one.findings if found.hazard}
+    return any(
+        harm.kind != "minor" and harm not in harms and cause not in causes
+        for cause, harm in new.about.harms.items()
+    )
+
+
+def _none_better(changes: list[CheckChange]) -> list[CheckChange]:
+    return [replace(one, relation="changed") if one.relation == "better" else one for one in changes]
 
 
 def _appeared(found: Judgement, earlier: list[Receipt]) -> Relation:
