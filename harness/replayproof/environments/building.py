@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
+from packaging.utils import canonicalize_name, canonicalize_version
 
 from replayproof.environments import cache
 from replayproof.environments.bytecode import add_bytecode
@@ -109,15 +110,11 @@ def _install(lock: Lock, interpreter: Interpreter, root: Path) -> Path:
 
 
 def _installed(site_packages: Path) -> dict[str, str]:
-    from packaging.utils import canonicalize_name
-
     named = (path.stem.rpartition("-") for path in site_packages.glob("*.dist-info"))
     return dict(sorted((str(canonicalize_name(name)), version) for name, _, version in named))
 
 
 def _differences(pins: dict[str, str], installed: dict[str, str]) -> list[str]:
-    from packaging.utils import canonicalize_version
-
     differences = []
     for name in sorted(pins.keys() | installed.keys()):
         locked, found = pins.get(name, "absent"), installed.get(name, "absent")

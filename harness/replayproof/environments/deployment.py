@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import msgspec
+from packaging.utils import canonicalize_name
 
 from replayproof.environments.project_files import (
     SETUP_FILES,
@@ -13,8 +14,9 @@ from replayproof.environments.project_files import (
     names_langgraph,
     packaging_file,
 )
+from replayproof.environments.workspaces import local_packages
 from replayproof.errors import InputError
-from replayproof.textfiles import parse_json, read_text
+from replayproof.textfiles import parse_json, read_text, read_toml
 
 CONFIGS = ("langgraph.json", "aegra.json")
 _IMAGE_PYTHON = "3.11"
@@ -102,11 +104,6 @@ def _installed_by_the_image(folder: Path) -> Path | None:
 
 
 def _uv_project(source: _Source, path: Path) -> Path:
-    from packaging.utils import canonicalize_name
-
-    from replayproof.environments.workspaces import local_packages
-    from replayproof.textfiles import read_toml
-
     root, here = (path.parent / source.root).resolve(), path.parent.resolve()
     local = local_packages(read_toml(root / "uv.lock"), root)
     if source.package is None:

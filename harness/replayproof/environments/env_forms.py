@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -19,6 +18,7 @@ from replayproof.environments.locks import (
     headers,
     is_as_locked,
 )
+from replayproof.environments.needs import Needs, need
 from replayproof.environments.project_files import (
     REQUIREMENTS,
     TOOL_LOCKS,
@@ -28,11 +28,10 @@ from replayproof.environments.project_files import (
     read_needs,
 )
 from replayproof.environments.releases import end_of_next_day, existed, find_release
+from replayproof.environments.requirements_file import add_project, add_requirement, add_requirements
+from replayproof.environments.virtualenvs import is_virtualenv, read_virtualenv
 from replayproof.errors import HarnessError, InputError, suggestion
 from replayproof.model.digests import sha256
-
-if TYPE_CHECKING:
-    from replayproof.environments.needs import Needs
 
 COMPANIONS = ("langgraph", "langgraph-checkpoint-sqlite")
 """What an ENV that is not a file always includes."""
@@ -47,7 +46,7 @@ class EnvReading:
     """An ENV, before anything is resolved."""
 
     unsolved: Lock
-    needs: "Needs"
+    needs: Needs
     interpreter: Interpreter
     file: Path | None = None
     as_of: datetime | None = None
@@ -70,8 +69,6 @@ def project_here() -> str:
 
 
 def read_env(env: str | None, python: str | None) -> EnvReading:
-    from replayproof.environments.virtualenvs import is_virtualenv, read_virtualenv
-
     if env and env.startswith(IMAGE):
         return _read_image(Path(env.removeprefix(IMAGE)).expanduser(), python)
     path = _path_of(env)
@@ -119,9 +116,6 @@ def _read_image(path: Path, python: str | None) -> EnvReading:
 
 
 def _read_deployment(path: Path, deployed: ServerInstall, python: str | None) -> EnvReading:
-    from replayproof.environments.needs import Needs
-    from replayproof.environments.requirements_file import add_project, add_requirement, add_requirements
-
     for file in deployed.files:
         if file.name in TOOL_LOCKS or file == deployed.only_file:
             member = next((each for each in deployed.folders if declaring_file(each) == file), None)
@@ -160,9 +154,7 @@ def _is_release(env: str) -> bool:
     return bool(re.fullmatch(r"latest|v?\d+(\.\d+)+((a|b|rc|\.post|\.dev)\d+)?", env, re.I))
 
 
-def _named_releases(env: str) -> tuple[str, "Needs", datetime | None]:
-    from replayproof.environments.needs import Needs, need
-
+def _named_releases(env: str) -> tuple[str, Needs, datetime | None]:
     if env.lower() == "latest":
         return "latest", Needs(wanted=[need(package, env) for package in COMPANIONS]), None
     if _is_release(env):

@@ -8,6 +8,7 @@ from replayproof.environments.deployment import ServerInstall
 from replayproof.environments.env_forms import IMAGE, read_env
 from replayproof.environments.interpreters import Interpreter
 from replayproof.environments.locks import Lock
+from replayproof.environments.solver import solve
 from replayproof.errors import ReplayproofError
 
 
@@ -38,8 +39,6 @@ def other_langgraph(config: Path, deployed: ServerInstall, lock: Lock, used: Int
 
 def _langgraph_of(env: str, interpreter: Interpreter) -> str | None:
     """`None` if the index cannot tell."""
-    from replayproof.environments.solver import solve
-
     try:
         read = read_env(env, str(interpreter.path))
         # Nobody asked for these packages, and a private one may have a namesake, so none is built.

@@ -9,17 +9,15 @@ import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from packaging.markers import Environment, default_environment
+from packaging.specifiers import SpecifierSet
 
 from replayproof.environments import cache
 from replayproof.environments.locks import Lock
 from replayproof.environments.tools import ToolFailed, run_tool, run_uv
 from replayproof.errors import InputError
-
-if TYPE_CHECKING:
-    from packaging import markers
 
 OLDEST = (3, 10)
 _ASK_VERSION = "import sys; print('%d.%d.%d' % sys.version_info[:3])"
@@ -36,10 +34,8 @@ class Interpreter(Struct, frozen=True):
     def minor(self) -> str:
         return self.version.rpartition(".")[0]
 
-    def markers(self) -> "markers.Environment":
+    def markers(self) -> Environment:
         """What a requirement's marker is judged by."""
-        from packaging.markers import default_environment
-
         found = default_environment().copy()
         found["python_version"] = self.minor
         found["python_full_version"] = found["implementation_version"] = self.version
@@ -60,8 +56,6 @@ def choose_interpreter(lock: Lock, *, python: str | None = None, exact: bool = F
 
 def find_interpreter(python: str | None, *, near: str | None = None, allowed: str = "") -> Interpreter:
     """The one that `python` names; else the nearest to `near` within the range `allowed`; else our own."""
-    from packaging.specifiers import SpecifierSet
-
     if python is not None:
         return _named(python.strip(), near)
     ours = Interpreter(Path(os.path.realpath(sys.executable)), platform.python_version().rstrip("+"))

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
+from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
 
 from replayproof.environments.locks import Pin, requirement_for
 from replayproof.environments.tools import without_credentials
 from replayproof.errors import InputError
+from replayproof.model.digests import sha256
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,6 @@ class Needs:
 
     def add_file(self, file: Path, where: str, hashes: Iterable[str] = ()) -> None:
         """A local wheel or sdist becomes a pin with a hash, so that its path stays out of the lock."""
-        from packaging.utils import parse_sdist_filename, parse_wheel_filename
-
-        from replayproof.model.digests import sha256
-
         try:
             name, version, *_ = (parse_wheel_filename if file.suffix == ".whl" else parse_sdist_filename)(
                 file.name

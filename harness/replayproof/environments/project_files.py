@@ -5,15 +5,13 @@ import re
 import stat
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from replayproof.environments.interpreters import Interpreter, find_interpreter
+from replayproof.environments.needs import Needs
+from replayproof.environments.requirements_file import add_project, read_requirements, warn_not_installed
 from replayproof.environments.workspaces import workspace_lock
 from replayproof.errors import InputError
 from replayproof.textfiles import parse_toml, read_text
-
-if TYPE_CHECKING:
-    from replayproof.environments.needs import Needs
 
 TOOL_LOCKS = ("uv.lock", "pylock.toml", "poetry.lock")
 REQUIREMENTS = ("requirements.lock", "requirements.txt")
@@ -71,14 +69,11 @@ def _any_python(allowed: str) -> Interpreter:
 
 def read_needs(
     text: str, path: Path, python_for: Callable[[str], Interpreter] = _any_python, member: Path | None = None
-) -> "Needs":
+) -> Needs:
     """The format is told by content, so that `git show HEAD:uv.lock > old.lock` works.
 
     `python_for` chooses within a range of versions. `member` is the folder to install for, in a workspace.
     """
-    from replayproof.environments.needs import Needs
-    from replayproof.environments.requirements_file import add_project, read_requirements
-
     if re.search(r"^\s*\[\[packages?\]\]", text, re.M) or path.name in TOOL_LOCKS:
         needs = _read_tool_lock(text, path, python_for, member or path.parent)
     elif re.search(r"^\s*\[(project|build-system)\]", text, re.M) or path.name == "pyproject.toml":
@@ -96,10 +91,9 @@ def read_needs(
     return needs
 
 
-def _read_tool_lock(text: str, path: Path, python_for: Callable[[str], Interpreter], member: Path) -> "Needs":
+def _read_tool_lock(text: str, path: Path, python_for: Callable[[str], Interpreter], member: Path) -> Needs:
     from replayproof.environments.poetry_lock import read_poetry_lock
     from replayproof.environments.pylock import read_pylock, read_uv_lock
-    from replayproof.environments.requirements_file import warn_not_installed
 
     document = parse_toml(text, path)
     try:

@@ -3,11 +3,16 @@
 import json
 import logging
 import os
+import sys
 import time
+from base64 import b64encode
 from datetime import UTC, date, datetime, timedelta
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 from msgspec import Struct
+from packaging.utils import parse_sdist_filename, parse_wheel_filename
+from packaging.version import InvalidVersion, Version
 
 from replayproof.environments import cache
 from replayproof.environments.tools import ToolFailed, run_uv_on
@@ -47,8 +52,6 @@ def releases(package: str) -> list[Release]:
 
 
 def find_release(package: str, version: str) -> Release:
-    from packaging.version import InvalidVersion, Version
-
     try:
         wanted = Version(version)
     except InvalidVersion:
@@ -76,9 +79,6 @@ def _known_releases(package: str) -> list[Release]:
 
 
 def _ask_index(package: str) -> list[Release]:
-    from packaging.utils import parse_sdist_filename, parse_wheel_filename
-    from packaging.version import Version
-
     files: dict[Version, list[dict[str, str]]] = {}
     for file in _files_on_index(package):
         parse = parse_wheel_filename if file["filename"].endswith(".whl") else parse_sdist_filename
@@ -97,8 +97,6 @@ def _files_on_index(package: str) -> list[dict[str, str]]:
     import http.client
     import urllib.error
     import urllib.request
-    from base64 import b64encode
-    from urllib.parse import unquote, urlsplit
 
     cannot = f"The releases of {package} cannot be listed"
     if os.environ.get("UV_OFFLINE", "").lower() in ("1", "true"):
@@ -128,8 +126,6 @@ def _files_on_index(package: str) -> list[dict[str, str]]:
 
 
 def _index_address() -> str:
-    import sys
-
     try:
         told = run_uv_on([], [], "compile", "--emit-index-url", "--no-header", "--python", sys.executable)
     except ToolFailed as failure:

@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from replayproof import bundled
+from replayproof.environments import upgrading
 from replayproof.environments.building import overridden
 from replayproof.environments.env_forms import (
     SAVERS,
@@ -28,10 +28,11 @@ from replayproof.environments.locks import (
     requirement_for,
     saved_lock,
 )
+from replayproof.environments.needs import Need, Needs, need
+from replayproof.environments.pyproject import uv_setting
+from replayproof.environments.requirements_file import add_requirement
+from replayproof.environments.solver import solve
 from replayproof.errors import HarnessError, InputError, ReplayproofError
-
-if TYPE_CHECKING:
-    from replayproof.environments.needs import Need, Needs
 
 
 def resolve_lock(
@@ -41,12 +42,9 @@ def resolve_lock(
 
     `upgraded:ENV` is that ENV with LangGraph raised; `upgraded` is the same for the project that we stand in.
     """
-    from replayproof.environments.solver import solve
-    from replayproof.environments.upgrading import upgraded
-
     word, _, base = (env or "").strip().partition(":")
-    upgrading = word.lower() == UPGRADED
-    read = read_env((base or project_here()) if upgrading else env, python)
+    is_upgrade = word.lower() == UPGRADED
+    read = read_env((base or project_here()) if is_upgrade else env, python)
     if exact:
         if read.file:
             _refuse_ranges(read.needs, read.file)
@@ -54,9 +52,9 @@ def resolve_lock(
     pins = solve(read.needs, read.interpreter, read.unsolved.name, read.as_of)
     if read.added:
         pins = _with_extras(pins, read.added, read, None)
-    if upgrading:
+    if is_upgrade:
         name = f"{read.unsolved.name} {UPGRADED}"
-        pins = upgraded(pins, read.needs, read.file, read.interpreter, name)
+        pins = upgrading.upgraded(pins, read.needs, read.file, read.interpreter, name)
         read.unsolved, read.as_of = Lock(name, "", {}, None, read.unsolved.python), None
         read.needs.complete = True
     extras = of_that_time(extras, read.as_of)
@@ -78,10 +76,6 @@ def of_project(env: str, project: str | None) -> str:
 
 def misfits(lock: Lock, project: str, *, python: str | None = None) -> list[str]:
     """Which packages of the ENV `project` the lock drops, and which of its requirements it breaks."""
-    from replayproof.environments import upgrading
-    from replayproof.environments.needs import need
-    from replayproof.environments.pyproject import uv_setting
-
     read = read_env(project, python)
     pinned = [Pin(each.name, each.pinned) for each in read.needs.wanted if each.pinned]
     # With no solving, a file of nothing but pins counts as a lock: its packages matter, not their versions.
@@ -103,8 +97,6 @@ def repinned(lock: Lock, changes: Mapping[str, str], name: str, *, python: str |
 
     A package that only the new versions need is resolved as of the day after the newest of them.
     """
-    from replayproof.environments.needs import Needs, need
-
     held = [pin for pin in pins_in(lock.text, lock.name) if pin.name not in changes]
     needs = Needs(index_options=list(lock.index_options))
     needs.wanted += [need(pin.requirement, lock.name, pin.hashes) for pin in held]
@@ -131,7 +123,7 @@ def lock_file_text(
     )
 
 
-def _locked(unsolved: Lock, pins: list[Pin], interpreter: Interpreter, needs: "Needs") -> Lock:
+def _locked(unsolved: Lock, pins: list[Pin], interpreter: Interpreter, needs: Needs) -> Lock:
     text = lock_text(
         pins,
         python=unsolved.python,
@@ -142,12 +134,12 @@ def _locked(unsolved: Lock, pins: list[Pin], interpreter: Interpreter, needs: "N
     return msgspec.structs.replace(saved_lock(text, unsolved.name), index_options=tuple(needs.index_options))
 
 
-def _refuse_ranges(needs: "Needs", path: Path) -> None:
+def _refuse_ranges(needs: Needs, path: Path) -> None:
     pinned = {need.name for need in (*needs.wanted, *needs.constraints) if need.pinned}
-    for need in needs.wanted:
-        if need.name not in pinned:
+    for wanted in needs.wanted:
+        if wanted.name not in pinned:
             raise InputError(
-                f'{need.where}: "{need.requirement}" is a range, and --exact needs pins.\n'
+                f'{wanted.where}: "{wanted.requirement}" is a range, and --exact needs pins.\n'
                 f"Pin it with: replayproof lock {path} -o requirements.lock"
             )
 
@@ -165,10 +157,7 @@ def _with_all(pins: list[Pin], extras: Sequence[str], read: EnvReading) -> list[
     return _with_extras(pins, extras, read, read.as_of)
 
 
-def _extra_needs(extras: Sequence[str], base: "Needs") -> "Needs":
-    from replayproof.environments.needs import Needs
-    from replayproof.environments.requirements_file import add_requirement
-
+def _extra_needs(extras: Sequence[str], base: Needs) -> Needs:
     needs = Needs(constraints=base.constraints, index_options=base.index_options)
     for extra in extras:
         add_requirement(extra.strip(), "--with", Path(), needs)
@@ -178,8 +167,6 @@ def _extra_needs(extras: Sequence[str], base: "Needs") -> "Needs":
 def _with_extras(
     pins: list[Pin], extras: Sequence[str], read: EnvReading, as_of: datetime | None
 ) -> list[Pin]:
-    from replayproof.environments.needs import need
-
     needs, name = _extra_needs(extras, read.needs), read.unsolved.name
     versions = {pin.name: pin.version for pin in pins}
     if not needs.projects and all(_satisfied(wanted, versions) for wanted in needs.wanted):
@@ -192,12 +179,9 @@ def _with_extras(
 
 
 def _solve_around(
-    lock: Lock, needs: "Needs", interpreter: Interpreter, name: str, as_of: datetime | None
+    lock: Lock, needs: Needs, interpreter: Interpreter, name: str, as_of: datetime | None
 ) -> list[Pin]:
     """Solve `needs`, which hold the pins of `lock`. What its tool overrode stays overridden."""
-    from replayproof.environments.needs import need
-    from replayproof.environments.solver import solve
-
     try:
         return solve(needs, interpreter, name, as_of)
     except HarnessError:
@@ -215,22 +199,19 @@ def _solve_around(
 
 def _resolved_together(extras: Sequence[str], read: EnvReading) -> list[Pin]:
     """For extras that conflict with a version that we chose, and not the user."""
-    from replayproof.environments.solver import solve
-    from replayproof.environments.upgrading import is_langgraphs
-
     needs = _extra_needs([extra for extra in extras if extra not in SAVERS], read.needs)
     named = [wanted.name for wanted in needs.wanted]
     name, wanted = f"{read.unsolved.name} with {', '.join(named or extras)}", read.needs.wanted
     if read.file == bundled.DEFAULT_LOCK:
         needs.preferred = [Pin(each.name, str(each.pinned)) for each in wanted]
-        wanted = [each for each in wanted if is_langgraphs(each.name)]
+        wanted = [each for each in wanted if upgrading.is_langgraphs(each.name)]
         read.unsolved = Lock(name, "", {}, None, read.unsolved.python)
     needs.wanted += wanted
     needs.projects += read.needs.projects
     return solve(needs, read.interpreter, name, read.as_of)
 
 
-def _satisfied(wanted: "Need", versions: Mapping[str, str]) -> bool:
+def _satisfied(wanted: Need, versions: Mapping[str, str]) -> bool:
     version, requirement = versions.get(wanted.name), wanted.requirement
     if version is None or requirement.url or wanted.hashes or "://" in version:
         return False
