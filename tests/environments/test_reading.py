@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from replayproof import textfiles
-from replayproof.environments import saved_lock
+from replayproof.environments import project_files, saved_lock
+from replayproof.environments.interpreters import find_interpreter
 from replayproof.environments.locks import Pin, lock_text, pins_in
-from replayproof.environments.project_files import find_lock, read_needs
+from replayproof.environments.project_files import find_lock
 from replayproof.errors import InputError
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
@@ -19,6 +20,10 @@ pin_sets = st.lists(
     min_size=1,
     unique_by=lambda pin: pin.name,
 )
+
+
+def read_needs(text, path):
+    return project_files.read_needs(text, path, lambda allowed: find_interpreter(None, allowed=allowed))
 
 
 @seeded

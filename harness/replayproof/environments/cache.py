@@ -88,11 +88,11 @@ def usage() -> list[Usage]:
     return found
 
 
-def clear(parts: tuple[Part, ...] = PARTS) -> None:
+def clear() -> None:
     with in_use(alone=True):
         # Moved aside first: uv would trust a package that a kill had left half deleted.
         discarded = folder("locks").parent / "discarded"
         discarded.mkdir(exist_ok=True)
-        for part in parts:
+        for part in PARTS:
             folder(part).rename(Path(tempfile.mkdtemp(dir=discarded)) / part)
         shutil.rmtree(discarded)

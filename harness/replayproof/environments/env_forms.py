@@ -5,7 +5,7 @@ import functools
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 
 import msgspec
@@ -27,7 +27,7 @@ from replayproof.environments.project_files import (
     packaging_file,
     read_needs,
 )
-from replayproof.environments.releases import end_of_next_day, existed, find_release
+from replayproof.environments.releases import existed, find_release
 from replayproof.environments.requirements_file import add_project, add_requirement, add_requirements
 from replayproof.environments.virtualenvs import is_virtualenv, read_virtualenv
 from replayproof.errors import HarnessError, InputError, suggestion
@@ -197,4 +197,4 @@ def day_after_newest(pins: Mapping[str, str]) -> datetime:
                 f"The index does not say when {package} {version} was released.\nGive a lock file."
             )
         days.append(day)
-    return end_of_next_day(max(days))
+    return datetime.combine(max(days) + timedelta(days=2), time.min, UTC)

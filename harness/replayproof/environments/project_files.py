@@ -6,7 +6,7 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
-from replayproof.environments.interpreters import Interpreter, find_interpreter
+from replayproof.environments.interpreters import Interpreter
 from replayproof.environments.needs import Needs
 from replayproof.environments.requirements_file import add_project, read_requirements, warn_not_installed
 from replayproof.environments.workspaces import workspace_lock
@@ -63,12 +63,8 @@ def names_langgraph(file: Path) -> bool:
     return bool(re.search(sign, read_text(file)))
 
 
-def _any_python(allowed: str) -> Interpreter:
-    return find_interpreter(None, allowed=allowed)
-
-
 def read_needs(
-    text: str, path: Path, python_for: Callable[[str], Interpreter] = _any_python, member: Path | None = None
+    text: str, path: Path, python_for: Callable[[str], Interpreter], member: Path | None = None
 ) -> Needs:
     """The format is told by content, so that `git show HEAD:uv.lock > old.lock` works.
 

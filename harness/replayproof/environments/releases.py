@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from base64 import b64encode
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime
 from urllib.parse import unquote, urlsplit
 
 import msgspec
@@ -27,10 +27,6 @@ class Release(Struct, frozen=True):
     day: date | None
     """In UTC; `None` if the index does not tell."""
     yanked: bool
-
-
-def end_of_next_day(day: date) -> datetime:
-    return datetime(day.year, day.month, day.day, tzinfo=UTC) + timedelta(days=2)
 
 
 def releases(package: str) -> list[Release]:

@@ -9,7 +9,6 @@ import msgspec
 
 from replayproof import __version__
 from replayproof.errors import InputError
-from replayproof.model.manifest import MANIFEST_SCHEMA, Manifest
 from replayproof.model.receipt import RECEIPT_SCHEMA, Receipt
 from replayproof.receipts.layout import MAX_NESTING
 
@@ -39,16 +38,11 @@ def read_receipt(content: bytes, where: str) -> Receipt:
     return read_document(content, where, Receipt, RECEIPT_SCHEMA)
 
 
-def read_manifest(content: bytes, where: str) -> Manifest:
-    return read_document(content, where, Manifest, MANIFEST_SCHEMA)
-
-
-def read_document(content: bytes, where: str, kind: type[_Document], schema: str | None) -> _Document:
+def read_document(content: bytes, where: str, kind: type[_Document], schema: str) -> _Document:
     if _nests_too_deep(content):
         raise InputError(f"{where}: nests more than {MAX_NESTING} levels deep, which is the limit")
     try:
-        if schema:
-            _require_format(msgspec.json.decode(content, type=_Header).schema, schema, where)
+        _require_format(msgspec.json.decode(content, type=_Header).schema, schema, where)
         return msgspec.json.decode(content, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         noun = re.findall("[A-Z][a-z]*", kind.__name__)[-1].lower()

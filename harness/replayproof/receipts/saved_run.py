@@ -7,9 +7,9 @@ from typing import IO, Protocol, TypeVar
 
 from replayproof.errors import InputError
 from replayproof.model.digests import sha256
-from replayproof.model.manifest import ReceiptEntry
+from replayproof.model.manifest import MANIFEST_SCHEMA, Manifest, ReceiptEntry
 from replayproof.model.receipt import Receipt
-from replayproof.receipts.documents import read_document, read_manifest, read_receipt
+from replayproof.receipts.documents import read_document, read_receipt
 from replayproof.receipts.folder_files import FolderFiles
 from replayproof.receipts.layout import MANIFEST, MAX_FILE_BYTES, MAX_MANIFEST_BYTES, MIB, stays_inside
 
@@ -30,7 +30,8 @@ class SavedRun:
         """The folder or the zip."""
         self._files = files
         content = self.read(MANIFEST)
-        self.manifest, self.manifest_sha256 = read_manifest(content, self.where(MANIFEST)), sha256(content)
+        self.manifest = read_document(content, self.where(MANIFEST), Manifest, MANIFEST_SCHEMA)
+        self.manifest_sha256 = sha256(content)
 
     def names(self) -> list[str]:
         """Every file that is there, listed in the manifest or not."""
@@ -71,7 +72,7 @@ class SavedRun:
     def receipts(self) -> Iterator[Receipt]:
         return map(self.receipt, self.manifest.receipts)
 
-    def conclusion(self, file: str, kind: type[_Conclusion], schema: str | None = None) -> _Conclusion:
+    def conclusion(self, file: str, kind: type[_Conclusion], schema: str) -> _Conclusion:
         """What a command made of the run's receipts, such as a comparison. Refuses an edited one."""
         content = self._unedited(file, self.manifest.files.get(file))
         return read_document(content, self.where(file), kind, schema)

@@ -1,7 +1,6 @@
 """From a played case's journal to its receipt."""
 
 import datetime
-import functools
 import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -80,7 +79,7 @@ def evidence(
         started=timestamp(seconds),
         seconds=round(seconds, 3),
         harness=__version__,
-        platform=_platform(),
+        platform=f"{platform.system()} {platform.machine()}",
         environments=list(case.environments),
         pythons=[each.python for each in environments],
         processes=[
@@ -99,8 +98,3 @@ def evidence(
     digest = case_digest(inputs, findings)
     receipt = Receipt(RECEIPT_SCHEMA, case.id, verdict, about, inputs, findings, run, digest)
     return Evidence(receipt, sources, missing_files=tuple(journal.missing_files), result=journal.result)
-
-
-@functools.cache
-def _platform() -> str:
-    return f"{platform.system()} {platform.machine()}"

@@ -104,13 +104,9 @@ class Recorder:
         for name, content in result.sources.items():
             self.folder.add_file(source_file(name, receipt.inputs.sources[name]), content)
         self._planned -= result.stands_for - (receipt.case not in self._entries)
-        self.keep(self.folder.add_receipt(receipt))
+        self._entries[receipt.case] = self.folder.add_receipt(receipt)
         self._pythons.update(zip(receipt.run.environments, receipt.run.pythons, strict=False))
         return self._entries[receipt.case]
-
-    def keep(self, entry: ReceiptEntry) -> None:
-        """List a receipt that is already in the folder."""
-        self._entries[entry.case] = entry
 
     def __enter__(self) -> Self:
         self._claim = os.open(self.folder.path, os.O_RDONLY)

@@ -1,6 +1,7 @@
 """Gives each case a PostgreSQL schema of its own, on a throwaway cluster or on the user's server."""
 
 import contextlib
+import itertools
 import os
 import secrets
 import threading
@@ -19,7 +20,7 @@ class PostgresServer:
         self._servers = contextlib.ExitStack()
         self._shared: Cluster | None = None
         self._run = f"replayproof_{secrets.token_hex(6)}"
-        self._schemas = 0
+        self._schemas = itertools.count(1)
         self._users_server: tuple[Errand, dict[str, Any]] | None = None
 
     def prepare(self, store: Store, errand: Errand) -> None:
@@ -33,7 +34,7 @@ class PostgresServer:
 
     @contextlib.contextmanager
     def lease(self, store: Store, spec: dict[str, Any], needs: frozenset[str]) -> Iterator[Lease]:
-        spec["schema"] = self._new_schema()
+        spec["schema"] = f"{self._run}_{next(self._schemas)}"
         if store.url:
             spec |= _address(store.url)
             yield Lease(spec, release=DropSchemas(spec))
@@ -58,11 +59,6 @@ class PostgresServer:
     def close(self) -> None:
         with self._lock:
             self._servers.close()
-
-    def _new_schema(self) -> str:
-        with self._lock:
-            self._schemas += 1
-            return f"{self._run}_{self._schemas}"
 
     def _shared_cluster(self) -> Cluster:
         with self._lock:

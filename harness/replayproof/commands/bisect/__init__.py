@@ -2,6 +2,5 @@
 
 from replayproof.commands.bisect.run import Bisected, bisect
 from replayproof.model.bisection import Bisection
-from replayproof.report.releases.bisection_page import render
 
-__all__ = ["Bisected", "Bisection", "bisect", "render"]
+__all__ = ["Bisected", "Bisection", "bisect"]

@@ -1,7 +1,6 @@
 """Running a bisection, with every trial in one run's folder."""
 
 import dataclasses
-import functools
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -125,11 +124,7 @@ def _lock_maker(
     if package == "langgraph" and env is None:
         return lambda version: locks_for([version], scenarios, stores, options)[0]
     held = locks_for([env], scenarios, stores, options)[0]
-    return functools.partial(_with_version, held, package, options.python)
-
-
-def _with_version(held: Lock, package: str, python: str | None, version: str) -> Lock:
-    return repinned(held, {package: version}, f"{package}=={version}", python=python)
+    return lambda version: repinned(held, {package: version}, f"{package}=={version}", python=options.python)
 
 
 def _notes(changes: list[Boundary], untried: int, fails_throughout: bool) -> list[str]:

@@ -2,6 +2,5 @@
 
 from replayproof.commands.compare.run import Compared, compare
 from replayproof.model.comparison import ReleaseComparison
-from replayproof.report.releases.comparison_page import render
 
-__all__ = ["Compared", "ReleaseComparison", "compare", "render"]
+__all__ = ["Compared", "ReleaseComparison", "compare"]

@@ -25,7 +25,7 @@ TONES: dict[Relation, Verdict] = {
     "added": "not-applicable",
     "removed": "not-applicable",
 }
-_MOST_NAMED = 20
+_MOST_NAMED, _MOST_ROWS = 20, 3
 _ACROSS: dict[Direction, str] = {
     "same-release": "",
     "upgrade": " across the upgrade",
@@ -137,14 +137,14 @@ def rows_by_scenario(changes: Iterable[CheckChange]) -> dict[str, list[ChangeRow
     return {scenario: list(its_rows.values()) for scenario, its_rows in rows.items()}
 
 
-def brief_lines(scenarios: Mapping[str, list[ChangeRow]], most: int = 3) -> Iterator[str]:
+def brief_lines(scenarios: Mapping[str, list[ChangeRow]]) -> Iterator[str]:
     """For a terminal."""
     for scenario, rows in scenarios.items():
         yield f"  {scenario}"
         if gone := _gone_together(rows):
             yield f"    {gone}"
             continue
-        for row in rows[:most]:
+        for row in rows[:_MOST_ROWS]:
             change = row.change
             if change.relation == "incomparable":
                 yield f"    {(change.reason or '')[:600]} ({row.where})"
@@ -152,8 +152,8 @@ def brief_lines(scenarios: Mapping[str, list[ChangeRow]], most: int = 3) -> Iter
                 old, new = ("no such check" if value is None else value for value in row.values(80))
                 where = "; ".join(filter(None, [row.where, change.reason]))
                 yield f"    {change.check}: {old} -> {new} ({where})"
-        if len(rows) > most:
-            yield f"    ... and {len(rows) - most} more"
+        if len(rows) > _MOST_ROWS:
+            yield f"    ... and {len(rows) - _MOST_ROWS} more"
 
 
 def _gone_together(rows: list[ChangeRow]) -> str | None:
