@@ -9,7 +9,7 @@ from pathlib import Path
 
 from replayproof.processes.child import Child, ProcessFailure
 from replayproof.processes.forking import ForkServer
-from replayproof.processes.spawning import spawn_script, spawn_worker
+from replayproof.processes.spawning import BOOT, spawn
 from replayproof.wire.messages import IMPORT_TIME_PREFIXES
 
 # Forks share their server's hash seed and real restarts do not, so a case's processes take turns.
@@ -83,7 +83,9 @@ class Launcher:
         """Always cold, because a script may set variables before it imports."""
         with self._lock:
             self._refuse_if_closed()
-            child = spawn_script(self._python, arguments, cwd, self._variables(position, variables))
+            child = spawn(
+                "script", [str(self._python), *arguments], cwd, self._variables(position, variables)
+            )
             self._cold.add(child)
         return child
 
@@ -106,7 +108,8 @@ class Launcher:
             with contextlib.suppress(ProcessFailure):
                 return self.worker(0, self._scratch, variables)
         with self._lock:
-            child = spawn_worker(self._python, self._scratch, self._variables(0, variables))
+            command = [str(self._python), str(BOOT), "worker"]
+            child = spawn("cold", command, self._scratch, self._variables(0, variables))
             self._cold.add(child)
         return child
 

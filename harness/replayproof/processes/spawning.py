@@ -5,7 +5,7 @@ import os
 import signal
 import socket
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -14,35 +14,21 @@ from replayproof.processes.child import Child
 BOOT = Path(__file__).resolve().parent.parent / "worker" / "boot.py"
 
 
-def spawn_worker(python: Path, cwd: Path, variables: Mapping[str, str]) -> Child:
-    ours, theirs = socket.socketpair()
-    command = [str(python), str(BOOT), "worker", str(theirs.fileno())]
-    return _spawn("cold", command, cwd, variables, ours, theirs)
-
-
-def spawn_script(python: Path, arguments: Sequence[str], cwd: Path, variables: Mapping[str, str]) -> Child:
-    # A script ignores its socket, whose end tells us that it has exited without our reaping it.
-    return _spawn("script", [str(python), *arguments], cwd, variables, *socket.socketpair())
-
-
 def kill_and_reap(process: "subprocess.Popen[bytes]") -> int:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)  # Still unreaped, so the id cannot have been reused.
     return process.wait()
 
 
-def _spawn(
-    launch: Literal["cold", "script"],
-    command: list[str],
-    cwd: Path,
-    variables: Mapping[str, str],
-    ours: socket.socket,
-    theirs: socket.socket,
+def spawn(
+    launch: Literal["cold", "script"], command: list[str], cwd: Path, variables: Mapping[str, str]
 ) -> Child:
+    # A script ignores its socket, whose end tells us that it has exited without our reaping it.
+    ours, theirs = socket.socketpair()
     pipes = [os.pipe() for _ in range(2 if launch == "script" else 1)]
     try:
         process = subprocess.Popen(
-            command,
+            command if launch == "script" else [*command, str(theirs.fileno())],
             cwd=cwd,
             env=variables,
             stdin=subprocess.DEVNULL,
