@@ -33,7 +33,7 @@ from replayproof.runner.options import Options
 from replayproof.runner.pool import DaemonPool
 from replayproof.runner.scrubbing import Scrubber
 from replayproof.runner.sources import Sources
-from replayproof.runner.story_thread import failed, play
+from replayproof.runner.story_thread import failed
 from replayproof.scratch import scratch_folder
 from replayproof.stores import Store, StoreHost
 from replayproof.story import Lab, Scenario
@@ -139,8 +139,7 @@ class Workbench:
         if unusable := self._prepare(names, [store] if store else [], [subject]):
             raise HarnessError(f"{unusable}: {self._environments[unusable].record.error}")
         with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as folder:
-            setting = self._setting(subject, names, store, Path(folder))
-            lab = Lab(dataclasses.replace(setting, switch_at=1 if then else None), Journal())
+            lab = Lab(self._setting(subject, names, store, Path(folder), 1 if then else None), Journal())
             try:
                 yield lab
                 lab.close()
@@ -214,13 +213,9 @@ class Workbench:
         journal = WatchfulJournal(self.scratch)
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         try:
-            setting = self._setting(case.scenario.subject, case.environments, case.store, folder)
-            play_with_control(
-                case.scenario,
-                dataclasses.replace(setting, switch_at=case.switch_at),
-                case.parameters,
-                journal,
-            )
+            subject = case.scenario.subject
+            setting = self._setting(subject, case.environments, case.store, folder, case.switch_at)
+            play_with_control(case.scenario, setting, case.parameters, journal)
             if trouble := journal.trouble():
                 journal.findings.clear()  # They show nothing, and a violation would outrank the error.
                 failed(journal, trouble)
@@ -246,9 +241,9 @@ class Workbench:
         return lazy
 
     def _setting(
-        self, subject: Subject, environments: Sequence[str], store: Store | None, folder: Path
+        self, subject: Subject, names: Sequence[str], store: Store | None, folder: Path, switch_at: int | None
     ) -> Setting:
-        used = [self._environments[name] for name in environments]
+        used = [self._environments[name] for name in names]
         of_store = used[0].store_capabilities(store) if store else frozenset()
         capabilities = Capabilities(of_store, functools.partial(_common_features, used), self._declared)
         lease = None
@@ -257,7 +252,7 @@ class Workbench:
             lease = functools.partial(self.host.lease, known, needs=subject.needs)
         sites = tuple(lazy.build() for lazy in used)
         name = store.name if store else NO_STORE
-        return Setting(subject, folder, sites, None, name, capabilities, lease, self.options.timeout)
+        return Setting(subject, folder, sites, switch_at, name, capabilities, lease, self.options.timeout)
 
     def _evidence(self, case: Case, journal: Journal, folder: Path) -> Evidence:
         records = [self._environments[name].record for name in case.environments]
@@ -268,14 +263,11 @@ class Workbench:
     def report_unusable(self, name: str, planned: int) -> Evidence:
         def environment_is_usable(lab: Lab) -> None:
             """The environment builds from its lock, LangGraph can be imported in it, and the stores open."""
-            raise HarnessError(self._environments[name].record.error or "")
 
         story = environment_is_usable
         scenario = Scenario(UNUSABLE, story, str(story.__doc__), self.scratch, "environment", hashes={})
         journal = Journal()
-        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-            nowhere = Setting(scenario.subject, Path(folder), (), None, NO_STORE, Capabilities(), None, 60)
-            play(scenario, nowhere, {}, journal)
+        failed(journal, self._environments[name].record.error or "")
         return dataclasses.replace(
             self._evidence(Case(scenario, (name,), None), journal, self.scratch), stands_for=planned
         )
