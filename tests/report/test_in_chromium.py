@@ -9,7 +9,7 @@ from replayproof.commands.compare import compare
 from replayproof.model.manifest import Growth, Spread, StoreCost
 from replayproof.model.receipt import Edge, Event, GraphShape, ProcessRecord
 from replayproof.model.verdicts import Hazard, judge
-from replayproof.report import write_combined_reports, write_reports
+from replayproof.report import write_reports
 
 RESTART = "A waiting approval survives a restart"
 NOTE = "The lock was published on Python 3.13.14, and this run used 3.11.2."
@@ -161,7 +161,7 @@ def test_releases_share_a_grid_with_a_differences_only_view(visit, tmp_path):
     ]
     old = save(tmp_path / "old", [*(pair[0] for pair in pairs), case("vanished", HOLDS)])
     new = save(tmp_path / "new", [pair[1] for pair in pairs], stories=(STORY, edited))
-    page = visit(write_combined_reports([old, new], tmp_path / "both"))
+    page = visit(write_reports(old, tmp_path / "both", others=[new]))
     expect(page.locator("#grid thead th")).to_have_text(["Scenario", "1.2.12", "1.3.6"])
     expect(page.locator("#grid th:has(small)")).to_have_text("edited story edited")
     page.get_by_label("Differences only").check()

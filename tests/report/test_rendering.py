@@ -22,7 +22,7 @@ from receipts.made_up import (
 from replayproof.model.manifest import Shard
 from replayproof.model.receipt import Event
 from replayproof.model.verdicts import Judgement, judge
-from replayproof.report import shown, shown_pair, write_combined_reports, write_reports
+from replayproof.report import shown, shown_pair, write_reports
 from replayproof.report.run.timeline import timeline
 
 
@@ -117,7 +117,7 @@ def test_a_driver_for_another_store_does_not_make_another_release(tmp_path, stor
     plain = first.manifest.environments[0]
     with_driver = replace(plain, pins=plain.pins | {"psycopg": "3.2"})
     second = save(tmp_path / "second", [case("pays_once", HOLDS, store=store)], environments=[with_driver])
-    assert f"Scenarios {heading}" in write_combined_reports([first, second], tmp_path / "both").read_text()
+    assert f"Scenarios {heading}" in write_reports(first, tmp_path / "both", others=[second]).read_text()
 
 
 def test_a_report_that_the_manifest_lists_is_evidence_and_stays(tmp_path, monkeypatch):

@@ -37,7 +37,7 @@ def command(paths: tuple[Path, ...], out: Path | None, as_json: bool) -> None:
     """
     from replayproof.receipts import open_run
     from replayproof.receipts.layout import JUNIT_REPORT
-    from replayproof.report import folder_for, write_combined_reports
+    from replayproof.report import folder_for, write_reports
     from replayproof.verify import result_problems
 
     runs = [open_run(path) for path in paths]
@@ -50,7 +50,7 @@ def command(paths: tuple[Path, ...], out: Path | None, as_json: bool) -> None:
     if own_page and len(runs) == 1 and not problems:
         html = importlib.import_module(own_page).render(runs[0], folder)
     else:
-        html = write_combined_reports(runs, folder, problems=problems)
+        html = write_reports(runs[0], folder, others=runs[1:], problems=problems)
     for problem in problems:
         note(problem)
     if problems:

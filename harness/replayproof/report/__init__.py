@@ -4,15 +4,7 @@ Markdown is written with `markdown_text` and `markdown_code`, so that users' tex
 """
 
 from replayproof.report.markdown import markdown_code, markdown_text
-from replayproof.report.run.page import folder_for, write_combined_reports, write_reports
+from replayproof.report.run.page import folder_for, write_reports
 from replayproof.report.wording import shown, shown_pair
 
-__all__ = [
-    "folder_for",
-    "markdown_code",
-    "markdown_text",
-    "shown",
-    "shown_pair",
-    "write_combined_reports",
-    "write_reports",
-]
+__all__ = ["folder_for", "markdown_code", "markdown_text", "shown", "shown_pair", "write_reports"]

@@ -38,29 +38,20 @@ def write_reports(
     run: SavedRun,
     folder: Path,
     *,
+    others: Sequence[SavedRun] = (),
+    problems: Sequence[str] = (),
     html_name: str = HTML_REPORT,
     objections: Mapping[str, str] | None = None,
     extras: CaseExtras = no_extras,
 ) -> Path:
     """Write the HTML and junit.xml into `folder`, and return the HTML's path.
 
+    `others` are further runs that share the report. `problems`, from verifying them, head it as a warning.
     `objections`, each a name and a message, fail junit.xml although no case does.
     """
-    return write_combined_reports([run], folder, html_name=html_name, objections=objections, extras=extras)
-
-
-def write_combined_reports(
-    runs: Sequence[SavedRun],
-    folder: Path,
-    *,
-    problems: Sequence[str] = (),
-    html_name: str = HTML_REPORT,
-    objections: Mapping[str, str] | None = None,
-    extras: CaseExtras = no_extras,
-) -> Path:
-    """One report of several runs. `problems`, from verifying them, head it as a warning."""
+    runs = [run, *others]
     evidence = ReportedRuns(runs, folder, problems)
-    manifests = [run.manifest for run in runs]
+    manifests = [each.manifest for each in runs]
     several = len(evidence.environments) > 1
     stores_used = {entry.store for manifest in manifests for entry in manifest.receipts} - {NO_STORE}
     overview = Overview(evidence)
