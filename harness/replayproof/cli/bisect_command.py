@@ -2,13 +2,12 @@
 
 import contextlib
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import progress, say_json, say_line
+from replayproof.cli.terminal import say_json, say_line
 
 if TYPE_CHECKING:
     from replayproof.commands.bisect import Bisection
@@ -32,43 +31,16 @@ if TYPE_CHECKING:
 @options.passed_variables
 @click.option("--fail-on", type=click.Choice(["change"]), help="Exit 1 if there is a change.")
 @options.as_json
-def command(
-    selector: str | None,
-    script: str | None,
-    first: str,
-    last: str,
-    package: str,
-    env: str | None,
-    every: bool,
-    with_yanked: bool,
-    stores: tuple[str, ...],
-    out: Path | None,
-    no_fork: bool,
-    fail_on: str | None,
-    as_json: bool,
-    **how: Any,
-) -> None:
+@options.gathered
+def command(fail_on: str | None, as_json: bool, **what: Any) -> None:
     """Find the release, and the package, where a scenario or a script changed its behaviour.
 
     Exits 0 when it has an answer, "no change" included.
     """
     from replayproof.commands.bisect import bisect
-    from replayproof.runner import Options
 
     with contextlib.redirect_stdout(sys.stderr):  # What a story prints is no part of the result.
-        done = bisect(
-            selector,
-            script=script,
-            first=first,
-            last=last,
-            package=package,
-            env=env,
-            every=every,
-            with_yanked=with_yanked,
-            stores=stores,
-            out=out,
-            options=Options(fork=not no_fork, progress=progress, **how),
-        )
+        done = bisect(**what)
     _summarise(done.bisection, err=as_json)
     say_line(f"Report: {done.report}", err=as_json)
     if as_json:

@@ -2,13 +2,12 @@
 
 import contextlib
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import one_line, progress, say, say_json, say_line
+from replayproof.cli.terminal import one_line, say, say_json, say_line
 
 if TYPE_CHECKING:
     from replayproof.commands.compare import ReleaseComparison
@@ -30,19 +29,9 @@ _MOST_PACKAGES = 12
     "--graph", metavar="GRAPH", help="Your graph: say which regressions touch features that it uses."
 )
 @options.unconfined
+@options.gathered
 def command(
-    old: str,
-    new: str,
-    selectors: tuple[str, ...],
-    stores: tuple[str, ...],
-    out: Path | None,
-    no_fork: bool,
-    fail_on: Any,
-    as_json: bool,
-    no_across: bool,
-    graph: str | None,
-    permit: Any,
-    **how: Any,
+    old: str, new: str, selectors: tuple[str, ...], fail_on: Any, as_json: bool, no_across: bool, **what: Any
 ) -> None:
     """Show what changes between two releases, and across the upgrade and a rollback.
 
@@ -53,21 +42,9 @@ def command(
     """
     from replayproof.commands.compare import compare
     from replayproof.model.comparison import COMPARISON_MARKDOWN
-    from replayproof.runner import Options
 
     with contextlib.redirect_stdout(sys.stderr):  # What a story prints is no part of the result.
-        chosen = Options(fork=not no_fork, progress=progress, **how)
-        done = compare(
-            old,
-            new,
-            *selectors,
-            stores=stores,
-            out=out,
-            across=not no_across,
-            graph=graph,
-            permit=permit,
-            options=chosen,
-        )
+        done = compare(old, new, *selectors, across=not no_across, **what)
     _summarise(done.comparison, err=as_json)
     say_line(f"Report: {done.report}", err=as_json)
     say_line(f"Markdown: {done.path / COMPARISON_MARKDOWN}", err=as_json)

@@ -1,10 +1,15 @@
 """Options that several commands share."""
 
+import dataclasses
+import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
+
+from replayproof.cli.terminal import progress
 
 ENV_HELP = (
     "A lock, requirements file, langgraph.json, project or virtual environment; "
@@ -65,6 +70,21 @@ def of_every_run(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed((extras, python, exact, out, jobs, no_fork, timeout)):
         command = option(command)
     return command
+
+
+def gathered(command: Callable[..., None]) -> Callable[..., None]:
+    """Hands a command the flags that say how to run as one argument, `options`. It goes below them all."""
+
+    @functools.wraps(command)
+    def with_options(*, no_fork: bool, **flags: Any) -> None:
+        from replayproof.runner import Options
+
+        how = {
+            field.name: flags.pop(field.name) for field in dataclasses.fields(Options) if field.name in flags
+        }
+        command(options=Options(fork=not no_fork, progress=progress, **how), **flags)
+
+    return with_options
 
 
 def _passed_variables(

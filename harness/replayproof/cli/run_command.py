@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from replayproof.cli import options
-from replayproof.cli.terminal import progress, say_json
+from replayproof.cli.terminal import say_json
 
 
 @click.command("run")
@@ -32,20 +32,15 @@ from replayproof.cli.terminal import progress, say_json
     help="Go on with the interrupted run in DIR, or in --out, keeping its verified receipts.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Send the cases to this Dask scheduler.")
+@options.gathered
 def command(
     selectors: tuple[str, ...],
     envs: tuple[str, ...],
-    stores: tuple[str, ...],
     out: Path | None,
-    no_fork: bool,
     fail_on: Any,
     as_json: bool,
-    sweep: bool,
-    cost: bool,
-    shard: str | None,
     resume: str | None,
-    scheduler: str | None,
-    **how: Any,
+    **what: Any,
 ) -> None:
     """Run scenarios, and write receipts and a report.
 
@@ -54,7 +49,6 @@ def command(
     """
     from replayproof.cli.summary import summarise
     from replayproof.commands.run import run as run_scenarios
-    from replayproof.runner import Options
 
     if fail_on == "change" and len(envs) < 2 and resume is None:
         raise click.UsageError("--fail-on change needs two or more --env. For saved runs, use `compare`.")
@@ -63,18 +57,7 @@ def command(
     elif resume and Path(resume) != out:  # `--out DIR --resume core`: the word is a selector.
         selectors = (resume, *selectors)
     with contextlib.redirect_stdout(sys.stderr):  # What a story prints is no part of the result.
-        run = run_scenarios(
-            *selectors,
-            envs=envs,
-            stores=stores,
-            out=out,
-            sweep=sweep,
-            cost=cost,
-            shard=shard,
-            resume=resume is not None,
-            scheduler=scheduler,
-            options=Options(fork=not no_fork, progress=progress, **how),
-        )
+        run = run_scenarios(*selectors, envs=envs, out=out, resume=resume is not None, **what)
     summarise(run, err=as_json)
     if as_json:
         say_json(run.manifest)

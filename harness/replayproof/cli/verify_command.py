@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -45,12 +45,9 @@ def command(
     rerun: bool,
     only: tuple[str, ...],
     digest: str | None,
-    stores: tuple[str, ...],
-    variables: dict[str, str],
-    python: str | None,
-    jobs: int | None,
     no_fork: bool,
     as_json: bool,
+    **how: Any,
 ) -> None:
     """Check a saved run: a folder, its manifest.json or a zip. Without --rerun, nothing is executed.
 
@@ -69,7 +66,7 @@ def command(
     from replayproof.receipts import open_run
     from replayproof.verify import verify
 
-    if not rerun and (only or stores or variables or python or jobs or no_fork):
+    if not rerun and (only or no_fork or any(how.values())):
         raise click.UsageError(
             "--case, --store, --pass-variable, --python, --jobs and --no-fork only apply with --rerun."
         )
@@ -81,17 +78,8 @@ def command(
         from replayproof.runner.rerun import rerun as run_again
 
         note("warning: --rerun executes the code in this run and installs its packages, with your rights.")
-        differences = run_again(
-            run,
-            python=python,
-            jobs=jobs,
-            fork=not no_fork,
-            stores=stores,
-            variables=variables,
-            progress=progress,
-            only=only,
-            seen=_tell_case if only else lambda _: None,
-        )
+        seen = _tell_case if only else lambda _: None
+        differences = run_again(run, fork=not no_fork, progress=progress, only=only, seen=seen, **how)
         verification = verification.after_rerun(differences, whole=not only)
     if as_json:
         say_json(verification)
