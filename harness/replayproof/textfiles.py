@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -104,21 +103,3 @@ def parse_toml(text: str, where: Path | str) -> dict[str, Any]:
         raise InputError(f"{where}: not TOML: {error}.\nMend it, or have its tool write it again.") from None
     _limit_nesting(document, where)
     return document
-
-
-def write_text(path: Path, text: str) -> None:
-    """Replace a file whole, or leave it as it was."""
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        if path.exists() and not path.is_file():  # /dev/stdout, or a pipe
-            path.write_text(text, encoding="utf-8")
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None

@@ -31,7 +31,7 @@ def command(
     """
     from replayproof.environments.locks import saved_lock
     from replayproof.environments.resolving import lock_file_text
-    from replayproof.textfiles import write_text
+    from replayproof.receipts.atomic import write_text
 
     if output and output.name in ("uv.lock", "poetry.lock", "pylock.toml", "pyproject.toml"):
         raise InputError(f"{output} is another tool's file, in another format.\nWrite to requirements.lock.")

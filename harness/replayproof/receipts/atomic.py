@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from replayproof.errors import InputError
+
 UNFINISHED_SUFFIX = ".unfinished"
 
 
@@ -30,3 +32,14 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
 def write_atomically(path: Path, content: bytes) -> None:
     with atomic_file(path) as file:
         file.write(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a file that the user named whole, or leave it as it was."""
+    try:
+        if path.exists() and not path.is_file():  # /dev/stdout, or a pipe
+            path.write_text(text, encoding="utf-8")
+        else:
+            write_atomically(path.resolve(), text.encode())
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None

@@ -33,6 +33,7 @@ from replayproof.model.digests import canonical_digest
 from replayproof.model.manifest import Shard
 from replayproof.model.verdicts import Judgement
 from replayproof.receipts import RunFolder, open_run
+from replayproof.receipts.atomic import write_text
 from replayproof.receipts.layout import CONCLUSIONS, MANIFEST, RECEIPTS
 from replayproof.report.audit import page as audit_page
 from replayproof.runner import Options, Recorder, Workbench
@@ -41,7 +42,6 @@ from replayproof.runner.scrubbing import Scrubber
 from replayproof.story import Lab
 from replayproof.story.backstage import Backstage
 from replayproof.story.definition import Subject
-from replayproof.textfiles import write_text
 from replayproof.wire.migrations import CodeNaming, CompareNames
 
 _TO_GUESS_FROM = 3
