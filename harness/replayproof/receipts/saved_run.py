@@ -53,13 +53,10 @@ class SavedRun:
         try:
             if not stays_inside(relative):
                 raise InputError("points outside the run")
-            size = self._files.size(relative)
-            opened = self._files.open(relative)
-        except OSError as error:
-            raise InputError(f"{self.where(relative)}: {error.strerror}") from None
-        except InputError as error:
-            raise InputError(f"{self.where(relative)}: {error}") from None
-        try:
+            try:
+                size, opened = self._files.size(relative), self._files.open(relative)
+            except OSError as error:
+                raise InputError(error.strerror) from None
             with opened as file:
                 yield file, size
         except InputError as error:
