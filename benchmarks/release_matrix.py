@@ -18,10 +18,10 @@ from replayproof.errors import ReplayproofError
 from replayproof.model.manifest import Manifest
 from replayproof.model.verdicts import VERDICTS, Verdict
 from replayproof.receipts import SavedRun, open_run
+from replayproof.receipts.atomic import write_text
 from replayproof.report import markdown_code, markdown_text
 from replayproof.report.wording import MARKS, listed, worst
 from replayproof.runner import Options
-from replayproof.textfiles import write_text
 from replayproof.verify import verify
 
 OLDEST_LINE = Version("0.4")
