@@ -12,10 +12,8 @@ INTRODUCTION = """\
 # The catalogue
 
 There are {total} scenarios, and `replayproof run` runs {default} of them. Those marked *optional* run only
-when selected. Select by topic, tag, name or glob.
-
-A name says what is tested, not how it ends: [many meet a known hazard](releases.md). Each links to its story.
-For the stories in a sentence, with their tags and [needs](writing-a-scenario.md#capabilities):
+when selected. A name says what is tested, not how it ends: [many meet a known hazard](releases.md).
+`list` describes each, with its tags and [needs](writing-a-scenario.md#capabilities):
 
 ```sh
 replayproof list race --json
@@ -27,7 +25,7 @@ def page() -> str:
     scenarios = sorted(built_in(), key=lambda scenario: (scenario.topic != "core", scenario.topic))
     topics = {topic: list(group) for topic, group in itertools.groupby(scenarios, lambda each: each.topic)}
     default = sum(not scenario.optional for scenario in scenarios)
-    contents = ", ".join(f"[{topic}](#{topic}) ({len(group)})" for topic, group in topics.items())
+    contents = ", ".join(f"[{topic}](#{topic})" for topic in topics)
     lines = [INTRODUCTION.format(total=len(scenarios), default=default), f"Topics: {contents}."]
     for topic, group in topics.items():
         lines += ["", f"## {topic}", "", *map(entry, group)]

@@ -15,7 +15,8 @@ from replayproof.cli import COMMANDS, main
 from support import ROOT
 from support.checkout import copy_of_checkout
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "reports/README.md", *ROOT.glob("docs/*.md")]
+MANUAL = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+PAGES = [*MANUAL, ROOT / "CONTRIBUTING.md", ROOT / "reports/README.md"]
 RUN_BY_CI = ("make reproduce", "make test")
 EXITS_1 = ("violated", "blocked", "new:", "Worse", "> ")
 
@@ -72,6 +73,10 @@ def test_links_lead_somewhere(page):
         file = page.parent / name if name else page
         assert file.exists(), target
         assert not anchor or anchor in anchors(file), target
+
+
+def test_the_manual_stays_within_20_000_words():
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in MANUAL) <= 20_000
 
 
 def test_the_readme_lists_every_page_and_one_page_every_command():
