@@ -72,7 +72,7 @@ FAULTY = {
     ),
     ("question-swallowed", ""): (
         [waits(*work("a"), shown=(), listed=[])],
-        "q is asked, and get_state does not list it",
+        "q is asked, and `get_state` does not list it",
     ),
     ("effect-repeated", ""): (AFTER_A_KILL, "a had finished, and runs again"),
     ("work-lost", ""): ([PAUSE, ends(*ask("yes to q"))], "the run ends normally, and b never ran"),
@@ -94,7 +94,7 @@ FAULTY = {
         "invoke raises KeyError: 'log'",
     ),
     ("run-stalls", ""): ([PAUSE], "the run never gets to its end"),
-    ("run-hangs", ""): ([waits(next=[]), ends(hangs=True)], "invoke does not return"),
+    ("run-hangs", ""): ([waits(next=[]), ends(hangs=True)], "`invoke` does not return"),
     ("state-misreports", "get_state lists an answered question"): (
         [PAUSE, ends(*REST, listed=["q"])],
         "get_state lists ['q'], while [] are open",
@@ -105,7 +105,7 @@ FAULTY = {
     ),
     ("state-misreports", "the thread looks finished"): (
         [waits(*work("a"), next=[]), END],
-        "get_state names no next node, while q is open",
+        "`get_state` names no next node, while q is open",
     ),
 }
 

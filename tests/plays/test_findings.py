@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 
 import pytest
 
@@ -30,13 +31,14 @@ from replayproof.findings.grouping import (
     grouped,
     unmatched_acceptances,
 )
-from replayproof.findings.words import CODES, words_for
-from replayproof.findings.words.entries import Advice, IfFact, entry
+from replayproof.findings.words import CODES, cause_of, words_for
+from replayproof.findings.words import apps as app_words
+from replayproof.findings.words.entries import Advice, IfFact, entry, parts_of
 from replayproof.judging.checkers.apps import without_the_refused
 from replayproof.judging.checkers.apps.types import changed_types
 from replayproof.judging.departures import Departure
 from replayproof.judging.differences import Generated, differences
-from replayproof.judging.faults import Fault
+from replayproof.judging.faults import TWO_REQUESTS, Fault
 from replayproof.judging.matching import nearest, unmatched
 from replayproof.model.finding import Finding, any_fails
 from replayproof.plays.conversation import Answer, Conversation, ModelScript
@@ -90,6 +92,29 @@ def findings(*seen, accept=None):
         finding_of(Finding, identity, alike, where="app.py:20", accept=accept or {})
         for identity, alike in grouped(sightings, lambda sighting: sighting.fault.identity).items()
     )
+
+
+def spelled(text):
+    return "".join(part.text if isinstance(part, IfFact) else part for part in parts_of(text))
+
+
+def test_the_words_have_their_code_in_backticks():
+    advices = [advice for by_how in CODES.values() for advice in by_how.values()]
+    texts = {spelled(text) for own in advices for text in (own.summary, own.cause, own.remedy, own.seen)}
+    texts |= {*app_words.MISHAPS.values()}
+    looks_like_code = re.compile(r"\w[(=_]|[@`]|replayproof [a-z]")
+    assert [text for text in texts if looks_like_code.search(re.sub("`[^`]+`|{[^{}]*}", " ", text))] == []
+
+
+def test_each_remedy_for_the_caller_names_the_door():
+    faults = [
+        Fault(code, "hazard", how=how)
+        for code, by_how in app_words.CODES.items()
+        for how in {*by_how, *(TWO_REQUESTS if "" in by_how else ())}
+    ]
+    advices = [CODES[fault.code][cause_of(fault)] for fault in faults if fault.scope == "caller"]
+    assert advices
+    assert [own for own in advices if "`replayproof init . --door" not in spelled(own.remedy)] == []
 
 
 def test_the_gravest_sightings_of_a_fault_make_its_finding():

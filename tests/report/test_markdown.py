@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from replayproof.report import markdown_code, markdown_text
+from replayproof.report.markdown import markdown_prose
 
 PIECES = [
     *"\\`*_[]()<>&|~#$!@:-+=. a1\n",
@@ -35,3 +36,8 @@ def test_ordinary_names_stay_readable_and_nobody_is_mentioned():
     assert markdown_text("wrong_thread_finds_nothing on 1.2.12") == "wrong_thread_finds_nothing on 1.2.12"
     assert markdown_code("['review']") == "`['review']`"
     assert markdown_text("@team www.a.b") == "@&#8203;team www\\.a.b"
+
+
+def test_a_sentence_keeps_its_code_and_no_other_markup():
+    sentence = "Call `get_state` in *a* `<b>` or ` here."
+    assert markdown_prose(sentence) == r"Call `get_state` in \*a\* <code>&lt;b&gt;</code> or \` here."

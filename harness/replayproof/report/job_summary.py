@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from replayproof.model.finding import Finding
-from replayproof.report.markdown import markdown_code, markdown_text
+from replayproof.report.markdown import markdown_code, markdown_prose, markdown_text
 
 
 def job_summary(command: str, sentence: str, findings: Sequence[Finding], errors: Sequence[str]) -> str:
@@ -12,7 +12,7 @@ def job_summary(command: str, sentence: str, findings: Sequence[Finding], errors
     for finding in findings:
         verdict = "accepted" if finding.accepted else finding.verdict
         where, name = markdown_code(finding.where), markdown_code(f"{finding.code} {finding.id}")
-        lines.append(f"- **{verdict}** at {where}: {markdown_text(finding.summary)} ({name})")
+        lines.append(f"- **{verdict}** at {where}: {markdown_prose(finding.summary)} ({name})")
         if not finding.accepted:
-            lines += [f"  - {markdown_text(text)}" for text in (finding.cause, finding.remedy)]
+            lines += [f"  - {markdown_prose(text)}" for text in (finding.cause, finding.remedy)]
     return "\n".join([*lines, "", ""])

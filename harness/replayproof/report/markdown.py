@@ -15,6 +15,15 @@ def markdown_text(text: str) -> str:
     return _MARKUP.sub(_escaped, _one_line(text).strip())
 
 
+def markdown_prose(text: str) -> str:
+    """A sentence whose `backticked` spans stay code."""
+    pieces = re.split("`([^`]+)`(?!`)", text.strip())
+    return "".join(
+        markdown_code(piece) if place % 2 else _MARKUP.sub(_escaped, _one_line(piece))
+        for place, piece in enumerate(pieces)
+    )
+
+
 def markdown_code(text: str) -> str:
     """An inline code span."""
     line = _one_line(text)

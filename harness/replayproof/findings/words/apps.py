@@ -20,7 +20,7 @@ MISHAPS = {
     "race": "two reviewers at once",
     "second delivery": "an answer that is delivered twice",
     "answers by id": "answers that are given by id",
-    "edit": "update_state while it waits",
+    "edit": "`update_state` while it waits",
     "fork": "a fork",
     "order": "parallel work that arrives in another order",
     "delay": "a wait of some days",
@@ -32,7 +32,7 @@ MISHAPS = {
 }
 _KEY = (
     "an idempotency key made of the thread id and a business id, if its provider honours one, "
-    "and name that: --effect {subject}:key=ARGUMENT"
+    "and name that: `--effect {subject}:key=ARGUMENT`"
 )
 _DOOR = "`replayproof init . --door sqlite` writes a door that does. Test it with `--through door.py:Door`."
 _LOCK = (
@@ -44,13 +44,13 @@ _OF_THE_SAVER = {
         "The saver stores one call in several requests or commits, and a kill between them leaves half of "
         "it. LangGraph takes a task with any saved write for finished, even if the write that leads on is "
         "missing.",
-        "Use a saver whose put and put_writes are atomic, as those for SQLite and PostgreSQL are. The app "
-        "does not end this way when it is killed just before or after the call.",
+        "Use a saver whose `put` and `put_writes` are atomic, as those for SQLite and PostgreSQL are. The "
+        "app does not end this way when it is killed just before or after the call.",
     ),
     "cut off": Advice(
         "When the connection broke, half a save was left, or the error was swallowed: by the saver, or by a "
         "node around a subgraph.",
-        "Let the database's errors reach the caller, and use a saver that passes replayproof run sweep.",
+        "Let the database's errors reach the caller, and use a saver that passes `replayproof run sweep`.",
     ),
 }
 _NO_APPROVAL = "If this question is no approval, give its --answer as its --reject too."
@@ -58,14 +58,14 @@ _ONLY_A_YES = "Go on only if the answer equals the approval, and take all else f
 _INHERITED = "A fresh thread with this turn's input works out another value."
 _CLEAR_IT = "Clear that value when a turn begins. If it is meant to carry over, accept this finding."
 _STABLE_KEY = "Build the key from the thread id and a business id"
-_SORT = "Sort a set before you go through it, and use hashlib in place of hash()."
+_SORT = "Sort a set before you go through it, and use `hashlib` in place of `hash()`."
 _NAME_THE_EFFECTS = (
     IfFact(
         "is_guessed_effect", " Every tool counts as an effect until you name those that matter with --effect."
     ),
 )
 _NAME_THE_WRITE = (
-    "If twice is harmful, name it to have it judged: --effect {effect}. If it is not, accept this finding."
+    "If twice is harmful, name it to have it judged: `--effect {effect}`. If it is not, accept this finding."
 )
 
 # The gravest first: what is done unapproved or twice, then what is lost, then the rest.
@@ -138,13 +138,13 @@ CODES = {
             ),
             "before": Advice(
                 "It is called before the turn's first question is answered.",
-                "If it needs approval, move it behind the question. If not, say so: --effect "
-                "{subject}:ungated.",
+                "If it needs approval, move it behind the question. If not, say so: "
+                "`--effect {subject}:ungated`.",
             ),
             "": Advice(
                 "It is called after the answers, whichever one of them is a rejection.",
-                "Make it depend on the answer. If it is meant to happen either way, say so: --effect "
-                "{subject}:ungated.",
+                "Make it depend on the answer. If it is meant to happen either way, say so: "
+                "`--effect {subject}:ungated`.",
             ),
         },
     ),
@@ -217,18 +217,18 @@ CODES = {
         "an answer reaches a question at {node} that it was not given for",
         {
             "seed": Advice(
-                "Answers are matched to the interrupt() calls of one task by position, and the order of "
+                "Answers are matched to the `interrupt()` calls of one task by position, and the order of "
                 "these calls depends on the hash seed, which is new in each process.",
                 _SORT,
             ),
             "order": Advice(
-                "Answers are matched to the interrupt() calls of one task by position, and on resume these "
+                "Answers are matched to the `interrupt()` calls of one task by position, and on resume these "
                 "calls can come in another order.",
-                "Ask in a fixed order: all at once in one interrupt(), or each in a task of its own, as with "
-                "Send.",
+                "Ask in a fixed order: all at once in one `interrupt()`, or each in a task of its own, as "
+                "with `Send`.",
             ),
             "unasked": Advice(
-                "LangGraph hands this interrupt() call an answer although nobody was shown its question.",
+                "LangGraph hands this `interrupt()` call an answer although nobody was shown its question.",
                 "Ask one question in each node.",
             ),
             "": Advice(
@@ -242,8 +242,8 @@ CODES = {
         {
             how: Advice(
                 f"A resume runs the node again from its first line, and {what}.",
-                "Make the value in an earlier node or in a @task, so that the question and the call read one "
-                "stored value.",
+                "Make the value in an earlier node or in a `@task`, so that the question and the call read "
+                "one stored value.",
             )
             for how, what in {
                 "model": "the model is asked again for what the question showed",
@@ -277,12 +277,12 @@ CODES = {
         },
     ),
     "question-swallowed": entry(
-        "interrupt() is reached in {node}, but the run does not wait and nobody is asked",
+        "`interrupt()` is reached in {node}, but the run does not wait and nobody is asked",
         {
             "": Advice(
-                "interrupt() pauses by raising GraphInterrupt, and something on the way up catches that: an "
-                "`except Exception`, a tool wrapper or an error handler.",
-                "Let GraphBubbleUp pass through it, or ask in a node outside it.",
+                "`interrupt()` pauses by raising `GraphInterrupt`, and something on the way up catches that: "
+                "an `except Exception`, a tool wrapper or an error handler.",
+                "Let `GraphBubbleUp` pass through it, or ask in a node outside it.",
             )
         },
     ),
@@ -290,14 +290,14 @@ CODES = {
         "{subject:plain} is called twice for one request or approval",
         {
             "asks later": Advice(
-                "It comes before an interrupt() in the same task, and a resume runs {node} again from its "
+                "It comes before an `interrupt()` in the same task, and a resume runs {node} again from its "
                 "first line.",
-                "Move the call to a node of its own or into a @task. If it needs approval, put it after the "
-                "question.",
+                "Move the call to a node of its own or into a `@task`. If it needs approval, put it after "
+                "the question.",
             ),
             "uneven branches": Advice(
                 "Branches of unequal length lead to {node}, so it runs once for each.",
-                'Join the branches with add_edge(["a", "b"], ...) or defer=True.',
+                'Join the branches with `add_edge(["a", "b"], ...)` or `defer=True`.',
             ),
             "second task": Advice(
                 "Two tasks make the same call with no answer between them.",
@@ -329,14 +329,14 @@ CODES = {
         {
             "random id": Advice(
                 "The key holds a random UUID that is new on each attempt.",
-                f"{_STABLE_KEY}, or call uuid4() in an earlier node and keep its value in the state.",
+                f"{_STABLE_KEY}, or call `uuid4()` in an earlier node and keep its value in the state.",
             ),
             "same process": Advice(
                 "The key is new on another attempt, even within one process.", f"{_STABLE_KEY}."
             ),
             "": Advice(
                 "The key is another when a new process makes the call again.",
-                f"{_STABLE_KEY}. If you need a digest, use hashlib: hash() differs in each process.",
+                f"{_STABLE_KEY}. If you need a digest, use `hashlib`: `hash()` differs in each process.",
             ),
             "days later": Advice(
                 "The key is another when the call is made again days later.",
@@ -391,12 +391,12 @@ CODES = {
         },
     ),
     "question-lost": entry(
-        "after update_state, the thread waits at {node} but its question is gone",
+        "after `update_state`, the thread waits at {node} but its question is gone",
         {
             "edit": Advice(
                 (
-                    "update_state writes a new checkpoint, and the question stays with the old one.",
-                    IfFact("is_unlisted", " get_state lists no question."),
+                    "`update_state` writes a new checkpoint, and the question stays with the old one.",
+                    IfFact("is_unlisted", " `get_state` lists no question."),
                     IfFact("is_dropped", " An answer by its id is dropped."),
                 ),
                 f"After an edit, continue the thread so that it asks again. {_DOOR}",
@@ -456,7 +456,7 @@ CODES = {
         {
             "seed": Advice(
                 "Runs with one hash seed agree, and runs with two do not. Each process has its own, which "
-                "decides the order of a set of strings and the value of hash().",
+                "decides the order of a set of strings and the value of `hash()`.",
                 _SORT,
                 "what the run does depends on the process's hash seed",
             ),
@@ -467,13 +467,13 @@ CODES = {
             ),
             "release": Advice(
                 "One release does not take up the other's checkpoint as it was meant.",
-                "Let waiting threads finish before you switch, or rehearse them with replayproof audit.",
+                "Let waiting threads finish before you switch, or rehearse them with `replayproof audit`.",
             ),
             "": Advice(
                 "It differs from a run whose questions are answered on the spot. A resume brings back only "
-                "what nodes and tasks returned, and runs the code before interrupt() again.",
-                "Return each change instead of making it in place, and make the code before interrupt() safe "
-                "to run twice.",
+                "what nodes and tasks returned, and runs the code before `interrupt()` again.",
+                "Return each change instead of making it in place, and make the code before `interrupt()` "
+                "safe to run twice.",
             ),
         },
         details="departures",
@@ -483,16 +483,16 @@ CODES = {
         "the run ends without its step {node}, and raises nothing",
         {
             "edit": Advice(
-                "update_state writes a new checkpoint and works out the next step from the edges alone, so a "
-                "Command(goto=...) or a Send that was pending is gone.",
-                "Route with an edge or a router that reads the state, or continue with Command(update=...) "
-                "in place of update_state.",
+                "`update_state` writes a new checkpoint and works out the next step from the edges alone, so "
+                "a `Command(goto=...)` or a `Send` that was pending is gone.",
+                "Route with an edge or a router that reads the state, or continue with `Command(update=...)` "
+                "in place of `update_state`.",
             ),
             "subgraph": Advice(
-                "update_state on the parent gives the subgraph's task a new id, so it begins anew and waits "
-                "at the same place.",
-                "Edit the subgraph's own state, with the config from get_state(subgraphs=True), or ask "
-                "with interrupt() and send the change as the answer.",
+                "`update_state` on the parent gives the subgraph's task a new id, so it begins anew and "
+                "waits at the same place.",
+                "Edit the subgraph's own state, with the config from `get_state(subgraphs=True)`, or ask "
+                "with `interrupt()` and send the change as the answer.",
                 "an edit restarts the subgraph {node}, so the thread never gets past its pause",
             ),
             **_OF_THE_SAVER,
@@ -507,9 +507,9 @@ CODES = {
         {
             "early": Advice(
                 "LangGraph saves in the background, so a step's questions and results can overtake a slow "
-                "put. The app ends as it should when the same saves arrive in order.",
+                "`put`. The app ends as it should when the same saves arrive in order.",
                 "Have the saver accept writes for a checkpoint that it does not have yet, and keep them in "
-                "put. replayproof run saver tests that.",
+                "`put`. `replayproof run saver` tests that.",
             )
         },
         details="departures",
@@ -548,7 +548,7 @@ CODES = {
         {
             "restart": Advice(
                 "A thread waited, and the server was stopped and started. It no longer knows the thread.",
-                "Give it a durable saver, such as PostgresSaver.",
+                "Give it a durable saver, such as `PostgresSaver`.",
                 "a restart of the server loses every waiting thread",
             ),
             "crash": Advice(
@@ -565,8 +565,8 @@ CODES = {
             "": Advice(
                 "As it is loaded here, the graph has its own {saver}, which keeps threads in the process. "
                 "The other cases ran on a durable store in its place.",
-                "Compile it with a durable saver, such as PostgresSaver. If your server does, name the "
-                "builder, the factory or the langgraph.json that it uses.",
+                "Compile it with a durable saver, such as `PostgresSaver`. If your server does, name the "
+                "builder, the factory or the `langgraph.json` that it uses.",
                 "the app's own saver is in memory, so a restart loses every waiting thread",
             ),
         },
@@ -578,12 +578,12 @@ CODES = {
                 "The earlier turn came to its end. This one raises in {node}, although a new thread takes "
                 "its input.",
                 "Reset what a turn leaves in the state when the next begins. If a thread is meant for one "
-                "turn only, say so: --skip turns.",
+                "turn only, say so: `--skip turns`.",
             ),
             "other answer": Advice(
                 "LangGraph stores an answer before the node has accepted it, and hands the node that one "
                 "again in place of the next.",
-                "Do not raise on a bad answer. Check it before you resume, or call interrupt() again in a "
+                "Do not raise on a bad answer. Check it before you resume, or call `interrupt()` again in a "
                 "loop.",
                 "at {node}, the answer {answer} raises {subject:plain} and jams the thread: a valid one then "
                 "raises too",
@@ -600,7 +600,7 @@ CODES = {
             ),
         },
         details="raised",
-        also=(IfFact("has_open_tool_call", " Here a tool call has no result: give it a ToolMessage."),),
+        also=(IfFact("has_open_tool_call", " Here a tool call has no result: give it a `ToolMessage`."),),
     ),
     "type-changed": entry(
         "{subject:plain} comes back from the store as another type",
@@ -634,7 +634,7 @@ CODES = {
             **dict.fromkeys(TWO_REQUESTS, Advice("The second request is carried out too.", _LOCK)),
             **_OF_THE_SAVER,
             "order": Advice(
-                "Saved results are matched to @task calls by position, and these calls can come in another "
+                "Saved results are matched to `@task` calls by position, and these calls can come in another "
                 "order.",
                 "Call tasks in a fixed order, from one place, and wait for them afterwards.",
             ),
@@ -656,7 +656,7 @@ CODES = {
             ),
             "turn": Advice(
                 "A fork goes back in the parent's checkpoints only. A subgraph that is compiled with "
-                "checkpointer=True, the cross-thread store and the process keep what the other branch put "
+                "`checkpointer=True`, the cross-thread store and the process keep what the other branch put "
                 "there.",
                 "Keep what belongs to one branch in the parent's state.",
                 "a fork from an earlier turn carries something from the branch that it left",
@@ -673,7 +673,7 @@ CODES = {
                 f"interrupt id. A bare answer goes to whichever question is open by then. {_DOOR}",
             )
         },
-        also=(IfFact("saves_late", ' durability="sync" makes this rarer.'),),
+        also=(IfFact("saves_late", ' `durability="sync"` makes this rarer.'),),
     ),
 }
 _WRITES = {

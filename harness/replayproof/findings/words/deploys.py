@@ -91,7 +91,7 @@ CODES: dict[str, dict[str, Advice]] = {
     | _advice(
         "A resume raises nothing and drops the work that was sent.",
         _KEEP_THE_NODE,
-        {"send": 'a stored Send is addressed to "{node}", which the new graph lacks'},
+        {"send": 'a stored `Send` is addressed to "{node}", which the new graph lacks'},
     )
     | _advice(
         "A resume raises nothing and ends the run, so the answer is ignored and the tool never runs.",
@@ -100,12 +100,13 @@ CODES: dict[str, dict[str, Advice]] = {
     ),
     "graph-missing": _advice(
         "The server has no graph to run these threads on.",
-        "Keep the old name in langgraph.json. If another deployment serves it, name each graph with #name.",
+        "Keep the old name in `langgraph.json`. If another deployment serves it, name each graph "
+        "with `#name`.",
         'the thread belongs to the graph "{subject}", which the new code lacks',
     ),
     "graph-uncertain": _advice(
-        "The thread stores no graph_id, so it was given the verdict of the graph that suits it best.",
-        "Audit each graph by its #name, and pick its threads with --thread.",
+        "The thread stores no `graph_id`, so it was given the verdict of the graph that suits it best.",
+        "Audit each graph by its `#name`, and pick its threads with --thread.",
         "the thread also fits {subject}, which would harm it",
     ),
     "jammed-already": _advice(
@@ -156,7 +157,8 @@ CODES: dict[str, dict[str, Advice]] = {
     ),
     "task-changed": _advice(
         "Stored results and answers belong to a task id that no longer comes up, so the work runs again.",
-        f"Keep the names of entrypoints, the names and order of @task calls, and the node's joins, {_DRAIN}",
+        "Keep the names of entrypoints, the names and order of `@task` calls, and the node's "
+        f"joins, {_DRAIN}",
         {
             "question": "{nodes:quoted} gets a new task id, so its open question and earlier answers "
             "are lost",
@@ -164,7 +166,8 @@ CODES: dict[str, dict[str, Advice]] = {
             "restart": '"{node}" gets a new task id, so its subgraph starts over',
             "order": '"{node}" calls other tasks before "{subject}", which then runs again',
             "again": '"{node}" calls "{subject}" more often, so another call may get the stored result',
-            "uncalled": "{nodes:quoted} has stored the work of a @task that its new code is not seen to call",
+            "uncalled": "{nodes:quoted} has stored the work of a `@task` that its new code is not "
+            "seen to call",
         },
     ),
     "subgraph-lost": _advice(
@@ -193,7 +196,7 @@ CODES: dict[str, dict[str, Advice]] = {
         f"Keep the old node or key in the graph, even if unused, {_DRAIN}",
         {
             "": "the breakpoint before {nodes:quoted} " + _STUCK,
-            "given": "an interrupt_before that callers give " + _STUCK,
+            "given": "an `interrupt_before` that callers give " + _STUCK,
         },
     ),
     "node-never-ran": _advice(
@@ -228,7 +231,7 @@ CODES: dict[str, dict[str, Advice]] = {
         },
     ),
     "key-renamed": _advice(
-        "The code ahead raises KeyError after the answer is used up, or goes on with a default.",
+        "The code ahead raises `KeyError` after the answer is used up, or goes on with a default.",
         "Keep the old key in the state, and read it where the new one has no value.",
         {
             "": 'the thread holds {held:quoted}, and the new code reads "{subject}"',
@@ -236,7 +239,7 @@ CODES: dict[str, dict[str, Advice]] = {
         },
     ),
     "key-missing": _advice(
-        "The node raises KeyError, perhaps after the answer is used up.",
+        "The node raises `KeyError`, perhaps after the answer is used up.",
         f"Read the key with a default that suits these threads, {_DRAIN}",
         {
             "": '"{node}" reads "{subject}", which the thread lacks',
@@ -279,13 +282,13 @@ CODES: dict[str, dict[str, Advice]] = {
         '"{subject}" holds the name of a node that the new graph lacks',
     ),
     "class-missing": _advice(
-        "The code ahead gets plain data or None in place of the object.",
+        "The code ahead gets plain data or `None` in place of the object.",
         "Leave an alias at the old module and name, such as `Order = Purchase`.",
         "{subject} cannot be loaded, so the value becomes {becomes:plain value}",
     ),
     "class-not-allowed": _advice(
         "The code ahead gets plain data in place of the object.",
-        "Add the class to the serializer's allowed_msgpack_modules, or name it in the state's annotations.",
+        "Add the class to the serializer's `allowed_msgpack_modules`, or name it in the state's annotations.",
         "the serializer refuses {subject} and returns {becomes:plain value}",
     ),
     "class-in-script": _advice(
@@ -303,7 +306,7 @@ CODES: dict[str, dict[str, Advice]] = {
     ),
     "field-renamed": _advice(
         "The stored value is silently replaced by the default.",
-        "Accept the old name too. In a pydantic model: Field(validation_alias=AliasChoices(new, old)).",
+        "Accept the old name too. In a pydantic model: `Field(validation_alias=AliasChoices(new, old))`.",
         {
             "": "{subject} drops the stored {lost:quoted} and takes a default for {defaulted:quoted}",
             "dict": '"{path}" holds a field that it no longer declares, and the code ahead reads "{subject}"',
@@ -348,7 +351,7 @@ CODES: dict[str, dict[str, Advice]] = {
         },
     ),
     "resume-raises": _advice(
-        "The thread cannot be resumed, and get_state may raise too.",
+        "The thread cannot be resumed, and `get_state` may raise too.",
         "Give new fields of the state a default, and keep accepting the stored types.",
         {
             "": "taking up the thread raises {error:error}",
@@ -358,7 +361,7 @@ CODES: dict[str, dict[str, Advice]] = {
     ),
     "unreadable": _advice(
         "The thread cannot be resumed, nor can it be told whether it has finished.",
-        "If the database is encrypted or pickled, give --serializer or --var LANGGRAPH_AES_KEY. "
+        "If the database is encrypted or pickled, give --serializer or `--var LANGGRAPH_AES_KEY`. "
         "If the saver or its serializer has changed, give --old, which tells whether today's code reads it. "
         "Otherwise compare the thread's rows with a backup.",
         {
@@ -375,7 +378,8 @@ CODES: dict[str, dict[str, Advice]] = {
     )
     | _advice(
         "A resume would do the same. Loading a thread runs the constructors and validators of its classes.",
-        "Call get_state on one of these threads to see where it stops. If it is only slow, raise --timeout.",
+        "Call `get_state` on one of these threads to see where it stops. If it is only slow, "
+        "raise --timeout.",
         {"stalls": "loading the thread hangs, or ends the process"},
     ),
     "old-format": _advice(
@@ -399,7 +403,7 @@ CODES: dict[str, dict[str, Advice]] = {
     "question-lost": _advice(
         "Nobody is shown the question any more.",
         f"Keep the waiting node's name and the edges into it, {_DRAIN}",
-        {"deploy": "get_state no longer shows the open question"},
+        {"deploy": "`get_state` no longer shows the open question"},
         "rehearsal-wait-lost",
     )
     | _advice(
@@ -410,8 +414,8 @@ CODES: dict[str, dict[str, Advice]] = {
     ),
     "answer-ignored": _advice(
         "What the reviewer says has no effect, so a rejection does not stop the action.",
-        "Keep asking threads that were asked: keep the interrupt() call and the condition that leads to it, "
-        f"or the tool on the approval list, {_DRAIN}",
+        "Keep asking threads that were asked: keep the `interrupt()` call and the condition that leads to "
+        f"it, or the tool on the approval list, {_DRAIN}",
         {"deploy": f"the answer to {_QUESTION} is never taken"},
         _IGNORED,
     )
@@ -440,7 +444,7 @@ CODES: dict[str, dict[str, Advice]] = {
     )
     | _advice(
         "A rejection leads to an action that you named as needing approval.",
-        "Test the answer before the call. If it is meant to fire whatever the answer, add :ungated to it.",
+        "Test the answer before the call. If it is meant to fire whatever the answer, add `:ungated` to it.",
         {
             "deploy/inverted": "{subject} fires on a rejection, and not on an approval",
             "deploy/inverted/unstopped": "a rejection does not stop {subject}",
@@ -449,7 +453,7 @@ CODES: dict[str, dict[str, Advice]] = {
     ),
     "answer-misrouted": _advice(
         "The reviewer answers one question, and the code takes it for another.",
-        "Keep the order of the interrupt() calls, and ask anything new after them.",
+        "Keep the order of the `interrupt()` calls, and ask anything new after them.",
         {
             "deploy": (
                 f"the answer to {_QUESTION} goes to another question",
@@ -541,7 +545,7 @@ CODES: dict[str, dict[str, Advice]] = {
     ),
     "writes-differ": _advice(
         "Something that no --effect names is done another number of times.",
-        "Name the function that does it with --effect call:module.function, to have its calls compared.",
+        "Name the function that does it with `--effect call:module.function`, to have its calls compared.",
         {"deploy": "there are {is_more:more} {subject:writes} than under the old code"},
         "rehearsal-writes-differ",
     ),
@@ -590,7 +594,7 @@ CODES: dict[str, dict[str, Advice]] = {
     )
     | _advice(
         "While anything is guessed, a value that may be a secret is masked. So the change was not seen.",
-        "Give --permit secrets, or leave nothing to guess with --answer, --replies and --context.",
+        "Give `--permit secrets`, or leave nothing to guess with --answer, --replies and --context.",
         {"deploy/masked": "a changed variable was masked like a secret in both codes: {variables}"},
         _INCONCLUSIVE,
     )
@@ -617,7 +621,7 @@ CODES: dict[str, dict[str, Advice]] = {
         {
             "deploy/refused": f"a play was {_REFUSED}",
             "deploy/refused/database": "a play was refused the PostgreSQL database in {variables}. Give it a "
-            "throwaway one: --var '{subject}={{postgres}}'.",
+            "throwaway one: `--var '{subject}={{postgres}}'`.",
         },
         _INCONCLUSIVE,
     ),
@@ -640,7 +644,7 @@ CODES: dict[str, dict[str, Advice]] = {
     )
     | _advice(
         "The value cannot be converted.",
-        "Give the key a function in [values] that takes what these threads hold. Its result is stored.",
+        "Give the key a function in `[values]` that takes what these threads hold. Its result is stored.",
         {
             "converter": 'the converter of "{subject}" raises {error:error}',
             "unloadable deltas": '"{subject}" is stored as deltas, with an object that no longer loads',
@@ -669,13 +673,13 @@ CODES: dict[str, dict[str, Advice]] = {
     ),
     "overtaken": _advice(
         "Two copies of the thread are live, so an approval can be acted on twice.",
-        "Stop the old code and all that answers by checkpoint_id, and see what was done. If the moved copy "
+        "Stop the old code and all that answers by `checkpoint_id`, and see what was done. If the moved copy "
         "has not gone on, --undo gives the thread back with the old code's progress.",
         "the old code went on with the old checkpoint after the move",
     )
     | _advice(
         "The move no longer counts. Unless the thread has finished, it needs another.",
-        "Stop the old code, and all that answers by checkpoint_id.",
+        "Stop the old code, and all that answers by `checkpoint_id`.",
         {"superseded": "the old code went on with the thread after the move, and left the moved copy behind"},
     )
     | _advice(

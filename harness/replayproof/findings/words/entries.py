@@ -12,7 +12,10 @@ class IfFact(NamedTuple):
 
 
 Text = str | tuple[str | IfFact, ...]
-"""It may hold {subject}, {node}, {line}, {how} and the name of any fact, and add a form: {subject:plain}."""
+"""It may hold {subject}, {node}, {line}, {how} and the name of any fact, and add a form: {subject:plain}.
+
+Code and commands stand in backticks, which pages render as code. A --flag with no value needs none.
+"""
 
 
 class Advice(NamedTuple):

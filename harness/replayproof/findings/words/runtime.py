@@ -42,7 +42,7 @@ CODES: dict[str, dict[str, Advice]] = {
     ),
     "answer-dropped": _graph("An answer is dropped", "{subject} stays open"),
     "question-swallowed": _graph(
-        "A question reaches nobody", "{subject} is asked, and get_state does not list it"
+        "A question reaches nobody", "{subject} is asked, and `get_state` does not list it"
     ),
     "fork-differs": _graph(
         "A fork keeps an answer of the branch that it left",
@@ -53,7 +53,7 @@ CODES: dict[str, dict[str, Advice]] = {
         "A paused run ends with another result", "the {subject} log is {got}, not {want}"
     ),
     "run-hangs": {
-        **_graph("A call hangs", "invoke does not return"),
+        **_graph("A call hangs", "`invoke` does not return"),
         **_saver("A call hangs", "a call does not return"),
     },
     "run-stalls": _graph("A run never ends", "the run never gets to its end"),
@@ -62,7 +62,7 @@ CODES: dict[str, dict[str, Advice]] = {
         **_graph(_MISREPORTED, "{subject} lists {told:python_list}, while {truth:python_list} are open"),
         **_graph(
             _MISREPORTED,
-            "get_state names no next node, while {subject} is open",
+            "`get_state` names no next node, while {subject} is open",
             "runtime/the thread looks finished",
         ),
     },
@@ -76,7 +76,7 @@ CODES: dict[str, dict[str, Advice]] = {
     },
     "checkpoint-differs": {
         **_saver(_CHANGED),
-        **_saver(_CHANGED, "put returns the config of another checkpoint", "saver/config"),
+        **_saver(_CHANGED, "`put` returns the config of another checkpoint", "saver/config"),
     },
     "checkpoint-doubled": _saver("A checkpoint is listed twice"),
     "order-differs": _saver("Checkpoints are listed in the wrong order"),
@@ -87,10 +87,9 @@ CODES: dict[str, dict[str, Advice]] = {
 def _whose_fault(place: tuple[str | None, list[str]]) -> str:
     store, second_release = place
     if not store:
-        return "It shows on InMemorySaver too, so it is LangGraph's own."
-    return (
-        f"It does not show on InMemorySaver, so it needs {store}{' or the switch' if second_release else ''}."
-    )
+        return "It shows on `InMemorySaver` too, so it is LangGraph's own."
+    needed = f"{store} or the switch" if second_release else store
+    return f"It does not show on `InMemorySaver`, so it needs {needed}."
 
 
 FORMS: dict[str, Callable[[Any], str]] = {
