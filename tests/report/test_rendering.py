@@ -120,6 +120,13 @@ def test_a_driver_for_another_store_does_not_make_another_release(tmp_path, stor
     assert f"Scenarios {heading}" in write_combined_reports([first, second], tmp_path / "both").read_text()
 
 
+def test_a_run_on_servers_does_not_call_them_stores(tmp_path):
+    run = save(tmp_path, [case("pays_once", HOLDS, store=server) for server in ("fastapi", "ag-ui")])
+    page = write_reports(run, tmp_path).read_text()
+    assert "What survives on which server" in page
+    assert "Scenarios by server" in page
+
+
 def test_a_report_that_the_manifest_lists_is_evidence_and_stays(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run = save(tmp_path / "run", three_cases())

@@ -54,6 +54,7 @@ def templates() -> jinja2.Environment:
         counted=wording.counted,
         listed=wording.listed,
         store_label=wording.store_label,
+        store_noun=wording.store_noun,
         parameters_label=wording.parameters_label,
     )
     environment.globals.update(

@@ -3,11 +3,12 @@
 import itertools
 import json
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from replayproof.model.receipt import NO_STORE
 from replayproof.model.verdicts import Judgement, Verdict
+from replayproof.stores import SERVERS
 from replayproof.wire.values import show
 
 LONGEST_VALUE = 600
@@ -88,6 +89,11 @@ def check_label(finding: Judgement) -> str:
 
 def store_label(store: str) -> str:
     return "no store" if store == NO_STORE else store
+
+
+def store_noun(stores: Collection[str]) -> str:
+    """`--store` also takes servers, which a reader would not call stores."""
+    return "server" if stores and all(store in SERVERS for store in stores) else "store"
 
 
 def counted(number: int, noun: str) -> str:
