@@ -6,13 +6,12 @@ from replayproof.model.exploration import EXPLORATION_FILE, EXPLORATION_SCHEMA, 
 from replayproof.model.manifest import Manifest
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
-from replayproof.receipts.layout import HTML_REPORT, JUNIT_REPORT
-from replayproof.report.junit import JUnit
+from replayproof.receipts.layout import HTML_REPORT
+from replayproof.report.junit import junit_of
 from replayproof.report.pages import write_page
 from replayproof.report.run.page import write_reports
-from replayproof.report.run.spool import spool
 from replayproof.report.run_links import RunLinks
-from replayproof.report.wording import counted, listed
+from replayproof.report.wording import cause_and_remedy, counted, tallied
 
 
 def render(run: SavedRun, folder: Path) -> Path:
@@ -50,8 +49,7 @@ def headline(summary: Exploration, manifest: Manifest) -> tuple[Verdict, str]:
         "accepted": "accepted fault",
         "unconfirmed": "unconfirmed fault",
     }
-    found = listed([counted(labels.count(kind), name) for kind, name in names.items() if kind in labels])
-    found = found or ("Suspected faults" if manifest.counts["violated"] else "No fault")
+    found = tallied(labels, names) or ("Suspected faults" if manifest.counts["violated"] else "No fault")
     played = counted(summary.played, "generated graph" if summary.search == "graphs" else "call sequence")
     sentence = f"{found} in {played}" if summary.played or labels else found
     if not (summary.played or labels or manifest.counts["violated"]):
@@ -68,20 +66,15 @@ def headline(summary: Exploration, manifest: Manifest) -> tuple[Verdict, str]:
 def told(finding: ExploreFinding) -> list[str]:
     """All that follows a finding's first line."""
     known = [f"Known: the catalogue's {finding.known} shows it."] if finding.known else []
-    return [f"Cause: {finding.cause}", f"Remedy: {finding.remedy}", *known]
+    return [*cause_and_remedy(finding), *known]
 
 
 def _write_junit(summary: Exploration, run: SavedRun, folder: Path) -> None:
     manifest = run.manifest
     group = f"explore {summary.search}"
-    with spool(folder) as tests:
-        junit = JUnit(tests)
+    with junit_of(run, folder) as junit:
         for finding in summary.findings:
             lines = [f"{label(finding)}: {finding.summary}", *told(finding), f"Script: {finding.script}"]
             junit.add_finding(group, finding, lines)
-        for error in summary.errors:
-            junit.add_test(group, "every case can be judged", "error", error)
-        if manifest.partial:
-            junit.add_test(group, "the run is whole", "error", "It stopped before all cases had run.")
+        junit.add_errors(group, "every case can be judged", summary.errors, is_partial=manifest.partial)
         junit.add_test(group, f"seed {summary.seed}", "system-out", headline(summary, manifest)[1])
-        junit.write(folder / JUNIT_REPORT, run)

@@ -5,8 +5,9 @@ verification gets an error of its own, since CI would otherwise show only green 
 """
 
 import collections
+import contextlib
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Literal
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -14,10 +15,11 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from replayproof.model.finding import Finding, any_fails
 from replayproof.model.verdicts import Judgement
 from replayproof.receipts import SavedRun
+from replayproof.receipts.layout import JUNIT_REPORT
 from replayproof.receipts.seal import write_sealed
 from replayproof.report.drawing.names import printable
 from replayproof.report.run.cases import ReportedCase
-from replayproof.report.run.spool import replay
+from replayproof.report.run.spool import replay, spool
 from replayproof.report.wording import check_label, clipped, wanted_and_observed
 
 _RESULTS = {"violated": "failure", "error": "error", "not-applicable": "skipped", "hazard": "system-out"}
@@ -67,6 +69,12 @@ class JUnit:
         tag: Literal["failure", "system-out"] = "failure" if any_fails([finding]) else "system-out"
         self.add_test(group, f"{finding.code}[{finding.id}]", tag, "\n".join(lines))
 
+    def add_errors(self, group: str, name: str, errors: Iterable[str], *, is_partial: bool) -> None:
+        for error in errors:
+            self.add_test(group, name, "error", error)
+        if is_partial:
+            self.add_test(group, "the run is whole", "error", "It stopped before all cases had run.")
+
     def write(self, path: Path, *runs: SavedRun) -> None:
         tags, seconds = self._tags, sum(run.manifest.seconds for run in runs)
         totals = f'tests="{tags["testcase"]}" failures="{tags["failure"]}" errors="{tags["error"]}"'
@@ -81,6 +89,15 @@ class JUnit:
     def _write(self, test: Element) -> None:
         self._tags.update(element.tag for element in test.iter())
         self._spool.write(printable(tostring(test, encoding="unicode")) + "\n")
+
+
+@contextlib.contextmanager
+def junit_of(run: SavedRun, folder: Path) -> Iterator[JUnit]:
+    """The run's junit.xml is written when the block ends."""
+    with spool(folder) as tests:
+        junit = JUnit(tests)
+        yield junit
+        junit.write(folder / JUNIT_REPORT, run)
 
 
 def _told(finding: Judgement) -> str:

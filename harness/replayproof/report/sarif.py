@@ -11,6 +11,7 @@ from replayproof import __version__
 from replayproof.model.finding import Finding
 from replayproof.receipts import readable_json
 from replayproof.receipts.atomic import write_atomically
+from replayproof.report.wording import cause_and_remedy
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _FILE_AND_LINE = re.compile(r"(.+):([1-9][0-9]*)", re.DOTALL)
@@ -63,7 +64,7 @@ def _rule(code: str, tool: str) -> dict[str, Any]:
 
 def _result(finding: Finding, rule: int, folder: Path, root: Path) -> dict[str, Any]:
     level = "error" if finding.verdict == "violated" else "warning"
-    lines = [f"{finding.summary.rstrip('.')}.", f"Cause: {finding.cause}", f"Remedy: {finding.remedy}"]
+    lines = [f"{finding.summary.rstrip('.')}.", *cause_and_remedy(finding)]
     return {
         "ruleId": finding.code,
         "ruleIndex": rule,

@@ -3,9 +3,10 @@
 import itertools
 import json
 import operator
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+from replayproof.model.finding import Finding
 from replayproof.model.receipt import NO_STORE
 from replayproof.model.verdicts import Judgement, Verdict
 from replayproof.stores import SERVERS
@@ -98,6 +99,15 @@ def store_noun(stores: Collection[str]) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tallied(kinds: Sequence[str], nouns: Mapping[str, str]) -> str:
+    """How many there are of each kind, as in "1 violation and 2 hazards"."""
+    return listed(counted(kinds.count(kind), noun) for kind, noun in nouns.items() if kind in kinds)
+
+
+def cause_and_remedy(finding: Finding) -> list[str]:
+    return [f"Cause: {finding.cause}", f"Remedy: {finding.remedy}"]
 
 
 def listed(names: Iterable[str], last: str = "and") -> str:

@@ -57,6 +57,7 @@ _NO_APPROVAL = "If this question is no approval, give its --answer as its --reje
 _ONLY_A_YES = "Go on only if the answer equals the approval, and take all else for a no, or ask again."
 _INHERITED = "A fresh thread with this turn's input works out another value."
 _CLEAR_IT = "Clear that value when a turn begins. If it is meant to carry over, accept this finding."
+_LET_IT_END = "Give a rejection a way to the end of the graph that does not raise."
 _STABLE_KEY = "Build the key from the thread id and a business id"
 _SORT = "Sort a set before you go through it, and use `hashlib` in place of `hash()`."
 _NAME_THE_EFFECTS = (
@@ -523,13 +524,9 @@ CODES = {
                 "when {changes}, the run raises {subject:plain} after it has called {effects:plain}",
             ),
             "stored": Advice(
-                "The step that took the rejection is saved, and {node} raises after it.",
-                "Give a rejection a way to the end of the graph that does not raise.",
+                "The step that took the rejection is saved, and {node} raises after it.", _LET_IT_END
             ),
-            "": Advice(
-                "It raises in {node}, while it handles the rejection.",
-                "Give a rejection a way to the end of the graph that does not raise.",
-            ),
+            "": Advice("It raises in {node}, while it handles the rejection.", _LET_IT_END),
         },
         details="raised",
     ),

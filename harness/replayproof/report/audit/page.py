@@ -7,17 +7,16 @@ from pathlib import Path
 from replayproof.model.audit import SCHEMA, SUMMARY_FILE, AuditFinding, Cause, Summary, Symptom, ThreadGroup
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
-from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT, JUNIT_REPORT
+from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT
 from replayproof.report.audit.thread_lists import page_lists
 from replayproof.report.check.saved_plays import saved_plays
 from replayproof.report.check.story import Beat, story_of
-from replayproof.report.junit import JUnit
+from replayproof.report.junit import junit_of
 from replayproof.report.pages import templates, write_page
 from replayproof.report.run.case_details import Extra
 from replayproof.report.run.page import write_reports
-from replayproof.report.run.spool import spool
 from replayproof.report.run_links import RunLinks
-from replayproof.report.wording import counted
+from replayproof.report.wording import cause_and_remedy, counted
 
 _MOST_APART = 5
 _PLAYS = {"old": "The old code", "new": "The new code", "fresh": "A fresh thread of the new code"}
@@ -80,8 +79,7 @@ def _stories(run: SavedRun, finding: AuditFinding) -> list[tuple[str, str, list[
 
 
 def _write_junit(summary: Summary, run: SavedRun, folder: Path, doubted: list[str]) -> None:
-    with spool(folder) as tests:
-        junit = JUnit(tests)
+    with junit_of(run, folder) as junit:
         for finding in (finding for finding in summary.findings if finding.verdict != "unknown"):
             junit.add_finding(
                 run.manifest.kind,
@@ -89,13 +87,11 @@ def _write_junit(summary: Summary, run: SavedRun, folder: Path, doubted: list[st
                 [
                     f"{finding.verdict}: {finding.where}: {finding.summary}",
                     f"Stored threads: {finding.count:,}",
-                    f"Cause: {finding.cause}",
-                    f"Remedy: {finding.remedy}",
+                    *cause_and_remedy(finding),
                 ],
             )
         reasons = " ".join(doubted)
         junit.add_test(run.manifest.kind, "every thread can be judged", "error" if reasons else None, reasons)
-        junit.write(folder / JUNIT_REPORT, run)
 
 
 def example_of(cause: Cause | Symptom) -> str | None:

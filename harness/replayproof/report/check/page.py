@@ -7,16 +7,15 @@ from replayproof.model.check import CHECK_FILE, CHECK_SCHEMA, AppFinding, CheckS
 from replayproof.model.manifest import Manifest
 from replayproof.model.verdicts import Verdict
 from replayproof.receipts import SavedRun
-from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT, JUNIT_REPORT
+from replayproof.receipts.layout import CASES_REPORT, HTML_REPORT
 from replayproof.report.check.evidence import CheckEvidence
 from replayproof.report.check.tested import CALLER_HEADING, tested_sentence
-from replayproof.report.junit import JUnit
+from replayproof.report.junit import junit_of
 from replayproof.report.pages import write_page
 from replayproof.report.run.not_tested import limits_of_any_run
 from replayproof.report.run.page import write_reports
-from replayproof.report.run.spool import spool
 from replayproof.report.run_links import RunLinks
-from replayproof.report.wording import counted, listed
+from replayproof.report.wording import cause_and_remedy, counted, tallied
 
 
 def render(run: SavedRun, folder: Path) -> Path:
@@ -52,9 +51,7 @@ def render(run: SavedRun, folder: Path) -> Path:
 def headline(summary: CheckSummary, manifest: Manifest) -> tuple[Verdict, str]:
     verdicts = ["accepted" if finding.accepted else finding.verdict for finding in summary.findings]
     names = {"violated": "violation", "hazard": "hazard", "accepted": "accepted finding"}
-    found = listed(
-        [counted(verdicts.count(verdict), name) for verdict, name in names.items() if verdict in verdicts]
-    )
+    found = tallied(verdicts, names)
     if summary.errors or manifest.partial:
         so_far = f" in full; {found} so far" if found else ""
         return "error", f"{summary.graph} could not be judged{so_far}"
@@ -101,29 +98,19 @@ def told(finding: AppFinding) -> list[str]:
     """All that follows a finding's first line."""
     steps = [f"  {number}. {step}" for number, step in enumerate(finding.steps, 1)]
     path = f' on the path "{finding.path}"' if finding.path else ""
-    return [
-        *finding.details,
-        f"Cause: {finding.cause}",
-        f"Remedy: {finding.remedy}",
-        f"To see it{path}:",
-        *steps,
-    ]
+    return [*finding.details, *cause_and_remedy(finding), f"To see it{path}:", *steps]
 
 
 def _write_junit(summary: CheckSummary, run: SavedRun, folder: Path) -> None:
     manifest = run.manifest
-    with spool(folder) as tests:
-        junit = JUnit(tests)
+    with junit_of(run, folder) as junit:
         for finding in summary.findings:
             first = f"{finding.verdict}: {finding.where}: {finding.summary}"
             reason = [f"Accepted: {finding.reason or 'on the command line'}"] if finding.accepted else []
             scope = [f"Scope: {finding.scope}"] if finding.scope else []
             seen_in = f"Seen in: {', '.join(finding.seen_in)}"
             junit.add_finding("check", finding, [first, *reason, *told(finding), *scope, seen_in])
-        for error in summary.errors:
-            junit.add_test("check", "the app can be judged", "error", error)
-        if manifest.partial:
-            junit.add_test("check", "the run is whole", "error", "It stopped before all cases had run.")
+        junit.add_errors("check", "the app can be judged", summary.errors, is_partial=manifest.partial)
         faulty = {case for finding in summary.findings for case in finding.cases}
         for entry in manifest.receipts:
             if entry.verdict == "holds" and entry.case not in faulty:
@@ -135,4 +122,3 @@ def _write_junit(summary: CheckSummary, run: SavedRun, folder: Path) -> None:
         gaps = [f"Not reached, {kind}: {names}" for kind, names in _unreached_with_lines(summary)]
         if notes := [*tested, *guesses, *manifest.not_tested, *gaps]:
             junit.add_test("check", "notes", "system-out", "\n".join(notes))
-        junit.write(folder / JUNIT_REPORT, run)
