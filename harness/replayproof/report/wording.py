@@ -3,11 +3,13 @@
 import itertools
 import json
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+from replayproof.model.finding import Finding
 from replayproof.model.receipt import NO_STORE
 from replayproof.model.verdicts import Judgement, Verdict
+from replayproof.stores import SERVERS
 from replayproof.wire.values import show
 
 LONGEST_VALUE = 600
@@ -90,8 +92,22 @@ def store_label(store: str) -> str:
     return "no store" if store == NO_STORE else store
 
 
+def store_noun(stores: Collection[str]) -> str:
+    """`--store` also takes servers, which a reader would not call stores."""
+    return "server" if stores and all(store in SERVERS for store in stores) else "store"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tallied(kinds: Sequence[str], nouns: Mapping[str, str]) -> str:
+    """How many there are of each kind, as in "1 violation and 2 hazards"."""
+    return listed(counted(kinds.count(kind), noun) for kind, noun in nouns.items() if kind in kinds)
+
+
+def cause_and_remedy(finding: Finding) -> list[str]:
+    return [f"Cause: {finding.cause}", f"Remedy: {finding.remedy}"]
 
 
 def listed(names: Iterable[str], last: str = "and") -> str:
