@@ -30,7 +30,7 @@ SOUND = [
 MISHAPS = ["kills", "races", "failures", "streams", "turns", "edits"]
 # Each takes up to a minute, so `make test-slow` has these few, and `make test-doors` the rest.
 ALWAYS = {
-    "sqlite": ("sound:fanned_out", "sound:collects_answers", "habits:forgiving_chat", "gates:waits_inside"),
+    "sqlite": ("sound:fanned_out", "gates:routes_by_the_edit", "gates:raises_to_wait"),
     "postgres": ("sound:made_async",),
 }
 
@@ -53,7 +53,8 @@ def test_all_that_remains_is_a_repeat_of_a_call_with_no_key(request, tmp_path, d
     )
     found = {f"{finding.verdict} {finding.scope} {finding.code}" for finding in checked.run.findings}
     lacks_a_key = any(":key=" not in effect for effect in given.get("effects", ()))
-    assert (checked.errors, found) == ("", {"hazard app effect-repeated"} if lacks_a_key else set())
+    own = {f"hazard {code}" for code in test_sound_apps.HAZARDS.get(graph.partition(":")[2], ()) if "app " in code}
+    assert (checked.errors, found) == ("", own | ({"hazard app effect-repeated"} if lacks_a_key else set()))
     assert "killed_at_every_point" in checked.cases("holds")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from replayproof.model.receipt import NO_STORE
 from replayproof.report.run.cases import ReportedRuns
 from replayproof.report.run.overview import Overview
-from replayproof.report.wording import counted, listed
+from replayproof.report.wording import counted, listed, store_noun
 
 _ALWAYS = [
     "Power loss and failing hardware. A kill ends only a process; the operating system "
@@ -22,8 +22,8 @@ def not_tested(evidence: ReportedRuns, overview: Overview) -> list[str]:
         limits.append(f"The cases of any shard but {listed(shards)}.")
     if skipped := overview.counts["not-applicable"]:
         limits.append(
-            f"{counted(skipped, 'case')} that did not apply, since the store or the release lacks a "
-            "capability. That is no evidence for or against."
+            f"{counted(skipped, 'case')} that did not apply, since the {store_noun(overview.stores)} or the "
+            "release lacks a capability. That is no evidence for or against."
         )
     limits += [
         f"What {label} lacks: {listed(record.lacks)}."
@@ -37,7 +37,7 @@ def not_tested(evidence: ReportedRuns, overview: Overview) -> list[str]:
 def limits_of_any_run(stores_used: Iterable[str]) -> list[str]:
     stores = [store for store in stores_used if store != NO_STORE]
     return [
-        f"Any store but {listed(stores)}." if stores else "Any store.",
+        f"Any {store_noun(stores)} but {listed(stores)}." if stores else "Any store.",
         "Any other versions of the packages, or of Python.",
         *_ALWAYS,
     ]
