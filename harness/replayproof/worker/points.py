@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import collections
+import contextlib
 import contextvars
 import sys
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Protocol
 
 from replayproof.wire.points import Point
@@ -33,6 +34,16 @@ def announcer() -> Announcer:
     if _announcer is None:
         raise RuntimeError("effect() counts only in a process that replayproof started with lab.process()")
     return _announcer
+
+
+@contextlib.contextmanager
+def unannounced(is_so: bool = True) -> Iterator[None]:
+    """The saver's calls within pass no point, as for a read that no story or client has asked for."""
+    token = inside_saver.set(is_so or inside_saver.get())
+    try:
+        yield
+    finally:
+        inside_saver.reset(token)
 
 
 def path_of(namespace: str) -> str:
@@ -136,12 +147,11 @@ class Announcer:
         if self.tells_progress:
             self._channel.send({"progress": [node, size, tool]})
 
-    def take_points(self) -> list[str]:
+    def forget_points(self) -> None:
         """For a driver inside this process, which has no controller to tell."""
         with self._lock:
-            points, self._unsent = self._unsent, []
+            self._unsent = []
         self._passed = collections.Counter()
-        return [each["point"] for each in points]
 
     def node(self, namespace: str, place: tuple[int, ...]) -> None:
         name, _, task_id = namespace.rpartition("|")[2].partition(":")

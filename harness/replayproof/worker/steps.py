@@ -12,7 +12,7 @@ from replayproof.worker import features, loading
 from replayproof.worker.compat import channels
 from replayproof.worker.endings import Lacks, Observed, observing
 from replayproof.worker.handlers import serves
-from replayproof.worker.points import inside_saver
+from replayproof.worker.points import unannounced
 from replayproof.worker.session import Session
 
 
@@ -91,12 +91,8 @@ def as_this_release_spells_them(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _stored_interrupts(session: Session, thread: str | None) -> list[Any]:
-    token = inside_saver.set(True)  # The story did not ask for this read, so it passes no point.
-    try:
-        with observing():
-            snapshot = session.call(session.graph, "get_state", session.config(thread))
-    finally:
-        inside_saver.reset(token)
+    with unannounced(), observing():
+        snapshot = session.call(session.graph, "get_state", session.config(thread))
     return [each for task in snapshot.tasks for each in task.interrupts]
 
 

@@ -12,7 +12,7 @@ from replayproof.worker.apps.code_lines import raised_at
 from replayproof.worker.apps.validity import refused_next_time
 from replayproof.worker.apps.watching import watchers
 from replayproof.worker.compat import channels
-from replayproof.worker.points import inside_saver
+from replayproof.worker.points import unannounced
 from replayproof.worker.session import Session
 from replayproof.worker.steps import checkpoint_of, id_of, plain
 
@@ -20,11 +20,8 @@ _LONGEST_MESSAGE = 500
 
 
 def snapshot_of(session: Session) -> Any:
-    token = inside_saver.set(True)  # The app's client did not ask for this read, so it passes no point.
-    try:
+    with unannounced():
         return session.call(session.graph, "get_state", session.config(), subgraphs=True)
-    finally:
-        inside_saver.reset(token)
 
 
 def stop_after(session: Session, result: Any, raised: AppError | None, *, keeps_returned: bool) -> Stop:

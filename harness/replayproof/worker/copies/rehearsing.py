@@ -68,7 +68,7 @@ class ThisProcess(Host):
         try:
             return carry_out(self._session, request, keeps_returned=False)
         finally:
-            announcer().take_points()
+            announcer().forget_points()
 
 
 _host: ThisProcess

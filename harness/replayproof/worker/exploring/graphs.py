@@ -20,7 +20,7 @@ from replayproof.wire.values import encode
 from replayproof.worker.compat import channels
 from replayproof.worker.handlers import serves
 from replayproof.worker.opening import reopen_storage
-from replayproof.worker.points import announcer, inside_saver
+from replayproof.worker.points import announcer, unannounced
 from replayproof.worker.session import Session
 from replayproof.worker.steps import checkpoint_of, id_of
 
@@ -106,13 +106,12 @@ class _LoadedGraph:
         seen = InvokeResult([]) if request.only_looks else self._sent(request)
         if _helpers.is_dead:
             return seen
-        token = inside_saver.set(True)
+        deep = self._request.looks_deep
         try:
-            state = self._call(self._graph, "get_state", self._config(), subgraphs=self._request.looks_deep)
+            with unannounced():
+                state = self._call(self._graph, "get_state", self._config(), subgraphs=deep)
         except Exception as error:
             return dataclasses.replace(seen, raised=_told(error, "get_state"), raised_the_mishap=False)
-        finally:
-            inside_saver.reset(token)
         return dataclasses.replace(
             seen,
             stored=encode(state.values),
@@ -142,7 +141,7 @@ class _LoadedGraph:
         finally:
             if self._request.is_async:  # What a pause leaves running belongs to this request.
                 self._session.wait_for(announcer().await_("rest", (0,)))
-            announcer().take_points()
+            announcer().forget_points()
         questions = [each.value for each in result.get(channels.INTERRUPT, ())]
         return InvokeResult(_helpers.events, encode(result.get("log")), questions)
 

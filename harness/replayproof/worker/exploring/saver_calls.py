@@ -11,7 +11,7 @@ from replayproof.wire.exploring import CallSaver, Evaluated
 from replayproof.wire.values import encode
 from replayproof.worker.handlers import serves
 from replayproof.worker.opening import reopen_storage
-from replayproof.worker.points import inside_saver
+from replayproof.worker.points import unannounced
 from replayproof.worker.session import Session
 
 
@@ -19,11 +19,8 @@ from replayproof.worker.session import Session
 def call_saver(session: Session, request: CallSaver) -> list[Evaluated]:
     names: dict[str, Any] = {"RUN": request.run}
     exec(_compiled(request.helpers, "exec"), names)
-    token = inside_saver.set(True)  # Nothing is held here, so no call is a point.
-    try:
+    with unannounced():  # Nothing is held here.
         return [_evaluated(session, names, each) for each in request.expressions]
-    finally:
-        inside_saver.reset(token)
 
 
 def _evaluated(session: Session, names: dict[str, Any], expression: str | None) -> Evaluated:

@@ -18,7 +18,7 @@ from replayproof.plays.events import CodeLine
 from replayproof.worker import saver_watch
 from replayproof.worker.apps.code_lines import line_of
 from replayproof.worker.compat.runs import saver_of_a_run
-from replayproof.worker.points import current_task, inside_saver
+from replayproof.worker.points import current_task, inside_saver, unannounced
 
 
 class Intercepted(Exception):
@@ -124,7 +124,7 @@ class RunWatch:
         def watched(graph: Any, config: Any, **options: Any) -> Any:
             if self._is_served(graph, config, is_async=False):
                 self._read(graph, config)
-            with _unannounced(self.is_aside):
+            with unannounced(self.is_aside):
                 return get_state(graph, config, **options)
 
         return watched
@@ -134,7 +134,7 @@ class RunWatch:
         async def watched(graph: Any, config: Any, **options: Any) -> Any:
             if self._is_served(graph, config, is_async=True):
                 await self._aread(graph, config)
-            with _unannounced(self.is_aside):
+            with unannounced(self.is_aside):
                 return await aget_state(graph, config, **options)
 
         return watched
@@ -197,12 +197,12 @@ class RunWatch:
         return {**config, "callbacks": manager}
 
     def _read(self, graph: Any, config: Any) -> None:
-        with _unannounced(True), contextlib.suppress(Exception):  # Then the thread is read in another way.
+        with unannounced(), contextlib.suppress(Exception):  # Then the thread is read in another way.
             if self._reads:
                 self.reading = Reading(graph, self._get_state(graph, self._latest(config), subgraphs=True))
 
     async def _aread(self, graph: Any, config: Any) -> None:
-        with _unannounced(True), contextlib.suppress(Exception):
+        with unannounced(), contextlib.suppress(Exception):
             if self._reads:
                 self.reading = Reading(
                     graph, await self._aget_state(graph, self._latest(config), subgraphs=True)
@@ -215,12 +215,3 @@ class RunWatch:
         return {
             "configurable": configurable | ({"thread_id": self.intercepts_for} if self.intercepts_for else {})
         }
-
-
-@contextlib.contextmanager
-def _unannounced(is_so: bool) -> Iterator[None]:
-    token = inside_saver.set(is_so or inside_saver.get())
-    try:
-        yield
-    finally:
-        inside_saver.reset(token)
