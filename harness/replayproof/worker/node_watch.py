@@ -15,20 +15,18 @@ class NodeWatch(BaseCallbackHandler):
     # Not `run_inline`: under asyncio the callback has to wait on a thread, not on the loop.
     raise_error = True
 
-    def on_chain_start(
-        self,
-        serialized: Any,
-        inputs: Any,
-        *,
-        tags: list[str] | None = None,
-        metadata: dict[str, Any] | None = None,
-        **others: Any,
-    ) -> None:
-        metadata = metadata or {}
-        is_step = any(tag.startswith(channels.STEP_TAG) for tag in tags or ())
-        if is_step and others.get("name") == metadata.get("langgraph_node"):
+    def on_chain_start(self, serialized: Any, inputs: Any, **run: Any) -> None:
+        metadata = run.get("metadata") or {}
+        if run.get("name") != metadata.get("langgraph_node"):
+            return
+        if is_step := any(tag.startswith(channels.STEP_TAG) for tag in run.get("tags") or ()):
             place = tuple(_indexes(metadata.get("langgraph_path", ())))
             announcer().node(metadata["langgraph_checkpoint_ns"], place)
+        if "langgraph_checkpoint_ns" in metadata and run.get("name") != channels.START:
+            self.entered(metadata, inputs, run.get("run_id"), is_step=is_step)
+
+    def entered(self, metadata: dict[str, Any], inputs: Any, run_id: Any, *, is_step: bool) -> None:
+        """A node has been admitted. Without `is_step`, a `@task` or a part that has its node's name."""
 
 
 def _indexes(path: Any) -> Iterator[int]:

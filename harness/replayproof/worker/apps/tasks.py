@@ -41,25 +41,7 @@ class TaskWatch(NodeWatch):
         self.updates = UpdateWatch(witness)
         self.on_start: list[Callable[[Execution, Any], None]] = []
 
-    def on_chain_start(
-        self,
-        serialized: Any,
-        inputs: Any,
-        *,
-        tags: list[str] | None = None,
-        metadata: dict[str, Any] | None = None,
-        **others: Any,
-    ) -> None:
-        super().on_chain_start(serialized, inputs, tags=tags, metadata=metadata, **others)
-        metadata = metadata or {}
-        name = others.get("name")
-        if (
-            "langgraph_checkpoint_ns" not in metadata
-            or name != metadata.get("langgraph_node")
-            or name == channels.START
-        ):
-            return
-        is_step = any(tag.startswith(channels.STEP_TAG) for tag in tags or ())
+    def entered(self, metadata: dict[str, Any], inputs: Any, run_id: Any, *, is_step: bool) -> None:
         # A @task has no step tag. Its path ends in True.
         if not is_step and (metadata.get("langgraph_path") or [False])[-1] is not True:
             return
@@ -70,7 +52,7 @@ class TaskWatch(NodeWatch):
             self._size = rough_size(inputs)
             announcer().tell_progress(started.node, self._size)
         if is_step:
-            self._runs[others.get("run_id")] = started, inputs
+            self._runs[run_id] = started, inputs
         if self._witness.request.inspects and is_step:
             given = self._witness.portable(inputs)
             if (first := self._inputs.setdefault(started.task, given)) is not given:
