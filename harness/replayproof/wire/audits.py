@@ -131,28 +131,27 @@ class Exported(Record):
 
 
 @dataclass(frozen=True)
-class FindServers(Operation[Exported]):
-    """Replies with the `servers` that a PostgreSQL URL may lead to."""
-
+class DatabaseRead(Operation[Exported]):
     served_by = "copies.exports"
     database: DatabaseAccess
 
 
 @dataclass(frozen=True)
-class ListThreads(Operation[Exported]):
+class FindServers(DatabaseRead):
+    """Replies with the `servers` that a PostgreSQL URL may lead to."""
+
+
+@dataclass(frozen=True)
+class ListThreads(DatabaseRead):
     """Replies with the next `threads`, in order of id."""
 
-    served_by = "copies.exports"
-    database: DatabaseAccess
     after: str | None
 
 
 @dataclass(frozen=True)
-class ExportPage(Operation[Exported]):
+class ExportPage(DatabaseRead):
     """Write rows to `file` for a scan. Replies with the first `threads`, as many as fit and had time."""
 
-    served_by = "copies.exports"
-    database: DatabaseAccess
     threads: list[str]
     file: str
     whole: bool
@@ -161,47 +160,37 @@ class ExportPage(Operation[Exported]):
 
 
 @dataclass(frozen=True)
-class ExportThreads(Operation[Exported]):
+class ExportThreads(DatabaseRead):
     """Write to `folder/N` what a resume reads of each thread, and the last input of the `finished` ones."""
 
-    served_by = "copies.exports"
-    database: DatabaseAccess
     threads: list[str]
     finished: list[str]
     folder: str
 
 
 @dataclass(frozen=True)
-class ExportPast(Operation[Exported]):
+class ExportPast(DatabaseRead):
     """Write to `file` all checkpoints of the thread that is in `copy`, up to those."""
 
-    served_by = "copies.exports"
-    database: DatabaseAccess
     copy: str
     file: str
 
 
 @dataclass(frozen=True)
-class ExportThread(Operation[Exported]):
+class ExportThread(DatabaseRead):
     """Write to `file` all checkpoints of a thread."""
 
-    served_by = "copies.exports"
-    database: DatabaseAccess
     thread: str
     file: str
 
 
 @dataclass(frozen=True)
-class ExportStore(Operation[Exported]):
-    served_by = "copies.exports"
-    database: DatabaseAccess
+class ExportStore(DatabaseRead):
     file: str
 
 
 @dataclass(frozen=True)
-class ExportOwnTables(Operation[Exported]):
+class ExportOwnTables(DatabaseRead):
     """Copy a SQLite file without its threads, if it has tables of the app's own."""
 
-    served_by = "copies.exports"
-    database: DatabaseAccess
     file: str
