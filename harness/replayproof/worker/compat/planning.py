@@ -116,18 +116,22 @@ def tasks_of_nodes(graph: Any, saved: Any, nodes: Iterable[str]) -> list[Any]:
 
 
 def triggered_task(saved: Any, node: str, triggers: Iterable[str]) -> Any:
-    above = saved.config["configurable"].get("checkpoint_ns")
-    return _BareTask(_task_id(saved, above, node, PULL, *sorted(triggers)), node, (PULL, node))
+    return _BareTask(_task_id(saved, below(saved, node), node, PULL, *sorted(triggers)), node, (PULL, node))
 
 
 def sent_task(saved: Any, node: str, index: int) -> Any:
     """That of the checkpoint's `Send` number `index`."""
+    return _BareTask(_task_id(saved, below(saved, node), node, PUSH, str(index)), node, (PUSH, index, False))
+
+
+def below(saved: Any, segment: str) -> str:
+    """A namespace one level down from the checkpoint's."""
     above = saved.config["configurable"].get("checkpoint_ns")
-    return _BareTask(_task_id(saved, above, node, PUSH, str(index)), node, (PUSH, index, False))
+    return f"{above}|{segment}" if above else segment
 
 
-def _task_id(saved: Any, above: str | None, name: str, *parts: str) -> str:
-    checkpoint, namespace = saved.checkpoint["id"].replace("-", ""), f"{above}|{name}" if above else name
+def _task_id(saved: Any, namespace: str, name: str, *parts: str) -> str:
+    checkpoint = saved.checkpoint["id"].replace("-", "")
     identify = _function("algo", "_xxhash_str")
     return str(identify(bytes.fromhex(checkpoint), namespace, str(next_step(saved)), name, *parts))
 
@@ -147,11 +151,10 @@ def next_step(saved: Any) -> int:
 
 
 def as_caller(saved: Any, task: Any) -> Caller:
-    above = saved.config["configurable"].get("checkpoint_ns")
-    return Caller(task.id, f"{above}|" * bool(above) + f"{task.name}:{task.id}", task.path)
+    return Caller(task.id, below(saved, f"{task.name}:{task.id}"), task.path)
 
 
 def call_of(saved: Any, caller: Caller, name: str, index: int) -> Caller:
     """The `@task` of that name as its caller's call number `index`."""
-    identity = _task_id(saved, caller.namespace, name, PUSH, path_text(caller.path), str(index))
+    identity = _task_id(saved, f"{caller.namespace}|{name}", name, PUSH, path_text(caller.path), str(index))
     return Caller(identity, f"{caller.namespace}|{name}:{identity}", (PUSH, caller.path, index, True))

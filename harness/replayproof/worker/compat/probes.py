@@ -13,14 +13,14 @@ from replayproof.worker.compat import channels, planning, serializers
 from replayproof.worker.compat.missing import MissingName, first_module, is_at_least
 
 
-class _Blank(TypedDict):
+class ProbeState(TypedDict):
     count: int
 
 
 @functools.cache
 def probe_all() -> None:
     """Raises `MissingName` for the first one that is gone."""
-    builder: Any = StateGraph(_Blank)
+    builder: Any = StateGraph(ProbeState)
     for name in "abc":
         builder.add_node(name, lambda state: None)
     graph = builder.add_edge(START, "a").add_edge(START, "b").add_edge(["a", "b"], "c").compile()

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from replayproof.worker.compat.planning import below
+
 
 class Namespaces:
     def __init__(self, namespaces: list[str], load: Callable[[str], Any]) -> None:
@@ -13,7 +15,7 @@ class Namespaces:
 
     def children(self, saved: Any, task: Any) -> list[str]:
         """The namespaces of the subgraphs that this very task has called."""
-        own = _below(saved, f"{task.name}:{task.id}")
+        own = below(saved, f"{task.name}:{task.id}")
         lasting = _without_ids(own)  # A subgraph with `checkpointer=True` keeps one for all its calls.
         found = [
             each
@@ -33,16 +35,11 @@ class Namespaces:
         return saved.checkpoint["id"] in parents.values()
 
     def was_entered_under_another_id(self, saved: Any, task: Any, tasks: list[Any]) -> bool:
-        prefix, planned = _below(saved, f"{task.name}:"), {each.id for each in tasks}
+        prefix, planned = below(saved, f"{task.name}:"), {each.id for each in tasks}
         ids = (each.removeprefix(prefix) for each in self._all if each.startswith(prefix))
         return any(
             self._is_child_of(prefix + each, saved) for each in ids if "|" not in each and each not in planned
         )
-
-
-def _below(saved: Any, segment: str) -> str:
-    namespace = saved.config["configurable"].get("checkpoint_ns")
-    return f"{namespace}|{segment}" if namespace else segment
 
 
 def _without_ids(namespace: str) -> str:

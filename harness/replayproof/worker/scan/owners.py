@@ -27,8 +27,7 @@ def owner_of(roster: Roster, saved: Any, stored: Stored) -> Ownership:
         return Ownership((), graph_id)
     if graph_id is None and len(roster.old) == 1 and roster.old[0] is None:
         return Ownership((0,), None)
-    due = {*stored.due, *stored.deferred, *(send.node for send in stored.sends if hasattr(send, "node"))}
-    due = {name for name in due if not is_reserved(name)}
+    due = {name for name in stored.due | stored.deferred | stored.addressed if not is_reserved(name)}
     ran = {name for name in saved.checkpoint["versions_seen"] if not is_reserved(name)}
     keys = set(filter(is_state_key, saved.checkpoint["channel_values"]))
     if graph_id is not None and roster.is_whole:

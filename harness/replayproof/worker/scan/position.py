@@ -44,6 +44,11 @@ class Stored(NamedTuple):
     writes: Writes
 
     @property
+    def addressed(self) -> set[str]:
+        """The nodes that its sends go to. One that did not load names none."""
+        return {send.node for send in self.sends if hasattr(send, "node")}
+
+    @property
     def finished(self) -> bool:
         return not (self.due or self.sends or self.deferred or self.waiting)
 

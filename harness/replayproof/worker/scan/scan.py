@@ -17,6 +17,7 @@ from replayproof.worker.compat.channels import (
     is_reserved,
 )
 from replayproof.worker.copies.handover import HandedThread, NotHandedOverError, RowError
+from replayproof.worker.points import path_of
 from replayproof.worker.scan import tasks as task_rules
 from replayproof.worker.scan import values as value_rules
 from replayproof.worker.scan.contents import judge_contents
@@ -159,9 +160,7 @@ class ThreadScan:
             if not isinstance(saved.metadata, dict):
                 raise RowError("metadata")
             return _Loaded(saved, read_stored(saved.checkpoint, saved.pending_writes), flaws)
-        except RowError:
-            raise
-        except _NOT_THE_THREADS_FAULT:
+        except (RowError, *_NOT_THE_THREADS_FAULT):
             raise
         except (Exception, SystemExit) as error:
             raise RowError("", error=error_of(error)) from None
@@ -171,14 +170,11 @@ class ThreadScan:
     def _visit(self, new: Outline, old: Outline | None, loaded: _Loaded, path: tuple[str, ...]) -> None:
         stored = without_leftovers(loaded.stored, loaded.saved, new.nodes)
         loaded = _Loaded(loaded.saved, stored, loaded.flaws)
-        names = stored.due | {send.node for send in stored.sends if hasattr(send, "node")}
+        names = stored.due | stored.addressed
         self.at |= {"/".join((*path, name)) for name in names}
         if old:
-            held = {
-                *names,
-                *loaded.saved.checkpoint["versions_seen"],
-                *loaded.saved.checkpoint["channel_values"],
-            }
+            checkpoint = loaded.saved.checkpoint
+            held = {*names, *checkpoint["versions_seen"], *checkpoint["channel_values"]}
             self.authors.update(side for side, own in _own_names(new, old) if not own.isdisjoint(held))
         if self._begun and self._begun.tells_questions_apart:
             self.shapes.add(question_shape(stored))
@@ -262,15 +258,9 @@ class ThreadScan:
         saved, stored, flaws = loaded
         held = held_values(new, saved, stored, is_subgraph=bool(path))
         at = position_of(saved.checkpoint, stored, [], set(), set(held))
-        due = (stored.due | stored.deferred | {getattr(send, "node", START) for send in stored.sends}) - {
-            START
-        }
+        due = (stored.due | stored.deferred | stored.addressed) - {START}
         heirs = {name: heirs_of(name, new, old, at) for name in due}
-        at = at._replace(
-            pending=frozenset(
-                due.union(*heirs.values()) - {getattr(send, "node", START) for send in stored.sends}
-            )
-        )
+        at = at._replace(pending=frozenset(due.union(*heirs.values()) - stored.addressed))
         yield from judge_keys(new, old, at, possible_renames(new, stored, held, at), is_subgraph=bool(path))
         sound = {
             key: value
@@ -280,17 +270,13 @@ class ThreadScan:
         yield from judge_contents(new, old, at, sound, stored, [])
         for name, (heir, *others) in ((name, sorted(own)) for name, own in heirs.items() if own):
             was = old.nodes.get(name) if old else None
-            below = [space for space in self.saver.namespaces if _leads_to(space, (*path, name))]
+            below = [space for space in self.saver.namespaces if path_of(space) == "/".join((*path, name))]
             for namespace in below if not others else ():
                 child = self._load(namespace, [*self._inside, *new.nodes[heir].subgraphs])
-                if not child.stored.finished and (
-                    inner := best_match(new.nodes[heir].subgraphs, child.saved)
-                ):
-                    self._inside.append(inner)
-                    self._visit(
-                        inner, best_match(was.subgraphs, child.saved) if was else None, child, (*path, name)
-                    )
-                    self._inside.pop()
+                inner = None if child.stored.finished else best_match(new.nodes[heir].subgraphs, child.saved)
+                if inner:
+                    earlier = best_match(was.subgraphs, child.saved) if was else None
+                    self._visit_subgraph(inner, earlier, child, (*path, name))
 
     def _enter(
         self, task: Any, node: Node, was: Node | None, namespace: str, child: _Loaded, path: tuple[str, ...]
@@ -311,8 +297,13 @@ class ThreadScan:
         # A node's subgraphs find their checkpoints by the order in which it calls them.
         if was and earlier and was.subgraphs.index(earlier) != node.subgraphs.index(inner):
             yield blocked("subgraph-lost", "order", node=task.name, is_guess=True)
-        self._inside.append(inner)
-        self._visit(inner, earlier, child, (*path, task.name))
+        self._visit_subgraph(inner, earlier, child, (*path, task.name))
+
+    def _visit_subgraph(
+        self, new: Outline, old: Outline | None, child: _Loaded, path: tuple[str, ...]
+    ) -> None:
+        self._inside.append(new)
+        self._visit(new, old, child, path)
         self._inside.pop()
 
 
@@ -326,10 +317,6 @@ def _builds_inputs(outline: Outline) -> bool:
 def _own_names(new: Outline, old: Outline) -> list[tuple[str, set[str]]]:
     now, before = {*new.nodes, *new.keys}, {*old.nodes, *old.keys}
     return [("new", now - before), ("old", before - now)]
-
-
-def _leads_to(namespace: str, path: tuple[str, ...]) -> bool:
-    return tuple(part.partition(":")[0] for part in namespace.split("|")) == path
 
 
 def best_match(candidates: list[Outline], saved: Any) -> Outline | None:

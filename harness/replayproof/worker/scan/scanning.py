@@ -9,7 +9,7 @@ import mmap
 import pickle
 import time
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import StateGraph
@@ -30,7 +30,7 @@ from replayproof.worker.compat.channels import (
     START,
     is_state_key,
 )
-from replayproof.worker.compat.probes import probe_all
+from replayproof.worker.compat.probes import ProbeState, probe_all
 from replayproof.worker.copies.handover import HandedThread, NotHandedOverError
 from replayproof.worker.copies.serializers import serializer_of
 from replayproof.worker.endings import UnfitRelease
@@ -130,15 +130,11 @@ def judged_by(scan: ThreadScan, old: Outline | None) -> Scanned:
     return judged
 
 
-class _Probe(TypedDict):
-    count: int
-
-
 def _check_release() -> None:
     """A private function can keep its name and change its meaning. That must not read as a finding."""
 
     def graph(name: str) -> Any:
-        builder = StateGraph(_Probe).add_node(name, lambda state: None).add_edge(START, name)
+        builder = StateGraph(ProbeState).add_node(name, lambda state: None).add_edge(START, name)
         return builder.compile(checkpointer=saver, interrupt_before=[name])
 
     saver: Any = InMemorySaver()

@@ -35,7 +35,7 @@ class StoredCall(NamedTuple):
 def judge_triggers(new: Outline, values: dict[str, Any], stored: Stored) -> Iterator[Fault]:
     """Work that is stored under a name or in a form that the new graph does not have."""
     due = (stored.due | stored.deferred) - {START}
-    sent = {send.node for send in stored.sends if hasattr(send, "node")}
+    sent = stored.addressed
     for writes in stored.writes.values():
         for channel, value in writes:
             if channel.startswith(BRANCH):
@@ -58,8 +58,7 @@ def judge_tasks(
     new: Outline, old: Outline | None, saved: Any, stored: Stored, tasks: list[Any]
 ) -> Iterator[Fault]:
     planned = {task.name for task in tasks}
-    addressed = {send.node for send in stored.sends if hasattr(send, "node")}
-    if unplanned := (stored.due | addressed) - planned - {START}:
+    if unplanned := (stored.due | stored.addressed) - planned - {START}:
         yield blocked("task-lost", nodes=unplanned)
         return
     if not tasks:
