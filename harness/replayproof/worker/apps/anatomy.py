@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import ast
 import contextlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-
-from langgraph.pregel import Pregel
 
 from replayproof.wire.watching import Anatomy, Dissect
 from replayproof.worker.apps.code_lines import defined_at
@@ -16,6 +13,7 @@ from replayproof.worker.apps.confinement import project_file
 from replayproof.worker.apps.line_watch import statements_of
 from replayproof.worker.apps.own_saver import frail_saver
 from replayproof.worker.apps.question_sites import question_sites
+from replayproof.worker.apps.structure import graphs_in
 from replayproof.worker.apps.watching import watchers
 from replayproof.worker.compat import channels
 from replayproof.worker.handlers import serves
@@ -67,13 +65,6 @@ def dissect(session: Session, request: Dissect) -> Anatomy:
         frail_saver=frail_saver(session.own_saver),
         door_offers=door.offers if (door := watchers().door) else [],
     )
-
-
-def graphs_in(graph: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    yield prefix, graph
-    for name, inner in graph.get_subgraphs():
-        if isinstance(inner, Pregel):
-            yield from graphs_in(inner, f"{prefix}{name}/")
 
 
 def _ends(routers: dict[str, Any], prefix: str) -> list[str] | None:

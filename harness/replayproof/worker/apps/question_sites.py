@@ -5,6 +5,7 @@ A project may hold several graphs, so a search of its files would credit each wi
 
 from __future__ import annotations
 
+import contextlib
 import dis
 import functools
 import inspect
@@ -21,6 +22,7 @@ from langgraph.pregel import Pregel
 from replayproof.wire.watching import QuestionSite
 from replayproof.worker.apps.code_lines import defined_at
 from replayproof.worker.apps.confinement import project_file
+from replayproof.worker.apps.structure import runnables_of
 from replayproof.worker.compat import channels, resuming
 
 _ASKERS = list(filter(None, [resuming.interrupt, vars(errors).get("NodeInterrupt")]))
@@ -39,10 +41,9 @@ def question_sites(graphs: list[tuple[str, Any]]) -> list[QuestionSite]:
             sites += [
                 QuestionSite(prefix + name, is_breakpoint=True) for name in (nodes if stops == "*" else stops)
             ]
-        routers = getattr(getattr(graph, "builder", None), "branches", {})
         nearest: dict[str | None, tuple[int, str]] = {}
         for name in nodes:
-            roots = [graph.nodes[name].bound, *(branch.path for branch in routers.get(name, {}).values())]
+            roots = runnables_of(graph, name)
             for line, distance in _lines_that_ask(roots, {id(listed) for _, listed in graphs}):
                 if defined_at(graph.nodes[name].bound):
                     sites.append(QuestionSite(prefix + name, line))
@@ -144,8 +145,6 @@ def _attributes(thing: Any) -> dict[str, Any]:
 def _cells(function: FunctionType) -> dict[str, Any]:
     found = {}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        try:
+        with contextlib.suppress(ValueError):  # Not assigned yet.
             found[name] = cell.cell_contents
-        except ValueError:  # Not assigned yet.
-            continue
     return found

@@ -14,8 +14,8 @@ from replayproof.plays.history import AppError, Delivery
 from replayproof.plays.host import Request, Response
 from replayproof.wire.values import decode
 from replayproof.worker.apps import arrival
-from replayproof.worker.apps.anatomy import graphs_in
 from replayproof.worker.apps.stops import app_error, open_interrupts, snapshot_of, stop_after
+from replayproof.worker.apps.structure import graphs_in
 from replayproof.worker.apps.user_functions import arguments_for, resolved
 from replayproof.worker.apps.validity import refused_on_loading
 from replayproof.worker.apps.watching import watchers

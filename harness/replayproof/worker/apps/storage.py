@@ -19,6 +19,7 @@ from langgraph.store.memory import InMemoryStore
 
 from replayproof.wire.messages import STRICT_MSGPACK
 from replayproof.worker.apps.store_search import newest_first
+from replayproof.worker.apps.structure import graphs_in, runnables_of
 from replayproof.worker.compat.serializers import relist_allowed_classes
 from replayproof.worker.session import Session
 
@@ -74,14 +75,8 @@ def restore_allowed_classes(graph: Any, *, has_own_saver: bool) -> None:
 
 def is_async_only(graph: Any) -> bool:
     """Whether some node, router, tool or middleware, at any depth, has no sync form."""
-    return _has_async_node(graph) or _has_async_middleware()
-
-
-def _has_async_node(graph: Any) -> bool:
-    routers = [branch.path for branches in _branches(graph).values() for branch in branches.values()]
-    if any(map(_has_only_async, (*(node.bound for node in graph.nodes.values()), *routers))):
-        return True
-    return any(_has_async_node(inner) for _, inner in graph.get_subgraphs() if hasattr(inner, "nodes"))
+    nodes = (runnables_of(inner, name) for _, inner in graphs_in(graph) for name in inner.nodes)
+    return any(_has_only_async(runnable) for node in nodes for runnable in node) or _has_async_middleware()
 
 
 def _has_async_middleware() -> bool:
@@ -120,10 +115,6 @@ def drive_async(session: Session) -> None:
     members = {f"a{name}": on_a_thread(name) for name in names if hasattr(saver, name)}
     base: Any = type(saver)
     saver.__class__ = type(base)(base.__name__, (base,), {"__slots__": (), "alist": alist, **members})
-
-
-def _branches(graph: Any) -> dict[str, Any]:
-    return dict(getattr(getattr(graph, "builder", None), "branches", {}))
 
 
 def _has_only_async(runnable: Any) -> bool:

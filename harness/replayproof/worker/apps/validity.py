@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from replayproof.plays.events import Execution, Invalid
-from replayproof.worker.apps.anatomy import graphs_in
+from replayproof.worker.apps.structure import graphs_in, state_of
 
 Writers = Mapping[tuple[str, str], Execution]
 
@@ -23,8 +23,7 @@ def refused_on_loading(graph: Any, error: BaseException, writers: Writers) -> It
 
 
 def refused_next_time(graph: Any, values: Any, writers: Writers) -> Iterator[Invalid]:
-    builder = getattr(graph, "builder", None)
-    schema = getattr(builder, "state_schema", None) or getattr(builder, "schema", None)
+    schema = state_of(getattr(graph, "builder", None))
     is_validated = isinstance(schema, type) and (
         issubclass(schema, BaseModel) or hasattr(schema, "__pydantic_validator__")
     )

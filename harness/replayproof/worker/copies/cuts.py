@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from replayproof.judging.checkers.deploys.histories import CopyHistory
-from replayproof.worker.apps.anatomy import graphs_in
+from replayproof.worker.apps.structure import graphs_in
 from replayproof.worker.compat.channels import ERROR, NO_TASK, RESUME
 from replayproof.worker.copies.rows import Row
 

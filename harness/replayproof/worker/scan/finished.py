@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from replayproof.judging.faults import Fault
+from replayproof.worker.apps.structure import state_of
 from replayproof.worker.compat.channels import START
 from replayproof.worker.scan import values as value_rules
 from replayproof.worker.scan.contents import judge_contents
 from replayproof.worker.scan.keys import first_readers, held_values, judge_keys, possible_renames
-from replayproof.worker.scan.outline import Outline, state_of
+from replayproof.worker.scan.outline import Outline
 from replayproof.worker.scan.position import Position, Stored, position_of
 from replayproof.worker.scan.reasons import as_warning, blocked, error_of, validation_problems, warning
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from langgraph.pregel import Pregel
 
+from replayproof.worker.apps.structure import state_of
 from replayproof.worker.compat.channels import (
     JOIN,
     START,
@@ -102,10 +103,6 @@ def _shape_of(channel: Any) -> Shape | None:
 def _reducer_of(channel: Any) -> str | None:
     reducer = getattr(channel, "operator", None) or getattr(channel, "reducer", None)
     return reducer and str(getattr(reducer, "__name__", type(reducer).__name__))
-
-
-def state_of(builder: Any) -> Any:
-    return getattr(builder, "state_schema", None) or getattr(builder, "schema", None)  # Renamed in 0.5
 
 
 def _default_of(state: Any, key: str) -> str | None:

@@ -20,8 +20,8 @@ from replayproof.wire.servers import AdoptGraph
 from replayproof.wire.values import decode
 from replayproof.worker import loading
 from replayproof.worker.apps import arrival
-from replayproof.worker.apps.anatomy import graphs_in
 from replayproof.worker.apps.stops import app_error, stop_of
+from replayproof.worker.apps.structure import graphs_in
 from replayproof.worker.apps.watching import watchers
 from replayproof.worker.endings import Refused
 from replayproof.worker.handlers import serves
