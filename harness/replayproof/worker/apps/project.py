@@ -115,8 +115,7 @@ def _context_needs_nothing(graph: Any) -> bool:
 
 
 def _run_setup(session: Session, setup: str) -> None:
-    source, _, name = setup.rpartition(":")
-    made = session.settled(loading.attribute(loading.import_target(source), name)())
+    made = session.settled(loading.named(setup)())
     if isinstance(made, (contextlib.AbstractContextManager, contextlib.AbstractAsyncContextManager)):
         session.enter(made)
 

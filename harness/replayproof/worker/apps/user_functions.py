@@ -12,9 +12,8 @@ from replayproof.worker.endings import Refused
 
 def resolved(written: str, flag: str) -> Any:
     """From `file.py:name` or `module:name`."""
-    source, _, name = written.rpartition(":")
     try:
-        return loading.attribute(loading.import_target(source), name)
+        return loading.named(written)
     except (Refused, ImportError) as error:
         raise Refused(f"{flag}: {error}") from None
 

@@ -55,7 +55,7 @@ class HttpClient:
         self.has_left = False
 
     def send(self, method: str, path: str, body: Any = None) -> HttpReply:
-        """Reads the reply to its end. A status from 400 on raises."""
+        """Reads the reply to its end. A status from 300 on raises."""
         data = None if body is None else json.dumps(body)
         headers = {**({"Content-Type": "application/json"} if data else {}), **self._headers}
         request = " ".join(filter(None, (method, path, data and data[:_LONGEST_ERROR])))

@@ -37,7 +37,7 @@ _GLANCE_SECONDS, _LONGEST_DRAIN_SECONDS = 0.2, 30
 class RunningServer:
     def __init__(self, session: Session, request: StartServer) -> None:
         self.spec = request.spec
-        self.app = None if self.spec.command else _found(request.target)
+        self.app = None if self.spec.command else loading.named(request.target)
         self.port = 0
         self.runs = RunWatch([watchers().effects.tasks], reads=True)
         self.requests = 0
@@ -174,7 +174,7 @@ def wait(session: Session, request: AwaitServer) -> bool:
 @serves(DescribeService)
 def describe(session: Session, request: DescribeService) -> ServiceDescription:
     with contextlib.suppress(Refused):
-        found = _found(request.target)
+        found = loading.named(request.target)
         returns = (
             str(getattr(found, "__annotations__", {}).get("return")) if inspect.isfunction(found) else ""
         )
@@ -188,11 +188,6 @@ def openapi_of(app: Any) -> dict[str, Any]:
     with contextlib.suppress(Exception):  # Only FastAPI has it, and fails on some annotations.
         return dict(app.openapi())
     return {}
-
-
-def _found(target: str) -> Any:
-    source, _, name = target.rpartition(":")
-    return loading.attribute(loading.import_target(source), name)
 
 
 def _is_asgi(thing: Any) -> bool:

@@ -31,7 +31,6 @@ class GraphRun:
     given: Any
     config: dict[str, Any]
     options: dict[str, Any]
-    is_async: bool
     line: CodeLine | None
     error: BaseException | None = None
 
@@ -86,7 +85,7 @@ class RunWatch:
             if not self._is_served(graph, config, is_async=False):
                 yield from stream(graph, input, config, **options)
                 return
-            with self._running(graph, input, config, options, is_async=False) as run:
+            with self._running(graph, input, config, options) as run:
                 try:
                     self._intercept()
                     yield from stream(graph, input, run.config, **options)
@@ -101,7 +100,7 @@ class RunWatch:
         @functools.wraps(astream)
         async def watched(graph: Any, input: Any, config: Any = None, **options: Any) -> AsyncIterator[Any]:
             is_served = self._is_served(graph, config, is_async=True)
-            running = self._running(graph, input, config, options, is_async=True) if is_served else None
+            running = self._running(graph, input, config, options) if is_served else None
             with running or contextlib.nullcontext() as run:
                 try:
                     if run:
@@ -160,13 +159,9 @@ class RunWatch:
         return True
 
     @contextlib.contextmanager
-    def _running(
-        self, graph: Any, given: Any, config: Any, options: Any, *, is_async: bool
-    ) -> Iterator[GraphRun]:
+    def _running(self, graph: Any, given: Any, config: Any, options: Any) -> Iterator[GraphRun]:
         lines = (line_of(frame) for frame, _ in traceback.walk_stack(sys._getframe()))
-        run = GraphRun(
-            graph, given, self._with_callbacks(config), options, is_async, next(filter(None, lines), None)
-        )
+        run = GraphRun(graph, given, self._with_callbacks(config), options, next(filter(None, lines), None))
         with self.changed:
             self.runs.append(run)
             self.active, self.reading = self.active + 1, None
