@@ -8,10 +8,10 @@ from langchain_core.messages import BaseMessage
 
 from replayproof.worker.apps.models.conversations import (
     answers_in,
+    input_of,
     root_checkpoint,
     without_abandoned_branches,
 )
-from replayproof.worker.compat.channels import START
 from replayproof.worker.copies.rows import Row, saver_with
 
 _LANGGRAPHS_OWN = ("source", "step", "thread_id", "run_id")
@@ -37,32 +37,26 @@ def configurable_of(rows: list[Row]) -> dict[str, Any]:
 
 def line_of(rows: list[Row], serde: Any) -> list[Any]:
     """The checkpoints that led to the latest, oldest first, with those of subgraphs."""
-    saved = saver_with(rows, serde, whole=True).list(None)
-    return without_abandoned_branches(sorted(saved, key=lambda each: each.checkpoint["id"]))
+    return without_abandoned_branches(saver_with(rows, serde, whole=True).list(None))
 
 
 def turns_of(line: list[Any]) -> list[StoredTurn]:
     """Empty unless the very first checkpoint holds an input, which `durability="exit"` leaves out."""
     roots = [each for each in line if not each.config["configurable"]["checkpoint_ns"]]
-    starts = [each.checkpoint["id"] for each in roots if _input_of(each)]
+    starts = [each.checkpoint["id"] for each in roots if input_of(each)]
     if not starts or starts[0] != roots[0].checkpoint["id"] or roots[0].parent_config:
         return []
     turns: dict[str, list[Any]] = {start: [] for start in starts}
     for each in line:
         turns[max(start for start in starts if start <= root_checkpoint(each))].append(each)
-    return [StoredTurn(_input_of(saved[0])[0], answers_in(saved)) for saved in turns.values()]
+    return [StoredTurn(input_of(saved[0])[0], answers_in(saved)) for saved in turns.values()]
 
 
 def last_input(rows: list[Row], serde: Any) -> list[Any]:
     """As a new turn: a message with its old id would replace the stored one."""
     own = [each for each in rows if not each.namespace and each.metadata.get("source") == "input"]
     found = saver_with(own[:1], serde).list(None)
-    return [_without_ids(given) for each in found for given in _input_of(each)]
-
-
-def _input_of(saved: Any) -> list[Any]:
-    values = saved.checkpoint["channel_values"]
-    return [values[START]] if saved.metadata.get("source") == "input" and START in values else []
+    return [_without_ids(given) for each in found for given in input_of(each)]
 
 
 def _without_ids(value: Any) -> Any:

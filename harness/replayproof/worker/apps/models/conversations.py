@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, convert_to_openai_messages
@@ -17,20 +17,19 @@ from replayproof.worker.session import Session
 
 @serves(ReadConversation)
 def read(session: Session, request: ReadConversation) -> StoredConversation:
-    saved: list[Any] = [decoded(row, session.saver.serde) for row in read_rows(request.file)]
-    saved = without_abandoned_branches(sorted(saved, key=lambda each: each.checkpoint["id"]))
-    inputs = [
-        each.checkpoint["channel_values"][START]
-        for each in saved
-        if not _namespace(each)
-        and each.metadata.get("source") == "input"
-        and START in each.checkpoint["channel_values"]
-    ]
+    saved = without_abandoned_branches(decoded(row, session.saver.serde) for row in read_rows(request.file))
+    inputs = [given for each in saved if not _namespace(each) for given in input_of(each)]
     return StoredConversation(as_json(inputs), as_json(answers_in(saved)), as_json(replies_in(saved)))
 
 
 def _namespace(saved: Any) -> str:
     return str(saved.config["configurable"]["checkpoint_ns"])
+
+
+def input_of(saved: Any) -> list[Any]:
+    """Empty unless the checkpoint begins a turn."""
+    values = saved.checkpoint["channel_values"]
+    return [values[START]] if saved.metadata.get("source") == "input" and START in values else []
 
 
 def root_checkpoint(saved: Any) -> str:
@@ -53,7 +52,9 @@ def answers_in(saved: list[Any]) -> list[Any]:
     return [answer for answers in listed.values() for answer in answers]
 
 
-def without_abandoned_branches(saved: list[Any]) -> list[Any]:
+def without_abandoned_branches(checkpoints: Iterable[Any]) -> list[Any]:
+    """The oldest first."""
+    saved = sorted(checkpoints, key=lambda each: each.checkpoint["id"])
     parents = {
         each.checkpoint["id"]: each.parent_config and each.parent_config["configurable"]["checkpoint_id"]
         for each in saved
