@@ -105,8 +105,8 @@ def hang_guard(saver: ScriptedSaver) -> str:
     return f"faulthandler.dump_traceback_later({saver.patience:g}, exit=True)  # Exits 1 if it hangs."
 
 
-def indented(lines: Iterable[str], depth: int = 1) -> list[str]:
-    return [textwrap.indent(line, "    " * depth) for line in lines]
+def indented(lines: Iterable[str]) -> list[str]:
+    return [textwrap.indent(line, "    ") for line in lines]
 
 
 def assembled(blocks: Iterable[str], saver: ScriptedSaver | None) -> str:

@@ -34,11 +34,6 @@ class PlayedCase(NamedTuple):
     history: History = History([])
     """Of a graph, for its script."""
 
-    def showing(self, symptom: tuple[str, str]) -> "PlayedCase | None":
-        """Narrowed to the fault with this symptom, if it has one."""
-        faults = [fault for fault in self.faults if are_alike(symptom_of(fault), symptom)]
-        return self._replace(faults=faults) if faults else None
-
 
 def symptom_of(fault: Fault) -> tuple[str, str]:
     """The code, and `how` without `runtime/` or `saver/`."""
@@ -89,11 +84,12 @@ class Search(Generic[Generated]):
         def shows(case: Generated) -> PlayedCase | None:
             nonlocal last_request
             try:
-                played = self.play(case, workers, last_request).showing(symptom)
+                played = self.play(case, workers, last_request)
             except (Unjudged, ProcessFailure):
                 return None
-            if played and symptom[0] not in _OF_A_WHOLE_PLAY:
-                last_request = played.faults[0].facts["request"]
-            return played
+            faults = [fault for fault in played.faults if are_alike(symptom_of(fault), symptom)]
+            if faults and symptom[0] not in _OF_A_WHOLE_PLAY:
+                last_request = faults[0].facts["request"]
+            return played._replace(faults=faults) if faults else None
 
         return shows

@@ -17,7 +17,6 @@ from replayproof.model.exploration import (
     Exploration,
     ExploreFinding,
     SearchName,
-    ShrunkCase,
 )
 from replayproof.model.receipt import Receipt
 from replayproof.receipts import RunFolder, open_run, readable_json
@@ -171,7 +170,7 @@ class _Searching:
             while (first := next(iter(due), None)) in waiting:
                 yield due.pop(first), waiting.pop(first)
 
-    def _announce(self, _: ShrunkCase) -> None:
+    def _announce(self) -> None:
         for finding in self._findings():
             if finding.id not in self._announced and self._on_finding:
                 self._on_finding(finding, self._recorder.folder.path)

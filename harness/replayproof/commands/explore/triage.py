@@ -1,6 +1,5 @@
 """From cases that depart from their oracle to shrunk cases, each with a script that has been run."""
 
-import collections
 import tempfile
 import textwrap
 from collections.abc import Callable
@@ -37,20 +36,15 @@ _LACKS = {
 
 
 class Triage:
-    def __init__(self, bench: Workbench, folder: RunFolder, on_shrunk: Callable[[ShrunkCase], None]) -> None:
+    def __init__(self, bench: Workbench, folder: RunFolder, on_shrunk: Callable[[], None]) -> None:
         self._bench, self._folder, self._on_shrunk = bench, folder, on_shrunk
         self._scrub = Scrubber({}, [*bench.options.variables.values(), *bench.options.secrets])
-        self._shrunk: list[ShrunkCase] = []
-        self._counts: collections.Counter[int] = collections.Counter()
+        self.shrunk: list[ShrunkCase] = []
         self._scenario_runs: dict[str, Receipt] = {}
         self.errors: dict[str, str] = {}
         """By cause, the first case that had it."""
         self.hazards: dict[str, Hazard] = {}
         """By scenario of the catalogue, the hazard that it has shown."""
-
-    @property
-    def shrunk(self) -> list[ShrunkCase]:
-        return [replace(case, cases=self._counts[index]) for index, case in enumerate(self._shrunk)]
 
     def take(self, batch: Case, receipt: Receipt) -> None:
         # A plain case is quicker to shrink, and explains as much.
@@ -65,7 +59,7 @@ class Triage:
                 try:
                     if index is None:
                         index = self._shrink(batch, int(finding.check.split()[-1]), (code, how))
-                    self._counts[index] += 1
+                    self.shrunk[index] = replace(self.shrunk[index], cases=self.shrunk[index].cases + 1)
                 except (ReplayproofError, Unjudged) as error:
                     self._error(batch, finding.check, str(error))
 
@@ -73,7 +67,7 @@ class Triage:
         self, symptom: tuple[str, str], uses: list[str], environments: tuple[str, ...], batch: Case
     ) -> int | None:
         """The place of the first shrunk case that explains it."""
-        fits = [explains(case, symptom, uses, environments, batch.store_name) for case in self._shrunk]
+        fits = [explains(case, symptom, uses, environments, batch.store_name) for case in self.shrunk]
         return fits.index(True) if True in fits else None
 
     def _error(self, batch: Case, check: str, cause: str) -> None:
@@ -111,7 +105,7 @@ class Triage:
                 environments=list(environments),
                 store=batch.store_name if THE_STORE in takes else None,
                 number=number,
-                cases=1,
+                cases=0,
                 confirmed=False,
             )
             assert batch.store
@@ -124,9 +118,9 @@ class Triage:
             # A script costs cold interpreters, and a known hazard has been shown again by its scenario.
             is_shown = bool(shown) or self._is_shown(found, text, saver, workers.ask(TellAddresses()))
             found = replace(found, confirmed=is_shown)
-        self._shrunk.append(found)
-        self._on_shrunk(found)
-        return len(self._shrunk) - 1
+        self.shrunk.append(found)
+        self._on_shrunk()
+        return len(self.shrunk) - 1
 
     def _run_scenario(self, case: Case) -> Receipt:
         if case.id not in self._scenario_runs:
