@@ -52,7 +52,7 @@ def import_target(target: str) -> ModuleType:
     return module
 
 
-def named(written: str) -> Any:
+def object_named(written: str) -> Any:
     """What `file.py:name` or `module:name` stands for."""
     source, _, name = written.rpartition(":")
     return attribute(import_target(source), name)
@@ -154,22 +154,20 @@ def _signature(factory: Any) -> inspect.Signature:
 
 def _wanted_by(factory: Any, session: Session) -> dict[str, str | None]:
     """For each parameter to supply, what it stands for; `None` for a required one that nothing fits."""
-    by_name = [
+    named = [
         each
         for each in _signature(factory).parameters.values()
         if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
     ]
-    wanted = {each.name: _stands_for(each) for each in by_name}
+    wanted = {each.name: _stands_for(each) for each in named}
     if inspect.isclass(factory):  # A service's optional `config`, `session` or `store` is one of its own.
-        optional = {each.name for each in by_name if each.default is not each.empty} - {"checkpointer"}
+        optional = {each.name for each in named if each.default is not each.empty} - {"checkpointer"}
         return {name: kind for name, kind in wanted.items() if name not in optional}
     others = [name for name, kind in wanted.items() if kind != "runtime"]
     # The server gives the config to the one parameter that is not the runtime, whatever its name.
     if len(others) == 1 and wanted[others[0]] is None and session.served:
         wanted[others[0]] = "config"
-    return {
-        each.name: wanted[each.name] for each in by_name if wanted[each.name] or each.default is each.empty
-    }
+    return {each.name: wanted[each.name] for each in named if wanted[each.name] or each.default is each.empty}
 
 
 def _stands_for(parameter: inspect.Parameter) -> str | None:

@@ -115,7 +115,7 @@ def _context_needs_nothing(graph: Any) -> bool:
 
 
 def _run_setup(session: Session, setup: str) -> None:
-    made = session.settled(loading.named(setup)())
+    made = session.settled(loading.object_named(setup)())
     if isinstance(made, (contextlib.AbstractContextManager, contextlib.AbstractAsyncContextManager)):
         session.enter(made)
 

@@ -13,7 +13,7 @@ from replayproof.worker.endings import Refused
 def resolved(written: str, flag: str) -> Any:
     """From `file.py:name` or `module:name`."""
     try:
-        return loading.named(written)
+        return loading.object_named(written)
     except (Refused, ImportError) as error:
         raise Refused(f"{flag}: {error}") from None
 

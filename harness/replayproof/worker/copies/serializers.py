@@ -17,7 +17,7 @@ from replayproof.worker.session import Session
 def serializer_of(session: Session, named: str | None) -> Any:
     """The one that the user names, or that of the graph's own saver, or LangGraph's default."""
     if named:
-        serde, name = loading.named(named), named.rpartition(":")[2]
+        serde, name = loading.object_named(named), named.rpartition(":")[2]
         if isinstance(serde, type) or (callable(serde) and not hasattr(serde, "loads_typed")):
             serde = serde()
         if not hasattr(serde, "loads_typed"):

@@ -37,7 +37,7 @@ _GLANCE_SECONDS, _LONGEST_DRAIN_SECONDS = 0.2, 30
 class RunningServer:
     def __init__(self, session: Session, request: StartServer) -> None:
         self.spec = request.spec
-        self.app = None if self.spec.command else loading.named(request.target)
+        self.app = None if self.spec.command else loading.object_named(request.target)
         self.port = 0
         self.runs = RunWatch([watchers().effects.tasks], reads=True)
         self.requests = 0
@@ -174,7 +174,7 @@ def wait(session: Session, request: AwaitServer) -> bool:
 @serves(DescribeService)
 def describe(session: Session, request: DescribeService) -> ServiceDescription:
     with contextlib.suppress(Refused):
-        found = loading.named(request.target)
+        found = loading.object_named(request.target)
         returns = (
             str(getattr(found, "__annotations__", {}).get("return")) if inspect.isfunction(found) else ""
         )

@@ -93,24 +93,17 @@ class RoutesProtocol(ClientProtocol):
         return reply
 
 
-class ClassProtocol(ClientProtocol):
-    """By the user's own class."""
+class ClassProtocol(RoutesProtocol):
+    """By the user's own class, which has a method in place of each route."""
 
     def start(self, value: Any) -> None:
-        self.memory["thread"] = self._call("start", input=value) or self.memory["thread"]
-
-    def answer(self, answers: list[SentAnswer], *, by_id: bool) -> None:
-        for answer in answers:
-            self._call("answer", id=answer.id, answer=answer.value)
-
-    def recover(self) -> None:
-        self._call("recover")
+        self.memory["thread"] = self._follow("start", input=value) or self.memory["thread"]
 
     def questions(self) -> list[str | None] | None:
-        listed = self._call("questions")
+        listed = self._follow("questions")
         return None if listed is None else list(listed)
 
-    def _call(self, name: str, **values: Any) -> Any:
+    def _follow(self, name: str, **values: Any) -> Any:
         kind = resolved(self.spec.client or "", "[server] client")
         if not all(hasattr(kind, needed) for needed in ("start", "answer")):
             raise Refused("[server] client: it needs start(thread, input) and answer(thread, answer, id).")
