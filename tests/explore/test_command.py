@@ -9,6 +9,7 @@ import pytest
 
 from replayproof.environments import choose_interpreter, fresh_environment, resolve_lock
 from replayproof.explore.scripts import FAULT_MARK
+from replayproof.explore.stories import SEARCHES
 from support import COMMAND, ROOT, replayproof, write
 from support.postgres import require_postgres
 from support.schemas import validator
@@ -217,3 +218,9 @@ def test_sarif_puts_a_finding_on_the_line_where_its_script_decides(tmp_path):
     place = found["locations"][0]["physicalLocation"]
     lines = (tmp_path / place["artifactLocation"]["uri"]).read_text().splitlines()
     assert (found["level"], FAULT_MARK in lines[place["region"]["startLine"] - 1]) == ("error", True)
+
+
+def test_the_help_tells_how_many_cases_each_search_plays():
+    told = " ".join(subprocess.check_output([*COMMAND, "explore", "--help"], text=True).split())
+    graphs, sequences = (SEARCHES[name].usual_cases for name in ("graphs", "saver"))
+    assert f"Default: {graphs} graphs, or {sequences} call sequences." in told

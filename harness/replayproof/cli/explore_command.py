@@ -14,7 +14,10 @@ from replayproof.cli.terminal import progress
     "--seed", type=int, default=0, show_default=True, metavar="N", help="Another seed gives other cases."
 )
 @click.option(
-    "--cases", type=int, metavar="N", help="How many, on each store in each environment. Default: 100."
+    "--cases",
+    type=int,
+    metavar="N",
+    help="How many, on each store in each environment. Default: 100 graphs, or 375 call sequences.",
 )
 @click.option("--minutes", type=float, metavar="N", help="Search for this long instead.")
 @click.option(
