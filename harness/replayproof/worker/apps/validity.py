@@ -29,7 +29,7 @@ def refused_next_time(graph: Any, values: Any, writers: Writers) -> Iterator[Inv
     )
     if writers and is_validated and isinstance(values, dict):
         try:
-            schema(**values)  # type: ignore[misc]
+            schema(**values)
         except ValidationError as error:
             yield from _blamed(error, "", writers)
         except Exception:  # A validator of the app's that breaks, which the next turn shows.
