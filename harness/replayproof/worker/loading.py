@@ -52,6 +52,12 @@ def import_target(target: str) -> ModuleType:
     return module
 
 
+def object_named(written: str) -> Any:
+    """What `file.py:name` or `module:name` stands for."""
+    source, _, name = written.rpartition(":")
+    return attribute(import_target(source), name)
+
+
 def attribute(module: ModuleType, name: str) -> Any:
     found: Any = module
     for part in name.split("."):

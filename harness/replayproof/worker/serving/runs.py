@@ -18,7 +18,7 @@ from replayproof.plays.events import CodeLine
 from replayproof.worker import saver_watch
 from replayproof.worker.apps.code_lines import line_of
 from replayproof.worker.compat.runs import saver_of_a_run
-from replayproof.worker.points import current_task, inside_saver
+from replayproof.worker.points import current_task, inside_saver, unannounced
 
 
 class Intercepted(Exception):
@@ -31,7 +31,6 @@ class GraphRun:
     given: Any
     config: dict[str, Any]
     options: dict[str, Any]
-    is_async: bool
     line: CodeLine | None
     error: BaseException | None = None
 
@@ -86,7 +85,7 @@ class RunWatch:
             if not self._is_served(graph, config, is_async=False):
                 yield from stream(graph, input, config, **options)
                 return
-            with self._running(graph, input, config, options, is_async=False) as run:
+            with self._running(graph, input, config, options) as run:
                 try:
                     self._intercept()
                     yield from stream(graph, input, run.config, **options)
@@ -101,7 +100,7 @@ class RunWatch:
         @functools.wraps(astream)
         async def watched(graph: Any, input: Any, config: Any = None, **options: Any) -> AsyncIterator[Any]:
             is_served = self._is_served(graph, config, is_async=True)
-            running = self._running(graph, input, config, options, is_async=True) if is_served else None
+            running = self._running(graph, input, config, options) if is_served else None
             with running or contextlib.nullcontext() as run:
                 try:
                     if run:
@@ -124,7 +123,7 @@ class RunWatch:
         def watched(graph: Any, config: Any, **options: Any) -> Any:
             if self._is_served(graph, config, is_async=False):
                 self._read(graph, config)
-            with _unannounced(self.is_aside):
+            with unannounced(self.is_aside):
                 return get_state(graph, config, **options)
 
         return watched
@@ -134,7 +133,7 @@ class RunWatch:
         async def watched(graph: Any, config: Any, **options: Any) -> Any:
             if self._is_served(graph, config, is_async=True):
                 await self._aread(graph, config)
-            with _unannounced(self.is_aside):
+            with unannounced(self.is_aside):
                 return await aget_state(graph, config, **options)
 
         return watched
@@ -160,13 +159,9 @@ class RunWatch:
         return True
 
     @contextlib.contextmanager
-    def _running(
-        self, graph: Any, given: Any, config: Any, options: Any, *, is_async: bool
-    ) -> Iterator[GraphRun]:
+    def _running(self, graph: Any, given: Any, config: Any, options: Any) -> Iterator[GraphRun]:
         lines = (line_of(frame) for frame, _ in traceback.walk_stack(sys._getframe()))
-        run = GraphRun(
-            graph, given, self._with_callbacks(config), options, is_async, next(filter(None, lines), None)
-        )
+        run = GraphRun(graph, given, self._with_callbacks(config), options, next(filter(None, lines), None))
         with self.changed:
             self.runs.append(run)
             self.active, self.reading = self.active + 1, None
@@ -197,12 +192,12 @@ class RunWatch:
         return {**config, "callbacks": manager}
 
     def _read(self, graph: Any, config: Any) -> None:
-        with _unannounced(True), contextlib.suppress(Exception):  # Then the thread is read in another way.
+        with unannounced(), contextlib.suppress(Exception):  # Then the thread is read in another way.
             if self._reads:
                 self.reading = Reading(graph, self._get_state(graph, self._latest(config), subgraphs=True))
 
     async def _aread(self, graph: Any, config: Any) -> None:
-        with _unannounced(True), contextlib.suppress(Exception):
+        with unannounced(), contextlib.suppress(Exception):
             if self._reads:
                 self.reading = Reading(
                     graph, await self._aget_state(graph, self._latest(config), subgraphs=True)
@@ -215,12 +210,3 @@ class RunWatch:
         return {
             "configurable": configurable | ({"thread_id": self.intercepts_for} if self.intercepts_for else {})
         }
-
-
-@contextlib.contextmanager
-def _unannounced(is_so: bool) -> Iterator[None]:
-    token = inside_saver.set(is_so or inside_saver.get())
-    try:
-        yield
-    finally:
-        inside_saver.reset(token)
