@@ -49,6 +49,17 @@ def contents(folder):
     }
 
 
+def test_sqlite_can_sort_more_than_its_cache_holds(opened, project):
+    rows = "select zeroblob(3000000) union all select zeroblob(3000001) order by 1"
+    with opened(f"{project}/app.py:graph") as run:
+        assert (
+            run(
+                f"len(sqlite3.connect('a.db').execute('select * from ({rows}) order by random()').fetchall())"
+            )
+            == 2
+        )
+
+
 def test_writes_stay_in_the_case_and_can_be_saved_with_its_folder(opened, project, tmp_path):
     crowd(project)
     before = contents(project)

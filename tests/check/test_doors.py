@@ -53,7 +53,11 @@ def test_all_that_remains_is_a_repeat_of_a_call_with_no_key(request, tmp_path, d
     )
     found = {f"{finding.verdict} {finding.scope} {finding.code}" for finding in checked.run.findings}
     lacks_a_key = any(":key=" not in effect for effect in given.get("effects", ()))
-    own = {f"hazard {code}" for code in test_sound_apps.HAZARDS.get(graph.partition(":")[2], ()) if "app " in code}
+    own = {
+        f"hazard {code}"
+        for code in test_sound_apps.HAZARDS.get(graph.partition(":")[2], ())
+        if "app " in code
+    }
     assert (checked.errors, found) == ("", own | ({"hazard app effect-repeated"} if lacks_a_key else set()))
     assert "killed_at_every_point" in checked.cases("holds")
 

@@ -1,4 +1,4 @@
-"""Generated graphs behind the door that `init` writes, with processes that die and answers that come twice."""
+"""Generated graphs behind the door that `init` writes, with kills and answers that come twice."""
 
 import contextlib
 import dataclasses
@@ -146,6 +146,8 @@ def test_an_edit_asks_again_and_makes_the_old_approval_stale(written):
     assert text == "Pay less"
     with pytest.raises(written.stale):
         door.resume(graph, config, True, old)
+    with pytest.raises(written.stale):
+        door.edit(graph, config, {"messages": ["Pay more"]}, old)
     door.resume(graph, config, True, new)
     assert graph.get_state(config).next == ()
 

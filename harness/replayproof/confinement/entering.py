@@ -6,6 +6,7 @@ import array
 import contextlib
 import os
 import socket
+import sqlite3
 import tempfile
 
 from replayproof.confinement import kernel, redirection, seccomp
@@ -21,7 +22,7 @@ def enter(grants: Confine, parent: socket.socket) -> CaseLog:
     copy, support = grants.copy, grants.kernel
     log = CaseLog(copy.case, os.getpid())
     log.add(0, "began")
-    tempfile.tempdir = None  # The fork server may have chosen one before TMPDIR was set.
+    _renew_temporary_folders()
     kernel.adopt_orphans()  # So that what the app starts stays in this worker's family while that lives.
     if support.landlock or support.supervision:
         kernel.drop_privileges()
@@ -37,6 +38,14 @@ def enter(grants: Confine, parent: socket.socket) -> CaseLog:
     redirection.install(CaseFiles(copy, _have_it_owned if support.supervision else copy.own))
     os.chdir(grants.cwd)
     return log
+
+
+def _renew_temporary_folders() -> None:
+    """The fork server chose them before TMPDIR was set. SQLite needs one to sort large rows."""
+    tempfile.tempdir = None
+    folder = tempfile.gettempdir().replace("'", "''")
+    with contextlib.closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute(f"PRAGMA temp_store_directory = '{folder}'")
 
 
 def _have_it_owned(path: str) -> None:

@@ -173,11 +173,11 @@ routes_by_the_edit = routes_by_the_edit.add_edge("pay", END).compile(interrupt_a
 
 
 def hold(state):
-    if "approved" not in state:
+    if state["approved"] is None:
         raise NodeInterrupt("Needs a decision")
 
 
-raises_to_wait = chain(("open", lambda state: {"extra": 1}), hold, settle)
+raises_to_wait = chain(("open", lambda state: {"approved": None}), hold, settle)
 
 
 def refuse(graph, config, question):

@@ -2,8 +2,10 @@
 
 import contextlib
 import dataclasses
+import functools
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, get_args
 
 from replayproof.apps.effects import watch
@@ -129,16 +131,28 @@ class LabHost(AppHost):
             if held[place].get("held") == FIRST_WRITE:
                 with self._saying_where(process):
                     held[place] = process.connection.release([str(loaded_at)])
-        responses = []
-        for process, answer in zip(reviewers, held, strict=True):
-            self._backstage.event(process, "release", "answer")
-            with self._saying_where(process):
-                while "held" in answer:
-                    waits_for_us = answer["held"] != BLOCKED
-                    answer = process.connection.release([]) if waits_for_us else process.connection.listen()
-            responses.append(self._response(process, answer))
+        is_queued = held[1].get("held") == BLOCKED
+        with ThreadPoolExecutor(1) as pool:
+            # A lock that the first gives up and wants again has gone to the second, which must then go on.
+            second_goes_on = functools.cache(lambda: pool.submit(self._to_its_end, reviewers[1], held[1]))
+            responses = (
+                self._to_its_end(reviewers[0], held[0], second_goes_on if is_queued else None),
+                second_goes_on().result(),
+            )
         self._process = reviewers[1]
-        return responses[0], responses[1]
+        return responses
+
+    def _to_its_end(
+        self, process: Process, answer: dict[str, Any], if_blocked: Callable[[], object] | None = None
+    ) -> Response:
+        self._backstage.event(process, "release", "answer")
+        with self._saying_where(process):
+            while "held" in answer:
+                is_blocked = answer["held"] == BLOCKED
+                if is_blocked and if_blocked:
+                    if_blocked()
+                answer = process.connection.listen() if is_blocked else process.connection.release([])
+        return self._response(process, answer)
 
     def restart(self, days_later: int) -> None:
         self._days += days_later

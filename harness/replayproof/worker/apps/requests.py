@@ -57,7 +57,8 @@ def carry_out(session: Session, request: Request, *, keeps_returned: bool) -> Re
         door.begin()
     result, raised = None, None
     if request.kind != "look":
-        with arrival.arriving(backwards=request.backwards):
+        may_meet_a_lock = bool(door) and request.contested
+        with arrival.arriving(backwards=request.backwards), telling_when_blocked(may_meet_a_lock):
             result, raised = _carried_out(session, request)
             if session.is_async:
                 session.wait_for(_rest())
@@ -73,20 +74,24 @@ def _carried_out(session: Session, request: Request) -> tuple[Any, AppError | No
     door = None if request.is_direct or request.checkpoint else watchers().door
     try:
         edits = [decode(each.answer.value) for each in request.deliveries if each.answer.kind == "edit"]
+        shown = (given.question.id for given in request.deliveries[:1])  # The first edit outdates all ids.
         for update in [{}, *edits] if request.touch else edits:
             if door and "edit" in door.offers:
-                session.settled(door.send("edit", update))
+                session.settled(door.send("edit", update, next(shown, None)))
             else:
                 session.call(session.graph, "update_state", session.config(), update)
-        if request.kind == "edit":
+        # A door whose edit runs the graph has thereby continued it, which is all that these answers ask.
+        has_continued = door and door.runs.runs and edits and len(edits) == len(request.deliveries)
+        if request.kind == "edit" or has_continued:
             return None, None
-        if door and (edits or request.touch):  # The reviewer sees the question anew.
-            shown = door.with_its_ids([given.question for given in request.deliveries])
-            pairs = zip(request.deliveries, shown, strict=True)
-            deliveries = [dataclasses.replace(given, question=question) for given, question in pairs]
-            request = dataclasses.replace(request, deliveries=deliveries)
+        if door and (edits or request.touch):
+            request = _shown_anew(door, request)
         origin = "reviewer"
         value = decode(request.value) if request.kind == "input" else _command(session, request)
+        if door and any(
+            given.answer.kind == "call" and given.question.kind != "interrupt" for given in request.deliveries
+        ):
+            request = _shown_anew(door, request)  # The function may have edited the state.
         if watchers().server and request.kind == "input":
             value = calling.input_of_the_graph(session, value)
         origin = "graph"
@@ -100,6 +105,14 @@ def _carried_out(session: Session, request: Request) -> tuple[Any, AppError | No
         if door and door.has_refused:
             origin = "caller"
         return None, app_error(error, "planned" if is_planned else origin)
+
+
+def _shown_anew(door: Door, request: Request) -> Request:
+    """After an edit, the reviewer sees the question again, with the id that it has now."""
+    shown = door.with_its_ids([given.question for given in request.deliveries])
+    pairs = zip(request.deliveries, shown, strict=True)
+    deliveries = [dataclasses.replace(given, question=question) for given, question in pairs]
+    return dataclasses.replace(request, deliveries=deliveries)
 
 
 def _command(session: Session, request: Request) -> Any:
@@ -143,8 +156,7 @@ def _sent(session: Session, request: Request, value: Any, door: Door | None) -> 
     if request.mishap and mishap == "drop":
         return _dropped(session, request.mishap.point.name, value, config, options)
     if door and (request.kind != "continue" or "recover" in door.offers):
-        with telling_when_blocked(request.contested):
-            _through(door, session, request, value)
+        _through(door, session, request, value)
         return None
     invoke = session.graph.ainvoke if session.is_async else session.graph.invoke
     return _awaited(session, invoke(value, config, **options))

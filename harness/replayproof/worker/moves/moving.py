@@ -34,10 +34,9 @@ def begin(session: Session, request: BeginMoving) -> dict[str, str]:
     converters, scan = {}, begun_scan()
     failures: dict[str, str] = {}
     for key, written in request.converters.items():
-        source, _, name = written.rpartition(":")
         try:
-            converters[key] = loading.attribute(loading.import_target(source), name)
-            failures |= {} if callable(converters[key]) else {key: f'"{name}" is no function'}
+            converters[key] = loading.object_named(written)
+            failures |= {} if callable(converters[key]) else {key: "it is no function"}
         except (Exception, SystemExit) as error:
             failures[key] = f"{type(error).__name__}: {error}"
     serde, defaults = (

@@ -12,7 +12,7 @@ from replayproof.plays.history import Question
 from replayproof.worker.apps.code_lines import defined_at
 from replayproof.worker.apps.user_functions import arguments_for, resolved
 from replayproof.worker.endings import Refused
-from replayproof.worker.points import inside_saver
+from replayproof.worker.points import unannounced
 from replayproof.worker.serving.question_ids import with_listed_ids
 from replayproof.worker.serving.runs import RunWatch
 from replayproof.worker.session import Session
@@ -74,11 +74,8 @@ class Door:
         """A door that lists the open questions may give them ids of its own."""
         if _LIST not in self.offers or not questions:
             return questions
-        token = inside_saver.set(True)  # The plan's client did not ask for this read, so it passes no point.
-        try:
+        with unannounced():  # The plan's client did not ask for this read.
             listed = list(self._session.settled(self._method(_LIST)(**self._arguments(_LIST, None, None))))
-        finally:
-            inside_saver.reset(token)
         questions = with_listed_ids(questions, listed)
         # Of a task that has finished and returned nothing, LangGraph still lists the question.
         return [question for question in questions if question.id in listed] or questions
@@ -99,7 +96,9 @@ class Door:
         by_place = ["graph"] if {"thread_id", "thread"} & set(parameters) else ["graph", "config"]
         if name in _WITH_A_VALUE:
             offered, by_place = offered | {"value": value}, [*by_place, "value"]
-        given = arguments_for(function, offered | ({_ID: interrupt_id} if name == "resume" else {}), by_place)
+        given = arguments_for(
+            function, offered | ({_ID: interrupt_id} if name in ("resume", "edit") else {}), by_place
+        )
         context = session.options().get("context")
         takes_it = "context" in parameters or any(
             part.kind is part.VAR_KEYWORD for part in parameters.values()

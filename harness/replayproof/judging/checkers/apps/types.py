@@ -19,7 +19,12 @@ def changed_types(play: JudgedPlay) -> Iterator[Fault]:
     history = play.history
     if history.troubles or history.has_rejection or history.exchanges[-1].process:
         return
-    pairs = [(reloaded.by.node, reloaded.before, reloaded.after) for reloaded in history.events(Reloaded)]
+    pairs = [
+        (moment.event.by.node, moment.event.before, moment.event.after)
+        for moment in history.each(Reloaded)
+        # A door may edit the state and keep the task, which is then meant to get other values.
+        if not any(given.answer.kind == "edit" for given in moment.exchange.deliveries)
+    ]
     # A pydantic state converts what it is given, so there only what a node sees counts.
     if not any(isinstance(before, dict) and "$instance" in before for _, before, _ in pairs):
         pauses = (stop for stop in history.stops if stop.waits and stop.returned and stop.state)
