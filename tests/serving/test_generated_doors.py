@@ -92,6 +92,10 @@ def played(written, source, thread, killed_at=None):
             here(door.recover)
 
     recovering(door.start, {"log": ["start"]})
+    if not here(lambda graph, config: graph.checkpointer.get_tuple(config)):
+        here(
+            door.start, {"log": ["start"]}
+        )  # The kill came before the input was saved, so its client tries again.
     while questions := here(door.open_questions):
         id_, text = min(questions.items(), key=lambda question: str(question[1]))
         shown.append(str(text))
@@ -107,8 +111,8 @@ def played(written, source, thread, killed_at=None):
 
 def seeds():
     yield 7
-    yield from (pytest.param(seed, marks=pytest.mark.slow) for seed in range(8, 12))
-    yield from (pytest.param(seed, marks=pytest.mark.doors) for seed in range(12, 60))
+    yield from (pytest.param(seed, marks=pytest.mark.slow) for seed in range(8, 10))
+    yield from (pytest.param(seed, marks=pytest.mark.doors) for seed in range(10, 60))
 
 
 @pytest.mark.parametrize("seed", list(seeds()))

@@ -9,6 +9,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from replayproof.plays.conversation import CONTINUE
 from replayproof.plays.events import Ask
 from replayproof.plays.history import Delivery, Exchange, History, Stop, Trouble
 from replayproof.plays.host import Host, Request, Response
@@ -295,6 +296,17 @@ class Driver:
         stop = self._exchange("recover", Request("continue"))
         if stop and stop.is_stalled and cut.kind == "answer":
             self._resend()  # With no recovery of the server's own, all that is left is to click again.
+        elif stop and stop.is_edited and stop.waits and self._exchanges[-1].caller:
+            # To serving code an edit and the go-ahead are two requests, and only the first has arrived.
+            ahead = [
+                dataclasses.replace(
+                    given, question=dataclasses.replace(given.question, id=now.id), answer=CONTINUE
+                )
+                for given, now in zip(cut.deliveries, stop.questions, strict=False)
+                if now.kind == "breakpoint"
+            ]
+            if ahead:
+                self._exchange("answer", Request("answer", deliveries=ahead))
 
     def _fork(self, move: Fork) -> None:
         for before, exchange in itertools.pairwise(self._exchanges):
