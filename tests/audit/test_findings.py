@@ -9,7 +9,7 @@ import pytest
 from replayproof.commands.audit.findings import MOST_CAUSES, AuditTally, GraphPlace
 from replayproof.findings.words import deploys
 from replayproof.judging.checkers.deploys.scanned import Scanned
-from replayproof.judging.faults import Fault
+from replayproof.judging.faults import OF_THE_NEW_CODE, Fault
 from replayproof.plays.events import CodeLine
 from support import ROOT
 from support.rewording import MARK, reword
@@ -119,5 +119,5 @@ def test_the_table_has_words_for_the_codes_and_causes_that_the_rules_spell_and_n
     # A misread answer's `how` is put together from its last part.
     assert {how for how in hows - spelled if how.rpartition("/")[2] not in spelled} == set()
     assert deploys.CODES.keys() - spelled == set()
-    prefixes = {text for text in spelled - hows if text.startswith("deploy/")}
+    prefixes = {text for text in spelled - hows - {OF_THE_NEW_CODE} if text.startswith("deploy/")}
     assert [text for text in prefixes if not any(how.startswith(text) for how in hows)] == []
