@@ -181,7 +181,7 @@ def load(app: App, lab: Lab, *, preloads: bool = False, **options: Any) -> tuple
             Backstage(lab).preload(modules)
     except OperationFailed as failure:
         scrubbed = Scrubber({}, app.secrets()).text
-        if place := _our_fault(app, failure.trace):
+        if not failure.refusal and (place := _our_fault(app, failure.trace)):
             raise HarnessError(
                 scrubbed(
                     f"replayproof failed while it looked at {app.project.name} ({place}): {failure.text}\n"
@@ -253,8 +253,7 @@ def _our_fault(app: App, trace: str) -> str | None:
         return None
     file, line, _ = ours[-1]
     inner = file.removeprefix(_WORKER)
-    looking = inner.startswith(("apps/", "compat/")) and "Refused" not in trace
-    return f"replayproof/worker/{inner}, line {line}" if looking else None
+    return f"replayproof/worker/{inner}, line {line}" if inner.startswith(("apps/", "compat/")) else None
 
 
 def _own_frames(app: App, trace: str) -> list[tuple[str, str]]:
