@@ -140,7 +140,7 @@ def bank_port():
 def test_each_kind_of_unnamed_write_is_reported_with_the_effect_that_names_it(check, bank_port):
     given = {"variables": {"BANK_PORT": bank_port}, "allow": [f"127.0.0.1:{bank_port}"]}
     checked = check("habits.py:writes_unnamed", **given)
-    found = {each.remedy.partition("--effect ")[2].partition(". ")[0]: each for each in checked.run.findings}
+    found = {each.remedy.partition("--effect ")[2].partition("`")[0]: each for each in checked.run.findings}
     assert {name: (each.code, each.summary.partition(" that")[0]) for name, each in found.items()} == {
         "call:habits.append_a_line": ("effect-unnamed", "a write to a file"),
         "call:habits.insert_a_row": ("effect-unnamed", "a write to a database"),

@@ -8,7 +8,7 @@ from parts import CONFIRMED, PARTS, SWEEPS, is_finished
 from published import Saver
 
 from replayproof import api
-from replayproof.model.exploration import EXPLORATION_FILE, Exploration
+from replayproof.model.exploration import EXPLORATION_FILE, EXPLORATION_SCHEMA, Exploration
 from replayproof.model.receipt import Receipt
 from replayproof.report.wording import counted
 
@@ -119,7 +119,8 @@ class Row:
         if "explore" in self.missing:
             return NOT_RUN
         return counted(
-            len(self._runs["explore"].conclusion(EXPLORATION_FILE, Exploration).findings), "finding"
+            len(self._runs["explore"].conclusion(EXPLORATION_FILE, Exploration, EXPLORATION_SCHEMA).findings),
+            "finding",
         )
 
 
