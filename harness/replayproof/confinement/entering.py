@@ -43,8 +43,12 @@ def enter(grants: Confine, parent: socket.socket) -> CaseLog:
 def _renew_temporary_folders() -> None:
     """The fork server chose them before TMPDIR was set. SQLite needs one to sort large rows."""
     tempfile.tempdir = None
-    folder = tempfile.gettempdir().replace("'", "''")
-    with contextlib.closing(sqlite3.connect(":memory:")) as connection:
+    folder = os.environ.get("TMPDIR", "").replace("'", "''")
+    # It refuses a folder that is not there, which a user's own TMPDIR may be.
+    with (
+        contextlib.closing(sqlite3.connect(":memory:")) as connection,
+        contextlib.suppress(sqlite3.OperationalError),
+    ):
         connection.execute(f"PRAGMA temp_store_directory = '{folder}'")
 
 

@@ -126,15 +126,22 @@ class Player:
         label, point = _label(history)
         faults = without_the_refused(faults, history, control)
         spoiled = _spoiled(history, faults)
-        pin = pin_of(self.trial, plan) if faults or spoiled else None
+        if not (faults or spoiled):
+            self._backstage.record(Judgement(label + NO_FAULT, [], [], "holds", point=point))
+            return
+        pin = pin_of(self.trial, plan)
         if spoiled and pin:
             self.give_up(f"{self._name} was not judged. {spoiled}")
         elif spoiled:
             self._backstage.record(Judgement(label + "no refusal spoils the run", spoiled, None, "error"))
-        elif not faults:
-            self._backstage.record(Judgement(label + NO_FAULT, [], [], "holds", point=point))
-        steps = steps_of(history) if faults else []
-        how = self._id(plan), steps, not history.troubles, plan.order == "lag", pin, history.caller
+        how = (
+            self._id(plan),
+            steps_of(history),
+            not history.troubles,
+            plan.order == "lag",
+            pin,
+            history.caller,
+        )
         for fault in faults:
             self._record(PlanSighting(fault, self._name, self._case.id, self.trial, *how), label, point)
 
