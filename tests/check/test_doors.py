@@ -60,6 +60,8 @@ def test_all_that_remains_is_a_repeat_of_a_call_with_no_key(request, tmp_path, d
     }
     assert (checked.errors, found) == ("", own | ({"hazard app effect-repeated"} if lacks_a_key else set()))
     assert "killed_at_every_point" in checked.cases("holds")
+    if graph.startswith("sound.py"):  # Each of these waits for a reviewer.
+        assert "two_reviewers_race" in checked.cases("holds")
 
 
 @pytest.mark.slow
